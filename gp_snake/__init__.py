@@ -1,0 +1,1 @@
+"""Evolve Snake-playing programs by genetic programming."""

@@ -1,0 +1,22 @@
+"""The one error that users are meant to see."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A program, config, option or file that cannot be used. The message names cause and fix."""
+
+
+def quoted(text: object, limit: int = 40) -> str:
+    """A user's text as it can stand in a message: quoted, short, control characters escaped."""
+    text = str(text)
+    return repr(text if len(text) <= limit else text[:limit] + "...")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name nearest to `word`, or else lists the names."""
+    names = list(known)
+    if close := difflib.get_close_matches(word[:60].lower(), names, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(names)}."

@@ -1,0 +1,1 @@
+"""Genetic programming on typed trees. Knows no game."""

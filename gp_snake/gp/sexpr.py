@@ -1,0 +1,150 @@
+"""The S-expression reader. DEAP's own passes unknown tokens to `eval` and ignores arity."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, NoReturn
+
+from deap import gp
+
+from gp_snake.errors import InputError, quoted, suggestion
+from gp_snake.gp.language import Node, Tree
+
+MAX_CHARACTERS = 1 << 20
+MAX_NODES = 10_000
+MAX_DEPTH = 2_000
+
+# What word processors, web pages and East Asian keyboards make of a program. Each replacement is
+# one character, so positions in errors are those of the text as it was given.
+_LOOK_ALIKES = {
+    **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},  # full-width ASCII
+    **dict.fromkeys([*range(0x2010, 0x2016), 0x2212, 0xFE63], ord("-")),
+    **dict.fromkeys([0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF], ord(" ")),  # invisible
+}
+_TOKEN = re.compile(r";[^\n\x85\u2028\u2029]*|[()]|[^\s();]+")
+_LOG_PREFIX = re.compile(r"^[^;()\n]*?\bgene\s*:", re.IGNORECASE | re.MULTILINE)
+
+
+class _Token(NamedTuple):
+    word: str
+    position: int
+
+
+@dataclass
+class _Call:
+    """A function whose closing bracket is still to come."""
+
+    function: Node
+    bracket: _Token
+    arguments: int = 0
+
+
+class _Reader:
+    def __init__(self, text: str, primitives: gp.PrimitiveSetTyped, source: str) -> None:
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.primitives = primitives
+        self.source = source
+        self.tree = Tree([])
+        self.open: list[_Call] = []
+
+    def read(self) -> Tree:
+        tokens = self.tokens()
+        for token in tokens:
+            if token.word == ")":
+                self.close(token)
+            elif self.tree and not self.open:
+                self.fail(token, f"unexpected {quoted(token.word)} after the end of the program.")
+            elif token.word == "(":
+                self.add_function(token, next(tokens, None))
+            else:
+                self.add_terminal(token)
+        if self.open:
+            self.fail(self.open[-1].bracket, "this '(' is never closed. Add a ')'.")
+        if not self.tree:
+            raise InputError(f"{self.source} is empty. Give an S-expression.")
+        return self.tree
+
+    def tokens(self) -> Iterator[_Token]:
+        plain = self.text.translate(_LOOK_ALIKES)
+        prefix = _LOG_PREFIX.search(plain)
+        for match in _TOKEN.finditer(plain):
+            in_prefix = prefix and prefix.start() <= match.start() < prefix.end()
+            if not in_prefix and not match[0].startswith(";"):
+                yield _Token(match[0].lower(), match.start())
+            elif prefix and match.start() < prefix.end() < match.end():  # as in "gene:f"
+                yield _Token(plain[prefix.end() : match.end()].lower(), prefix.end())
+
+    def add_function(self, bracket: _Token, name: _Token | None) -> None:
+        if name is None or name.word in ("(", ")"):
+            self.fail(name or bracket, "a function's name must follow '('.")
+        function = self.look_up(name)
+        if not function.arity:
+            self.fail(name, f"{name.word!r} takes no arguments. Write it without brackets.")
+        self.add(function, name)
+        self.open.append(_Call(function, bracket))
+        if len(self.open) > MAX_DEPTH:
+            self.fail(bracket, f"the program is deeper than the limit of {MAX_DEPTH:,} levels.")
+
+    def add_terminal(self, name: _Token) -> None:
+        terminal = self.look_up(name)
+        if terminal.arity:
+            self.fail(name, f"{name.word!r} is a function. Write ({name.word} ...).")
+        self.add(terminal, name)
+
+    def add(self, node: Node, name: _Token) -> None:
+        expected = self.primitives.ret
+        if self.open:
+            call = self.open[-1]
+            if call.arguments == call.function.arity:
+                self.fail(name, f"{_takes(call)}, and {name.word!r} is one too many.")
+            expected = call.function.args[call.arguments]
+            call.arguments += 1
+        if node.ret is not expected:
+            found = f"{name.word!r} is of type {node.ret.__name__}"
+            self.fail(name, f"{found}, but type {expected.__name__} is needed here.")
+        if len(self.tree) == MAX_NODES:
+            self.fail(name, f"the program is larger than the limit of {MAX_NODES:,} nodes.")
+        self.tree.append(node)
+
+    def close(self, bracket: _Token) -> None:
+        if not self.open:
+            self.fail(bracket, "this ')' closes nothing. Remove it.")
+        call = self.open.pop()
+        if call.arguments < call.function.arity:
+            self.fail(bracket, f"{_takes(call)}, but has {call.arguments}.")
+
+    def look_up(self, name: _Token) -> Node:
+        known = self.primitives.mapping
+        if name.word not in known:
+            self.fail(name, f"unknown name {quoted(name.word)}. {suggestion(name.word, known)}")
+        return known[name.word]
+
+    def fail(self, token: _Token, problem: str) -> NoReturn:
+        """Raise an error that gives line and column, and shows the token with a caret under it."""
+        line_start = self.text.rfind("\n", 0, token.position) + 1
+        line = self.text.count("\n", 0, line_start) + 1
+        column = token.position - line_start + 1
+        before = _printable(self.text[max(line_start, token.position - 40) : token.position])
+        after = _printable(self.text[token.position : token.position + 30].partition("\n")[0])
+        indent = sum(2 if unicodedata.east_asian_width(c) in "FW" else 1 for c in before)
+        raise InputError(
+            f"{self.source}, line {line}, column {column}: {problem}\n"
+            f"  {before}{after}\n  {' ' * indent}{'^' * min(len(token.word), 30)}"
+        )
+
+
+def _takes(call: _Call) -> str:
+    arity = call.function.arity
+    return f"{call.function.name!r} takes {arity} argument{'s' * (arity > 1)}"
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def read(text: str, primitives: gp.PrimitiveSetTyped, source: str = "The program") -> Tree:
+    """The tree of one S-expression, which may be a whole log line. Raises only `InputError`."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{source} is longer than the limit of {MAX_CHARACTERS:,} characters.")
+    return _Reader(text, primitives, source).read()

@@ -1,0 +1,113 @@
+"""Compiling with numba: where the machine code is kept, and telling the user about the wait."""
+
+import functools
+import hashlib
+import logging
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching, event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+
+
+@functools.cache
+def source_digest() -> str:
+    """A digest of all the source that can end up in a kernel or decide how a game is played."""
+    files = [Path(__file__), *_PACKAGE.glob("gp/*.py"), *_PACKAGE.glob("snake/**/*.py")]
+    contents = sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
+    return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
+
+
+@functools.cache
+def _cache_folder() -> Path | None:
+    """A writable folder named for the source, or None.
+
+    numba notices an edit only in the file of the kernel itself, not in those of the functions it
+    calls. A folder for each state of the source cannot go stale.
+    """
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    for root in [Path(chosen)] if chosen else [user_cache, _PACKAGE / "__pycache__"]:
+        folder = root / "gp-snake" / source_digest()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError:
+            continue
+        return folder
+    return None
+
+
+class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
+    """A full disk or a damaged cache file costs a compilation, never the run."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            return None
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except Exception:
+            logging.getLogger(__name__).debug("could not cache a kernel", exc_info=True)
+
+
+def kernel(*, allocates: bool) -> Callable[[Function], Function]:
+    """Compile a function on first use, keep the code on disk, and run it without the GIL.
+
+    A kernel that allocates nothing is spared numba's reference counting.
+    """
+
+    def compile_lazily(function: Function) -> Function:
+        compiled = numba.njit(function, nogil=True, error_model="numpy", _nrt=allocates)
+        if folder := _cache_folder():
+            previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                compiled._cache = _ForgivingCache(function)
+            finally:
+                numba.config.CACHE_DIR = previous
+        return cast(Function, compiled)
+
+    return compile_lazily
+
+
+def compilable(function: Function) -> Function:
+    """Leave a function as plain Python, and let kernels call it too."""
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, register_jitable(**options)(function))
+
+
+def inlined(function: Function) -> Function:
+    """As `compilable`, for a function of the hot path: it is always merged into its caller."""
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, register_jitable(forceinline=True, **options)(function))
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says once that kernels are being compiled. Loading them from the cache raises no event."""
+
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.announced and started.data["dispatcher"].__module__.startswith("gp_snake"):
+            self.announced = True
+            logging.getLogger(__name__).info(
+                "Compiling the engine for this machine; %s.",
+                "this happens once" if _cache_folder() else "set NUMBA_CACHE_DIR to keep it",
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,1 @@
+"""Experiments: configs, run folders, parallel evaluation, studies and statistics."""

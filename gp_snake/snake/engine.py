@@ -1,0 +1,106 @@
+"""The engine: plays compiled programs. The moves themselves are made in `lanes`."""
+
+import functools
+from collections.abc import Sequence
+from threading import Event
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp_snake.snake.game import Trace
+from gp_snake.snake.lanes import LANE, MOVE_LOOPS, RESULT, STATUS, Arena, Setup
+from gp_snake.snake.machine import Machine
+from gp_snake.snake.percepts import offset_terms, percepts
+from gp_snake.snake.rules import ENDINGS, TURNS, Rules
+from gp_snake.snake.sensors.board import grid_of, index_of, walls
+
+LANES = 16
+
+
+class Batch(NamedTuple):
+    """Games to play: every machine plays those with the given numbers in stream `key`."""
+
+    machines: Sequence[Machine]
+    rules: Rules
+    key: int
+    numbers: range
+
+
+@functools.lru_cache(maxsize=16)
+def _setup(rules: Rules) -> Setup:
+    grid = grid_of(rules)
+    return Setup(
+        grid,
+        quirks=rules.has_quirks,
+        food_margin=rules.food_margin,
+        start_body=np.array([index_of(grid, cell) for cell in rules.start_body[::-1]], np.int64),
+        start_heading=rules.start_heading,
+        walls=walls(grid),
+        offset_terms=offset_terms(grid),
+        percepts=percepts(rules.has_quirks).of_situation,
+    )
+
+
+class _Play:
+    """A batch in play. It advances in slices, so that Python can look or interrupt in between."""
+
+    def __init__(self, batch: Batch, lanes: int) -> None:
+        self.setup = setup = _setup(batch.rules)
+        words = np.frombuffer(b"".join(batch.machines), np.uint32)
+        starts = np.cumsum([0, *map(len, batch.machines[:-1])], dtype=np.int64) // 4
+        numbers = np.arange(batch.numbers.start, batch.numbers.stop, dtype=np.int64)
+        games, cells = len(starts) * len(numbers), len(setup.walls)
+        lanes = min(lanes, games)
+        self.arena = Arena(
+            words,
+            machines=starts.repeat(len(numbers)),
+            numbers=np.tile(numbers, len(starts)),
+            key=np.array([batch.key], np.uint64),
+            results=np.zeros(games, RESULT),
+            status=np.zeros(1, STATUS),
+            lanes=np.zeros(lanes, LANE),
+            stopped=np.zeros(lanes, np.int64),
+            blocked=np.tile(setup.walls, lanes),
+            links=np.zeros(lanes * cells, np.uint32),
+            marks=np.zeros(cells, np.int64),
+            stack=np.zeros(cells, np.int64),
+        )
+        self.arena.lanes["origin"] = np.arange(lanes) * cells
+        asks = bool(words[starts + 1].any())
+        self.move_loop = MOVE_LOOPS[batch.rules.has_quirks, asks]
+        # A fraction of a second's worth, even if every question searches the whole board.
+        self.slice = max(1, 2**21 // cells) if asks else 2**20
+
+    def advance(self, sweeps: int) -> bool:
+        """Whether any game is still going afterwards."""
+        self.move_loop(self.setup, self.arena, sweeps)
+        return bool(self.arena.status["active"][0])
+
+
+def play(batch: Batch, abandoned: Event | None = None, lanes: int = LANES) -> NDArray[np.void]:
+    """The `length`, `time` and `ending` (an index into `ENDINGS`), shaped (machines, games).
+
+    Once `abandoned` is set it returns early, with results that mean nothing.
+    """
+    playing = _Play(batch, lanes)
+    while playing.advance(playing.slice) and not (abandoned and abandoned.is_set()):
+        pass
+    return playing.arena.results.reshape(len(batch.machines), -1)
+
+
+def trace(machine: Machine, rules: Rules, key: int, number: int) -> Trace:
+    """One game, recorded by stopping the same loop that `play` uses after every move."""
+    playing = _Play(Batch([machine], rules, key, range(number, number + 1)), lanes=1)
+    lane, grid = playing.arena.lanes[0], playing.setup.grid
+    names = {turn: name for name, turn in TURNS.items()}
+    foods, moves, heading = [], [], rules.start_heading
+    going = playing.advance(0)
+    while going:
+        if lane["length"] == rules.start_length + len(foods):
+            foods.append((int(grid.columns[lane["food"]]), int(grid.rows[lane["food"]])))
+        going = playing.advance(1)
+        moves.append(names[(lane["heading"] - heading) % 4])
+        heading = lane["heading"]
+    result = playing.arena.results[0]
+    return Trace(foods, "".join(moves[: result["time"]]), ENDINGS[result["ending"]])

@@ -1,0 +1,84 @@
+"""A tree as a flow chart: only tests and moves remain, each with what comes after it.
+
+Which node runs after a move is fixed by the tree: the second argument of the nearest `proc` that
+has the move in its first, or else the root. `and`, `or` and `not` only route between tests.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp_snake.gp.language import Node
+from gp_snake.jit import compilable
+from gp_snake.snake.language import BRANCHES, CONDITIONS
+from gp_snake.snake.rules import TURNS
+
+# A node's code. Those below PROC are moves, coded by their turn.
+PROC, IF, AND, OR, NOT = range(4, 9)
+BRANCH, CONDITION = 16, 128  # plus the sensor's index
+_CODES = {
+    **TURNS,
+    **{"proc": PROC, "if": IF, "and": AND, "or": OR, "not": NOT},
+    **{name: BRANCH + index for name, index in BRANCHES.items()},
+    **{name: CONDITION + index for name, index in CONDITIONS.items()},
+}
+
+# The columns of a chart. A move has no sensor, and both of its exits lead to the same node.
+NO, YES, SENSOR = range(3)
+NO_SENSOR = -1
+
+
+def encode(tree: Iterable[Node]) -> bytes:
+    return bytes([_CODES[node.name] for node in tree])
+
+
+@compilable
+def _arity(code: int) -> int:
+    if code < PROC or code >= CONDITION:
+        return 0
+    return 3 if code == IF else 1 if code == NOT else 2
+
+
+@compilable
+def flow_chart(codes: NDArray[np.uint8]) -> tuple[NDArray[np.int64], int]:
+    """A row for each node, and the node at which the program starts.
+
+    A test's exits lead to later nodes. The rows of `proc`, `if` and logic are never led to.
+    """
+    size = len(codes)
+    end = np.empty(size + 1, np.int64)  # just past each subtree
+    first = np.empty(size + 1, np.int64)  # the test or move with which each subtree begins
+    for node in range(size - 1, -1, -1):
+        end[node] = node + 1
+        for _ in range(_arity(codes[node])):
+            end[node] = end[end[node]]
+        first[node] = first[node + 1] if PROC <= codes[node] < BRANCH else node
+
+    # Each node hands its arguments their exits; an action's two exits are the same.
+    chart = np.empty((size, 3), np.int64)
+    chart[0, YES] = chart[0, NO] = first[0]
+    for node in range(size):
+        code, yes, no = codes[node], chart[node, YES], chart[node, NO]
+        chart[node, SENSOR] = code - CONDITION if code >= CONDITION else NO_SENSOR
+        argument = node + 1
+        for _ in range(_arity(code)):
+            chart[argument, YES], chart[argument, NO] = yes, no
+            argument = end[argument]
+        if _arity(code) == 0:
+            continue
+        one, two = node + 1, end[node + 1]
+        if code == PROC:
+            chart[one, YES] = chart[one, NO] = first[two]
+        elif code == IF:
+            chart[one, YES], chart[one, NO] = first[two], first[end[two]]
+        elif code == AND:
+            chart[one, YES] = first[two]
+        elif code == OR:
+            chart[one, NO] = first[two]
+        elif code == NOT:
+            chart[one, YES], chart[one, NO] = no, yes
+        else:
+            chart[node, SENSOR] = code - BRANCH
+            chart[node, YES], chart[node, NO] = first[one], first[two]
+    return chart, first[0]

@@ -1,0 +1,102 @@
+"""The reference game: plain Python, written to be read beside the rules in the docs."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+from gp_snake.gp.streams import draw
+from gp_snake.snake.rules import HEADINGS, TURNS, Cell, Rules
+
+
+def food_candidates(rules: Rules, key: int, number: int) -> Iterator[Cell]:
+    """The cells that game `number` of stream `key` tries in turn, until one is free for food."""
+    game_key, margin = draw(key, number), rules.food_margin
+    for attempt in count():
+        high, low = divmod(draw(game_key, attempt), 1 << 32)
+        yield (
+            margin + (low * (rules.width - margin) >> 32),
+            margin + (high * (rules.height - margin) >> 32),
+        )
+
+
+class Game:
+    def __init__(self, rules: Rules, candidates: Iterator[Cell]) -> None:
+        self.rules = rules
+        self.body = deque(rules.start_body)  # head first
+        self.heading = rules.start_heading
+        self.time = 0  # completed moves
+        self.hunger = 0  # moves since the last food
+        self.ending: str | None = None
+        self._candidates = candidates
+        self.food = self._new_food()
+
+    @property
+    def head(self) -> Cell:
+        return self.body[0]
+
+    @property
+    def tail(self) -> Cell:
+        return self.body[-1]
+
+    def direction(self, turn: int) -> Cell:
+        return HEADINGS[(self.heading + turn) % 4]
+
+    def neighbour(self, turn: int) -> Cell:
+        (x, y), (dx, dy) = self.head, self.direction(turn)
+        return x + dx, y + dy
+
+    def is_wall(self, cell: Cell) -> bool:
+        return not (0 <= cell[0] < self.rules.width and 0 <= cell[1] < self.rules.height)
+
+    def move(self, turn: int) -> None:
+        """Turn and advance one cell, or end the game trying."""
+        target = self.neighbour(turn)
+        eats = target == self.food
+        tail_makes_way = target == self.tail and not eats
+        if self.is_wall(target):
+            self.ending = "wall"
+        elif target in self.body and not tail_makes_way:
+            self.ending = "body"
+        else:
+            self.heading = (self.heading + turn) % 4
+            self.time += 1
+            if eats:
+                self._grow(target)
+            else:
+                self._slide(target)
+
+    def _slide(self, target: Cell) -> None:
+        self.body.appendleft(target)
+        self.body.pop()
+        self.hunger += 1
+        if self.hunger == self.rules.starvation:
+            self.ending = "starved"
+
+    def _grow(self, target: Cell) -> None:
+        self.body.appendleft(target)
+        self.hunger = 0
+        if len(self.body) == self.rules.width * self.rules.height:
+            self.ending = "won"
+        else:
+            self.food = self._new_food(also_free=target if self.rules.has_quirks else None)
+
+    def _new_food(self, also_free: Cell | None = None) -> Cell:
+        return next(cell for cell in self._candidates if cell == also_free or cell not in self.body)
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One game: its foods in order of appearance, its completed moves, and how it ended."""
+
+    foods: list[Cell]
+    moves: str
+    ending: str
+
+    def replay(self, rules: Rules) -> Iterator[Game]:
+        """The game before the first move and after each. It is one object, changed in place."""
+        game = Game(rules, iter(self.foods))
+        yield game
+        for move in self.moves:
+            game.move(TURNS[move])
+            yield game

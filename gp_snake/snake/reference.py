@@ -1,0 +1,72 @@
+"""The reference player: it walks the tree for every move. The engine is tested against it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from gp_snake.gp.language import Tree, children
+from gp_snake.snake.game import Game, Trace, food_candidates
+from gp_snake.snake.language import BRANCHES, CONDITIONS
+from gp_snake.snake.rules import TURNS, Rules
+from gp_snake.snake.sensors import SENSORS, TABULATED
+from gp_snake.snake.sensors.board import board_of
+
+
+def sense(index: int, game: Game) -> bool:
+    sensor = SENSORS[index]
+    return bool(sensor.holds(game if index < len(TABULATED) else board_of(game), sensor.argument))
+
+
+class Player:
+    """Runs a program. Stacks take the place of recursion, so any depth works."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.names = [node.name for node in tree]
+        self.arguments = children(tree)
+        self.visits: Counter[int] = Counter()  # how often each node has been reached
+
+    def moves(self, game: Game) -> Iterator[str]:
+        """The program's moves, without end. The caller makes each before asking for the next."""
+        pending: list[int] = []
+        while True:
+            node = pending.pop() if pending else 0
+            self.visits[node] += 1
+            name, arguments = self.names[node], self.arguments[node]
+            if name in TURNS:
+                yield name
+            elif name == "proc":
+                pending += reversed(arguments)
+            elif name == "if":
+                pending.append(arguments[1 if self._holds(arguments[0], game) else 2])
+            else:
+                pending.append(arguments[0 if sense(BRANCHES[name], game) else 1])
+
+    def _holds(self, condition: int, game: Game) -> bool:
+        value = False
+        pending = [(condition, False)]  # a node, and whether `value` is that of its first argument
+        while pending:
+            node, first_is_done = pending.pop()
+            name, arguments = self.names[node], self.arguments[node]
+            self.visits[node] += not first_is_done
+            if name in CONDITIONS:
+                value = sense(CONDITIONS[name], game)
+            elif not first_is_done:
+                pending += [(node, True), (arguments[0], False)]
+            elif name == "not":
+                value = not value
+            elif value == (name == "and"):  # otherwise the first argument has settled it
+                pending.append((arguments[1], False))
+        return value
+
+    def play(self, rules: Rules, key: int, number: int) -> Trace:
+        """Play game `number` of stream `key`."""
+        game = Game(rules, food_candidates(rules, key, number))
+        foods, moves = [game.food], []
+        for move in self.moves(game):
+            game.move(TURNS[move])
+            moves.append(move)
+            if game.ending:
+                break
+            if game.hunger == 0:
+                foods.append(game.food)
+        assert game.ending
+        return Trace(foods, "".join(moves[: game.time]), game.ending)

@@ -1,0 +1,60 @@
+"""The table of sensors. A row gives the language `(if-NAME A B)` and the condition `NAME`."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from gp_snake.snake.rules import AHEAD, EAST, LEFT, NORTH, RIGHT, SOUTH, WEST
+from gp_snake.snake.sensors import ehlis, published, route, space
+
+
+class Sensor(NamedTuple):
+    name: str
+    function_set: str
+    holds: Callable[[Any, int], bool]
+    argument: int  # passed to `holds`: a turn, a heading or a threshold
+    meaning: str
+
+
+def _each_way(
+    name: str, function_set: str, holds: Callable[[Any, int], bool], meaning: str
+) -> list[Sensor]:
+    return [
+        Sensor(f"{name}-{way}", function_set, holds, turn, meaning.format(way=way, where=where))
+        for way, where, turn in [
+            ("left", "to the left", LEFT),
+            ("ahead", "ahead", AHEAD),
+            ("right", "to the right", RIGHT),
+        ]
+    ]
+
+
+# The published nine, which are `if-0` to `if-8`. They take a `Game` and index the engine's tables.
+TABULATED = [
+    *_each_way("danger", "published", published.danger, "there is danger {where}"),
+    *_each_way("food-next", "published", published.food_next, "the food is one cell {where}"),
+    Sensor("food-ahead", "published", published.food_towards, AHEAD, "the food lies ahead"),
+    Sensor("food-left", "published", published.food_towards, LEFT, "the food lies to the left"),
+    Sensor("food-right", "published", published.food_towards, RIGHT, "the food lies to the right"),
+]
+
+# These take a `Board` and run only when a program asks. Add new rows at the end: a sensor's place
+# is part of the fingerprint of the programs that use it.
+ASKED = [
+    Sensor("food-in-line", "ehlis", ehlis.food_in_line, AHEAD, "the food is straight ahead"),
+    Sensor("danger-two-ahead", "ehlis", ehlis.danger_two_away, AHEAD, "danger is two cells ahead"),
+    Sensor("food-north", "ehlis", ehlis.food_to_the, NORTH, "the food is further north"),
+    Sensor("food-east", "ehlis", ehlis.food_to_the, EAST, "the food is further east"),
+    Sensor("heading-north", "ehlis", ehlis.is_heading, NORTH, "the snake is heading north"),
+    Sensor("heading-east", "ehlis", ehlis.is_heading, EAST, "the snake is heading east"),
+    Sensor("heading-south", "ehlis", ehlis.is_heading, SOUTH, "the snake is heading south"),
+    Sensor("heading-west", "ehlis", ehlis.is_heading, WEST, "the snake is heading west"),
+    *_each_way("tail", "space", space.tail_reachable, "going {way} keeps the tail in reach"),
+    *_each_way("room", "space", space.most_room, "going {way} leaves the most room"),
+    Sensor("long", "space", space.is_long, 15, "the snake covers over 15% of the board"),
+    Sensor("hungry", "space", space.is_hungry, 50, "the snake is half way to starving"),
+    *_each_way("cycle", "route", route.follows_cycle, "going {way} follows the cycle"),
+    *_each_way("shortcut", "route", route.is_shortcut, "going {way} is a safe shortcut"),
+    Sensor("cycle-starves", "route", route.cycle_starves, 0, "the cycle reaches the food too late"),
+]
+
+SENSORS = TABULATED + ASKED

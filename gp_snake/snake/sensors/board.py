@@ -1,0 +1,98 @@
+"""What an asked sensor sees. The reference game and the engine both fill it in."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp_snake.jit import inlined
+from gp_snake.snake.game import Game
+from gp_snake.snake.rules import HEADINGS, Cell, Rules
+from gp_snake.snake.sensors.cycle import hamiltonian_cycle
+
+
+class Grid(NamedTuple):
+    """What is fixed for a rule set. A cell is one index, `(y + 1) * stride + x + 1`.
+
+    Walls surround the board. The stride is over twice the width, so that the difference of two
+    cells tells their offset in both x and y.
+    """
+
+    width: int
+    height: int
+    stride: int
+    starvation: int
+    steps: NDArray[np.int64]  # for each heading, what a move adds to a cell
+    columns: NDArray[np.int16]  # for each cell, its x
+    rows: NDArray[np.int16]  # for each cell, its y
+    cycle: NDArray[np.int32]  # for each cell, its place on the Hamiltonian cycle
+
+
+class Board(NamedTuple):
+    grid: Grid
+    blocked: NDArray[np.uint8]  # for each cell, 1 for wall or snake; the tail's cell is 0
+    head: int
+    heading: int
+    tail: int
+    next_tail: int  # the cell after the tail; for a snake of length 1 it means nothing
+    food: int
+    length: int
+    hunger: int
+    marks: NDArray[np.int64]  # scratch for searches: see `space`
+    stack: NDArray[np.int64]
+
+
+@inlined
+def step(board: Board, turn: int) -> int:
+    """What a move adds to a cell."""
+    return int(board.grid.steps[(board.heading + turn) & 3])
+
+
+def index_of(grid: Grid, cell: Cell) -> int:
+    return (cell[1] + 1) * grid.stride + cell[0] + 1
+
+
+@functools.lru_cache(maxsize=16)
+def grid_of(rules: Rules) -> Grid:
+    stride = 2 * rules.width + 1
+    rows, columns = np.divmod(np.arange(stride * (rules.height + 2)), stride)
+    grid = Grid(
+        rules.width,
+        rules.height,
+        stride,
+        rules.starvation,
+        steps=np.array([dy * stride + dx for dx, dy in HEADINGS], np.int64),
+        columns=(columns - 1).astype(np.int16),
+        rows=(rows - 1).astype(np.int16),
+        cycle=np.zeros(len(rows), np.int32),
+    )
+    for place, cell in enumerate(hamiltonian_cycle(rules)):
+        grid.cycle[index_of(grid, cell)] = place
+    return grid
+
+
+def walls(grid: Grid) -> NDArray[np.uint8]:
+    """`Board.blocked` without a snake."""
+    x, y = grid.columns, grid.rows
+    return ((x < 0) | (x >= grid.width) | (y < 0) | (y >= grid.height)).astype(np.uint8)
+
+
+def board_of(game: Game) -> Board:
+    grid = grid_of(game.rules)
+    body = [index_of(grid, cell) for cell in game.body]
+    blocked = walls(grid)
+    blocked[body[:-1]] = 1
+    return Board(
+        grid,
+        blocked,
+        head=body[0],
+        heading=game.heading,
+        tail=body[-1],
+        next_tail=body[-2:][0],
+        food=index_of(grid, game.food),
+        length=len(body),
+        hunger=game.hunger,
+        marks=np.zeros(len(blocked), np.int64),
+        stack=np.zeros(len(blocked), np.int64),
+    )

@@ -1,0 +1,23 @@
+"""A closed path through every cell of the board."""
+
+from gp_snake.snake.rules import Cell, Rules
+
+
+def hamiltonian_cycle(rules: Rules) -> list[Cell]:
+    """The cells in order: a lane along one wall, then a zigzag back. Empty on an odd-by-odd board.
+
+    It runs the way that the starting snake lies, so following it is safe from the first move.
+    """
+    width, height = rules.width, rules.height
+    if height % 2 == 0:
+        cycle = [(0, y) for y in range(height)]
+        for y in reversed(range(height)):  # odd rows run east, even rows west
+            cycle += [(x, y) for x in (range(1, width) if y % 2 else range(width - 1, 0, -1))]
+        start_row_runs_backwards = not rules.starts_in_corner and height // 2 % 2
+        return cycle[::-1] if start_row_runs_backwards else cycle
+    if width % 2 == 0:
+        cycle = [(x, height - 1) for x in range(width)]
+        for x in reversed(range(width)):  # odd columns run north, even columns south
+            cycle += [(x, y) for y in (range(height - 2, -1, -1) if x % 2 else range(height - 1))]
+        return cycle
+    return []

@@ -1,0 +1,27 @@
+"""The nine published sensors, as plain functions of the reference game.
+
+The engine never calls them. `percepts` tabulates them once for everything that can be near the
+head, so they may depend only on what it varies.
+"""
+
+from gp_snake.snake.game import Game
+from gp_snake.snake.rules import Cell
+
+
+def inspected_cell(game: Game, turn: int) -> Cell:
+    (x, y), (dx, dy) = game.head, game.direction(turn)
+    return (x + dx, y + dx) if game.rules.has_quirks else (x + dx, y + dy)  # the 2014 slip: dx
+
+
+def danger(game: Game, turn: int) -> bool:
+    cell = inspected_cell(game, turn)
+    return (game.is_wall(cell) or cell in game.body) and game.neighbour(turn) != game.tail
+
+
+def food_next(game: Game, turn: int) -> bool:
+    return inspected_cell(game, turn) == game.food
+
+
+def food_towards(game: Game, turn: int) -> bool:
+    (x, y), (dx, dy) = game.head, game.direction(turn)
+    return (game.food[0] - x) * dx + (game.food[1] - y) * dy > 0

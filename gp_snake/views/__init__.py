@@ -1,0 +1,1 @@
+"""Plots, replays and reports, drawn from saved data."""
