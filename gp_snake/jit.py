@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite.ir import FunctionType
 from numba.core import caching, event
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -91,6 +92,18 @@ def inlined(function: Function) -> Function:
     """As `compilable`, for a function of the hot path: it is always merged into its caller."""
     options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, register_jitable(forceinline=True, **options)(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def rarely(typing_context: Any, condition: Any) -> Any:
+    """In a kernel, `condition` with the hint that it seldom holds: registers go to the rest."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bit = arguments[0].type
+        expect = builder.module.declare_intrinsic("llvm.expect", [bit], FunctionType(bit, [bit] * 2))
+        return builder.call(expect, [arguments[0], bit(0)])
+
+    return numba.boolean(numba.boolean), generate
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

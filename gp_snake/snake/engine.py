@@ -2,20 +2,22 @@
 
 import functools
 from collections.abc import Sequence
+from itertools import accumulate
 from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gp_snake.snake.arena import LANE, MEMO_PER_WORD, RESULT, STATUS, Arena, Setup
 from gp_snake.snake.game import Trace
-from gp_snake.snake.lanes import LANE, MOVE_LOOPS, RESULT, STATUS, Arena, Setup
-from gp_snake.snake.machine import Machine
+from gp_snake.snake.lanes import MOVE_LOOPS
+from gp_snake.snake.machine import Machine, asks_questions
 from gp_snake.snake.percepts import offset_terms, percepts
 from gp_snake.snake.rules import ENDINGS, TURNS, Rules
 from gp_snake.snake.sensors.board import grid_of, index_of, walls
 
-LANES = 16
+LANES = 12
 
 
 class Batch(NamedTuple):
@@ -48,26 +50,28 @@ class _Play:
     def __init__(self, batch: Batch, lanes: int) -> None:
         self.setup = setup = _setup(batch.rules)
         words = np.frombuffer(b"".join(batch.machines), np.uint32)
-        starts = np.cumsum([0, *map(len, batch.machines[:-1])], dtype=np.int64) // 4
-        numbers = np.arange(batch.numbers.start, batch.numbers.stop, dtype=np.int64)
-        games, cells = len(starts) * len(numbers), len(setup.walls)
+        sizes = [len(machine) // 4 for machine in batch.machines]
+        asks = any(map(asks_questions, batch.machines))
+        games, cells = len(sizes) * len(batch.numbers), len(setup.walls)
         lanes = min(lanes, games)
+        slot_size = 0 if asks else max(sizes) * MEMO_PER_WORD
         self.arena = Arena(
             words,
-            machines=starts.repeat(len(numbers)),
-            numbers=np.tile(numbers, len(starts)),
-            key=np.array([batch.key], np.uint64),
-            results=np.zeros(games, RESULT),
-            status=np.zeros(1, STATUS),
+            bounds=np.array([0, *accumulate(sizes)], np.int64),
+            key=np.uint64(batch.key),
+            first_number=batch.numbers.start,
+            games=len(batch.numbers),
+            results=np.empty(games, RESULT),
+            status=np.array([(0, lanes, 0, 0)], STATUS),
             lanes=np.zeros(lanes, LANE),
-            stopped=np.zeros(lanes, np.int64),
-            blocked=np.tile(setup.walls, lanes),
-            links=np.zeros(lanes * cells, np.uint32),
+            blocked=np.frombuffer(bytearray(setup.walls) * lanes, np.uint8),
+            links=np.empty(lanes * cells, np.uint32),
+            memo=np.empty(min(lanes, len(sizes)) * slot_size, np.uint32),
+            slot_size=slot_size,
             marks=np.zeros(cells, np.int64),
-            stack=np.zeros(cells, np.int64),
+            stack=np.empty(cells, np.int64),
         )
-        self.arena.lanes["origin"] = np.arange(lanes) * cells
-        asks = bool(words[starts + 1].any())
+        self.arena.lanes["origin"] = range(0, lanes * cells, cells)
         self.move_loop = MOVE_LOOPS[batch.rules.has_quirks, asks]
         # A fraction of a second's worth, even if every question searches the whole board.
         self.slice = max(1, 2**21 // cells) if asks else 2**20
@@ -95,12 +99,10 @@ def trace(machine: Machine, rules: Rules, key: int, number: int) -> Trace:
     lane, grid = playing.arena.lanes[0], playing.setup.grid
     names = {turn: name for name, turn in TURNS.items()}
     foods, moves, heading = [], [], rules.start_heading
-    going = playing.advance(0)
-    while going:
+    while playing.advance(1):
         if lane["length"] == rules.start_length + len(foods):
             foods.append((int(grid.columns[lane["food"]]), int(grid.rows[lane["food"]])))
-        going = playing.advance(1)
-        moves.append(names[(lane["heading"] - heading) % 4])
-        heading = lane["heading"]
+        moves.append(names[(lane["row"] - heading) % 4])
+        heading = lane["row"] % 4
     result = playing.arena.results[0]
     return Trace(foods, "".join(moves[: result["time"]]), ENDINGS[result["ending"]])

@@ -222,5 +222,9 @@ def state_count(machine: Machine) -> int:
     return int(np.frombuffer(machine, np.uint32, 1)[0])
 
 
+def asks_questions(machine: Machine) -> bool:
+    return machine[4:8] != b"\0\0\0\0"
+
+
 def fingerprint(machine: Machine) -> str:
     return hashlib.sha256(np.frombuffer(machine, np.uint32).astype("<u4")).hexdigest()[:32]

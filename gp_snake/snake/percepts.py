@@ -61,12 +61,14 @@ def percepts(quirks: bool) -> Percepts:
     return Percepts(distinct.astype(np.int64), of_situation)
 
 
-def offset_terms(grid: Grid) -> NDArray[np.uint16]:
-    """What food (column 0) and tail (column 1) add to a situation, by their offset from the head.
+def offset_terms(grid: Grid) -> NDArray[np.void]:
+    """What `food` and `tail` add to a situation, by their offset from the head.
 
     The row for a cell is `cell - head + len(terms) // 2`.
     """
     dy, dx = np.mgrid[-grid.height : grid.height + 1, -grid.width : grid.width + 1]
     food = FOOD * ((dy.clip(-2, 2) + 2) * 5 + dx.clip(-2, 2) + 2)
     tail = sum(((dx == x) & (dy == y)) * (i + 1) for i, (x, y) in enumerate(HEADINGS))
-    return np.stack([food, 4 * SURROUNDINGS * tail], axis=-1).reshape(-1, 2).astype(np.uint16)
+    terms = np.empty(food.size, [("food", np.uint16), ("tail", np.uint16)])
+    terms["food"], terms["tail"] = food.ravel(), 4 * SURROUNDINGS * np.ravel(tail)
+    return terms
