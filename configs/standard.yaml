@@ -1,1 +1,3 @@
-generations: 300
+# The published algorithm, under the rules as the 2014 README describes them.
+extends: published
+rules: standard

@@ -20,3 +20,10 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if close := difflib.get_close_matches(word[:60].lower(), names, n=1):
         return f"Did you mean {close[0]!r}?"
     return f"Choose from: {', '.join(names)}."
+
+
+def missing_extra(feature: str, extra: str) -> InputError:
+    return InputError(
+        f"{feature} needs the optional extra {extra!r}. "
+        f"In the gp-snake source folder, run: pip install '.[{extra}]'"
+    )

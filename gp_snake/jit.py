@@ -10,11 +10,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite.ir import FunctionType
 from numba.core import caching, event
 from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# In a kernel, a value as a 64-bit integer: `int` would leave a narrow or unsigned one as it is.
+signed = cast(Callable[[Any], int], np.int64)
 
 _PACKAGE = Path(__file__).parent
 
@@ -49,6 +53,10 @@ def _cache_folder() -> Path | None:
 
 class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
     """A full disk or a damaged cache file costs a compilation, never the run."""
+
+    def _index_key(self, signature: object, codegen: Any) -> object:
+        """numba's also hashes a pickle of the closure, which differs from process to process."""
+        return signature, codegen.magic_tuple()
 
     def load_overload(self, signature: object, context: object) -> object:
         try:
@@ -100,7 +108,9 @@ def rarely(typing_context: Any, condition: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         bit = arguments[0].type
-        expect = builder.module.declare_intrinsic("llvm.expect", [bit], FunctionType(bit, [bit] * 2))
+        expect = builder.module.declare_intrinsic(
+            "llvm.expect", [bit], FunctionType(bit, [bit] * 2)
+        )
         return builder.call(expect, [arguments[0], bit(0)])
 
     return numba.boolean(numba.boolean), generate

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp_snake.snake.arena import LANE, MEMO_PER_WORD, RESULT, STATUS, Arena, Setup
-from gp_snake.snake.game import Trace
+from gp_snake.snake.game import UNFINISHED, Trace
 from gp_snake.snake.lanes import MOVE_LOOPS
 from gp_snake.snake.machine import Machine, asks_questions
 from gp_snake.snake.percepts import offset_terms, percepts
-from gp_snake.snake.rules import ENDINGS, TURNS, Rules
+from gp_snake.snake.rules import ENDINGS, TURNS, Cell, Rules
 from gp_snake.snake.sensors.board import grid_of, index_of, walls
 
 LANES = 12
@@ -93,15 +93,19 @@ def play(batch: Batch, abandoned: Event | None = None, lanes: int = LANES) -> ND
     return playing.arena.results.reshape(len(batch.machines), -1)
 
 
-def trace(machine: Machine, rules: Rules, key: int, number: int) -> Trace:
+def trace(machine: Machine, rules: Rules, key: int, number: int, max_moves: int) -> Trace:
     """One game, recorded by stopping the same loop that `play` uses after every move."""
     playing = _Play(Batch([machine], rules, key, range(number, number + 1)), lanes=1)
     lane, grid = playing.arena.lanes[0], playing.setup.grid
     names = {turn: name for name, turn in TURNS.items()}
-    foods, moves, heading = [], [], rules.start_heading
+    foods: list[Cell] = []
+    moves: list[str] = []
+    heading = rules.start_heading
     while playing.advance(1):
         if lane["length"] == rules.start_length + len(foods):
             foods.append((int(grid.columns[lane["food"]]), int(grid.rows[lane["food"]])))
+        if len(moves) == max_moves:
+            return Trace(foods, "".join(moves), UNFINISHED)
         moves.append(names[(lane["row"] - heading) % 4])
         heading = lane["row"] % 4
     result = playing.arena.results[0]

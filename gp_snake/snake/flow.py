@@ -19,7 +19,11 @@ PROC, IF, AND, OR, NOT = range(4, 9)
 BRANCH, CONDITION = 16, 128  # plus the sensor's index
 _CODES = {
     **TURNS,
-    **{"proc": PROC, "if": IF, "and": AND, "or": OR, "not": NOT},
+    "proc": PROC,
+    "if": IF,
+    "and": AND,
+    "or": OR,
+    "not": NOT,
     **{name: BRANCH + index for name, index in BRANCHES.items()},
     **{name: CONDITION + index for name, index in CONDITIONS.items()},
 }

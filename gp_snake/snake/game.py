@@ -8,6 +8,8 @@ from itertools import count
 from gp_snake.gp.streams import draw
 from gp_snake.snake.rules import HEADINGS, TURNS, Cell, Rules
 
+UNFINISHED = "unfinished"  # the ending of a trace that was cut short
+
 
 def food_candidates(rules: Rules, key: int, number: int) -> Iterator[Cell]:
     """The cells that game `number` of stream `key` tries in turn, until one is free for food."""

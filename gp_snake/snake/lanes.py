@@ -8,10 +8,9 @@ address is known at once, and the loads of the next lane need not wait for it.
 
 from collections.abc import Callable
 
-import numpy as np
 from numpy import uint64 as at
 
-from gp_snake.jit import inlined, kernel, rarely
+from gp_snake.jit import inlined, kernel, rarely, signed
 from gp_snake.snake.arena import MEMO_PER_WORD, Arena, Record, Setup, eat_or_crash, refill
 from gp_snake.snake.flow import SENSOR
 from gp_snake.snake.machine import ASK
@@ -36,9 +35,9 @@ _ask = _sensors_from(len(TABULATED), len(SENSORS))
 @inlined
 def _entry(setup: Setup, arena: Arena, lane: Record, situation: int) -> int:
     """What the machine has for its present state and this situation."""
-    state = np.int64(at(lane.row - lane.slot) // at(MEMO_PER_WORD))
+    state = signed(at(lane.row - lane.slot) // at(MEMO_PER_WORD))
     percept = setup.percepts[at(situation + (lane.row & 3))]
-    return int(arena.words[at(lane.machine + state + percept)])
+    return signed(arena.words[at(lane.machine + state + percept)])
 
 
 @inlined
@@ -51,8 +50,8 @@ def _choose_from_memo(setup: Setup, arena: Arena, lane: Record, situation: int, 
     """The next row of a machine that asks no questions: one load, once it has been worked out."""
     cell = at(lane.row + situation)
     if rarely(arena.memo[cell] == 0):
-        arena.memo[cell] = _row_after(lane, np.int64(_entry(setup, arena, lane, situation)))
-    return int(arena.memo[cell])
+        arena.memo[cell] = _row_after(lane, _entry(setup, arena, lane, situation))
+    return signed(arena.memo[cell])
 
 
 @inlined
@@ -72,11 +71,11 @@ def _choose_by_asking(setup: Setup, arena: Arena, lane: Record, situation: int, 
         arena.marks,
         arena.stack,
     )
-    entry = np.int64(_entry(setup, arena, lane, situation))
+    entry = _entry(setup, arena, lane, situation)
     while entry & 3 == ASK:
         question = lane.machine + (entry >> 2)
-        holds = _ask(board, np.int64(arena.words[at(question + SENSOR)]))
-        entry = np.int64(arena.words[at(question + holds)])
+        holds = _ask(board, arena.words[at(question + SENSOR)])
+        entry = arena.words[at(question + holds)]
     return _row_after(lane, entry)
 
 
@@ -90,7 +89,7 @@ def _move_loop(quirks: bool, asks: bool) -> Callable[[Setup, Arena, int], None]:
         blocked, terms, stride = arena.blocked, setup.offset_terms, setup.grid.stride
         head, tail, food, centre = lane.target, lane.tail, lane.food, len(terms) // 2
         blocked[at(head)] = 1
-        situation = np.int64(terms[at(food - head + centre)].food)
+        situation = signed(terms[at(food - head + centre)].food)
         if quirks:
             around = blocked[at(head - stride - 1)] + 2 * blocked[at(head + stride + 1)]
             situation += terms[at(tail - head + centre)].tail
@@ -99,7 +98,7 @@ def _move_loop(quirks: bool, asks: bool) -> Callable[[Setup, Arena, int], None]:
             blocked[at(tail)] = 0
             around = blocked[at(head - 1)] + 2 * blocked[at(head - stride)]
             around += 4 * (blocked[at(head + 1)] + 2 * blocked[at(head + stride)])
-        situation += SURROUNDINGS * np.int64(around)
+        situation += SURROUNDINGS * signed(around)
         lane.row = row = choose(setup, arena, lane, situation, clock)
         lane.target = arena.links[at(head)] = head + setup.grid.steps[at(row & 3)]
 
@@ -139,7 +138,7 @@ def _move_loop(quirks: bool, asks: bool) -> Callable[[Setup, Arena, int], None]:
                     break
         status.clock = clock
 
-    # numba files cached code under the function's name and what it closes over.
+    # numba files cached code under the function's name.
     advance.__qualname__ = f"advance_quirks_{quirks}_asks_{asks}"
     return kernel(allocates=False)(advance)
 

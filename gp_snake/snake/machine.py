@@ -226,5 +226,7 @@ def asks_questions(machine: Machine) -> bool:
     return machine[4:8] != b"\0\0\0\0"
 
 
-def fingerprint(machine: Machine) -> str:
-    return hashlib.sha256(np.frombuffer(machine, np.uint32).astype("<u4")).hexdigest()[:32]
+def fingerprint(machine: Machine, rules: Rules) -> str:
+    """Percepts are numbered differently with and without the quirks, so those are part of it."""
+    words = np.frombuffer(machine, np.uint32).astype("<u4").tobytes()
+    return hashlib.sha256(bytes([rules.has_quirks]) + words).hexdigest()[:32]

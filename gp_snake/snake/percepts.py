@@ -51,7 +51,7 @@ def percepts(quirks: bool) -> Percepts:
             game.food = x + dx, y + dy
             if not quirks and game.food in game.body:
                 continue
-            for game.heading in range(4):  # noqa: B020
+            for game.heading in range(4):
                 situation = game.heading + SURROUNDINGS * surroundings + FOOD * place
                 bits = [s.holds(game, s.argument) << i for i, s in enumerate(TABULATED)]
                 answers[situation] = sum(bits)

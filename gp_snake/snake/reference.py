@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from gp_snake.gp.language import Tree, children
-from gp_snake.snake.game import Game, Trace, food_candidates
+from gp_snake.snake.game import UNFINISHED, Game, Trace, food_candidates
 from gp_snake.snake.language import BRANCHES, CONDITIONS
 from gp_snake.snake.rules import TURNS, Rules
 from gp_snake.snake.sensors import SENSORS, TABULATED
@@ -57,16 +58,15 @@ class Player:
                 pending.append((arguments[1], False))
         return value
 
-    def play(self, rules: Rules, key: int, number: int) -> Trace:
-        """Play game `number` of stream `key`."""
+    def play(self, rules: Rules, key: int, number: int, max_moves: int | None = None) -> Trace:
+        """Play game `number` of stream `key`, to its end or for `max_moves`."""
         game = Game(rules, food_candidates(rules, key, number))
         foods, moves = [game.food], []
-        for move in self.moves(game):
+        for move in islice(self.moves(game), max_moves):
             game.move(TURNS[move])
             moves.append(move)
             if game.ending:
                 break
             if game.hunger == 0:
                 foods.append(game.food)
-        assert game.ending
-        return Trace(foods, "".join(moves[: game.time]), game.ending)
+        return Trace(foods, "".join(moves[: game.time]), game.ending or UNFINISHED)

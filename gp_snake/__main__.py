@@ -1,0 +1,3 @@
+from gp_snake.cli.main import main
+
+main()

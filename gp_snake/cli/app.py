@@ -1,0 +1,179 @@
+"""The commands and their options. Each hands over at once to the module that carries it out."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from gp_snake.version import __version__
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+_PROGRAM = (
+    "An S-expression, a file that holds one, - for standard input, a run folder, or the name of "
+    "a shipped champion or scripted player."
+)
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Override a setting, such as fitness.games=16."),
+]
+Jobs = Annotated[int | None, Option(metavar="N", help="Cores to use; all by default.")]
+Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")]
+RulesOption = Annotated[
+    str | None,
+    Option(metavar="R", help="standard, original, ehlis, or a mapping: '{width: 10, height: 10}'."),
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Quiet = Annotated[bool, Option("--quiet", help="Leave out the line for each generation.")]
+
+
+class Against(StrEnum):
+    GENERATIONS = "generations"
+    GAMES = "games"
+
+
+@app.callback(invoke_without_command=True)
+def gp_snake(
+    context: typer.Context,
+    show: Annotated[
+        bool, Option("-s", help="Read a program from standard input and watch it play.")
+    ] = False,
+    version: Annotated[bool, Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Evolve programs that play Snake, simulate them, and plot how they learned.
+
+    Start with: gp-snake run
+    """
+    if version:
+        print(f"gp-snake {__version__}")
+        raise typer.Exit
+    if show and context.invoked_subcommand:
+        raise typer.BadParameter("-s stands alone. With options, use: simulate - --watch")
+    if show:
+        simulate(["-"], watch=True)
+    elif not context.invoked_subcommand:
+        print(context.get_help())
+
+
+@app.command()
+def run(
+    config: Annotated[
+        str, Argument(help="A YAML file, or a shipped config: see `gp-snake list`.")
+    ] = "standard",
+    assignments: Assignments = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Drawn and recorded if absent.")] = None,
+    jobs: Jobs = None,
+    dask: Dask = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A new folder; by default one under results/.")
+    ] = None,
+    quiet: Quiet = False,
+) -> None:
+    """Evolve a program from a config."""
+    from gp_snake.cli import runs
+
+    runs.run(config, assignments or [], seed, jobs, dask, out, quiet)
+
+
+@app.command()
+def resume(
+    run: Annotated[Path, Argument(help="A run folder.")],
+    generations: Annotated[
+        int | None, Option(metavar="N", help="Go on to this generation, even if finished.")
+    ] = None,
+    jobs: Jobs = None,
+    dask: Dask = None,
+    quiet: Quiet = False,
+) -> None:
+    """Continue a run that was stopped, or extend a finished one."""
+    from gp_snake.cli import runs
+
+    runs.resume(run, generations, jobs, dask, quiet)
+
+
+@app.command()
+def simulate(
+    programs: Annotated[list[str], Argument(metavar="PROGRAM...", help=_PROGRAM)],
+    rules: RulesOption = None,
+    games: Annotated[int, Option(metavar="N", help="Games for each program.")] = 1000,
+    seed: Annotated[int, Option(metavar="N", help="Chooses the games.")] = 1,
+    jobs: Jobs = None,
+    as_json: Json = False,
+    watch: Annotated[bool, Option("--watch", help="Animate the first game here.")] = False,
+    speed: Annotated[int, Option(min=1, max=100_000, help="Moves a second, for --watch.")] = 30,
+    gif: Annotated[
+        Path | None, Option(metavar="FILE", help="Save the first game as a GIF.")
+    ] = None,
+    trace: Annotated[
+        Path | None, Option(metavar="FILE", help="Save the first game as JSON.")
+    ] = None,
+) -> None:
+    """Play programs on the same games, and compare them."""
+    from gp_snake.cli import programs as command
+
+    shown = command.FirstGame(speed if watch else None, gif, trace)
+    command.simulate(programs, rules, games, seed, jobs, as_json, shown)
+
+
+@app.command()
+def plot(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs to overlay, or a study.")],
+    out: Annotated[Path | None, Option(metavar="FILE", help="A .png, .svg or .pdf file.")] = None,
+    against: Annotated[Against, Option(help="What runs along the x axis.")] = Against.GENERATIONS,
+) -> None:
+    """Draw the curves of runs or of a study."""
+    from gp_snake.cli import pictures
+
+    pictures.plot(runs, out, "games" if against is Against.GAMES else "generation")
+
+
+@app.command()
+def explain(
+    program: Annotated[str, Argument(help=_PROGRAM)],
+    rules: RulesOption = None,
+    as_json: Json = False,
+    out: Annotated[
+        Path | None, Option(metavar="PICTURE", help="Draw the tree: .png, .svg or .pdf.")
+    ] = None,
+) -> None:
+    """Simplify a program exactly, and put it in plain English."""
+    from gp_snake.cli import programs as command
+
+    command.explain(program, rules, as_json, out)
+
+
+@app.command()
+def study(
+    config: Annotated[str, Argument(help="A config with `seeds` and `sweep`.")],
+    assignments: Assignments = None,
+    jobs: Jobs = None,
+    dask: Dask = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default results/NAME.")] = None,
+) -> None:
+    """Compare variants over many seeds, with statistics."""
+    from gp_snake.cli import studies
+
+    studies.study(config, assignments or [], jobs, dask, out)
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, Argument(metavar="RUN_OR_STUDY", help="Its folder.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="By default report.html in the folder.")
+    ] = None,
+) -> None:
+    """Write one HTML page that works offline."""
+    from gp_snake.cli import pictures
+
+    pictures.report(folder, out)
+
+
+@app.command("list")
+def list_shipped() -> None:
+    """Name the shipped configs, champions and scripted players."""
+    from gp_snake.cli import programs as command
+
+    command.list_shipped()

@@ -1,0 +1,61 @@
+"""The entry point."""
+
+import gc
+import logging
+import os
+import sys
+
+from gp_snake.cli.ending import BAD_INPUT, FAILED, PIPE_CLOSED, ending
+from gp_snake.errors import InputError
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # looked up now: a progress bar replaces it
+
+
+def _run_command() -> int:
+    from gp_snake.cli.app import app
+
+    logger = logging.getLogger("gp_snake")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_ToStandardError())
+    logger.propagate = False
+    try:
+        app(prog_name="gp-snake")
+    except SystemExit as leaving:
+        if isinstance(leaving.__context__, BrokenPipeError):
+            return ending.explain(PIPE_CLOSED)
+        sys.stdout.flush()
+        return int(leaving.code or 0)
+    return 0
+
+
+def _status() -> int:
+    try:
+        ending.catch_signals()
+        status = _run_command()
+    except BaseException as error:
+        if ending.signal_number:
+            return ending.interrupted()
+        if isinstance(error, InputError):
+            return ending.explain(BAD_INPUT, f"Error: {error}")
+        if isinstance(error, BrokenPipeError):
+            return ending.explain(PIPE_CLOSED)
+        if isinstance(error, OSError):
+            where = f": {error.filename}" if error.filename else "."
+            return ending.explain(FAILED, f"Error: {error.strerror or error}{where}")
+        raise
+    return ending.interrupted() if ending.signal_number else status
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we multiply no matrices; its threads spin
+    gc.set_threshold(100_000)  # our trees hold no cycles, and collecting slows the imports down
+    status = _status()
+    try:
+        sys.stdout.flush()
+    except OSError:  # or Python would try again on the way out, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.freeze()  # spares a last collection of everything that numba has built
+    sys.exit(status)

@@ -1,0 +1,123 @@
+"""`simulate`, `explain` and `list`."""
+
+import dataclasses
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gp_snake.errors import InputError
+from gp_snake.lab import simulation
+from gp_snake.lab.config import shipped_configs
+from gp_snake.lab.programs import Program, find_program, rules_for, shipped_programs
+from gp_snake.lab.workers import open_workers
+from gp_snake.snake import explain as explaining
+from gp_snake.snake import machine
+from gp_snake.snake.game import Trace
+from gp_snake.snake.rules import Rules
+from gp_snake.textfile import read_text, save_output
+from gp_snake.views.tables import aligned, result_rows, with_interval
+
+
+class FirstGame(NamedTuple):
+    """The ways in which the first game is to be shown."""
+
+    watch_speed: int | None
+    gif: Path | None
+    trace: Path | None
+
+    def show(self, game: Trace, rules: Rules, keep_stdout_clean: bool) -> None:
+        if self.trace:
+            save_output(self.trace, json.dumps(dataclasses.asdict(game)) + "\n")
+        if self.gif:
+            from gp_snake.views.gif import animated_gif
+
+            save_output(self.gif, animated_gif(game, rules))
+        if self.watch_speed:
+            from rich.console import Console
+
+            from gp_snake.views.terminal import watch
+
+            watch(game, rules, Console(stderr=keep_stdout_clean), self.watch_speed)
+
+
+def _print_summary(summary: simulation.Summary, programs: Sequence[Program], heading: str) -> None:
+    print(heading)
+    for number, (program, result) in enumerate(zip(programs, summary.programs, strict=True), 1):
+        print(f"\n{f'#{number} ' if summary.comparisons else ''}{program.label}")
+        print(aligned(result_rows(result.as_dict()), "  "))
+    if summary.comparisons:
+        print("\nDifference in length, game by game:")
+    for pair in summary.comparisons:
+        difference = with_interval(pair.length_difference, pair.interval)
+        print(f"  #{pair.first + 1} minus #{pair.second + 1}: {difference}")
+
+
+def simulate(
+    given: list[str],
+    rules_given: str | None,
+    games: int,
+    seed: int,
+    jobs: int | None,
+    as_json: bool,
+    first_game: FirstGame,
+) -> None:
+    if len(given) > simulation.MAX_PROGRAMS:
+        raise InputError(f"At most {simulation.MAX_PROGRAMS} programs can be compared at once.")
+    if len(given) > 1 and any(first_game):
+        print("The game that is shown or saved is the first program's.", file=sys.stderr)
+    programs = [find_program(text) for text in given]
+    rules = rules_for(programs, rules_given)
+    with open_workers(jobs) as workers:
+        summary = simulation.simulate([p.tree for p in programs], rules, games, seed, workers)
+    if any(first_game):
+        first_game.show(simulation.first_game(programs[0].tree, rules, seed), rules, as_json)
+    if not as_json:
+        _print_summary(summary, programs, f"Games: {games:,}, rules: {rules}, seed: {seed}")
+    elif summary.comparisons:
+        parts = {
+            name: list(map(dataclasses.asdict, rows)) for name, rows in summary._asdict().items()
+        }
+        print(json.dumps({**parts, "games": games, "seed": seed}))
+    else:
+        print(json.dumps({**summary.programs[0].as_dict(), "seed": seed}))
+
+
+def explain(given: str, rules_given: str | None, as_json: bool, out: Path | None) -> None:
+    program = find_program(given)
+    rules = rules_for([program], rules_given)
+    simple = explaining.simplified(program.tree, rules)
+    compiled = explaining.machine_of(simple, rules)
+    facts = {
+        "program": str(program.tree),
+        "rules": dataclasses.asdict(rules),
+        "simplified": str(simple),
+        "nodes": len(simple),
+        "original_nodes": len(program.tree),
+        "states": machine.state_count(compiled),
+        "fingerprint": machine.fingerprint(compiled, rules),
+        "english": explaining.in_english(simple),
+    }
+    if out:
+        from gp_snake.views.figures import save_figure
+        from gp_snake.views.tree import tree_figure
+
+        shares = explaining.visit_shares(simple, rules, simulation.games_key(1))
+        save_figure(tree_figure(simple, shares), out)
+    if as_json:
+        print(json.dumps(facts))
+        return
+    print(f"{simple}\n\n{facts['english']}\n")
+    rows = [["nodes", f"{len(simple)}, from {len(program.tree)}"], ["rules", str(rules)]]
+    print(aligned(rows + [[key, str(facts[key])] for key in ("states", "fingerprint")]))
+    if rules.has_quirks:
+        print(f"\n{explaining.SKEW_NOTE}")
+
+
+def list_shipped() -> None:
+    for title, paths in [("Configs", shipped_configs()), ("Programs", shipped_programs())]:
+        rows = [
+            [name, read_text(path).split("\n")[0].lstrip("#; ")] for name, path in paths.items()
+        ]
+        print(f"{title}:\n{aligned(rows, '  ')}")

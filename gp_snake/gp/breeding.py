@@ -1,0 +1,67 @@
+"""From one scored generation to the next. A pure function of its arguments and the seed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from gp_snake.gp.growth import Grower, pick
+from gp_snake.gp.language import Tree
+from gp_snake.gp.scores import Indices, Scores, best_first
+from gp_snake.gp.selection import Selection
+from gp_snake.gp.streams import array_generator, scalar_generator
+from gp_snake.gp.variation import Mutation, crossover
+
+
+@dataclass(frozen=True)
+class Breeder:
+    grower: Grower
+    select: Selection
+    crossover_probability: float
+    mutation_probability: float
+    mutations: Sequence[Mutation]
+    elites: int = 0  # on each island
+    islands: int = 1
+    migrants: int = 0
+    migration_interval: int = 1
+
+    def breed(self, seed: int, number: int, trees: Sequence[Tree], scores: Scores) -> list[Tree]:
+        """Generation `number`, from the one before. An island is a run of consecutive places."""
+        selecting = array_generator(seed, "selection", number)
+        varying = scalar_generator(seed, "variation", number)
+        offspring: list[Tree] = []
+        for members in self._inhabitants(number, scores):
+            local = scores.take(members) if self.islands > 1 else scores
+            if self.elites:
+                offspring += [trees[i] for i in members[best_first(local)[: self.elites]]]
+            if count := len(members) - self.elites:
+                parents = members[self.select(selecting, local, count)]
+                offspring += self._vary(varying, [trees[i] for i in parents.tolist()])
+        return offspring
+
+    def _inhabitants(self, number: int, scores: Scores) -> list[Indices]:
+        """Who may breed on each island. Copies of its best replace the worst of the next."""
+        islands = np.array_split(np.arange(len(scores)), self.islands)
+        if self.islands == 1 or not self.migrants or number % self.migration_interval:
+            return islands
+        ranked = [members[best_first(scores.take(members))] for members in islands]
+        return [
+            np.concatenate([members[: -self.migrants], ranked[index - 1][: self.migrants]])
+            for index, members in enumerate(ranked)
+        ]
+
+    def _vary(self, rng: Random, parents: list[Tree]) -> list[Tree]:
+        """A child over the size limit is replaced by its own parent."""
+        trees, limit = list(parents), self.grower.max_size
+        for first in range(0, len(trees) - 1, 2):
+            if rng.random() < self.crossover_probability:
+                for place, child in enumerate(crossover(rng, *trees[first : first + 2]), first):
+                    if len(child) <= limit:
+                        trees[place] = child
+        for place, tree in enumerate(trees):
+            if rng.random() < self.mutation_probability:
+                child = pick(rng, self.mutations)(rng, tree, self.grower)
+                if len(child) <= limit:
+                    trees[place] = child
+        return trees

@@ -1,0 +1,119 @@
+"""Random trees, and the ways to fill a first generation.
+
+DEAP's generators use the global `random`, and fail on a type that has terminals but no function.
+"""
+
+from bisect import bisect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
+from random import Random
+from typing import Annotated, TypeVar
+
+from deap import gp
+from pydantic import Field
+
+from gp_snake.gp.language import Node, Tree
+
+Item = TypeVar("Item")
+
+_ATTEMPTS = 20  # at a tree within the size limit, before settling for a leaf
+
+
+def pick(rng: Random, items: Sequence[Item]) -> Item:
+    return items[int(rng.random() * len(items))]
+
+
+class _Urn:
+    """Nodes to draw from in proportion to their weights."""
+
+    def __init__(self, nodes: Iterable[Node], weights: Mapping[str, float]) -> None:
+        self.nodes = [node for node in nodes if weights[node.name] > 0]
+        self.bounds = list(accumulate(weights[node.name] for node in self.nodes))
+
+    def draw(self, rng: Random) -> Node:
+        return self.nodes[
+            bisect(self.bounds, rng.random() * self.bounds[-1], hi=len(self.nodes) - 1)
+        ]
+
+
+class Grower:
+    """Makes trees of at most `max_size` nodes. Every type needs a terminal of positive weight."""
+
+    def __init__(
+        self, primitives: gp.PrimitiveSetTyped, weights: Mapping[str, float], max_size: int
+    ) -> None:
+        self.root_type: type = primitives.ret
+        self.max_size = max_size
+        self.nodes = [node for node in primitives.mapping.values() if weights[node.name] > 0]
+        self._any, self._leaves, self._functions = {}, {}, {}
+        for kind in {node.ret for node in self.nodes}:
+            nodes = [node for node in self.nodes if node.ret is kind]
+            self._any[kind] = _Urn(nodes, weights)
+            self._leaves[kind] = _Urn((node for node in nodes if not node.arity), weights)
+            functions = _Urn((node for node in nodes if node.arity), weights)
+            self._functions[kind] = functions if functions.nodes else self._leaves[kind]
+
+    def leaf(self, rng: Random, kind: type) -> Node:
+        return self._leaves[kind].draw(rng)
+
+    def grow(self, rng: Random, kind: type, min_depth: int = 0, max_depth: int = -1) -> list[Node]:
+        """A subtree with only functions above `min_depth`, and only leaves at `max_depth`."""
+        for _ in range(_ATTEMPTS):
+            nodes: list[Node] = []
+            pending = [(kind, 0)]
+            while pending and len(nodes) < self.max_size:
+                wanted, depth = pending.pop()
+                urns = self._functions if depth < min_depth else self._any
+                node = (self._leaves if depth == max_depth else urns)[wanted].draw(rng)
+                nodes.append(node)
+                if node.arity:
+                    pending += [(argument, depth + 1) for argument in reversed(node.args)]
+            if not pending:
+                return nodes
+            min_depth -= 1  # a full tree of this depth may not fit at all
+        return [self.leaf(rng, kind)]
+
+
+def published(rng: Random, grower: Grower, count: int) -> list[Tree]:
+    """Every node is drawn by its weight, so most trees are tiny."""
+    return [Tree(grower.grow(rng, grower.root_type)) for _ in range(count)]
+
+
+def ramped(
+    rng: Random,
+    grower: Grower,
+    count: int,
+    *,
+    min_depth: Annotated[int, Field(ge=0, le=10)] = 2,
+    max_depth: Annotated[int, Field(ge=0, le=10)] = 5,
+) -> list[Tree]:
+    """Ramped half-and-half (Koza, 1992): for each depth, half full trees and half grown ones."""
+    trees = []
+    for index in range(count):
+        depth = min_depth + index // 2 % (max_depth - min_depth + 1)
+        trees.append(Tree(grower.grow(rng, grower.root_type, 1 if index % 2 else depth, depth)))
+    return trees
+
+
+def seeded(
+    rng: Random,
+    grower: Grower,
+    count: int,
+    *,
+    programs: Sequence[Tree] = (),
+    share: Annotated[float, Field(gt=0, le=1)] = 1.0,
+) -> list[Tree]:
+    """The given programs in turn, spread over `share` of the places; `published` for the rest."""
+    trees = published(rng, grower, count)
+    places = max(1, round(share * count))
+    for index in range(places):
+        trees[index * count // places] = programs[index % len(programs)]
+    return trees
+
+
+# A function's keyword-only parameters are its options in a config.
+INITIALISATIONS: dict[str, Callable[..., list[Tree]]] = {
+    "published": published,
+    "ramped": ramped,
+    "seeded": seeded,
+}

@@ -1,0 +1,49 @@
+"""What evolution knows of how a population did."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Arrays with one row for each individual. Higher is better."""
+
+    log_fitness: Floats
+    """The natural logarithm of the fitness, which itself may not fit in a float."""
+    cases: NDArray[np.number]
+    """A score for each game, shaped (individuals, games). In Snake, the final length."""
+    sizes: Indices
+    """The number of nodes."""
+    behaviours: Indices
+    """Individuals that have the same number here play alike."""
+
+    def __len__(self) -> int:
+        return len(self.log_fitness)
+
+    def take(self, rows: Indices) -> "Scores":
+        return Scores(
+            self.log_fitness[rows], self.cases[rows], self.sizes[rows], self.behaviours[rows]
+        )
+
+
+def best_first(scores: Scores) -> Indices:
+    """All individuals by falling fitness. Of equals, the earlier comes first."""
+    return np.argsort(-scores.log_fitness, kind="stable")
+
+
+def relative_fitness(log_fitness: Floats) -> Floats:
+    """Fitness as a share of the highest, so it can neither overflow nor be zero for all."""
+    highest = log_fitness.max()
+    if np.isinf(highest):
+        return np.asarray(log_fitness == highest, np.float64)
+    with np.errstate(over="ignore"):  # of the difference, to minus infinity
+        return np.asarray(np.exp(log_fitness - highest))
+
+
+def log_of_mean(log_fitness: Floats) -> float:
+    return float(log_fitness.max() + np.log(relative_fitness(log_fitness).mean()))

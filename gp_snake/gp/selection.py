@@ -1,0 +1,169 @@
+"""Selection: `(generator, scores, count)` gives the indices of `count` parents, in random order.
+
+DEAP's use the global `random`; its roulette and lexicase are also quadratic in Python. Only
+`rng.random` is drawn from, as NumPy may change its other methods from one version to the next.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import Annotated
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from gp_snake.gp.scores import Floats, Indices, Scores, relative_fitness
+from gp_snake.gp.streams import compiled_draw
+from gp_snake.jit import kernel
+
+Selection = Callable[[Generator, Scores, int], Indices]
+TournamentSize = Annotated[int, Field(ge=1, le=100)]
+
+
+def _uniform(rng: Generator, below: int, *shape: int) -> Indices:
+    return (rng.random(shape) * below).astype(np.intp)
+
+
+def _in_proportion(rng: Generator, weights: Floats, count: int) -> Indices:
+    bounds = np.cumsum(weights)
+    return np.asarray(np.searchsorted(bounds, rng.random(count) * bounds[-1], side="right"))
+
+
+def _winners(rng: Generator, merit: Floats, count: int, size: int) -> Indices:
+    entrants = _uniform(rng, len(merit), count, size)
+    return np.asarray(entrants[np.arange(count), merit[entrants].argmax(axis=1)])
+
+
+def roulette(rng: Generator, scores: Scores, count: int) -> Indices:
+    """In proportion to fitness."""
+    return _in_proportion(rng, relative_fitness(scores.log_fitness), count)
+
+
+def tournament(rng: Generator, scores: Scores, count: int, *, size: TournamentSize = 5) -> Indices:
+    """The fittest of `size` drawn at random."""
+    return _winners(rng, scores.log_fitness, count, size)
+
+
+def rank(
+    rng: Generator,
+    scores: Scores,
+    count: int,
+    *,
+    pressure: Annotated[float, Field(ge=1, le=2)] = 2.0,
+) -> Indices:
+    """Linear ranking (Baker, 1985): the best expects `pressure` children. Equals share a rank."""
+    _, level, equals = np.unique(scores.log_fitness, return_inverse=True, return_counts=True)
+    share_beaten = (np.cumsum(equals) - equals / 2)[level] / len(scores)
+    return _in_proportion(rng, 2 - pressure + 2 * (pressure - 1) * share_beaten, count)
+
+
+def double_tournament(
+    rng: Generator,
+    scores: Scores,
+    count: int,
+    *,
+    size: TournamentSize = 5,
+    parsimony: Annotated[float, Field(ge=1, le=2)] = 1.4,
+) -> Indices:
+    """Of two tournaments' winners the smaller, with chance `parsimony / 2` (Luke, Panait 2002)."""
+    one, other = _winners(rng, scores.log_fitness, 2 * count, size).reshape(2, count)
+    wants_smaller = rng.random(count) < parsimony / 2
+    return np.where((scores.sizes[one] <= scores.sizes[other]) == wants_smaller, one, other)
+
+
+@kernel(allocates=False)
+def _lexicase_winners(
+    cases: Floats, epsilon: Floats, key: np.uint64, order: Indices, pool: Indices, winners: Indices
+) -> None:
+    """`cases` is shaped (games, candidates); `order` and `pool` are scratch along those axes."""
+    draws = 0
+    for parent in range(len(winners)):
+        left = len(pool)
+        for candidate in range(left):
+            pool[candidate] = candidate
+        for step in range(len(order)):
+            swap = step + np.int64(compiled_draw(key, draws) % np.uint64(len(order) - step))
+            draws += 1
+            order[step], order[swap] = order[swap], order[step]
+            case, best, kept = cases[order[step]], -np.inf, 0
+            for place in range(left):
+                best = max(best, case[pool[place]])
+            for place in range(left):
+                pool[kept] = pool[place]
+                kept += case[pool[place]] >= best - epsilon[order[step]]
+            left = kept
+            if left == 1:
+                break
+        winners[parent] = pool[compiled_draw(key, draws) % np.uint64(left)]
+        draws += 1
+
+
+def lexicase(rng: Generator, scores: Scores, count: int) -> Indices:
+    """Semi-dynamic epsilon-lexicase (La Cava and others, 2019), among distinct behaviours.
+
+    Games are taken in random order, each keeping only those within epsilon of the best still in.
+    Epsilon is the game's median absolute deviation.
+    """
+    members = np.argsort(scores.behaviours, kind="stable")
+    _, first, copies = np.unique(scores.behaviours[members], return_index=True, return_counts=True)
+    cases = np.ascontiguousarray(scores.cases[members[first]].T, np.float64)
+    epsilon = np.median(abs(cases - np.median(cases, axis=1, keepdims=True)), axis=1)
+    winners = np.empty(count, np.intp)
+    key = np.uint64(rng.random() * 2**53)
+    _lexicase_winners(cases, epsilon, key, np.arange(len(cases)), np.arange(len(first)), winners)
+    return members[first[winners] + (rng.random(count) * copies[winners]).astype(np.intp)]
+
+
+def pareto_fronts(scores: Scores) -> Indices:
+    """Each individual's front for high fitness and small size, from 0 (Jensen, 2003)."""
+    fronts = np.empty(len(scores), np.intp)
+    smallest: list[int] = []  # of each front so far; it rises from front to front
+    points = list(zip(scores.log_fitness.tolist(), scores.sizes.tolist(), strict=True))
+    previous, front = None, 0
+    for index in np.lexsort((scores.sizes, -scores.log_fitness)).tolist():
+        if points[index] != previous:
+            previous = _, size = points[index]
+            front = bisect_right(smallest, size)
+            smallest[front : front + 1] = [size]
+        fronts[index] = front
+    return fronts
+
+
+def _crowding(scores: Scores, fronts: Indices) -> Floats:
+    """How much room each individual has on its front. Copies of a point after the first get 0."""
+    room = np.zeros(len(scores))
+    order = np.lexsort((scores.sizes, fronts))
+    fitness = np.nan_to_num(scores.log_fitness, posinf=1e300, neginf=-1e300)
+    for front in np.split(order, np.flatnonzero(np.diff(fronts[order])) + 1):
+        points = front[np.unique(scores.sizes[front], return_index=True)[1]]
+        room[points[[0, -1]]] = np.inf
+        for values in (fitness[points], scores.sizes[points].astype(float)):
+            room[points[1:-1]] += (values[2:] - values[:-2]) / (np.ptp(values) or 1)
+    return room
+
+
+def nsga2(rng: Generator, scores: Scores, count: int) -> Indices:
+    """NSGA-II (Deb and others, 2002) on fitness against size.
+
+    The better half by front, then crowding, survives; parents win binary tournaments among them.
+    """
+    fronts = pareto_fronts(scores)
+    survivors = np.lexsort((rng.random(len(scores)), -_crowding(scores, fronts), fronts))
+    return np.asarray(survivors[_uniform(rng, (len(scores) + 1) // 2, count, 2).min(axis=1)])
+
+
+def at_random(rng: Generator, scores: Scores, count: int) -> Indices:
+    """No selection at all: the control."""
+    return _uniform(rng, len(scores), count)
+
+
+# A function's keyword-only parameters are its options in a config.
+SELECTIONS: dict[str, Callable[..., Indices]] = {
+    "roulette": roulette,
+    "tournament": tournament,
+    "rank": rank,
+    "double-tournament": double_tournament,
+    "lexicase": lexicase,
+    "nsga2": nsga2,
+    "random": at_random,
+}

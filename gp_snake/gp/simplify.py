@@ -1,0 +1,44 @@
+"""Shrinking a tree for as long as it provably behaves the same."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from gp_snake.gp.language import Node, Tree, subtree_end
+
+_EFFORT = 20_000_000  # nodes to examine: a few seconds, and only giant trees need more
+_REACH = 3  # how many levels below a node to look for its replacement
+
+
+def _replacements(tree: Sequence[Node], start: int, leaves: Sequence[Node]) -> Iterator[list[Node]]:
+    """Leaves and near descendants that could stand in for the subtree at `start`."""
+    yield from ([leaf] for leaf in leaves)
+    level = [start]
+    for _ in range(_REACH):
+        parents, level = level, []
+        for parent in parents:
+            child = parent + 1
+            for _ in range(tree[parent].arity):
+                level.append(child)
+                end = subtree_end(tree, child)
+                yield list(tree[child:end])
+                child = end
+
+
+def simplify(
+    tree: Tree, leaves: Sequence[Node], behaviour: Callable[[Sequence[Node]], Hashable]
+) -> Tree:
+    """Replace subtrees by smaller ones, from the top down, wherever `behaviour` stays equal."""
+    nodes, wanted, effort, size = list(tree), behaviour(tree), 0, 0
+    while len(nodes) != size:  # one cut can make way for another above it
+        size, place = len(nodes), 0
+        while place < len(nodes) and effort < _EFFORT:
+            shorter = None
+            if nodes[place].arity:
+                before, after = nodes[:place], nodes[subtree_end(nodes, place) :]
+                for subtree in sorted(_replacements(nodes, place, leaves), key=len):
+                    effort += len(nodes)
+                    trial = before + subtree + after
+                    if subtree[0].ret is nodes[place].ret and behaviour(trial) == wanted:
+                        shorter = trial
+                        break
+            nodes, place = (shorter, place) if shorter else (nodes, place + 1)
+    return Tree(nodes)

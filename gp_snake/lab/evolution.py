@@ -1,0 +1,141 @@
+"""The loop of a run: score, log, breed; and at the end, choose the champion and save it."""
+
+import contextlib
+import dataclasses
+import time
+from collections.abc import Callable, Generator
+from pathlib import Path
+
+import numpy as np
+
+from gp_snake.gp.language import Tree
+from gp_snake.gp.streams import stream_key
+from gp_snake.lab import folder as files
+from gp_snake.lab.champion import choose_champion, judge
+from gp_snake.lab.checkpoint import Checkpoint, Progress, save_checkpoint, versions
+from gp_snake.lab.config import Config
+from gp_snake.lab.history import Generation, HistoryWriter, Mark, best_programs, describe
+from gp_snake.lab.operators import OwnFunctions, first_generation, make_breeder
+from gp_snake.lab.programs import program_file
+from gp_snake.lab.snake_problem import Scored, SnakeProblem
+from gp_snake.lab.tables import csv_lines
+from gp_snake.lab.workers import Workers
+from gp_snake.snake.fitness import from_log
+from gp_snake.textfile import write_atomically
+
+CHECKPOINT_SECONDS = 2.0
+_WORK_PER_CHECKPOINT = 50  # times as long as it took to write, so they cost at most 2%
+
+Draw = Callable[[Path], None]  # puts the curves in a run folder; views lie above this layer
+
+
+def advanced(progress: Progress, row: Generation) -> Progress:
+    best = float(np.nan_to_num(row.best_log_fitness))  # JSON has no infinity
+    if progress.record is None or best > progress.record:
+        progress = dataclasses.replace(progress, record=best, record_generation=row.generation)
+    return dataclasses.replace(progress, generation=row.generation + 1, games=row.games)
+
+
+def reason_to_stop(config: Config, row: Generation, progress: Progress) -> str | None:
+    """The key that ends the run after this generation, if any does."""
+    stop = config.stop
+    if stop.target is not None and row.best_length >= stop.target:
+        return "target"
+    if stop.stagnation and row.generation - progress.record_generation >= stop.stagnation:
+        return "stagnation"
+    if stop.games and row.games + config.population * config.fitness.games > stop.games:
+        return "games"
+    return "generations" if row.generation >= config.generations else None
+
+
+def last_generation(config: Config) -> int:
+    """The furthest that a run can go."""
+    cost = config.population * config.fitness.games
+    return min(config.generations, config.stop.games // cost - 1 if config.stop.games else 2**62)
+
+
+class Evolution:
+    """One run in a folder that the caller has locked."""
+
+    def __init__(
+        self, folder: Path, config: Config, workers: Workers, own: OwnFunctions, draw: Draw | None
+    ) -> None:
+        assert config.seed is not None
+        self.folder, self.config, self.seed, self.draw = folder, config, config.seed, draw
+        self.problem = SnakeProblem(config, workers, own.fitness)
+        self.breeder = make_breeder(config, self.problem, own.selection)
+        self._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS
+
+    def generations(self, start: Checkpoint | None) -> Generator[Generation, None, None]:
+        """Each generation once it is logged. Exhausting this finishes the run."""
+        if start is None:
+            trees = first_generation(self.config, self.seed, self.breeder.grower)
+            save_checkpoint(
+                self.folder, self.config, start := Checkpoint(Progress(), trees, Mark())
+            )
+        progress, trees, games = start.progress, start.population, self.config.fitness.games
+        with contextlib.closing(HistoryWriter(self.folder / files.HISTORY, start.history)) as log:
+            while True:
+                number, before = progress.generation, Checkpoint(progress, trees, log.mark)
+                if time.monotonic() > self._next_checkpoint:
+                    self._save(before, log)
+                scored = self.problem.score(trees, stream_key(self.seed, "training", number), games)
+                row = describe(number, trees, scored, progress.games + len(trees) * games)
+                progress = advanced(progress, row)
+                log.append(row)
+                if reason := reason_to_stop(self.config, row, progress):
+                    self._save(before, log)
+                yield row
+                if reason:
+                    break
+                trees = self.breeder.breed(self.seed, number + 1, trees, scored.scores)
+        self._save_population(trees, scored)
+        self._finish(row, reason)
+
+    def _save(self, checkpoint: Checkpoint, log: HistoryWriter) -> None:
+        began = time.monotonic()
+        log.sync()  # what a checkpoint vouches for must reach the disk before it does
+        save_checkpoint(self.folder, self.config, checkpoint)
+        now = time.monotonic()
+        self._next_checkpoint = now + max(CHECKPOINT_SECONDS, _WORK_PER_CHECKPOINT * (now - began))
+
+    def _save_population(self, trees: list[Tree], scored: Scored) -> None:
+        logs, behaviours = scored.scores.log_fitness.tolist(), scored.scores.behaviours.tolist()
+        columns = {
+            "index": range(len(trees)),
+            "fitness": map(from_log, logs),
+            "log_fitness": logs,
+            "mean_length": scored.lengths.tolist(),
+            "mean_time": scored.times.tolist(),
+            "size": map(len, trees),
+            "behaviour": behaviours,
+            "program": map(str, trees),
+        }
+        rows = [list(columns), *zip(*columns.values(), strict=True)]
+        write_atomically(self.folder / files.POPULATION, csv_lines(rows))
+
+    def _finish(self, last: Generation, reason: str) -> None:
+        """The summary is written last: a folder that has one is complete."""
+        bests = best_programs(self.folder / files.HISTORY)
+        chosen = choose_champion(self.problem, self.config, self.seed, bests)
+        champion = judge(self.problem, self.config, self.seed, chosen)
+        note = (
+            f"The champion of seed {self.seed}, from generation {chosen.generation}: mean length "
+            f"{champion['mean_length']:.2f} on {champion['games']:,} held-out games."
+        )
+        for name, key in [(files.CHAMPION, "program"), (files.SIMPLIFIED, "simplified")]:
+            write_atomically(
+                self.folder / name, program_file(champion[key], self.problem.rules, note)
+            )
+        if self.draw:
+            self.draw(self.folder)
+        summary = {
+            "versions": versions(),
+            "name": self.config.name,
+            "seed": self.seed,
+            "generations": last.generation,
+            "games": last.games,
+            "stopped_by": reason,
+            "champion": champion,
+        }
+        files.write_json(self.folder / files.SUMMARY, summary)

@@ -1,0 +1,123 @@
+"""`generations.csv`: a row for each generation, appended as the run goes."""
+
+import csv
+import dataclasses
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gp_snake.gp.language import Tree
+from gp_snake.gp.scores import log_of_mean
+from gp_snake.lab.snake_problem import Scored
+from gp_snake.lab.tables import csv_lines
+from gp_snake.snake.fitness import from_log
+from gp_snake.textfile import MEGABYTE
+
+
+@dataclass(frozen=True)
+class Generation:
+    """One row of `generations.csv`. "Best" is the fittest; a fitness too large to hold is None."""
+
+    generation: int
+    best_fitness: float | None
+    best_log_fitness: float
+    mean_fitness: float | None
+    log_mean_fitness: float
+    best_length: float
+    best_time: float
+    mean_length: float
+    mean_time: float
+    best_size: int
+    mean_size: float
+    behaviours: int
+    """How many differently playing programs there were."""
+    games: int
+    """The training games so far, counted as if no two programs played alike."""
+    best_index: int
+    best_program: str
+
+
+COLUMNS = [field.name for field in dataclasses.fields(Generation)]
+
+
+def describe(number: int, trees: list[Tree], scored: Scored, games: int) -> Generation:
+    scores, lengths, times = scored
+    best = int(np.argmax(scores.log_fitness))
+    log_best, log_mean = float(scores.log_fitness[best]), log_of_mean(scores.log_fitness)
+    return Generation(
+        generation=number,
+        best_fitness=from_log(log_best),
+        best_log_fitness=log_best,
+        mean_fitness=from_log(log_mean),
+        log_mean_fitness=log_mean,
+        best_length=float(lengths[best]),
+        best_time=float(times[best]),
+        mean_length=float(lengths.sum() / len(trees)),
+        mean_time=float(times.sum() / len(trees)),
+        best_size=len(trees[best]),
+        mean_size=float(scores.sizes.sum() / len(trees)),
+        behaviours=int(scores.behaviours.max()) + 1,
+        games=games,
+        best_index=best,
+        best_program=str(trees[best]),
+    )
+
+
+class Mark(NamedTuple):
+    """The start of the file that a checkpoint vouches for."""
+
+    length: int = 0
+    sha256: str = hashlib.sha256().hexdigest()
+
+
+def _digest_of_start(path: Path, length: int) -> "hashlib._Hash":
+    digest = hashlib.sha256()
+    if length and path.is_file():
+        with path.open("rb") as stream:
+            while piece := stream.read(min(MEGABYTE, length - stream.tell())):
+                digest.update(piece)
+    return digest
+
+
+def is_intact(path: Path, mark: Mark) -> bool:
+    return _digest_of_start(path, mark.length).hexdigest() == mark.sha256
+
+
+class HistoryWriter:
+    """Appends from `mark` on. What lay beyond it is dropped: the run will write it again."""
+
+    def __init__(self, path: Path, mark: Mark) -> None:
+        self._digest = _digest_of_start(path, mark.length)
+        self._length = mark.length
+        self._stream = path.open("ab", buffering=0)
+        self._stream.truncate(mark.length)
+
+    @property
+    def mark(self) -> Mark:
+        return Mark(self._length, self._digest.hexdigest())
+
+    def append(self, generation: Generation) -> None:
+        row = list(vars(generation).values())
+        data = csv_lines([row] if self._length else [COLUMNS, row]).encode()
+        self._digest.update(data)
+        self._length += len(data)
+        while data:  # a filling disk takes part of it, and refuses the rest
+            data = data[self._stream.write(data) :]
+
+    def sync(self) -> None:
+        os.fsync(self._stream.fileno())
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+def best_programs(path: Path) -> Iterator[tuple[int, str]]:
+    """Each generation's number and best program, one at a time, from a file as we wrote it."""
+    with path.open(encoding="utf-8", newline="") as stream:
+        for row in csv.DictReader(stream):
+            yield int(row["generation"]), row["best_program"]

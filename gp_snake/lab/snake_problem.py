@@ -1,0 +1,85 @@
+"""Snake as a problem for evolution: a primitive set, and scores for trees on seeded games."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp_snake.errors import InputError, quoted
+from gp_snake.gp.language import Tree
+from gp_snake.gp.scores import Floats, Scores
+from gp_snake.lab.config import Config
+from gp_snake.lab.evaluation import Evaluator, Played
+from gp_snake.lab.workers import Workers
+from gp_snake.snake import language
+from gp_snake.snake.fitness import FORMULAS
+
+
+@dataclass(frozen=True)
+class Performance:
+    """How one program did on a set of games: what a fitness function is given."""
+
+    mean_length: float
+    mean_time: float
+    lengths: NDArray[np.int32]
+    """The final length in each game."""
+    times: NDArray[np.int64]
+    """The completed moves in each game."""
+    size: int
+    """The number of nodes in the program."""
+
+
+FitnessFunction = Callable[[Performance], float]
+
+
+class Scored(NamedTuple):
+    scores: Scores
+    lengths: Floats  # each program's mean
+    times: Floats
+
+
+class SnakeProblem:
+    def __init__(self, config: Config, workers: Workers, custom: FitnessFunction | None) -> None:
+        self.rules = config.rules.build()
+        names = language.expand(config.functions)
+        self.primitives = language.primitive_set(names)
+        self.weights = language.node_weights(names, config.node_weights.model_dump(by_alias=True))
+        self.evaluator = Evaluator(self.rules, workers)
+        self._settings, self._custom = config.fitness, custom
+
+    def score(self, trees: Sequence[Tree], key: int, games: int) -> Scored:
+        return self.scores_of(trees, self.evaluator.play(trees, key, range(games)))
+
+    def scores_of(self, trees: Sequence[Tree], played: Played) -> Scored:
+        lengths, times = played.means("length"), played.means("time")
+        if self._custom:
+            log_fitness = _custom_log_fitness(self._custom, trees, played)
+        else:
+            formula = FORMULAS[self._settings.formula]
+            log_fitness = formula(lengths, times, self.rules.start_length, self._settings.constants)
+        for index in np.flatnonzero(np.isnan(log_fitness))[:1]:
+            fix = "function" if self._custom else "constants, above all fitness.con"
+            raise InputError(
+                f"The fitness is negative or NaN for {quoted(trees[index])} (mean length "
+                f"{lengths[index]:g}, time {times[index]:g}). Check the {fix}."
+            )
+        sizes = np.fromiter(map(len, trees), np.intp, len(trees))
+        cases = played.results["length"][played.behaviours]
+        return Scored(Scores(log_fitness, cases, sizes, played.behaviours), lengths, times)
+
+
+def _custom_log_fitness(function: FitnessFunction, trees: Sequence[Tree], played: Played) -> Floats:
+    logs = []
+    for tree, results in zip(trees, played.results[played.behaviours], strict=True):
+        lengths, times = results["length"], results["time"]
+        value = function(
+            Performance(float(lengths.mean()), float(times.mean()), lengths, times, len(tree))
+        )
+        try:
+            logs.append(math.log(value) if value > 0 else -math.inf if value == 0 else math.nan)
+        except (TypeError, ValueError):
+            raise InputError(f"A fitness function must return a number, not {value!r}.") from None
+    return np.array(logs)

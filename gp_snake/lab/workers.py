@@ -1,0 +1,104 @@
+"""Spreading calls over the cores of this machine, or over a cluster."""
+
+import contextlib
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from queue import SimpleQueue
+from threading import Event
+from typing import Any, Protocol, TypeVar
+
+import joblib
+
+from gp_snake.errors import InputError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+MAX_JOBS = 1024
+
+
+class Workers(Protocol):
+    @property
+    def count(self) -> int:
+        """How many calls can run at once."""
+
+    def map(
+        self, function: Callable[[Task, Event | None], Result], tasks: Sequence[Task]
+    ) -> list[Result]:
+        """The results in order. A long call should return early once its event is set."""
+
+
+def job_count(jobs: int | None) -> int:
+    """As in joblib, -1 is all cores and -2 all but one."""
+    if jobs is not None and not 0 < abs(jobs) <= MAX_JOBS:
+        raise InputError(f"jobs must be from 1 to {MAX_JOBS}, or -1 for all cores; not {jobs}.")
+    return jobs if jobs and jobs > 0 else max(1, int(joblib.cpu_count()) + 1 + (jobs or -1))
+
+
+class Threads:
+    """joblib's threads, and the calling thread, taking tasks from one pile.
+
+    The kernels release the GIL. A `Parallel` call polls every 10 ms, which is longer than a small
+    generation takes, so there is one call for the whole run and its jobs wait for work.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._abandoned = Event()
+        self._requests: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._helpers: Iterator[None] = iter(())
+        if count > 1:  # with n_jobs=1, joblib would run the helper on this thread
+            parallel = joblib.Parallel(
+                count, backend="threading", return_as="generator", batch_size=1
+            )
+            self._helpers = parallel([joblib.delayed(self._help)() for _ in range(count - 1)])
+
+    def _help(self) -> None:
+        while request := self._requests.get():
+            request()
+
+    def map(
+        self, function: Callable[[Task, Event | None], Result], tasks: Sequence[Task]
+    ) -> list[Result]:
+        pile = deque(enumerate(tasks))
+        outcomes: SimpleQueue[tuple[int, Any, Exception | None]] = SimpleQueue()
+
+        def work() -> None:
+            while not self._abandoned.is_set():
+                try:
+                    index, task = pile.popleft()
+                except IndexError:
+                    return
+                try:
+                    outcomes.put((index, function(task, self._abandoned), None))
+                except Exception as error:
+                    outcomes.put((index, None, error))
+
+        for _ in range(min(self.count, len(tasks)) - 1):
+            self._requests.put(work)
+        work()
+        results: list[Any] = [None] * len(tasks)
+        for _ in tasks:
+            index, results[index], error = outcomes.get()
+            if error:
+                raise error
+        return results
+
+    def close(self) -> None:
+        self._abandoned.set()
+        for _ in range(self.count - 1):
+            self._requests.put(None)
+        deque(self._helpers, maxlen=0)
+
+
+@contextlib.contextmanager
+def open_workers(jobs: int | None = None, dask: str | None = None) -> Iterator[Workers]:
+    count = job_count(jobs)
+    if dask is None:
+        with contextlib.closing(Threads(count)) as threads:
+            yield threads
+    else:
+        from gp_snake.lab.cluster import Cluster
+
+        with contextlib.closing(Cluster(dask)) as cluster:
+            yield cluster

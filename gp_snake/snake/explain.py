@@ -1,0 +1,86 @@
+"""Making a program readable: exact simplification, plain English, and which branches matter."""
+
+from collections.abc import Sequence
+
+from gp_snake.gp import simplify
+from gp_snake.gp.language import Node, Tree, children
+from gp_snake.snake.flow import encode
+from gp_snake.snake.language import BRANCHES, CONDITIONS, primitive_set
+from gp_snake.snake.machine import Machine, compile_programs
+from gp_snake.snake.reference import Player
+from gp_snake.snake.rules import TURNS, Rules
+from gp_snake.snake.sensors import SENSORS
+
+MOVES = {"l": "turn left", "f": "go straight", "r": "turn right"}
+SKEW_NOTE = (
+    "Under the original rules, danger and the food one cell away are sensed in a skewed cell: "
+    "diagonally for east and west, and in the head's own cell for north and south, where danger "
+    "therefore acts as a compass."
+)
+_MAX_INDENT = 40
+
+
+def machine_of(tree: Sequence[Node], rules: Rules) -> Machine:
+    return compile_programs([encode(tree)], rules)[0]
+
+
+def simplified(tree: Tree, rules: Rules) -> Tree:
+    """A tree, no larger, with the very same minimal machine under `rules`."""
+    leaves = [primitive_set().mapping[name] for name in TURNS]
+    return simplify.simplify(tree, leaves, lambda nodes: machine_of(nodes, rules))
+
+
+def tests_in_english(tree: Tree) -> dict[int, str]:
+    """For each node that branches, what it tests."""
+    arguments = children(tree)
+    words: dict[int, str] = {}
+    for index in reversed(range(len(tree))):
+        name = tree[index].name
+        if name in BRANCHES or name in CONDITIONS:
+            words[index] = SENSORS[(BRANCHES if name in BRANCHES else CONDITIONS)[name]].meaning
+        elif name == "if":
+            words[index] = words.pop(arguments[index][0])
+        elif name == "not":
+            words[index] = f"not ({words.pop(arguments[index][0])})"
+        elif name in ("and", "or"):
+            other = "or" if name == "and" else "and"
+            words[index] = f" {name} ".join(
+                f"({words.pop(part)})" if tree[part].name == other else words.pop(part)
+                for part in arguments[index]
+            )
+    return words
+
+
+def in_english(tree: Tree) -> str:
+    """The program as indented rules."""
+    arguments = children(tree)
+    tests = tests_in_english(tree)
+    lines = []
+    pending = [(0, 0, "")]  # a node, its indent, and the words that introduce it
+    while pending:
+        index, depth, lead = pending.pop()
+        name, indent = tree[index].name, "  " * min(depth, _MAX_INDENT)
+        if name in MOVES:
+            lines.append(f"{indent}{lead} {MOVES[name]}" if lead else indent + MOVES[name])
+        elif name != "proc" and lead in ("", "otherwise:"):
+            yes, no = arguments[index][-2:]
+            test = f"{'otherwise, ' if lead else ''}if {tests[index]}:"
+            pending += [(no, depth, "otherwise:"), (yes, depth, test)]
+        elif lead:
+            lines.append(indent + lead)
+            pending.append((index, depth + 1, ""))
+        else:
+            first, second = arguments[index]
+            pending += [(second, depth, "then:"), (first, depth, "first:")]
+    return "\n".join(lines)
+
+
+def visit_shares(tree: Tree, rules: Rules, key: int, moves: int = 20_000) -> list[float]:
+    """For each node, the share of passes through the program that reach it, in a few games."""
+    player = Player(tree)
+    visits = player.visits
+    for number in range(100):
+        moves -= len(player.play(rules, key, number, moves).moves)
+        if moves <= 0 or visits.total() > 2_000_000:
+            break
+    return [visits[index] / visits[0] for index in range(len(tree))]

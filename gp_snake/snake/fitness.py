@@ -1,0 +1,54 @@
+"""Fitness formulas. Each takes mean results and gives the natural logarithm of the fitness.
+
+The published power overflows on big boards and underflows for starvers; its logarithm does neither.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gp_snake.gp.scores import Floats
+
+
+class Constants(NamedTuple):
+    w_len: float = 1.0
+    w_time: float = -0.22
+    w_pow: float = 1.23
+    con: float = 0.0
+
+
+def published(length: Floats, time: Floats, start_length: int, constants: Constants) -> Floats:
+    """`W_POW ** (T / (food + 1) * W_TIME + L * W_LEN) + CON`; NaN where that is negative."""
+    w_len, w_time, w_pow, con = constants
+    with np.errstate(all="ignore"):
+        power = (time / (length - start_length + 1) * w_time + length * w_len) * math.log(w_pow)
+        if con > 0:
+            return np.asarray(np.logaddexp(power, math.log(con)))
+        if con < 0:
+            return np.asarray(power + np.log1p(-np.exp(math.log(-con) - power)))
+    return power
+
+
+def mean_length(length: Floats, time: Floats, start_length: int, constants: Constants) -> Floats:
+    return np.log(length)
+
+
+FORMULAS: dict[str, Callable[[Floats, Floats, int, Constants], Floats]] = {
+    "published": published,
+    "length": mean_length,
+}
+
+
+def from_log(log_fitness: float) -> float | None:
+    """The fitness itself, or None if it is too large for a float."""
+    try:
+        return math.exp(log_fitness) if log_fitness != math.inf else None
+    except OverflowError:
+        return None
+
+
+def finite_or_none(value: float) -> float | None:
+    """JSON has no infinity."""
+    return value if math.isfinite(value) else None

@@ -1,0 +1,51 @@
+"""A game played back in the terminal."""
+
+import time
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from gp_snake.snake.game import UNFINISHED, Game, Trace
+from gp_snake.snake.rules import Rules
+
+_FRAMES_PER_SECOND = 30
+_ENDINGS = {
+    "wall": "hit the wall",
+    "body": "hit its own body",
+    "starved": "starved",
+    "won": "filled the board",
+    UNFINISHED: "and still going",
+}
+
+
+def _frame(game: Game, ending: str = "") -> Text:
+    """Two characters to a cell make it square. The signs differ, so colour is not needed."""
+    signs = dict.fromkeys(game.body, ("[]", "black on green"))
+    signs |= {game.food: ("()", "bold red"), game.head: ("@@", "black on bright_white")}
+    edge = "+" + "--" * game.rules.width + "+\n"
+    text = Text(edge, no_wrap=True, overflow="crop")
+    for y in range(game.rules.height):
+        text.append("|")
+        for x in range(game.rules.width):
+            text.append(*signs.get((x, y), ("  ", "")))
+        text.append("|\n")
+    text.append(f"{edge}length {len(game.body)}, move {game.time}{ending and ', ' + ending}")
+    return text
+
+
+def watch(trace: Trace, rules: Rules, console: Console, moves_per_second: float) -> None:
+    """Animate the game. Anywhere but on a terminal, only its last position is shown."""
+    positions = trace.replay(rules)
+    game = next(positions)
+    if console.is_terminal and not console.is_dumb_terminal:
+        stride, began = max(1, round(moves_per_second / _FRAMES_PER_SECOND)), time.monotonic()
+        with Live(_frame(game), console=console, auto_refresh=False, transient=True) as live:
+            for game in positions:
+                if game.time % stride == 0:
+                    time.sleep(max(0, began + game.time / moves_per_second - time.monotonic()))
+                    live.update(_frame(game), refresh=True)
+    else:
+        for game in positions:  # noqa: B007
+            pass
+    console.print(_frame(game, _ENDINGS[trace.ending]), soft_wrap=True)
