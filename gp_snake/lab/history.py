@@ -47,7 +47,8 @@ COLUMNS = [field.name for field in dataclasses.fields(Generation)]
 
 def describe(number: int, trees: list[Tree], scored: Scored, games: int) -> Generation:
     scores, lengths, times = scored
-    best = int(np.argmax(scores.log_fitness))
+    fittest = np.flatnonzero(scores.log_fitness == scores.log_fitness.max())
+    best = int(fittest[scores.sizes[fittest].argmin()])  # of equals, the easiest to read
     log_best, log_mean = float(scores.log_fitness[best]), log_of_mean(scores.log_fitness)
     return Generation(
         generation=number,

@@ -1,0 +1,5 @@
+; Scripted: towards the food, by any move that is not fatal at once.
+(if (and food-ahead (not danger-ahead)) f
+  (if (and food-left (not danger-left)) l
+    (if (and food-right (not danger-right)) r
+      (if danger-left (if danger-right f r) l))))

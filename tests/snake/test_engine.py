@@ -1,0 +1,87 @@
+"""The compiled engine against the reference game."""
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from gp_snake.lab.programs import find_program
+from gp_snake.snake import engine
+from gp_snake.snake.explain import machine_of
+from gp_snake.snake.language import parse
+from gp_snake.snake.reference import Player
+from gp_snake.snake.rules import ENDINGS, PRESETS, Rules
+from gp_snake.snake.sensors import ASKED
+from support import ALL_FUNCTIONS, random_tree, trees
+
+keys = st.integers(0, 2**64 - 1)
+
+
+@st.composite
+def rule_sets(draw):
+    preset = draw(st.sampled_from(list(PRESETS)))
+    width, height = draw(st.integers(3, 12)), draw(st.integers(3, 12))
+    start_length = draw(st.integers(1, width - width // 2))
+    return Rules(preset, width, height, start_length, draw(st.sampled_from([1, 2, 7, 40, 200])))
+
+
+def surviving(tree):
+    """Most random programs die at once. This one defers to `tree` only in open space."""
+    return parse(f"(if-1 (if-0 r l) (if-0 (if-2 f (if-8 r f)) (if-2 (if-7 l f) {tree})))")
+
+
+def assert_agree(tree, rules, key, number=0):
+    expected = Player(tree).play(rules, key, number)
+    assert engine.trace(machine_of(tree, rules), rules, key, number, 10**6) == expected
+    return expected
+
+
+@given(trees(), rule_sets(), keys, st.integers(0, 10**9))
+@example(parse("(proc (proc l (proc f r)) (proc (if-1 l f) (proc r f)))"), Rules(), 1, 0)
+def test_published_language_agrees_move_for_move(tree, rules, key, number):
+    assert_agree(tree, rules, key, number)
+    assert_agree(surviving(tree), rules, key, number)
+
+
+@given(trees(ALL_FUNCTIONS), rule_sets(), keys)
+def test_every_sensor_and_condition_agrees_move_for_move(tree, rules, key):
+    assert_agree(tree, rules, key)
+    assert_agree(surviving(tree), rules, key)
+
+
+@pytest.mark.parametrize("sensor", [sensor.name for sensor in ASKED])
+def test_each_asked_sensor_agrees_in_crowded_games(sensor):
+    safe = find_program("tail-safe").tree
+    tree = parse(f"(if {sensor} {safe} (if tail-right r {safe}))")
+    for number, preset in enumerate(PRESETS):
+        assert_agree(tree, Rules(preset, 6, 5, 2, 24), 7, number)
+
+
+@pytest.mark.parametrize("preset", ["standard", "ehlis"])
+def test_a_full_board_is_won(preset):
+    game = assert_agree(find_program("cycle").tree, Rules(preset, 6, 4, 3, 200), 3)
+    assert (game.ending, len(game.foods)) == ("won", 6 * 4 - 3)
+
+
+@pytest.mark.parametrize("functions", [["published"], ALL_FUNCTIONS])
+@pytest.mark.parametrize("preset", ["standard", "original"])
+@pytest.mark.parametrize("games", [1, 5, 30])
+def test_interleaved_games_of_many_programs_do_not_disturb_each_other(functions, preset, games):
+    rules = Rules(preset, 6, 6, 3, 30)
+    programs = [surviving(random_tree(seed, functions)) for seed in range(150 // games)]
+    batch = engine.Batch([machine_of(p, rules) for p in programs], rules, 9, range(4, 4 + games))
+    for tree, results in zip(programs, engine.play(batch), strict=True):
+        for number, result in enumerate(results, 4):
+            game = Player(tree).play(rules, 9, number)
+            *_, end = game.replay(rules)
+            expected = len(game.moves), len(end.body), ENDINGS.index(game.ending)
+            assert result.tolist() == expected
+
+
+def test_the_largest_board_agrees():
+    game = assert_agree(find_program("greedy").tree, Rules("standard", 256, 256, 3, 300), 2)
+    assert len(game.foods) > 2
+
+
+def test_a_trace_can_be_cut_short():
+    game = engine.trace(machine_of(parse("l"), Rules()), Rules(), 1, 0, max_moves=7)
+    assert (game.moves, game.ending) == ("l" * 7, "unfinished")
