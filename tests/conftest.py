@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from support import SHORT_RUN
 
 import gp_snake
-from support import SHORT_RUN
 
 settings.register_profile(
     "seeded",

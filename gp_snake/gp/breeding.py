@@ -1,6 +1,6 @@
 """From one scored generation to the next. A pure function of its arguments and the seed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -26,19 +26,22 @@ class Breeder:
     migrants: int = 0
     migration_interval: int = 1
 
-    def breed(self, seed: int, number: int, trees: Sequence[Tree], scores: Scores) -> list[Tree]:
-        """Generation `number`, from the one before. An island is a run of consecutive places."""
+    def breed(
+        self, seed: int, number: int, trees: Sequence[Tree], scores: Scores
+    ) -> Iterator[Tree]:
+        """Generation `number`, one by one, so that the first can play while the rest are made.
+
+        An island is a run of consecutive places.
+        """
         selecting = array_generator(seed, "selection", number)
         varying = scalar_generator(seed, "variation", number)
-        offspring: list[Tree] = []
         for members in self._inhabitants(number, scores):
             local = scores.take(members) if self.islands > 1 else scores
             if self.elites:
-                offspring += [trees[i] for i in members[best_first(local)[: self.elites]]]
+                yield from (trees[i] for i in members[best_first(local)[: self.elites]])
             if count := len(members) - self.elites:
                 parents = members[self.select(selecting, local, count)]
-                offspring += self._vary(varying, [trees[i] for i in parents.tolist()])
-        return offspring
+                yield from self._vary(varying, [trees[i] for i in parents.tolist()])
 
     def _inhabitants(self, number: int, scores: Scores) -> list[Indices]:
         """Who may breed on each island. Copies of its best replace the worst of the next."""
@@ -51,17 +54,15 @@ class Breeder:
             for index, members in enumerate(ranked)
         ]
 
-    def _vary(self, rng: Random, parents: list[Tree]) -> list[Tree]:
+    def _vary(self, rng: Random, parents: list[Tree]) -> Iterator[Tree]:
         """A child over the size limit is replaced by its own parent."""
-        trees, limit = list(parents), self.grower.max_size
-        for first in range(0, len(trees) - 1, 2):
-            if rng.random() < self.crossover_probability:
-                for place, child in enumerate(crossover(rng, *trees[first : first + 2]), first):
-                    if len(child) <= limit:
-                        trees[place] = child
-        for place, tree in enumerate(trees):
-            if rng.random() < self.mutation_probability:
-                child = pick(rng, self.mutations)(rng, tree, self.grower)
-                if len(child) <= limit:
-                    trees[place] = child
-        return trees
+        limit = self.grower.max_size
+        for first in range(0, len(parents), 2):
+            pair = parents[first : first + 2]
+            crosses = len(pair) == 2 and rng.random() < self.crossover_probability
+            for parent, child in zip(pair, crossover(rng, *pair) if crosses else pair, strict=True):
+                tree = child if len(child) <= limit else parent
+                if rng.random() < self.mutation_probability:
+                    mutant = pick(rng, self.mutations)(rng, tree, self.grower)
+                    tree = mutant if len(mutant) <= limit else tree
+                yield tree

@@ -10,13 +10,14 @@ from gp_snake.gp.growth import Grower, pick
 from gp_snake.gp.language import Node, Tree, subtree_end
 
 
-def _subtree(tree: Tree, start: int) -> list[Node]:
-    nodes: list[Node] = tree[start : subtree_end(tree, start)]
-    return nodes
+def _span(tree: Tree, start: int) -> slice:
+    return slice(start, subtree_end(tree, start))
 
 
-def _with_subtree(tree: Tree, start: int, nodes: Sequence[Node]) -> Tree:
-    return Tree([*tree[:start], *nodes, *tree[subtree_end(tree, start) :]])
+def _spliced(tree: Tree, span: slice, nodes: Sequence[Node]) -> Tree:
+    child = Tree(tree)
+    list.__setitem__(child, span, nodes)  # DEAP's own checks every node again
+    return child
 
 
 def _pick_of_type(rng: Random, tree: Tree, kind: type, places: range) -> int | None:
@@ -33,16 +34,14 @@ def crossover(rng: Random, one: Tree, other: Tree) -> tuple[Tree, Tree]:
     there = _pick_of_type(rng, other, one[here].ret, range(len(other)))
     if there is None:
         return one, other
-    return (
-        _with_subtree(one, here, _subtree(other, there)),
-        _with_subtree(other, there, _subtree(one, here)),
-    )
+    mine, theirs = _span(one, here), _span(other, there)
+    return _spliced(one, mine, other[theirs]), _spliced(other, theirs, one[mine])
 
 
 def subtree(rng: Random, tree: Tree, grower: Grower) -> Tree:
     """A random node, root included, gets a new random tree."""
     place = pick(rng, range(len(tree)))
-    return _with_subtree(tree, place, grower.grow(rng, tree[place].ret))
+    return _spliced(tree, _span(tree, place), grower.grow(rng, tree[place].ret))
 
 
 def point(rng: Random, tree: Tree, grower: Grower) -> Tree:
@@ -55,7 +54,7 @@ def point(rng: Random, tree: Tree, grower: Grower) -> Tree:
         if node.ret is old.ret and node.arity == old.arity and node.name != old.name
         if not node.arity or node.args == old.args
     ]
-    return Tree([*tree[:place], pick(rng, others), *tree[place + 1 :]]) if others else tree
+    return _spliced(tree, slice(place, place + 1), [pick(rng, others)]) if others else tree
 
 
 def hoist(rng: Random, tree: Tree, grower: Grower) -> Tree:
@@ -63,13 +62,13 @@ def hoist(rng: Random, tree: Tree, grower: Grower) -> Tree:
     place = _pick_function(rng, tree)
     inside = range(place + 1, subtree_end(tree, place))
     chosen = _pick_of_type(rng, tree, tree[place].ret, inside)
-    return tree if chosen is None else _with_subtree(tree, place, _subtree(tree, chosen))
+    return tree if chosen is None else _spliced(tree, _span(tree, place), tree[_span(tree, chosen)])
 
 
 def shrink(rng: Random, tree: Tree, grower: Grower) -> Tree:
     """A random function is replaced by a random leaf (Angeline, 1996)."""
     place = _pick_function(rng, tree)
-    return _with_subtree(tree, place, [grower.leaf(rng, tree[place].ret)])
+    return _spliced(tree, _span(tree, place), [grower.leaf(rng, tree[place].ret)])
 
 
 def _pick_function(rng: Random, tree: Tree) -> int:

@@ -34,7 +34,7 @@ def _fittest(
     problem: SnakeProblem, entrants: list[Candidate], key: int, games: int
 ) -> list[Candidate]:
     """The best few that play differently. Of equals the smaller wins, and then the earlier."""
-    scores = problem.score([entrant.tree for entrant in entrants], key, games).scores
+    scores = problem.score([entrant.tree for entrant in entrants], len(entrants), key, games).scores
     order = sorted(
         range(len(entrants)),
         key=lambda i: (-scores.log_fitness[i], scores.sizes[i], entrants[i].generation),
@@ -61,9 +61,9 @@ def judge(problem: SnakeProblem, config: Config, seed: int, champion: Candidate)
     """The champion's entry in `summary.json`, with the run's own fitness on the held-out games."""
     tree = champion.tree
     played = problem.evaluator.play(
-        [tree], stream_key(seed, "held-out"), range(config.champion.held_out)
+        [tree], 1, stream_key(seed, "held-out"), range(config.champion.held_out)
     )
-    log_fitness = float(problem.scores_of([tree], played).scores.log_fitness[0])
+    log_fitness = float(problem.scores_of(played).scores.log_fitness[0])
     return {
         **summarise([tree], problem.rules, [played]).programs[0].as_dict(),
         "fitness": from_log(log_fitness),

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from threading import Event
 from typing import Any, TypeVar
@@ -81,7 +81,7 @@ class Cluster:
         return InputError(f"{self._scheduler} was lost, or kept losing its workers.")
 
     def results(
-        self, function: Callable[[Task, Event | None], Result], tasks: Sequence[Task], order: str
+        self, function: Callable[[Task, Event | None], Result], tasks: Iterable[Task], order: str
     ) -> Iterator[Result]:
         """Dask repeats the tasks of a worker that dies, and a task's result depends on it alone."""
         calls = [joblib.delayed(_checked_call)(self._check, function, task) for task in tasks]
@@ -96,7 +96,7 @@ class Cluster:
             raise self._explained(error) from None
 
     def map(
-        self, function: Callable[[Task, Event | None], Result], tasks: Sequence[Task]
+        self, function: Callable[[Task, Event | None], Result], tasks: Iterable[Task]
     ) -> list[Result]:
         return list(self.results(function, tasks, "list"))
 

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -73,23 +73,25 @@ class Evolution:
             save_checkpoint(
                 self.folder, self.config, start := Checkpoint(Progress(), trees, Mark())
             )
-        progress, trees, games = start.progress, start.population, self.config.fitness.games
+        progress, size, games = start.progress, self.config.population, self.config.fitness.games
+        unscored: Iterable[Tree] = start.population
         with contextlib.closing(HistoryWriter(self.folder / files.HISTORY, start.history)) as log:
             while True:
-                number, before = progress.generation, Checkpoint(progress, trees, log.mark)
-                if time.monotonic() > self._next_checkpoint:
-                    self._save(before, log)
-                scored = self.problem.score(trees, stream_key(self.seed, "training", number), games)
-                row = describe(number, trees, scored, progress.games + len(trees) * games)
+                number = progress.generation
+                key = stream_key(self.seed, "training", number)
+                scored = self.problem.score(unscored, size, key, games)
+                before = Checkpoint(progress, scored.trees, log.mark)
+                row = describe(number, scored, progress.games + size * games)
                 progress = advanced(progress, row)
                 log.append(row)
-                if reason := reason_to_stop(self.config, row, progress):
+                reason = reason_to_stop(self.config, row, progress)
+                if reason or time.monotonic() > self._next_checkpoint:
                     self._save(before, log)
                 yield row
                 if reason:
                     break
-                trees = self.breeder.breed(self.seed, number + 1, trees, scored.scores)
-        self._save_population(trees, scored)
+                unscored = self.breeder.breed(self.seed, number + 1, scored.trees, scored.scores)
+        self._save_population(scored)
         self._finish(row, reason)
 
     def _save(self, checkpoint: Checkpoint, log: HistoryWriter) -> None:
@@ -99,7 +101,8 @@ class Evolution:
         now = time.monotonic()
         self._next_checkpoint = now + max(CHECKPOINT_SECONDS, _WORK_PER_CHECKPOINT * (now - began))
 
-    def _save_population(self, trees: list[Tree], scored: Scored) -> None:
+    def _save_population(self, scored: Scored) -> None:
+        trees = scored.trees
         logs, behaviours = scored.scores.log_fitness.tolist(), scored.scores.behaviours.tolist()
         columns = {
             "index": range(len(trees)),

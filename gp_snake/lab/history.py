@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import log_of_mean
 from gp_snake.lab.snake_problem import Scored
 from gp_snake.lab.tables import csv_lines
@@ -45,8 +44,8 @@ class Generation:
 COLUMNS = [field.name for field in dataclasses.fields(Generation)]
 
 
-def describe(number: int, trees: list[Tree], scored: Scored, games: int) -> Generation:
-    scores, lengths, times = scored
+def describe(number: int, scored: Scored, games: int) -> Generation:
+    trees, scores, lengths, times = scored
     fittest = np.flatnonzero(scores.log_fitness == scores.log_fitness.max())
     best = int(fittest[scores.sizes[fittest].argmin()])  # of equals, the easiest to read
     log_best, log_mean = float(scores.log_fitness[best]), log_of_mean(scores.log_fitness)

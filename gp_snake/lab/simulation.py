@@ -165,7 +165,7 @@ def simulate(
     check_playable({node.name for tree in trees for node in tree}, rules)
     evaluator, key, numbers = Evaluator(rules, workers), games_key(seed), range(games)
     pieces = (
-        evaluator.play(trees, key, numbers[start : start + _GAMES_AT_ONCE])
+        evaluator.play(trees, len(trees), key, numbers[start : start + _GAMES_AT_ONCE])
         for start in numbers[::_GAMES_AT_ONCE]
     )
     return summarise(trees, rules, pieces)

@@ -1,7 +1,7 @@
 """Snake as a problem for evolution: a primitive set, and scores for trees on seeded games."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ FitnessFunction = Callable[[Performance], float]
 
 
 class Scored(NamedTuple):
+    trees: list[Tree]
     scores: Scores
     lengths: Floats  # each program's mean
     times: Floats
@@ -50,13 +51,14 @@ class SnakeProblem:
         self.evaluator = Evaluator(self.rules, workers)
         self._settings, self._custom = config.fitness, custom
 
-    def score(self, trees: Sequence[Tree], key: int, games: int) -> Scored:
-        return self.scores_of(trees, self.evaluator.play(trees, key, range(games)))
+    def score(self, trees: Iterable[Tree], count: int, key: int, games: int) -> Scored:
+        return self.scores_of(self.evaluator.play(trees, count, key, range(games)))
 
-    def scores_of(self, trees: Sequence[Tree], played: Played) -> Scored:
+    def scores_of(self, played: Played) -> Scored:
+        trees = played.trees
         lengths, times = played.means("length"), played.means("time")
         if self._custom:
-            log_fitness = _custom_log_fitness(self._custom, trees, played)
+            log_fitness = _custom_log_fitness(self._custom, played)
         else:
             formula = FORMULAS[self._settings.formula]
             log_fitness = formula(lengths, times, self.rules.start_length, self._settings.constants)
@@ -68,12 +70,12 @@ class SnakeProblem:
             )
         sizes = np.fromiter(map(len, trees), np.intp, len(trees))
         cases = played.results["length"][played.behaviours]
-        return Scored(Scores(log_fitness, cases, sizes, played.behaviours), lengths, times)
+        return Scored(trees, Scores(log_fitness, cases, sizes, played.behaviours), lengths, times)
 
 
-def _custom_log_fitness(function: FitnessFunction, trees: Sequence[Tree], played: Played) -> Floats:
+def _custom_log_fitness(function: FitnessFunction, played: Played) -> Floats:
     logs = []
-    for tree, results in zip(trees, played.results[played.behaviours], strict=True):
+    for tree, results in zip(played.trees, played.results[played.behaviours], strict=True):
         lengths, times = results["length"], results["time"]
         value = function(
             Performance(float(lengths.mean()), float(times.mean()), lengths, times, len(tree))

@@ -1,9 +1,10 @@
 """Spreading calls over the cores of this machine, or over a cluster."""
 
 import contextlib
+import functools
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from queue import SimpleQueue
+from collections.abc import Callable, Iterable, Iterator
+from queue import Empty, SimpleQueue
 from threading import Event
 from typing import Any, Protocol, TypeVar
 
@@ -23,7 +24,7 @@ class Workers(Protocol):
         """How many calls can run at once."""
 
     def map(
-        self, function: Callable[[Task, Event | None], Result], tasks: Sequence[Task]
+        self, function: Callable[[Task, Event | None], Result], tasks: Iterable[Task]
     ) -> list[Result]:
         """The results in order. A long call should return early once its event is set."""
 
@@ -45,7 +46,7 @@ class Threads:
     def __init__(self, count: int) -> None:
         self.count = count
         self._abandoned = Event()
-        self._requests: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._pile: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._helpers: Iterator[None] = iter(())
         if count > 1:  # with n_jobs=1, joblib would run the helper on this thread
             parallel = joblib.Parallel(
@@ -54,31 +55,30 @@ class Threads:
             self._helpers = parallel([joblib.delayed(self._help)() for _ in range(count - 1)])
 
     def _help(self) -> None:
-        while request := self._requests.get():
-            request()
+        while call := self._pile.get():
+            call()
 
     def map(
-        self, function: Callable[[Task, Event | None], Result], tasks: Sequence[Task]
+        self, function: Callable[[Task, Event | None], Result], tasks: Iterable[Task]
     ) -> list[Result]:
-        pile = deque(enumerate(tasks))
+        """The helpers start on the first task while this thread is still making the others."""
         outcomes: SimpleQueue[tuple[int, Any, Exception | None]] = SimpleQueue()
 
-        def work() -> None:
-            while not self._abandoned.is_set():
-                try:
-                    index, task = pile.popleft()
-                except IndexError:
-                    return
-                try:
+        def call(index: int, task: Task) -> None:
+            try:
+                if not self._abandoned.is_set():
                     outcomes.put((index, function(task, self._abandoned), None))
-                except Exception as error:
-                    outcomes.put((index, None, error))
+            except Exception as error:
+                outcomes.put((index, None, error))
 
-        for _ in range(min(self.count, len(tasks)) - 1):
-            self._requests.put(work)
-        work()
-        results: list[Any] = [None] * len(tasks)
-        for _ in tasks:
+        results: list[Any] = []
+        for task in tasks:
+            self._pile.put(functools.partial(call, len(results), task))
+            results.append(None)
+        with contextlib.suppress(Empty):
+            while own := self._pile.get_nowait():
+                own()
+        for _ in results:
             index, results[index], error = outcomes.get()
             if error:
                 raise error
@@ -87,7 +87,7 @@ class Threads:
     def close(self) -> None:
         self._abandoned.set()
         for _ in range(self.count - 1):
-            self._requests.put(None)
+            self._pile.put(None)
         deque(self._helpers, maxlen=0)
 
 

@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from support import ALL_FUNCTIONS, random_tree, trees
 
 from gp_snake.lab.programs import find_program
 from gp_snake.snake import engine
@@ -11,7 +12,6 @@ from gp_snake.snake.language import parse
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import ENDINGS, PRESETS, Rules
 from gp_snake.snake.sensors import ASKED
-from support import ALL_FUNCTIONS, random_tree, trees
 
 keys = st.integers(0, 2**64 - 1)
 

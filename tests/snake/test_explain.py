@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import ALL_FUNCTIONS, trees
 
 from gp_snake.snake.explain import in_english, machine_of, simplified, visit_shares
 from gp_snake.snake.language import parse
@@ -8,7 +9,6 @@ from gp_snake.snake.machine import fingerprint, state_count
 from gp_snake.snake.published import published_programs
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import PRESETS, Rules
-from support import ALL_FUNCTIONS, trees
 
 
 def print_of(text, rules=PRESETS["standard"]):
@@ -71,6 +71,8 @@ def test_plain_english():
 
 def test_visit_shares():
     # Ten steps to the wall, and the eleventh pass turns; with no food eaten it then circles.
-    root, turn, dead, step = (visit_shares(parse("(if-1 (if-1 l r) f)"), Rules(), 1)[i] for i in (0, 2, 3, 4))
+    root, turn, dead, step = (
+        visit_shares(parse("(if-1 (if-1 l r) f)"), Rules(), 1)[i] for i in (0, 2, 3, 4)
+    )
     assert (root, dead, turn + step) == (1, 0, pytest.approx(1))
     assert turn == pytest.approx(1 / 19, abs=0.01)

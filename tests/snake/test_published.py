@@ -32,7 +32,9 @@ def test_the_formulas_worked_example():
 
 @pytest.mark.parametrize("con", [5.0, -5.0])
 def test_the_constant_is_added_to_the_power(con):
-    assert math.exp(log_fitness(48.89, 1934.27, con=con)) == pytest.approx(1.23**39.8147 + con, 1e-5)
+    assert math.exp(log_fitness(48.89, 1934.27, con=con)) == pytest.approx(
+        1.23**39.8147 + con, 1e-5
+    )
 
 
 def test_a_fitness_too_large_for_a_float_keeps_its_logarithm():
