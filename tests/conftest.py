@@ -26,3 +26,15 @@ def finished_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shared") / "run"
     list(gp_snake.evolve(SHORT_RUN, out=folder))
     return folder
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report

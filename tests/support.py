@@ -1,6 +1,8 @@
 """What many tests share."""
 
+import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -23,6 +25,15 @@ SHORT_RUN = {
     "fitness": {"games": 10},
     "champion": {"games": 100, "held_out": 200},
 }
+STUDY = """
+population: 20
+generations: 4
+fitness: {games: 5}
+champion: {games: 20, held_out: 50}
+seeds: 2
+sweep:
+  selection: [random, {name: tournament, size: 3}]
+"""
 RESULT_FILES = ["generations.csv", "population.csv", "champion.sexp", "summary.json"]
 ALL_FUNCTIONS = list(language.FUNCTION_SETS)
 BUSHY = {"l": 0.17, "f": 0.2, "r": 0.17, "if": 0.33, "proc": 0.13, "logic": 0.4, "sensor": 0.6}
@@ -70,3 +81,11 @@ def results(folder):
 
 def snapshot(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def copy_of_the_package(folder):
+    """An environment in which Python finds an editable copy in place of the real package."""
+    shutil.copytree(
+        ROOT / "gp_snake", Path(folder, "gp_snake"), ignore=shutil.ignore_patterns("__pycache__")
+    )
+    return {**os.environ, "PYTHONPATH": str(Path(folder).resolve())}

@@ -14,6 +14,12 @@ from gp_snake.gp.streams import array_generator, scalar_generator
 from gp_snake.gp.variation import Mutation, crossover
 
 
+def _one_of_each_behaviour(members: Indices, scores: Scores) -> Indices:
+    """The smallest of each, which keeps dead code from piling up."""
+    by_size = members[np.argsort(scores.sizes[members], kind="stable")]
+    return np.sort(by_size[np.unique(scores.behaviours[by_size], return_index=True)[1]])
+
+
 @dataclass(frozen=True)
 class Breeder:
     grower: Grower
@@ -21,6 +27,7 @@ class Breeder:
     crossover_probability: float
     mutation_probability: float
     mutations: Sequence[Mutation]
+    distinct: bool = False  # whether only one program of each behaviour may breed
     elites: int = 0  # on each island
     islands: int = 1
     migrants: int = 0
@@ -36,10 +43,13 @@ class Breeder:
         selecting = array_generator(seed, "selection", number)
         varying = scalar_generator(seed, "variation", number)
         for members in self._inhabitants(number, scores):
-            local = scores.take(members) if self.islands > 1 else scores
+            count = len(members) - self.elites
+            if self.distinct:
+                members = _one_of_each_behaviour(members, scores)
+            local = scores.take(members)
             if self.elites:
-                yield from (trees[i] for i in members[best_first(local)[: self.elites]])
-            if count := len(members) - self.elites:
+                yield from (trees[i] for i in members[np.resize(best_first(local), self.elites)])
+            if count:
                 parents = members[self.select(selecting, local, count)]
                 yield from self._vary(varying, [trees[i] for i in parents.tolist()])
 

@@ -1,5 +1,6 @@
 """Workers on a Dask cluster, through joblib's Dask backend."""
 
+import asyncio
 import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -46,6 +47,14 @@ def _checked_call(check: Callable[[], None], function: Callable[..., Result], ta
     return function(task, None)
 
 
+async def _greet(address: str) -> None:
+    """A client would wait for ever on a port that accepts the call and then says nothing."""
+    from distributed import Security
+    from distributed.comm import connect
+
+    (await connect(address, **Security().get_connection_args("client"))).abort()  # type: ignore[no-untyped-call]
+
+
 class Cluster:
     def __init__(self, address: str) -> None:
         try:
@@ -58,11 +67,12 @@ class Cluster:
         for name in ("distributed", "tornado"):  # they log tracebacks of what is reported below
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
+            asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
             with warnings.catch_warnings(action="ignore"):
                 self._client: Any = distributed.Client(address, timeout=CONNECT_SECONDS)
         except Exception as error:
             raise InputError(
-                f"{self._scheduler} does not answer ({error or 'timed out'}). "
+                f"{self._scheduler} does not answer ({str(error) or 'timed out'}). "
                 "Start `dask scheduler` and give the address that it prints."
             ) from None
         try:

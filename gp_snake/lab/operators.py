@@ -70,6 +70,7 @@ def make_breeder(config: Config, problem: SnakeProblem, own: SelectionFunction |
         crossover_probability=config.crossover,
         mutation_probability=config.mutation.probability,
         mutations=[MUTATIONS[name] for name in config.mutation.name],
+        distinct=config.distinct,
         elites=config.elitism,
         islands=config.islands.count,
         migrants=config.islands.migrants,

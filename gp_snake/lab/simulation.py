@@ -71,7 +71,8 @@ def t_critical(degrees: int) -> float:
     """Student's t for a 95% interval, to 0.1% (Abramowitz and Stegun, 26.7.5); spares us SciPy."""
     if degrees < 5:
         return (12.7062, 4.3027, 3.1824, 2.7764)[degrees - 1]
-    return 1.959964 + 2.372272 / degrees + 2.822499 / degrees**2 + 2.555850 / degrees**3
+    series = [1.959964, 2.372272, 2.822499, 2.555850, 1.589534]
+    return sum(term / float(degrees**power) for power, term in enumerate(series))
 
 
 class _Mean:

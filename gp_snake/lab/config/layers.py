@@ -108,7 +108,9 @@ class Draft:
         for old in list(self.places):
             if any(old[:length] in leaves for length in range(1, len(old))):
                 del self.places[old]
-        self.places |= document.places
+        for path, place in document.places.items():  # a dotted key is also the place of its parts
+            for length in range(1, len(path) + 1):
+                self.places[path[:length]] = document.places.get(path[:length], place)
 
     def _set(self, key: str, value: Any) -> None:
         """Mappings are merged. But a bare preset, or another operator, starts afresh."""

@@ -144,6 +144,7 @@ class Config(Section):
     fitness: Fitness = Field(default_factory=Fitness)
     initialisation: dict[str, Any] = {}
     selection: dict[str, Any] = {}
+    distinct: bool = False
     crossover: Probability = 0.5
     mutation: Mutation = Field(default_factory=Mutation)
     islands: Islands = Field(default_factory=Islands)

@@ -1,0 +1,138 @@
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ALL_FUNCTIONS, grower, random_tree, trees
+
+from gp_snake.gp.breeding import Breeder
+from gp_snake.gp.growth import INITIALISATIONS, Grower, ramped
+from gp_snake.gp.scores import Scores
+from gp_snake.gp.selection import at_random, tournament
+from gp_snake.gp.variation import MUTATIONS, crossover
+from gp_snake.lab.config import load_config
+from gp_snake.snake import language
+from gp_snake.snake.language import parse
+
+seeds = st.integers(0, 10**9)
+function_sets = st.sampled_from(
+    [["published"], ["conditions"], ["if", "long", "f"], ["l"], ALL_FUNCTIONS]
+)
+
+
+def is_well_typed(tree):
+    """The reader checks every arity and type."""
+    return len(parse(str(tree))) == len(tree)
+
+
+def scores_for(population, fitness=None, behaviours=None):
+    places = np.arange(len(population))
+    return Scores(
+        np.array(fitness or places, float),
+        places[:, None],
+        np.array([len(tree) for tree in population]),
+        np.array(behaviours or places),
+    )
+
+
+def copier(select, **options):
+    return Breeder(grower(), select, 0, 0, [], **options)
+
+
+@pytest.mark.parametrize("name", INITIALISATIONS)
+@given(seeds, function_sets, st.integers(1, 40))
+def test_every_initialisation_gives_well_typed_trees_within_the_limit(name, seed, functions, limit):
+    options = {"programs": [parse("l")], "share": 0.5} if name == "seeded" else {}
+    population = INITIALISATIONS[name](random.Random(seed), grower(functions, limit), 9, **options)
+    assert len(population) == 9
+    assert all(is_well_typed(tree) and len(tree) <= limit for tree in population)
+
+
+@pytest.mark.parametrize("name", MUTATIONS)
+@given(seeds, function_sets)
+def test_every_mutation_keeps_types_and_leaves_its_parent(name, seed, functions):
+    parent = random_tree(seed, functions)
+    text = str(parent)
+    child = MUTATIONS[name](random.Random(seed), parent, grower(functions))
+    assert is_well_typed(child)
+    assert str(parent) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "children"),
+    [
+        ("point", {"(proc f l)", "(proc l f)"}),
+        ("hoist", {"l"}),
+        ("shrink", {"l", "f"}),
+    ],
+)
+def test_what_each_mutation_can_make(name, children):
+    parent, maker = parse("(proc l l)"), grower(["l", "f", "proc"])
+    made = {str(MUTATIONS[name](random.Random(seed), parent, maker)) for seed in range(60)}
+    assert made - {str(parent)} == children
+
+
+@given(trees(ALL_FUNCTIONS), trees(ALL_FUNCTIONS), seeds)
+def test_crossover_keeps_types_and_all_nodes(one, other, seed):
+    children = crossover(random.Random(seed), one, other)
+    assert all(map(is_well_typed, children))
+    assert sorted(n.name for c in children for n in c) == sorted(n.name for n in [*one, *other])
+
+
+def test_crossover_picks_every_node_alike_root_included():
+    rng, parents = random.Random(1), (parse("f"), parse("(proc l r)"))
+    counts = Counter(str(crossover(rng, *parents)[0]) for _ in range(3000))
+    assert counts == pytest.approx({"(proc l r)": 1000, "l": 1000, "r": 1000}, rel=0.1)
+
+
+def test_random_nodes_have_the_published_frequencies():
+    names, by_kind = language.expand(["published"]), load_config("published").node_weights
+    weights = language.node_weights(names, by_kind.model_dump(by_alias=True))
+    maker, rng = Grower(language.primitive_set(names), weights, 200), random.Random(1)
+    roots = Counter(maker.grow(rng, language.Action)[0].name[:2] for _ in range(40_000))
+    expected = {"f": 0.25, "l": 0.281, "r": 0.234, "if": 0.211, "pr": 0.024}
+    assert {name: n / 40_000 for name, n in roots.items()} == pytest.approx(expected, abs=0.007)
+
+
+def test_ramped_has_full_trees_of_every_depth():
+    population = ramped(random.Random(1), grower(max_size=200), 8)
+    assert [len(tree) for tree in population[::2]] == [7, 15, 31, 63]
+
+
+@given(seeds, function_sets, st.integers(1, 30))
+def test_breeding_stays_well_typed_and_within_the_limit(seed, functions, limit):
+    breeder = Breeder(grower(functions, limit), at_random, 1, 1, list(MUTATIONS.values()))
+    population = ramped(random.Random(seed), breeder.grower, 7)
+    for number in range(4):
+        population = list(breeder.breed(seed, number, population, scores_for(population)))
+        assert len(population) == 7
+        assert all(is_well_typed(tree) and len(tree) <= limit for tree in population)
+
+
+def test_elites_pass_unchanged():
+    population = [random_tree(seed) for seed in range(10)]
+    breeder = Breeder(grower(), at_random, 1, 1, [MUTATIONS["subtree"]], elites=2)
+    assert list(breeder.breed(1, 1, population, scores_for(population)))[:2] == population[:7:-1]
+
+
+def test_islands_mix_only_by_migration_round_the_ring():
+    population = [parse(name) for name in "llllffffrrrr"]
+    breeder = copier(at_random, islands=3, migrants=2, migration_interval=5)
+
+    def islands(number):
+        runs = [
+            list(breeder.breed(s, number, population, scores_for(population))) for s in range(9)
+        ]
+        return [{str(t) for run in runs for t in run[start : start + 4]} for start in (0, 4, 8)]
+
+    assert islands(4) == [{"l"}, {"f"}, {"r"}]
+    assert islands(5) == [{"l", "r"}, {"f", "l"}, {"r", "f"}]
+
+
+def test_distinct_lets_only_the_smallest_of_a_behaviour_breed():
+    population = [parse("(if-1 l l)")] * 30 + [parse("l"), parse("f")]
+    scores = scores_for(population, [1] * 32, [0] * 31 + [1])
+    children = copier(tournament, distinct=True).breed(1, 1, population, scores)
+    assert set(map(str, children)) == {"l", "f"}

@@ -1,0 +1,29 @@
+"""What a release has stored must open in every later one. Never change a sample: add one."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import SAMPLES, logged_rows
+
+import gp_snake
+from gp_snake.lab.folder import FORMAT
+from gp_snake.lab.study.saved import Study
+from gp_snake.views.report import report_page
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_stored_run_opens_and_can_be_extended(version):
+    folder = Path(shutil.copytree(SAMPLES / f"run-format-{version}", "run"))
+    run, history = gp_snake.load_run(folder), (folder / "generations.csv").read_text()
+    assert gp_snake.simulate(folder / "champion.sexp", games=1).program == str(run.champion)
+    list(gp_snake.resume(folder, generations=30))
+    assert (folder / "generations.csv").read_text().startswith(history)
+    assert logged_rows(folder) == 31
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_stored_study_opens(version):
+    folder = SAMPLES / f"study-format-{version}"
+    assert Study(folder).results_csv() == (folder / "results.csv").read_text()
+    assert "2 of 2 runs have finished" in report_page(folder)

@@ -1,0 +1,79 @@
+"""The report, in a real browser with no network."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import SAMPLES, SHORT_RUN
+
+import gp_snake
+from gp_snake.lab.simulation import first_game
+from gp_snake.snake.rules import Rules
+from gp_snake.views.report import report_page
+
+NAME = "</title><script>document.title='x'</script><b>$title & co"
+
+
+@pytest.fixture
+def run():
+    seeded = {"name": "seeded", "programs": "(if-6 f l)"}
+    list(gp_snake.evolve(SHORT_RUN, out="run", name=NAME, initialisation=seeded))
+    return gp_snake.load_run("run")
+
+
+@pytest.fixture
+def show():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    if not chromium:
+        pytest.skip("needs Chromium on the PATH")
+    faults = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
+
+        def open_report(folder):
+            Path("report.html").write_text(report_page(folder))
+            page.goto(Path("report.html").resolve().as_uri())
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+            return page
+
+        yield open_report
+    assert faults == []
+
+
+def test_a_runs_name_stays_text(run):
+    assert "<b>" not in report_page(run.folder)
+
+
+@pytest.mark.full
+def test_the_replay_plays_pauses_and_scrubs(run, show):
+    page, game = show(run.folder), first_game(run.champion, Rules(), 1)
+    assert page.inner_text("h1") == f"Run: {NAME}, seed 5"
+    assert run.best_programs[-1] in page.inner_text(".programs")
+    opening = page.evaluate("canvas.toDataURL()")
+
+    page.get_by_role("button", name="Play").click()
+    page.locator("output", has_not_text="Move 0 ").wait_for()
+    page.get_by_role("button", name="Pause").click()
+    paused = page.inner_text("output")
+    page.wait_for_timeout(200)
+    assert page.inner_text("output") == paused
+    assert page.evaluate("canvas.toDataURL()") != opening
+
+    for position in game.replay(Rules()):
+        if position.time % 7 == 0 or position.time == len(game.moves):
+            page.get_by_role("slider").fill(str(position.time))
+            assert f"length {len(position.body)}" in page.inner_text("output")
+    assert page.inner_text("output").endswith(game.ending)
+
+
+@pytest.mark.full
+def test_a_studys_report_has_its_statistics_and_fits_a_phone(show):
+    page = show(SAMPLES / "study-format-1")
+    assert "too few seeds to tell" in page.inner_text("main")
+    page.set_viewport_size({"width": 380, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 380
