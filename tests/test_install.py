@@ -25,7 +25,7 @@ def test_a_wheel_runs_from_any_folder_without_the_extras():
     assert installed("run published --set generations=3 --out run").returncode == 0
     assert installed("report run").returncode == 0
     assert installed("list").stdout == cli("list").stdout
-    for command, extra in [("study selection", "study"), ("run --dask tcp://127.0.0.1:1", "dask")]:
+    for command, extra in [("study selection", "study"), ("run --dask inproc://unused", "dask")]:
         refused = installed(command)
         assert refused.returncode == 2
         assert f"pip install '.[{extra}]'" in refused.stderr

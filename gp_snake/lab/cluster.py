@@ -50,9 +50,9 @@ def _checked_call(check: Callable[[], None], function: Callable[..., Result], ta
 async def _greet(address: str) -> None:
     """A client would wait for ever on a port that accepts the call and then says nothing."""
     from distributed import Security
-    from distributed.comm import connect
+    from distributed.comm.core import connect
 
-    (await connect(address, **Security().get_connection_args("client"))).abort()  # type: ignore[no-untyped-call]
+    (await connect(address, **Security().get_connection_args("client"))).abort()
 
 
 class Cluster:

@@ -51,6 +51,17 @@ def tests_in_english(tree: Tree) -> dict[int, str]:
     return words
 
 
+def _steps(tree: Tree, arguments: list[list[int]], proc: int) -> list[int]:
+    """What a nest of `proc` runs, in order."""
+    steps, pending = [], [proc]
+    while pending:
+        if tree[node := pending.pop()].name == "proc":
+            pending += reversed(arguments[node])
+        else:
+            steps.append(node)
+    return steps
+
+
 def in_english(tree: Tree) -> str:
     """The program as indented rules."""
     arguments = children(tree)
@@ -70,8 +81,11 @@ def in_english(tree: Tree) -> str:
             lines.append(indent + lead)
             pending.append((index, depth + 1, ""))
         else:
-            first, second = arguments[index]
-            pending += [(second, depth, "then:"), (first, depth, "first:")]
+            first, *rest = _steps(tree, arguments, index)
+            pending += [
+                *((step, depth, "then:") for step in reversed(rest)),
+                (first, depth, "first:"),
+            ]
     return "\n".join(lines)
 
 

@@ -89,6 +89,6 @@ def test_no_worker_or_one_of_another_version_is_a_clear_error(dask, monkeypatch)
 
 def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        with pytest.raises(InputError, match="does not answer"):
-            cluster.Cluster(f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+    silent = socket.create_server(("127.0.0.1", 0))
+    with silent, pytest.raises(InputError, match="does not answer"):
+        cluster.Cluster(f"tcp://127.0.0.1:{silent.getsockname()[1]}")

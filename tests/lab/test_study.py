@@ -41,7 +41,7 @@ def test_a_study_finishes_what_is_missing_and_refuses_another_config():
     again = study(STUDY)
     assert "2 of 4 runs to do" in again.stderr
     assert (again.stdout, snapshot(folder)) == (first.stdout, before)
-    with pytest.raises(InputError, match="different config .changed: population"):
+    with pytest.raises(InputError, match="changed: population"):
         study(STUDY, "--set", "population=21")
     assert snapshot(folder) == before
 

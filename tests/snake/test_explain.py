@@ -59,10 +59,11 @@ def test_machines_are_minimal():
 
 
 def test_plain_english():
-    tree = parse("(if-1 (proc l r) (if (and food-left (not danger-left)) l f))")
+    tree = parse("(if-1 (proc (proc l f) r) (if (and food-left (not danger-left)) l f))")
     assert in_english(tree).split("\n") == [
         "if there is danger ahead:",
         "  first: turn left",
+        "  then: go straight",
         "  then: turn right",
         "otherwise, if the food lies to the left and not (there is danger to the left): turn left",
         "otherwise: go straight",

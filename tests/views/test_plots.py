@@ -1,4 +1,5 @@
 import math
+import unicodedata
 
 import numpy as np
 import pytest
@@ -19,7 +20,9 @@ def test_the_panels_show_the_logged_columns(finished_run):
         drawn = [line.get_ydata().tolist() for line in axes.lines]
         assert drawn == [columns[f"mean_{name}"].tolist(), columns[f"best_{name}"].tolist()]
     for tick, label in zip(fitness.get_yticks(), fitness.get_yticklabels(), strict=True):
-        assert float(label.get_text()) == pytest.approx(10**tick)
+        assert unicodedata.normalize("NFKC", label.get_text()) == f"10{tick:.0f}".replace(
+            "-", "\u2212"
+        )
 
 
 def test_fitness_beyond_a_float_is_still_plotted():

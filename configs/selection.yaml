@@ -1,0 +1,9 @@
+# A study: which selection method evolves the longest snake on an equal budget of games?
+extends: standard
+population: 300
+fitness: {games: 16}
+generations: 1000        # the budget ends each run first
+stop: {games: 1000000}
+seeds: 20
+sweep:
+  selection: [roulette, tournament, rank, double-tournament, lexicase, nsga2, random]

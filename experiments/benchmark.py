@@ -1,0 +1,188 @@
+"""How fast is gp-snake? Every figure is a ratio to a baseline timed in the same run.
+
+    python experiments/benchmark.py [moves] [runs] [cores] [growth] [overheads]
+
+Needs a C compiler, Linux and a quiet machine. docs/performance.md has the method and the results.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+import gp_snake
+from gp_snake.lab.tables import Table
+from gp_snake.snake import engine
+from gp_snake.snake.explain import machine_of
+from gp_snake.snake.flow import encode
+from gp_snake.snake.machine import compile_programs
+from gp_snake.snake.published import published_programs
+from gp_snake.snake.reference import Player
+from gp_snake.snake.rules import ENDINGS, PRESETS
+
+PROGRAM = published_programs()[-1]["program"]
+RULES = PRESETS["original"]
+ROUNDS = 9
+
+
+def yardsticks(count: int = 1) -> list[float]:
+    """Nanoseconds per move, by the wall clock, of so many yardsticks side by side."""
+    games, began = 10_000, time.perf_counter()
+    command = ["./yardstick", "original", str(games), PROGRAM]
+    processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(count)]
+    moves = [json.loads(process.communicate()[0])["mean_time"] * games for process in processes]
+    return [(time.perf_counter() - began) * 1e9 / each for each in moves]
+
+
+def timed(work: Callable[[], float]) -> float:
+    """Nanoseconds for each of the units that `work` says it has done."""
+    began = time.perf_counter()
+    units = work()
+    return (time.perf_counter() - began) * 1e9 / units
+
+
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def command(*arguments: object) -> Usage:
+    """One `gp-snake` process, from start to exit. A small parent keeps our memory out of its."""
+    measure = (
+        "import resource as r, subprocess as s, sys, time; t = time.perf_counter();"
+        "s.run(sys.argv[1:], check=True, capture_output=True); u = r.getrusage(r.RUSAGE_CHILDREN);"
+        "print(time.perf_counter() - t, u.ru_utime + u.ru_stime, u.ru_maxrss / 1024)"
+    )
+    line = [sys.executable, "-c", measure, sys.executable, "-m", "gp_snake", *map(str, arguments)]
+    return Usage(*map(float, subprocess.check_output(line).split()))
+
+
+class Loop(NamedTuple):
+    seconds: float
+    moves: float  # as if every individual had played
+
+
+def _loop(settings: dict[str, Any]) -> Loop:
+    gp_snake.simulate("f", rules="original")  # load the kernels first
+    games, moves = settings.get("fitness", {}).get("games", 100), 0.0
+    began = time.perf_counter()
+    with gp_snake.evolve("published", **settings) as run:
+        for row in run:
+            moves += row.mean_time * settings.get("population", 60) * games
+            if row.generation == settings.get("generations", 300):
+                break
+        return Loop(time.perf_counter() - began, moves)
+
+
+def loop(**settings: Any) -> Loop:
+    """The generations of `published` in a new process, without start-up, champion or plot."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_loop, settings).result()
+
+
+def moves() -> None:
+    """One core, the published generation-300 program."""
+    tree = gp_snake.parse(PROGRAM)
+    batch = engine.Batch([machine_of(tree, RULES)], RULES, 1, range(10_000))
+    players: dict[str, Callable[[], float]] = {
+        "engine": lambda: engine.play(batch)["time"].sum(),
+        "engine, one lane": lambda: engine.play(batch, lanes=1)["time"].sum(),
+        "reference": lambda: sum(len(Player(tree).play(RULES, 1, n).moves) for n in range(10)),
+    }
+    rounds = [(yardsticks()[0], *map(timed, players.values())) for _ in range(ROUNDS)]
+    for column, name in enumerate(["yardstick", *players]):
+        ratios = [each[0] / each[column] for each in rounds]
+        print(
+            f"  {name}: {median(each[column] for each in rounds):.2f} ns a move, "
+            f"{median(ratios):.3g} times the yardstick ({min(ratios):.3g} to {max(ratios):.3g})"
+        )
+
+
+def runs() -> None:
+    """`gp-snake run published --jobs 2`, seeds 1 to 9, start-up and plot included."""
+    ours, theirs, lengths = 0.0, 0.0, []
+    for seed in range(1, 10):
+        ours += command("run", "published", "--jobs", 2, "--seed", seed, "--out", seed).seconds
+        run = gp_snake.load_run(str(seed))
+        theirs += 60 * 100 * run.generations["mean_time"].sum() * yardsticks()[0] / 1e9
+        assert run.summary
+        lengths.append(run.summary["champion"]["mean_length"])
+    print(f"  {ours:.1f} s against the yardstick's {theirs:.0f} s: {theirs / ours:.1f} times")
+    print(f"  lengths: median {median(lengths):.1f}, {min(lengths):.1f} to {max(lengths):.1f}")
+
+
+def cores() -> None:
+    """Two cores against one: `published` with population 1,000, summed over seeds 1 to 3."""
+    gains = [yardsticks()[0] * sum(1 / ns for ns in yardsticks(2)) for _ in range(ROUNDS)]
+    print(f"  two yardsticks: {median(gains):.2f} times one")
+    loops, commands = {1: 0.0, 2: 0.0}, {1: 0.0, 2: 0.0}
+    for seed in (1, 2, 3):
+        for jobs in (1, 2):
+            loops[jobs] += loop(population=1000, seed=seed, jobs=jobs).seconds
+            options = ["--set", "population=1000", "--seed", seed, "--jobs", jobs]
+            commands[jobs] += command("run", "published", *options).seconds
+    for name, seconds in [("generations", loops), ("whole command", commands)]:
+        print(f"  {name}: {seconds[1] / seconds[2]:.2f} times ({seconds[2]:.1f} s on two)")
+
+
+def growth() -> None:
+    """Ten times the size: the time for ten times the play (seeds 1 to 3), and peak memory."""
+    sizes: dict[str, list[dict[str, Any]]] = {
+        "population": [{"population": n, "generations": 50} for n in (1000, 10_000)],
+        "generations": [{"generations": n} for n in (300, 3000)],
+        "games": [{"fitness": {"games": n}} for n in (100, 1000)],
+    }
+    for name, pair in sizes.items():
+        costs, memory = [], []
+        for settings in pair:
+            loops = [loop(seed=seed, jobs=2, **settings) for seed in (1, 2, 3)]
+            costs.append(sum(each.seconds for each in loops) / sum(each.moves for each in loops))
+            options = [f"--set={key}={value}" for key, value in settings.items()]
+            memory.append(command("run", "published", "--seed", 1, *options).megabytes // 1)
+        print(f"  {name}: {10 * costs[1] / costs[0]:.1f} times; peak MB {memory}")
+    for games in (100_000, 1_000_000):
+        used = command("simulate", PROGRAM, "--rules", "original", "--games", games)
+        busy = used.cpu_seconds / used.seconds
+        print(f"  simulate {games:,}: {busy:.1f} cores, {used.megabytes:.0f} MB")
+
+
+def overheads() -> None:
+    """The last generation of `published` (population 1,000, seed 1), on 16 games."""
+    list(gp_snake.evolve("published", seed=1, population=1000, generations=100, out="last"))
+    texts = set(Table(Path("last/population.csv")).texts("program"))
+    codes = [encode(gp_snake.parse(text)) for text in texts]
+    batch = engine.Batch(list(set(compile_programs(codes, RULES))), RULES, 1, range(16))
+    compiling = median(timed(lambda: len(compile_programs(codes, RULES))) for _ in range(ROUNDS))
+    playing = median(timed(lambda: len(engine.play(batch))) for _ in range(ROUNDS))
+    print(f"  {len(codes)} programs, {len(batch.machines)} behaviours")
+    print(f"  compiling one: {compiling / 1e3:.1f} us; playing one: {playing / 1e3:.1f} us")
+    results = engine.play(batch)
+    idle = (results["ending"] == ENDINGS.index("starved")).sum() * RULES.starvation
+    print(f"  starvation loops are at most {idle / results['time'].sum():.1%} of moves")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (moves, runs, cores, growth, overheads)}
+    chosen = [parts[name] for name in sys.argv[1:] or parts]
+    source = Path(__file__).resolve().with_name("yardstick.c")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        subprocess.run(["cc", "-O3", "-march=native", source, "-o", "yardstick", "-lm"], check=True)
+        command("run", "published", "--set", "generations=1")  # compile the kernels, if need be
+        gp_snake.simulate(PROGRAM, rules="original")
+        for part in chosen:
+            print(part.__doc__, flush=True)
+            part()
+
+
+if __name__ == "__main__":
+    main()
