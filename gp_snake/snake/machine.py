@@ -70,9 +70,25 @@ def _follow_questions(chart: Integers, start: int, answers: int, scratch: Intege
 
 
 @compilable
+def _twin_percepts(chart: Integers, answers: Integers) -> Integers:
+    """For each percept, the first that differs from it only in sensors that the program lacks."""
+    tested = 0
+    for node in range(len(chart)):
+        if 0 <= chart[node, SENSOR] < _TABULATED:
+            tested |= 1 << chart[node, SENSOR]
+    first_with, twins = np.empty(1 << _TABULATED, np.int64), np.empty(len(answers), np.int64)
+    for place in range(len(answers) - 1, -1, -1):
+        first_with[answers[place] & tested] = place
+    for place in range(len(answers)):
+        twins[place] = first_with[answers[place] & tested]
+    return twins
+
+
+@compilable
 def _tabulate(codes: NDArray[np.uint8], answers: Integers) -> tuple[list[int], list[int]]:
     """The entries of every state that can be reached, state after state, and the questions."""
     chart, start = flow_chart(codes)
+    twins = _twin_percepts(chart, answers)
     state_at = np.full(len(codes), -1, np.int64)
     scratch = np.full((2, len(codes)), -1, np.int64)
     entry_at = np.empty(len(codes), np.int64)
@@ -80,7 +96,10 @@ def _tabulate(codes: NDArray[np.uint8], answers: Integers) -> tuple[list[int], l
     state_at[start] = 0
     state = 0
     while state < len(resume_points):
-        for percept in answers:
+        for place, percept in enumerate(answers):
+            if twins[place] < place:
+                entries.append(entries[state * len(answers) + twins[place]])
+                continue
             top = resume_points[state]
             while 0 <= chart[top, SENSOR] < _TABULATED:
                 top = chart[top, percept >> chart[top, SENSOR] & 1]
