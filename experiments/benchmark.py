@@ -30,7 +30,7 @@ from gp_snake.snake.rules import ENDINGS, PRESETS
 
 PROGRAM = published_programs()[-1]["program"]
 RULES = PRESETS["original"]
-ROUNDS = 9
+ROUNDS = 21
 
 
 def yardsticks(count: int = 1) -> list[float]:

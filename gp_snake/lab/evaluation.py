@@ -18,7 +18,7 @@ from gp_snake.snake.rules import Rules
 
 _LEAST_GAMES = 16 * engine.LANES  # in a smaller batch, lanes stand idle and set-up shows
 _MOST_GAMES = 1 << 16
-_PARTS, _LEAST_PART = 12, 64
+_PARTS, _LEAST_PART, _FIRST_PART = 12, 64, 12
 
 
 class Played(NamedTuple):
@@ -55,14 +55,16 @@ class Evaluator:
 
         They are taken a part at a time: other cores play one while this one breeds the next.
         """
-        source, part_size = iter(trees), max(_LEAST_PART, -(-count // _PARTS))
+        source, full_size = iter(trees), max(_LEAST_PART, -(-count // _PARTS))
         previous, self._known = self._known, {}  # many programs survive a generation
         taken: list[Tree] = []
         rows: dict[Machine, int] = {}
         behaviours: list[int] = []
 
         def batches() -> Iterator[engine.Batch]:
-            while part := list(islice(source, part_size)):
+            size = _FIRST_PART if self.workers.count > 1 else full_size  # they wait for the first
+            while part := list(islice(source, size)):
+                size = min(3 * size, full_size)
                 taken.extend(part)
                 seen = len(rows)
                 behaviours.extend(

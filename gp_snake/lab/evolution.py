@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import time
 from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
@@ -19,14 +20,14 @@ from gp_snake.lab.operators import OwnFunctions, first_generation, make_breeder
 from gp_snake.lab.programs import program_file
 from gp_snake.lab.snake_problem import Scored, SnakeProblem
 from gp_snake.lab.tables import csv_lines
-from gp_snake.lab.workers import Workers
+from gp_snake.lab.workers import Workers, meanwhile
 from gp_snake.snake.fitness import from_log
 from gp_snake.textfile import write_atomically
 
 CHECKPOINT_SECONDS = 2.0
 _WORK_PER_CHECKPOINT = 50  # times as long as it took to write, so they cost at most 2%
 
-Draw = Callable[[Path], None]  # puts the curves in a run folder; views lie above this layer
+Draw = Callable[[Path], bytes]  # the curves of a run folder; views lie above this layer
 
 
 def advanced(progress: Progress, row: Generation) -> Progress:
@@ -62,6 +63,7 @@ class Evolution:
     ) -> None:
         assert config.seed is not None
         self.folder, self.config, self.seed, self.draw = folder, config, config.seed, draw
+        self.workers = workers
         self.problem = SnakeProblem(config, workers, own.fitness)
         self.breeder = make_breeder(config, self.problem, own.selection)
         self._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS
@@ -119,6 +121,7 @@ class Evolution:
 
     def _finish(self, last: Generation, reason: str) -> None:
         """The summary is written last: a folder that has one is complete."""
+        plot = self.draw and meanwhile(functools.partial(self.draw, self.folder), self.workers)
         bests = best_programs(self.folder / files.HISTORY)
         chosen = choose_champion(self.problem, self.config, self.seed, bests)
         champion = judge(self.problem, self.config, self.seed, chosen)
@@ -130,8 +133,8 @@ class Evolution:
             write_atomically(
                 self.folder / name, program_file(champion[key], self.problem.rules, note)
             )
-        if self.draw:
-            self.draw(self.folder)
+        if plot:
+            write_atomically(self.folder / files.PLOT, plot())
         summary = {
             "versions": versions(),
             "name": self.config.name,

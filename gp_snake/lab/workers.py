@@ -4,8 +4,9 @@ import contextlib
 import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from queue import Empty, SimpleQueue
-from threading import Event
+from threading import Event, Thread
 from typing import Any, Protocol, TypeVar
 
 import joblib
@@ -89,6 +90,22 @@ class Threads:
         for _ in range(self.count - 1):
             self._pile.put(None)
         deque(self._helpers, maxlen=0)
+
+
+def meanwhile(work: Callable[[], Result], workers: Workers) -> Callable[[], Result]:
+    """Start `work` now if there is a core for it, and return a function that gives its result."""
+    if workers.count == 1:
+        return work
+    outcome: Future[Result] = Future()
+
+    def call() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=call, daemon=True).start()  # a pool's thread would hold up Ctrl-C
+    return outcome.result
 
 
 @contextlib.contextmanager
