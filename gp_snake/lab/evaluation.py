@@ -16,7 +16,7 @@ from gp_snake.snake.flow import encode
 from gp_snake.snake.machine import Machine, compile_programs
 from gp_snake.snake.rules import Rules
 
-_LEAST_GAMES = 16 * engine.LANES  # in a smaller batch, lanes stand idle and set-up shows
+_LEAST_GAMES = 12 * engine.LANES  # in a smaller batch, lanes stand idle and set-up shows
 _MOST_GAMES = 1 << 16
 _PARTS, _LEAST_PART, _FIRST_PART = 12, 64, 12
 

@@ -23,12 +23,17 @@ WALL, BODY, STARVED, WON = map(ENDINGS.index, ["wall", "body", "starved", "won"]
 # gives a state, which has a word for each percept, a cell for each situation. A multiple of 4.
 MEMO_PER_WORD = 36
 
+# A pose is `row << ROW_SHIFT | target`, so that one addition records a move. The target is the cell
+# where the head goes next, counted from the start of the arena. The row is where the machine's
+# state is in the memo, plus the heading.
+ROW_SHIFT = 32
+TARGET = (1 << ROW_SHIFT) - 1
+
 LANE = np.dtype(
     [
-        ("target", np.int64),  # where the head goes next; cells count from the start of the arena
+        ("pose", np.int64),
         ("tail", np.int64),  # its cell is already free
         ("food", np.int64),
-        ("row", np.int64),  # where the machine's state is in the memo, plus the heading
         ("slot", np.int64),  # where the machine is in the memo
         ("machine", np.int64),  # where the machine is in the words
         ("origin", np.int64),  # where the lane's cells are
@@ -71,7 +76,7 @@ class Arena(NamedTuple):
     lanes: NDArray[np.void]  # the active ones come first
     blocked: NDArray[np.uint8]  # for each cell of each lane: wall or snake
     links: NDArray[np.uint32]  # for each cell of a snake, the next towards the head
-    memo: NDArray[np.uint32]  # for a row plus a situation, the next row; 0 until it is first met
+    memo: NDArray[np.int64]  # for a row plus a situation, the change of pose; 0 until first met
     slot_size: int
     marks: NDArray[np.int64]  # scratch for sensors
     stack: NDArray[np.int64]
@@ -114,17 +119,17 @@ def _start_game(setup: Setup, arena: Arena, lane: Record, clock: int) -> None:
     if game == 0 and arena.slot_size:
         status.slot = _clean_slot(arena, arena.bounds[at(machine + 1)] - lane.machine)
     lane.slot = status.slot
-    lane.row = lane.slot + HEADER * MEMO_PER_WORD + setup.start_heading
     lane.key, lane.draws = compiled_draw(arena.key, arena.first_number + game), 0
     lane.started, lane.deadline = clock + 1, clock + 1 + setup.grid.starvation
     lane.length = len(setup.start_body)
-    lane.target = lane.tail = lane.origin
+    head = lane.tail = lane.origin
     for cell in setup.start_body:
-        arena.links[at(lane.target)] = lane.origin + cell
-        lane.target = lane.origin + cell
-        arena.blocked[at(lane.target)] = 1
+        arena.links[at(head)] = lane.origin + cell
+        head = lane.origin + cell
+        arena.blocked[at(head)] = 1
     _place_food(setup, arena, lane)
-    arena.blocked[at(lane.target)] = 0
+    arena.blocked[at(head)] = 0
+    lane.pose = (lane.slot + HEADER * MEMO_PER_WORD + setup.start_heading) << ROW_SHIFT | head
 
 
 @inlined
@@ -142,7 +147,7 @@ def _end_game(arena: Arena, lane: Record, ending: int, time: int) -> None:
 @inlined
 def eat_or_crash(setup: Setup, arena: Arena, lane: Record, clock: int) -> bool:
     """Make a move that meets something, and tell whether the game goes on."""
-    target = lane.target
+    target = lane.pose & TARGET
     arena.blocked[at(lane.tail)] = 1  # either way, the tail stays
     if arena.blocked[at(target)]:
         ending = WALL if setup.walls[at(target - lane.origin)] else BODY

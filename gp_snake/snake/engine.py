@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gp_snake.snake.arena import LANE, MEMO_PER_WORD, RESULT, STATUS, Arena, Setup
+from gp_snake.snake.arena import LANE, MEMO_PER_WORD, RESULT, ROW_SHIFT, STATUS, Arena, Setup
 from gp_snake.snake.game import UNFINISHED, Trace
 from gp_snake.snake.lanes import MOVE_LOOPS
 from gp_snake.snake.machine import Machine, asks_questions
@@ -17,7 +17,7 @@ from gp_snake.snake.percepts import offset_terms, percepts
 from gp_snake.snake.rules import ENDINGS, TURNS, Cell, Rules
 from gp_snake.snake.sensors.board import grid_of, index_of, walls
 
-LANES = 12
+LANES = 16
 
 
 class Batch(NamedTuple):
@@ -66,7 +66,7 @@ class _Play:
             lanes=np.zeros(lanes, LANE),
             blocked=np.frombuffer(bytearray(setup.walls) * lanes, np.uint8),
             links=np.empty(lanes * cells, np.uint32),
-            memo=np.empty(min(lanes, len(sizes)) * slot_size, np.uint32),
+            memo=np.empty(min(lanes, len(sizes)) * slot_size, np.int64),
             slot_size=slot_size,
             marks=np.zeros(cells, np.int64),
             stack=np.empty(cells, np.int64),
@@ -106,7 +106,7 @@ def trace(machine: Machine, rules: Rules, key: int, number: int, max_moves: int)
             foods.append((int(grid.columns[lane["food"]]), int(grid.rows[lane["food"]])))
         if len(moves) == max_moves:
             return Trace(foods, "".join(moves), UNFINISHED)
-        moves.append(names[(lane["row"] - heading) % 4])
-        heading = lane["row"] % 4
+        previous, heading = heading, (lane["pose"] >> ROW_SHIFT) % 4
+        moves.append(names[(heading - previous) % 4])
     result = playing.arena.results[0]
     return Trace(foods, "".join(moves[: result["time"]]), ENDINGS[result["ending"]])

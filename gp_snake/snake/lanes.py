@@ -11,7 +11,16 @@ from collections.abc import Callable
 from numpy import uint64 as at
 
 from gp_snake.jit import inlined, kernel, rarely, signed
-from gp_snake.snake.arena import MEMO_PER_WORD, Arena, Record, Setup, eat_or_crash, refill
+from gp_snake.snake.arena import (
+    MEMO_PER_WORD,
+    ROW_SHIFT,
+    TARGET,
+    Arena,
+    Record,
+    Setup,
+    eat_or_crash,
+    refill,
+)
 from gp_snake.snake.flow import SENSOR
 from gp_snake.snake.machine import ASK
 from gp_snake.snake.percepts import SURROUNDINGS
@@ -29,40 +38,49 @@ def _sensors_from(first: int, end: int) -> Callable[[Board, int], bool]:
     return inlined(lambda board, i: low(board, i) if i < middle else high(board, i))
 
 
-_ask = _sensors_from(len(TABULATED), len(SENSORS))
+_sense = _sensors_from(len(TABULATED), len(SENSORS))
+_MEETS_SOMETHING = -1  # in place of a situation
 
 
 @inlined
 def _entry(setup: Setup, arena: Arena, lane: Record, situation: int) -> int:
     """What the machine has for its present state and this situation."""
-    state = signed(at(lane.row - lane.slot) // at(MEMO_PER_WORD))
-    percept = setup.percepts[at(situation + (lane.row & 3))]
+    row = lane.pose >> ROW_SHIFT
+    state = signed(at(row - lane.slot) // at(MEMO_PER_WORD))
+    percept = setup.percepts[at(situation + (row & 3))]
     return signed(arena.words[at(lane.machine + state + percept)])
 
 
 @inlined
-def _row_after(lane: Record, move: int) -> int:
-    return int(lane.slot + (move >> 2) * MEMO_PER_WORD + ((lane.row + move) & 3))
+def _change_of_pose(setup: Setup, lane: Record, move: int) -> int:
+    row = lane.pose >> ROW_SHIFT
+    heading = (row + move) & 3
+    next_row = lane.slot + (move >> 2) * MEMO_PER_WORD + heading
+    return int(((next_row - row) << ROW_SHIFT) + setup.grid.steps[at(heading)])
 
 
 @inlined
-def _choose_from_memo(setup: Setup, arena: Arena, lane: Record, situation: int, clock: int) -> int:
-    """The next row of a machine that asks no questions: one load, once it has been worked out."""
-    cell = at(lane.row + situation)
-    if rarely(arena.memo[cell] == 0):
-        arena.memo[cell] = _row_after(lane, _entry(setup, arena, lane, situation))
-    return signed(arena.memo[cell])
+def _recall(setup: Setup, arena: Arena, lane: Record, pose: int, situation: int, clock: int) -> int:
+    """The move of a machine that asks no questions: one load, which gives 0 the first time."""
+    return int(arena.memo[at((pose >> ROW_SHIFT) + situation)])
 
 
 @inlined
-def _choose_by_asking(setup: Setup, arena: Arena, lane: Record, situation: int, clock: int) -> int:
-    """The next row of any machine: put its questions to the sensors until it has a move."""
+def _memorise(setup: Setup, arena: Arena, lane: Record, situation: int) -> int:
+    change = _change_of_pose(setup, lane, _entry(setup, arena, lane, situation))
+    arena.memo[at((lane.pose >> ROW_SHIFT) + situation)] = change
+    return change
+
+
+@inlined
+def _ask(setup: Setup, arena: Arena, lane: Record, pose: int, situation: int, clock: int) -> int:
+    """The move of any machine: put its questions to the sensors until it has one."""
     origin = lane.origin
     board = Board(
         setup.grid,
         arena.blocked[origin : origin + len(setup.walls)],
-        lane.target - origin,
-        lane.row & 3,
+        (pose & TARGET) - origin,
+        pose >> ROW_SHIFT & 3,
         lane.tail - origin,
         arena.links[at(lane.tail)] - origin,
         lane.food - origin,
@@ -74,20 +92,26 @@ def _choose_by_asking(setup: Setup, arena: Arena, lane: Record, situation: int, 
     entry = _entry(setup, arena, lane, situation)
     while entry & 3 == ASK:
         question = lane.machine + (entry >> 2)
-        holds = _ask(board, arena.words[at(question + SENSOR)])
+        holds = _sense(board, arena.words[at(question + SENSOR)])
         entry = arena.words[at(question + holds)]
-    return _row_after(lane, entry)
+    return _change_of_pose(setup, lane, entry)
+
+
+@inlined
+def _aim(arena: Arena, lane: Record, pose: int, change: int) -> None:
+    lane.pose = pose + change
+    arena.links[at(pose & TARGET)] = pose + change  # the cell alone fits
 
 
 def _move_loop(quirks: bool, asks: bool) -> Callable[[Setup, Arena, int], None]:
     """The loop for one kind of rules and programs. Being constants, the flags cost nothing."""
-    choose = _choose_by_asking if asks else _choose_from_memo
+    choose = _ask if asks else _recall
 
     @inlined
-    def arrive(setup: Setup, arena: Arena, lane: Record, clock: int) -> None:
-        """Put the head on its target, look around, and choose the next target."""
+    def arrive(setup: Setup, arena: Arena, head: int, tail: int, food: int) -> int:
+        """Put the head on its cell and free the tail's. Returns the situation."""
         blocked, terms, stride = arena.blocked, setup.offset_terms, setup.grid.stride
-        head, tail, food, centre = lane.target, lane.tail, lane.food, len(terms) // 2
+        centre = len(terms) // 2
         blocked[at(head)] = 1
         situation = signed(terms[at(food - head + centre)].food)
         if quirks:
@@ -98,30 +122,45 @@ def _move_loop(quirks: bool, asks: bool) -> Callable[[Setup, Arena, int], None]:
             blocked[at(tail)] = 0
             around = blocked[at(head - 1)] + 2 * blocked[at(head - stride)]
             around += 4 * (blocked[at(head + 1)] + 2 * blocked[at(head + stride)])
-        situation += SURROUNDINGS * signed(around)
-        lane.row = row = choose(setup, arena, lane, situation, clock)
-        lane.target = arena.links[at(head)] = head + setup.grid.steps[at(row & 3)]
+        return int(situation + SURROUNDINGS * signed(around))
 
     @inlined
-    def sweep(setup: Setup, arena: Arena, active: int, clock: int) -> bool:
-        """Give each lane its turn, and tell whether all their games go on."""
-        all_go_on, index = True, 0
-        while True:
+    def cruise(
+        setup: Setup, arena: Arena, active: int, index: int, clock: int, until: int
+    ) -> tuple[int, int, int]:
+        """Give turns, from lane `index` at `clock`, to the end of `until` or one that needs more.
+
+        Returns that lane, the clock and the situation. With all that is rare left to the caller,
+        this loop keeps its values in registers.
+        """
+        while clock <= until:
             while index < active:
                 lane = arena.lanes[at(index)]
-                if rarely(lane.target == lane.food) or rarely(arena.blocked[at(lane.target)] != 0):
-                    break
-                lane.tail = arena.links[at(lane.tail)]
-                arrive(setup, arena, lane, clock)
+                pose, food = lane.pose, lane.food
+                head = pose & TARGET
+                if rarely(head == food) or rarely(arena.blocked[at(head)] != 0):
+                    return index, clock, _MEETS_SOMETHING
+                lane.tail = tail = signed(arena.links[at(lane.tail)])
+                situation = arrive(setup, arena, head, tail, food)
+                change = choose(setup, arena, lane, pose, situation, clock)
+                if rarely(change == 0):
+                    return index, clock, situation
+                _aim(arena, lane, pose, change)
                 index += 1
-            if index >= active:
-                return all_go_on
-            lane = arena.lanes[at(index)]
-            if eat_or_crash(setup, arena, lane, clock):
-                arrive(setup, arena, lane, clock)
-            else:
-                all_go_on = False
-            index += 1
+            index, clock = 0, clock + 1
+        return 0, clock, 0
+
+    @inlined
+    def finish_turn(setup: Setup, arena: Arena, lane: Record, situation: int, clock: int) -> bool:
+        """Complete the turn at which `cruise` stopped, and tell whether the game goes on."""
+        pose = lane.pose
+        if situation == _MEETS_SOMETHING:
+            if not eat_or_crash(setup, arena, lane, clock):
+                return False
+            situation = arrive(setup, arena, pose & TARGET, lane.tail, lane.food)
+        change = choose(setup, arena, lane, pose, situation, clock)
+        _aim(arena, lane, pose, change or _memorise(setup, arena, lane, situation))
+        return True
 
     def advance(setup: Setup, arena: Arena, sweeps: int) -> None:
         """Play on for at most `sweeps` sweeps. No lane is left active once all games are over."""
@@ -132,10 +171,15 @@ def _move_loop(quirks: bool, asks: bool) -> Callable[[Setup, Arena, int], None]:
             active = status.active
             if not active or clock == pause:
                 break
-            while clock < until:
-                clock += 1
-                if not sweep(setup, arena, active, clock):
+            index, clock = 0, clock + 1
+            while True:
+                index, clock, situation = cruise(setup, arena, active, index, clock, until)
+                if clock > until:
                     break
+                if not finish_turn(setup, arena, arena.lanes[at(index)], situation, clock):
+                    until = clock  # this sweep is completed, and then the lane is refilled
+                index += 1
+            clock = until
         status.clock = clock
 
     # numba files cached code under the function's name.
