@@ -146,9 +146,12 @@ def nsga2(rng: Generator, scores: Scores, count: int) -> Indices:
     """NSGA-II (Deb and others, 2002) on fitness against size.
 
     The better half by front, then crowding, survives; parents win binary tournaments among them.
+    Copies of a point come after all distinct points, or single leaves, which nothing dominates and
+    which breed true, would soon be all there is.
     """
     fronts = pareto_fronts(scores)
-    survivors = np.lexsort((rng.random(len(scores)), -_crowding(scores, fronts), fronts))
+    room = _crowding(scores, fronts)
+    survivors = np.lexsort((rng.random(len(scores)), -room, fronts, room == 0))
     return np.asarray(survivors[_uniform(rng, (len(scores) + 1) // 2, count, 2).min(axis=1)])
 
 

@@ -100,3 +100,8 @@ def test_pareto_fronts_equal_the_definition(points):
 def test_nsga2_keeps_both_ends_of_the_front():
     scores = scores_of([9, 1, 8, 0], sizes=[50, 1, 60, 2])
     assert set(selection.nsga2(np.random.default_rng(1), scores, 200)) == {0, 1}
+
+
+def test_copies_of_one_leaf_do_not_crowd_the_rest_out_of_nsga2():
+    scores = scores_of([0] * 6 + [9, 8], sizes=[1] * 6 + [50, 60])
+    assert {6, 7} < set(selection.nsga2(np.random.default_rng(1), scores, 200))
