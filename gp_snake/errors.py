@@ -14,6 +14,11 @@ def quoted(text: object, limit: int = 40) -> str:
     return repr(text if len(text) <= limit else text[:limit] + "...")
 
 
+def printable(text: str) -> str:
+    """With spaces for control characters, which a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to `word`, or else lists the names."""
     names = list(known)

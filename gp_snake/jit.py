@@ -24,15 +24,15 @@ _PACKAGE = Path(__file__).parent
 
 
 @functools.cache
-def source_digest() -> str:
-    """A digest of all the source that can end up in a kernel or decide how a game is played."""
-    files = [Path(__file__), *_PACKAGE.glob("gp/*.py"), *_PACKAGE.glob("snake/**/*.py")]
+def source_digest(family: str) -> str:
+    """Of all that can end up in a kernel of `snake` or `boards`, or decide how its games go."""
+    files = [Path(__file__), *_PACKAGE.glob("gp/*.py"), *_PACKAGE.glob(f"{family}/**/*.py")]
     contents = sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
 
 
 @functools.cache
-def _cache_folder() -> Path | None:
+def _cache_folder(family: str) -> Path | None:
     """A writable folder named for the source, or None.
 
     numba notices an edit only in the file of the kernel itself, not in those of the functions it
@@ -41,7 +41,7 @@ def _cache_folder() -> Path | None:
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
     chosen = os.environ.get("NUMBA_CACHE_DIR")
     for root in [Path(chosen)] if chosen else [user_cache, _PACKAGE / "__pycache__"]:
-        folder = root / "gp-snake" / source_digest()
+        folder = root / "gp-snake" / source_digest(family)
         try:
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
@@ -79,7 +79,7 @@ def kernel(*, allocates: bool) -> Callable[[Function], Function]:
 
     def compile_lazily(function: Function) -> Function:
         compiled = numba.njit(function, nogil=True, error_model="numpy", _nrt=allocates)
-        if folder := _cache_folder():
+        if folder := _cache_folder(function.__module__.split(".")[1]):
             previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
             try:
                 compiled._cache = _ForgivingCache(function)
@@ -116,6 +116,16 @@ def rarely(typing_context: Any, condition: Any) -> Any:
     return numba.boolean(numba.boolean), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def lowest_bit(typing_context: Any, mask: Any) -> Any:
+    """In a kernel, the index of the lowest bit that is set in a 64-bit integer other than 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, True))
+
+    return numba.int64(numba.int64), generate
+
+
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Says once that kernels are being compiled. Loading them from the cache raises no event."""
 
@@ -126,7 +136,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
             self.announced = True
             logging.getLogger(__name__).info(
                 "Compiling the engine for this machine; %s.",
-                "this happens once" if _cache_folder() else "set NUMBA_CACHE_DIR to keep it",
+                "this happens once" if _cache_folder("gp") else "set NUMBA_CACHE_DIR to keep it",
             )
 
     def on_end(self, ended: Any) -> None:

@@ -71,6 +71,15 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def check_writable(path: Path) -> None:
+    """Refuse an output before the work that leads to it."""
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder.")
+    if not os.path.lexists(path):
+        save_output(path, b"")
+        path.unlink()
+
+
 def save_output(path: Path, content: str | bytes) -> None:
     """Write a file that the user asked for, making its folder if need be."""
     try:

@@ -7,9 +7,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from gp_snake.cli.board.app import app as board
+from gp_snake.cli.options import Jobs, Json
 from gp_snake.version import __version__
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.add_typer(board, name="board")
 
 _PROGRAM = (
     "An S-expression, a file that holds one, - for standard input, a run folder, or the name of "
@@ -19,13 +22,11 @@ Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Override a setting, such as fitness.games=16."),
 ]
-Jobs = Annotated[int | None, Option(metavar="N", help="Cores to use; all by default.")]
 Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")]
 RulesOption = Annotated[
     str | None,
     Option(metavar="R", help="standard, original, ehlis, or a mapping: '{width: 10, height: 10}'."),
 ]
-Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Quiet = Annotated[bool, Option("--quiet", help="Leave out the line for each generation.")]
 
 

@@ -18,9 +18,14 @@ from gp_snake.views.tables import aligned, result_rows
 
 def published_line(row: Generation) -> str:
     """As the 2014 program prints it, "1th" included: scripts read these lines."""
+    best = (
+        f"{name.removeprefix('best_').replace('length', 'len')} : {value:.2f}"
+        for name, value in row.measures.items()
+        if name.startswith("best_")
+    )
     return (
-        f"{row.generation}th Gen Max score gene is {row.best_index} len : {row.best_length:.2f} "
-        f"time : {row.best_time:.2f} gene : {row.best_program}"
+        f"{row.generation}th Gen Max score gene is {row.best_index} {' '.join(best)} "
+        f"gene : {row.best_program}"
     )
 
 
@@ -41,7 +46,9 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     print(f"\nChampion, from generation {champion['generation']}: {champion['program']}")
     print(f"On {champion['games']:,} held-out games:")
     print(aligned(result_rows(champion), "  "), flush=True)
-    print(f"\nNext: gp-snake simulate {name} --watch", file=sys.stderr)
+    watch = f"simulate {name} --watch"
+    play = f"board play gomoku evolved:run={name}"
+    print(f"\nNext: gp-snake {watch if config.problem == 'snake' else play}", file=sys.stderr)
     print(f"  or: gp-snake report {name}", file=sys.stderr)
 
 

@@ -8,12 +8,13 @@ from typing import NamedTuple, NoReturn
 
 from deap import gp
 
-from gp_snake.errors import InputError, quoted, suggestion
+from gp_snake.errors import InputError, printable, quoted, suggestion
 from gp_snake.gp.language import Node, Tree
 
 MAX_CHARACTERS = 1 << 20
 MAX_NODES = 10_000
 MAX_DEPTH = 2_000
+FORMAT = 1  # of program files
 
 # What word processors, web pages and East Asian keyboards make of a program. Each replacement is
 # one character, so positions in errors are those of the text as it was given.
@@ -125,8 +126,8 @@ class _Reader:
         line_start = self.text.rfind("\n", 0, token.position) + 1
         line = self.text.count("\n", 0, line_start) + 1
         column = token.position - line_start + 1
-        before = _printable(self.text[max(line_start, token.position - 40) : token.position])
-        after = _printable(self.text[token.position : token.position + 30].partition("\n")[0])
+        before = printable(self.text[max(line_start, token.position - 40) : token.position])
+        after = printable(self.text[token.position : token.position + 30].partition("\n")[0])
         indent = sum(2 if unicodedata.east_asian_width(c) in "FW" else 1 for c in before)
         raise InputError(
             f"{self.source}, line {line}, column {column}: {problem}\n"
@@ -139,12 +140,26 @@ def _takes(call: _Call) -> str:
     return f"{call.function.name!r} takes {arity} argument{'s' * (arity > 1)}"
 
 
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
 def read(text: str, primitives: gp.PrimitiveSetTyped, source: str = "The program") -> Tree:
     """The tree of one S-expression, which may be a whole log line. Raises only `InputError`."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{source} is longer than the limit of {MAX_CHARACTERS:,} characters.")
     return _Reader(text, primitives, source).read()
+
+
+def program_file(tree: Tree | str, rules: object, *notes: str) -> str:
+    """The text of a `.sexp` file."""
+    comments = [*notes, f"format: {FORMAT}", f"rules: {rules}"]
+    return "".join(f"; {line}\n" for line in comments) + f"{tree}\n"
+
+
+def comment(key: str, text: str) -> str | None:
+    """The value of a line `; key: value`."""
+    found = re.search(rf"^[^\S\n]*;+[^\S\n]*{key}[^\S\n]*:(.*)", text, re.MULTILINE | re.IGNORECASE)
+    return found[1].strip() if found else None
+
+
+def check_format(text: str, source: str) -> None:
+    version = comment("format", text) or ""
+    if re.fullmatch("[0-9]{1,9}", version) and int(version) > FORMAT:
+        raise InputError(f"{source} has a newer format ({version}). Upgrade gp-snake.")

@@ -17,7 +17,6 @@ from gp_snake.gp.language import Tree
 from gp_snake.lab.config import Config, load_config
 from gp_snake.lab.folder import CHECKPOINT, CONFIG, HISTORY, SUMMARY, damaged, read_json, write_json
 from gp_snake.lab.history import Mark, is_intact
-from gp_snake.snake.language import parse
 from gp_snake.version import __version__
 
 
@@ -82,6 +81,6 @@ def load_checkpoint(folder: Path, config: Config) -> Checkpoint | None:
     mark = Mark(**state["history"])
     if not is_intact(folder / HISTORY, mark):
         raise damaged(folder / HISTORY, "is not as the run wrote it")
-    trees = {text: parse(text) for text in set(state["population"])}
+    trees = {text: config.language.parse(text) for text in set(state["population"])}
     population = [trees[text] for text in state["population"]]
     return Checkpoint(Progress(**state["progress"]), population, mark, state["versions"])

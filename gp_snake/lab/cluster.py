@@ -22,7 +22,7 @@ WORKER_SECONDS = 15
 
 
 def installed() -> str:
-    return f"gp-snake {__version__} (source {source_digest()})"
+    return f"gp-snake {__version__} (source {source_digest('snake')}-{source_digest('boards')})"
 
 
 def _version_check() -> Callable[[], None]:

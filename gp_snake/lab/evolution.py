@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from gp_snake.gp.language import Tree
+from gp_snake.gp.sexpr import program_file
 from gp_snake.gp.streams import stream_key
 from gp_snake.lab import folder as files
-from gp_snake.lab.champion import choose_champion, judge
+from gp_snake.lab.champion import choose_champion
 from gp_snake.lab.checkpoint import Checkpoint, Progress, save_checkpoint, versions
-from gp_snake.lab.config import Config
+from gp_snake.lab.config import MEASURES, Config
 from gp_snake.lab.history import Generation, HistoryWriter, Mark, best_programs, describe
-from gp_snake.lab.operators import OwnFunctions, first_generation, make_breeder
-from gp_snake.lab.programs import program_file
-from gp_snake.lab.snake_problem import Scored, SnakeProblem
+from gp_snake.lab.operators import OwnFunctions, first_generation, make_breeder, make_problem
+from gp_snake.lab.problem import Scored
 from gp_snake.lab.tables import csv_lines
 from gp_snake.lab.workers import Workers, meanwhile
 from gp_snake.snake.fitness import from_log
@@ -40,7 +40,10 @@ def advanced(progress: Progress, row: Generation) -> Progress:
 def reason_to_stop(config: Config, row: Generation, progress: Progress) -> str | None:
     """The key that ends the run after this generation, if any does."""
     stop = config.stop
-    if stop.target is not None and row.best_length >= stop.target:
+    if (
+        stop.target is not None
+        and row.measures[f"best_{MEASURES[config.problem][0]}"] >= stop.target
+    ):
         return "target"
     if stop.stagnation and row.generation - progress.record_generation >= stop.stagnation:
         return "stagnation"
@@ -64,8 +67,8 @@ class Evolution:
         assert config.seed is not None
         self.folder, self.config, self.seed, self.draw = folder, config, config.seed, draw
         self.workers = workers
-        self.problem = SnakeProblem(config, workers, own.fitness)
-        self.breeder = make_breeder(config, self.problem, own.selection)
+        self.problem = make_problem(config, workers, own.fitness)
+        self.breeder = make_breeder(config, own.selection)
         self._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS
 
     def generations(self, start: Checkpoint | None) -> Generator[Generation, None, None]:
@@ -110,8 +113,7 @@ class Evolution:
             "index": range(len(trees)),
             "fitness": map(from_log, logs),
             "log_fitness": logs,
-            "mean_length": scored.lengths.tolist(),
-            "mean_time": scored.times.tolist(),
+            **{f"mean_{name}": values.tolist() for name, values in scored.means.items()},
             "size": map(len, trees),
             "behaviour": behaviours,
             "program": map(str, trees),
@@ -124,10 +126,13 @@ class Evolution:
         plot = self.draw and meanwhile(functools.partial(self.draw, self.folder), self.workers)
         bests = best_programs(self.folder / files.HISTORY)
         chosen = choose_champion(self.problem, self.config, self.seed, bests)
-        champion = judge(self.problem, self.config, self.seed, chosen)
+        held_out = stream_key(self.seed, "held-out")
+        champion = self.problem.judge(chosen.tree, held_out, self.config.champion.held_out)
+        champion |= {"generation": chosen.generation, "size": len(chosen.tree)}
+        measure = MEASURES[self.config.problem][0]
         note = (
-            f"The champion of seed {self.seed}, from generation {chosen.generation}: mean length "
-            f"{champion['mean_length']:.2f} on {champion['games']:,} held-out games."
+            f"The champion of seed {self.seed}, from generation {chosen.generation}: mean "
+            f"{measure} {champion[f'mean_{measure}']:.2f} on {champion['games']:,} held-out games."
         )
         for name, key in [(files.CHAMPION, "program"), (files.SIMPLIFIED, "simplified")]:
             write_atomically(
@@ -138,6 +143,7 @@ class Evolution:
         summary = {
             "versions": versions(),
             "name": self.config.name,
+            "problem": self.config.problem,
             "seed": self.seed,
             "generations": last.generation,
             "games": last.games,

@@ -1,18 +1,17 @@
 """`generations.csv`: a row for each generation, appended as the run goes."""
 
 import csv
-import dataclasses
 import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gp_snake.gp.scores import log_of_mean
-from gp_snake.lab.snake_problem import Scored
+from gp_snake.lab.problem import Scored
 from gp_snake.lab.tables import csv_lines
 from gp_snake.snake.fitness import from_log
 from gp_snake.textfile import MEGABYTE
@@ -27,10 +26,8 @@ class Generation:
     best_log_fitness: float
     mean_fitness: float | None
     log_mean_fitness: float
-    best_length: float
-    best_time: float
-    mean_length: float
-    mean_time: float
+    measures: dict[str, float]
+    """The problem's own columns. They are attributes too: in Snake, `best_length` and so on."""
     best_size: int
     mean_size: float
     behaviours: int
@@ -40,12 +37,22 @@ class Generation:
     best_index: int
     best_program: str
 
+    def __getattr__(self, name: str) -> float:
+        try:
+            return float(vars(self)["measures"][name])
+        except KeyError:
+            raise AttributeError(f"A generation has no {name!r}.") from None
 
-COLUMNS = [field.name for field in dataclasses.fields(Generation)]
+    def as_dict(self) -> dict[str, Any]:
+        """The row by its columns."""
+        parts = (
+            value if name == "measures" else {name: value} for name, value in vars(self).items()
+        )
+        return {name: value for part in parts for name, value in part.items()}
 
 
 def describe(number: int, scored: Scored, games: int) -> Generation:
-    trees, scores, lengths, times = scored
+    trees, scores, means = scored
     fittest = np.flatnonzero(scores.log_fitness == scores.log_fitness.max())
     best = int(fittest[scores.sizes[fittest].argmin()])  # of equals, the easiest to read
     log_best, log_mean = float(scores.log_fitness[best]), log_of_mean(scores.log_fitness)
@@ -55,10 +62,8 @@ def describe(number: int, scored: Scored, games: int) -> Generation:
         best_log_fitness=log_best,
         mean_fitness=from_log(log_mean),
         log_mean_fitness=log_mean,
-        best_length=float(lengths[best]),
-        best_time=float(times[best]),
-        mean_length=float(lengths.sum() / len(trees)),
-        mean_time=float(times.sum() / len(trees)),
+        measures={f"best_{name}": float(values[best]) for name, values in means.items()}
+        | {f"mean_{name}": float(values.sum() / len(trees)) for name, values in means.items()},
         best_size=len(trees[best]),
         mean_size=float(scores.sizes.sum() / len(trees)),
         behaviours=int(scores.behaviours.max()) + 1,
@@ -102,8 +107,8 @@ class HistoryWriter:
         return Mark(self._length, self._digest.hexdigest())
 
     def append(self, generation: Generation) -> None:
-        row = list(vars(generation).values())
-        data = csv_lines([row] if self._length else [COLUMNS, row]).encode()
+        row = generation.as_dict()
+        data = csv_lines([row.values()] if self._length else [row, row.values()]).encode()
         self._digest.update(data)
         self._length += len(data)
         while data:  # a filling disk takes part of it, and refuses the rest

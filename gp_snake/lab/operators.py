@@ -16,8 +16,10 @@ from gp_snake.gp.selection import SELECTIONS, Selection
 from gp_snake.gp.streams import scalar_generator
 from gp_snake.gp.variation import MUTATIONS
 from gp_snake.lab.config import CUSTOM, Config
+from gp_snake.lab.config.snake import SnakeConfig
+from gp_snake.lab.problem import Problem
 from gp_snake.lab.snake_problem import FitnessFunction, SnakeProblem
-from gp_snake.snake.language import parse
+from gp_snake.lab.workers import Workers
 
 SelectionFunction = Callable[[Generator, Scores, int], Sequence[int] | Indices]
 
@@ -56,7 +58,19 @@ def _checked_selection(
     return parents
 
 
-def make_breeder(config: Config, problem: SnakeProblem, own: SelectionFunction | None) -> Breeder:
+def make_problem(config: Config, workers: Workers, own: FitnessFunction | None) -> Problem:
+    if isinstance(config, SnakeConfig):
+        return SnakeProblem(config, workers, own)
+    from gp_snake.lab.config.gomoku import GomokuConfig
+    from gp_snake.lab.gomoku_problem import GomokuProblem
+
+    assert isinstance(config, GomokuConfig)
+    return GomokuProblem(config, workers)
+
+
+def make_breeder(config: Config, own: SelectionFunction | None) -> Breeder:
+    language, names = config.language, config.language.expand(config.functions)
+    weights = language.node_weights(names, config.node_weights.model_dump(by_alias=True))
     select: Selection
     if own:
         select = functools.partial(_checked_selection, own)
@@ -65,7 +79,7 @@ def make_breeder(config: Config, problem: SnakeProblem, own: SelectionFunction |
             SELECTIONS[config.selection["name"]], **_options(config.selection)
         )
     return Breeder(
-        Grower(problem.primitives, problem.weights, config.max_size),
+        Grower(language.primitive_set(names), weights, config.max_size),
         select,
         crossover_probability=config.crossover,
         mutation_probability=config.mutation.probability,
@@ -81,7 +95,7 @@ def make_breeder(config: Config, problem: SnakeProblem, own: SelectionFunction |
 def first_generation(config: Config, seed: int, grower: Grower) -> list[Tree]:
     options = _options(config.initialisation)
     if "programs" in options:
-        options["programs"] = [parse(text) for text in options["programs"]]
+        options["programs"] = [config.language.parse(text) for text in options["programs"]]
     initialise = INITIALISATIONS[config.initialisation["name"]]
     return initialise(
         scalar_generator(seed, "initialisation"), grower, config.population, **options

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gp_snake.errors import InputError, quoted, suggestion
+from gp_snake.gp import sexpr
 from gp_snake.gp.language import Tree
 from gp_snake.lab.config import parse_rules
 from gp_snake.lab.config.values import canonical_name
-from gp_snake.lab.folder import FORMAT
 from gp_snake.lab.saved import Run
 from gp_snake.snake import language
 from gp_snake.snake.published import published_generation
@@ -33,27 +33,26 @@ def shipped_programs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(language.__file__).parent.glob("*/*.sexp"))}
 
 
-def program_file(tree: Tree | str, rules: Rules, *notes: str) -> str:
-    """The text of a `.sexp` file."""
-    comments = [*notes, f"format: {FORMAT}", f"rules: {rules}"]
-    return "".join(f"; {comment}\n" for comment in comments) + f"{tree}\n"
-
-
-def _comment(key: str, text: str) -> str | None:
-    found = re.search(rf"^[^\S\n]*;+[^\S\n]*{key}[^\S\n]*:(.*)", text, re.MULTILINE | re.IGNORECASE)
-    return found[1].strip() if found else None
+def _plays_no_snake(source: object) -> InputError:
+    return InputError(
+        f"{source} plays a board game, not Snake. Try: gp-snake board match gomoku "
+        f"evolved:run={source} minimax"
+    )
 
 
 def _from_text(text: str, source: str, label: str | None = None) -> Program:
-    version = _comment("format", text) or ""
-    if re.fullmatch("[0-9]{1,9}", version) and int(version) > FORMAT:
-        raise InputError(f"{source} has a newer format ({version}). Upgrade gp-snake.")
-    tree, rules = language.parse(text, source), _comment("rules", text)
+    sexpr.check_format(text, source)
+    rules = sexpr.comment("rules", text)
+    if re.match("gomoku|tictactoe", rules or ""):
+        raise _plays_no_snake(source)
+    tree = language.parse(text, source)
     return Program(tree, label or str(tree), parse_rules(rules, source) if rules else None)
 
 
 def _from_folder(path: Path) -> Program:
     run = Run(path)
+    if run.config["problem"] != "snake":
+        raise _plays_no_snake(path)
     if not run.summary:
         log.info("%s has not finished: this is its latest generation's best.", path)
     return Program(run.champion, str(path), Rules(**run.config["rules"]))

@@ -11,10 +11,8 @@ from gp_snake.errors import InputError
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Floats
 from gp_snake.lab import folder as files
-from gp_snake.lab.config import Config, load_config
-from gp_snake.lab.history import COLUMNS
+from gp_snake.lab.config import MEASURES, Config, load_config
 from gp_snake.lab.tables import Table
-from gp_snake.snake.language import parse
 
 
 def check_format(folder: Path) -> dict[str, Any] | None:
@@ -22,11 +20,8 @@ def check_format(folder: Path) -> dict[str, Any] | None:
     if (folder / files.SUMMARY).exists():
         summary = files.read_json(folder / files.SUMMARY)
         champion = summary.get("champion")
-        kinds: dict[str, Any] = {
-            "program": str,
-            "mean_length": float | int,
-            "mean_time": float | int,
-        }
+        measures = MEASURES.get(str(summary.get("problem")), MEASURES["snake"])
+        kinds: dict[str, Any] = {"program": str} | {f"mean_{m}": float | int for m in measures}
         if not isinstance(champion, dict) or not all(
             isinstance(champion.get(key), kind) for key, kind in kinds.items()
         ):
@@ -86,7 +81,8 @@ class Run:
     @functools.cached_property
     def generations(self) -> dict[str, Floats]:
         """The numeric columns of `generations.csv`. An empty cell is NaN."""
-        return {name: self._table.numbers(name) for name in COLUMNS if name != "best_program"}
+        names = (name for name in self._table.names if name != "best_program")
+        return {name: self._table.numbers(name) for name in names}
 
     @functools.cached_property
     def best_programs(self) -> list[str]:
@@ -97,7 +93,7 @@ class Run:
     def champion(self) -> Tree:
         """The champion; or, of a run in progress, the latest generation's best."""
         text = self.summary["champion"]["program"] if self.summary else self.best_programs[-1]
-        return parse(text, f"The champion of {self.folder}")
+        return self._config.language.parse(text, f"The champion of {self.folder}")
 
 
 def last_population(folder: Path) -> list[str]:

@@ -1,30 +1,40 @@
 """Settling what a config leaves to the moment: its seed, and the programs it starts from."""
 
+import os
 import secrets
 from pathlib import Path
 
 from gp_snake.errors import InputError, quoted
+from gp_snake.gp.language import Tree
 from gp_snake.lab.config import Config
 from gp_snake.lab.programs import find_program
 from gp_snake.lab.saved import Run, last_population
-from gp_snake.snake import language
+from gp_snake.textfile import read_text
 
 # The programs are written into `config.yaml`, which has to stay within a config's limits.
 MAX_SEEDS = 1_000
 MAX_SEED_CHARACTERS = 500_000
 
 
+def _seed_tree(config: Config, given: str) -> Tree:
+    if config.problem == "snake":
+        return find_program(given).tree
+    if os.path.isdir(given):
+        return Run(given).champion
+    return config.language.parse(read_text(Path(given)) if os.path.isfile(given) else given)
+
+
 def _seed_programs(config: Config) -> list[str]:
     options = config.initialisation
-    trees = [find_program(given).tree for given in options["programs"]]
+    trees = [_seed_tree(config, given) for given in options["programs"]]
     required = len(trees)
     if "run" in options:
         run = Run(options["run"])
         if not run.summary:
             raise InputError(f"Cannot seed from {run.folder}: it has not finished.")
         others = last_population(Path(options["run"]))[: min(MAX_SEEDS, config.population)]
-        trees += [run.champion, *map(language.parse, others)]
-    allowed = language.expand(config.functions)
+        trees += [run.champion, *map(config.language.parse, others)]
+    allowed = config.language.expand(config.functions)
     texts, characters = [], 0
     for index, tree in enumerate(trees):
         characters += len(text := str(tree))

@@ -1,9 +1,9 @@
-"""Snake as a problem for evolution: a primitive set, and scores for trees on seeded games."""
+"""Snake as a problem for evolution: scores for trees on seeded games."""
 
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from gp_snake.errors import InputError, quoted
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Floats, Scores
-from gp_snake.lab.config import Config
+from gp_snake.lab.config.snake import SnakeConfig
 from gp_snake.lab.evaluation import Evaluator, Played
+from gp_snake.lab.problem import Scored
+from gp_snake.lab.simulation import summarise
 from gp_snake.lab.workers import Workers
-from gp_snake.snake import language
-from gp_snake.snake.fitness import FORMULAS
+from gp_snake.snake.explain import simplified
+from gp_snake.snake.fitness import FORMULAS, finite_or_none, from_log
 
 
 @dataclass(frozen=True)
@@ -35,26 +37,29 @@ class Performance:
 FitnessFunction = Callable[[Performance], float]
 
 
-class Scored(NamedTuple):
-    trees: list[Tree]
-    scores: Scores
-    lengths: Floats  # each program's mean
-    times: Floats
-
-
 class SnakeProblem:
-    def __init__(self, config: Config, workers: Workers, custom: FitnessFunction | None) -> None:
+    def __init__(
+        self, config: SnakeConfig, workers: Workers, custom: FitnessFunction | None
+    ) -> None:
         self.rules = config.rules.build()
-        names = language.expand(config.functions)
-        self.primitives = language.primitive_set(names)
-        self.weights = language.node_weights(names, config.node_weights.model_dump(by_alias=True))
         self.evaluator = Evaluator(self.rules, workers)
         self._settings, self._custom = config.fitness, custom
 
     def score(self, trees: Iterable[Tree], count: int, key: int, games: int) -> Scored:
-        return self.scores_of(self.evaluator.play(trees, count, key, range(games)))
+        return self._scores_of(self.evaluator.play(trees, count, key, range(games)))
 
-    def scores_of(self, played: Played) -> Scored:
+    def judge(self, tree: Tree, key: int, games: int) -> dict[str, Any]:
+        """As `simulate` has it, but with the run's own fitness."""
+        played = self.evaluator.play([tree], 1, key, range(games))
+        log_fitness = float(self._scores_of(played).scores.log_fitness[0])
+        return {
+            **summarise([tree], self.rules, [played]).programs[0].as_dict(),
+            "fitness": from_log(log_fitness),
+            "log_fitness": finite_or_none(log_fitness),
+            "simplified": str(simplified(tree, self.rules)),
+        }
+
+    def _scores_of(self, played: Played) -> Scored:
         trees = played.trees
         lengths, times = played.means("length"), played.means("time")
         if self._custom:
@@ -70,7 +75,8 @@ class SnakeProblem:
             )
         sizes = np.fromiter(map(len, trees), np.intp, len(trees))
         cases = played.results["length"][played.behaviours]
-        return Scored(trees, Scores(log_fitness, cases, sizes, played.behaviours), lengths, times)
+        scores = Scores(log_fitness, cases, sizes, played.behaviours)
+        return Scored(trees, scores, {"length": lengths, "time": times})
 
 
 def _custom_log_fitness(function: FitnessFunction, played: Played) -> Floats:

@@ -1,4 +1,4 @@
-"""The curves of runs: fitness, length, time and size."""
+"""The curves of runs: fitness, the problem's two measures, and size."""
 
 import math
 import os
@@ -13,12 +13,20 @@ from matplotlib.ticker import MaxNLocator
 
 from gp_snake.errors import InputError
 from gp_snake.gp.scores import Floats
+from gp_snake.lab.config import MEASURES
 from gp_snake.lab.saved import check_format, history_table
 from gp_snake.lab.tables import Table
 from gp_snake.views.figures import colour, figure_with_legend, house_style
 
 AXES = {"generation": "Generation", "games": "Training games played"}
-_PANELS = ["Fitness", "Final length", "Time (moves)", "Tree size (nodes)"]
+_TITLES = {
+    "fitness": "Fitness",
+    "length": "Final length",
+    "time": "Time (moves)",
+    "score": "Score against minimax",
+    "moves": "Moves in a game",
+    "size": "Tree size (nodes)",
+}
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MAX_POINTS = 5_000
 
@@ -35,15 +43,20 @@ def _table(path: Path) -> Table:
     return table
 
 
-def _series(table: Table) -> list[tuple[Floats, Floats]]:
+def _quantities(tables: Sequence[Table]) -> list[str]:
+    """What the four panels show."""
+    found = {pair for pair in MEASURES.values() for t in tables if f"best_{pair[0]}" in t.names}
+    if len(found) > 1:
+        raise InputError("These runs are of different problems. Plot each problem by itself.")
+    return ["fitness", *(found.pop() if found else MEASURES["snake"]), "size"]
+
+
+def _series(table: Table, quantities: list[str]) -> list[tuple[Floats, Floats]]:
     """For each panel, the best's and the mean's values."""
     best, mean = (table.numbers(name) for name in ("best_log_fitness", "log_mean_fitness"))
     return [
         (best / math.log(10), mean / math.log(10)),
-        *[
-            (table.numbers(f"best_{n}"), table.numbers(f"mean_{n}"))
-            for n in ("length", "time", "size")
-        ],
+        *[(table.numbers(f"best_{n}"), table.numbers(f"mean_{n}")) for n in quantities[1:]],
     ]
 
 
@@ -81,7 +94,7 @@ def _labels(paths: Sequence[Path]) -> list[str]:
 
 def curves_figure(paths: Sequence[Path], against: str = "generation") -> Figure:
     tables = [_table(path) for path in paths]
-    alone = len(tables) == 1
+    alone, quantities = len(tables) == 1, _quantities(tables)
     best_style = {"linewidth": 1.3 if alone else 1.0}
     mean_style = {"linewidth": 1.0} if alone else {"linewidth": 0.7, "alpha": 0.45}
     with house_style():
@@ -97,13 +110,13 @@ def curves_figure(paths: Sequence[Path], against: str = "generation") -> Figure:
             x = table.numbers(against)
             rows = np.argsort(x)[:: 1 + len(x) // _MAX_POINTS]  # a spreadsheet may have sorted them
             marker = "o" if len(x) == 1 else ""
-            for axes, (best, mean) in zip(panels.flat, _series(table), strict=True):
+            for axes, (best, mean) in zip(panels.flat, _series(table, quantities), strict=True):
                 mean_colour = colour(1 if alone else index)
                 axes.plot(x[rows], mean[rows], marker=marker, color=mean_colour, **mean_style)
                 axes.plot(x[rows], best[rows], marker=marker, color=colour(index), **best_style)
-        for place, (axes, title) in enumerate(zip(panels.flat, _PANELS, strict=True)):
+        for place, (axes, name) in enumerate(zip(panels.flat, quantities, strict=True)):
             label_x_axis(axes, against)
-            axes.set_ylabel(title)
+            axes.set_ylabel(_TITLES[name])
             if place < 2:
                 axes.set_xlabel("")
             if place:

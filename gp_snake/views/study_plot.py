@@ -11,11 +11,11 @@ from gp_snake.views.curves import label_x_axis
 from gp_snake.views.figures import colour, figure_with_legend, house_style, shortened
 
 
-def _draw_band(axes: Axes, runs: list[Finished], against: str, shade: str) -> None:
+def _draw_band(axes: Axes, runs: list[Finished], against: str, column: str, shade: str) -> None:
     """The median and the quartiles. A run that stopped early keeps its last value."""
     tables = [history_table(run.folder) for run in runs]
     x = max(tables, key=len).numbers(against)
-    curves = [np.interp(x, t.numbers(against), t.numbers("best_length")) for t in tables]
+    curves = [np.interp(x, t.numbers(against), t.numbers(column)) for t in tables]
     low, median, high = np.percentile(curves, [25, 50, 75], axis=0)
     axes.fill_between(x, low, high, color=shade, alpha=0.14, linewidth=0)
     axes.plot(x, median, color=shade, linewidth=1.2, marker="o" if len(x) == 1 else "")
@@ -31,7 +31,7 @@ def _draw_distribution(axes: Axes, scores: list[float], row: int, shade: str) ->
 
 def study_figure(study: Study, against: str = "generation") -> Figure:
     study.require_results()
-    scores = study.scores
+    scores, measure = study.scores, study.plan.measures[0]
     names = [shortened(label, 30) for label in scores]
     with house_style():
         handles = [Line2D([], [], color=colour(index)) for index in range(len(scores))]
@@ -42,12 +42,14 @@ def study_figure(study: Study, against: str = "generation") -> Figure:
         curves = figure.add_axes((0.65 / width, bottom, 4.3 / width, top - bottom))
         finals = figure.add_axes((1 - 2.85 / width, bottom, 2.7 / width, top - bottom))
         for index, label in enumerate(scores):
-            _draw_band(curves, study.finished[label], against, colour(index))
+            _draw_band(curves, study.finished[label], against, f"best_{measure}", colour(index))
             _draw_distribution(finals, scores[label], index, colour(index))
         label_x_axis(curves, against)
-        curves.set(ylabel="Length of the fittest (median and quartiles)", ylim=(0, None))
+        curves.set(
+            ylabel=f"{measure.title()} of the fittest (median and quartiles)", ylim=(0, None)
+        )
         finals.set_yticks(range(len(names)), names)
-        finals.set(xlabel="Champion's held-out length, by seed", ylim=(len(names) - 0.5, -0.5))
+        finals.set(xlabel=f"Champion's held-out {measure}, by seed", ylim=(len(names) - 0.5, -0.5))
         finals.grid(axis="y", visible=False)
         finals.use_sticky_edges = False
     return figure

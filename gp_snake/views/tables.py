@@ -18,6 +18,15 @@ def result_rows(result: Mapping[str, Any]) -> Rows:
     fitness, log_fitness = result["fitness"], result["log_fitness"]
     fitness_words = "too large for a float" if fitness is None else f"{fitness:.6g}"
     endings = [f"{name} {n / result['games']:.1%}" for name, n in result["endings"].items() if n]
+    if "mean_score" in result:
+        return [
+            [
+                "score against minimax",
+                with_interval(result["mean_score"], result["score_interval"]),
+            ],
+            ["mean moves", f"{result['mean_moves']:.1f}"],
+            ["endings", ", ".join(endings)],
+        ]
     return [
         ["mean length", with_interval(result["mean_length"], result["length_interval"])],
         ["mean time", with_interval(result["mean_time"], result["time_interval"], 1)],
@@ -27,8 +36,8 @@ def result_rows(result: Mapping[str, Any]) -> Rows:
     ]
 
 
-def median_rows(medians: Sequence[Median]) -> Rows:
-    return [["variant", "seeds", "median held-out length", "95% bootstrap interval"]] + [
+def median_rows(medians: Sequence[Median], measure: str) -> Rows:
+    return [["variant", "seeds", f"median held-out {measure}", "95% bootstrap interval"]] + [
         [
             variant,
             str(seeds),

@@ -9,8 +9,9 @@ from pydantic import ValidationError
 
 from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.lab.config.layers import Draft
-from gp_snake.lab.config.schema import Config, RulesSection
-from gp_snake.lab.config.values import Section
+from gp_snake.lab.config.schema import Config
+from gp_snake.lab.config.snake import RulesSection, SnakeConfig
+from gp_snake.lab.config.values import Section, canonical_name
 from gp_snake.lab.config.yamltext import read_yaml
 from gp_snake.snake.rules import Rules
 
@@ -56,6 +57,14 @@ def checked(draft: Draft, model: type[Model]) -> Model:
     return settings
 
 
+def checked_config(draft: Draft) -> Config:
+    if canonical_name(draft.data.get("problem")) == "gomoku":
+        from gp_snake.lab.config.gomoku import GomokuConfig
+
+        return checked(draft, GomokuConfig)
+    return checked(draft, SnakeConfig)
+
+
 def load_config(
     source: str | os.PathLike[str] | Mapping[str, Any],
     assignments: Iterable[str] = (),
@@ -67,7 +76,7 @@ def load_config(
     else:
         draft = Draft.from_file(source)
     draft = draft.with_assignments(assignments).with_values(values or {}, "The arguments")
-    return checked(draft, Config)
+    return checked_config(draft)
 
 
 class _OnlyRules(Section):

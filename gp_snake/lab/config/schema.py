@@ -1,14 +1,16 @@
-"""Every setting, with its default and its limits. docs/configs.md describes them.
+"""The settings that all problems share, with their defaults and limits: see docs/configs.md.
 
 Checks that involve two keys sit on the later key, so one fault never hides another.
 """
 
-import dataclasses
-from typing import Annotated, Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, ClassVar, Protocol
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from deap import gp
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from gp_snake.gp.growth import INITIALISATIONS
+from gp_snake.gp.language import Tree
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.gp.variation import MUTATIONS
 from gp_snake.lab.config.values import (
@@ -19,13 +21,9 @@ from gp_snake.lab.config.values import (
     Whole,
     as_list,
     as_words,
-    canonical_name,
     one_of,
-    read_name,
     read_operator,
 )
-from gp_snake.snake import fitness, language
-from gp_snake.snake.rules import MAX_SIDE, MAX_STARVATION, MIN_SIDE, PRESETS, TURNS, Rules
 
 CUSTOM = "custom"  # the name under which a function passed from Python is recorded
 MAX_POPULATION = 100_000
@@ -37,63 +35,29 @@ MAX_SIZE = 2_000
 Games = Annotated[Whole, Field(ge=1, le=MAX_GAMES)]
 Count = Annotated[Whole, Field(ge=1)]
 Weight = Annotated[Real, Field(ge=0, le=1e6)]
-_PUBLISHED = fitness.Constants()
+
+# What each problem logs of a program's games. The first is what targets and studies go by.
+MEASURES = {"snake": ("length", "time"), "gomoku": ("score", "moves")}
 
 
-class RulesSection(Section):
-    preset: Annotated[str, one_of(PRESETS)]
-    width: Whole = Field(ge=MIN_SIDE, le=MAX_SIDE)
-    height: Whole = Field(ge=MIN_SIDE, le=MAX_SIDE)
-    start_length: Count
-    starvation: Count = Field(le=MAX_STARVATION)
+class Language(Protocol):
+    """What a problem's `language` module offers."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_from_preset(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        given = {key: value for key, value in given.items() if value is not None}
-        preset = PRESETS.get(canonical_name(given.get("preset")), PRESETS["standard"])
-        return dataclasses.asdict(preset) | given
+    def parse(self, text: str, source: str = ...) -> Tree: ...
 
-    @field_validator("start_length")
-    @classmethod
-    def _snake_fits(cls, length: int, info: ValidationInfo) -> int:
-        if {"preset", "width"} <= info.data.keys():
-            Rules(info.data["preset"], info.data["width"], start_length=length)
-        return length
+    def expand(self, functions: Iterable[str]) -> tuple[str, ...]: ...
 
-    def build(self) -> Rules:
-        return Rules(**self.model_dump())
+    @property
+    def primitive_set(self) -> Callable[..., gp.PrimitiveSetTyped]: ...
 
-
-class NodeWeights(Section):
-    l: Weight = 0.281  # noqa: E741
-    f: Weight = 0.25
-    r: Weight = 0.234
-    if_: Weight = Field(default=0.211, alias="if")
-    proc: Weight = 0.024
-    logic: Weight = 0.3
-    sensor: Weight = Field(default=0.7, gt=0)
+    def node_weights(
+        self, names: Iterable[str], by_kind: Mapping[str, float]
+    ) -> dict[str, float]: ...
 
 
 class Fitness(Section):
-    formula: str = "published"
-    games: Games = 100
-    w_len: Real = _PUBLISHED.w_len
-    w_time: Real = _PUBLISHED.w_time
-    w_pow: Real = Field(default=_PUBLISHED.w_pow, gt=0)
-    con: Real = _PUBLISHED.con
-
-    @field_validator("formula", mode="before")
-    @classmethod
-    def _is_known(cls, given: Any) -> str:
-        name = "length" if canonical_name(given) == "mean-length" else given
-        return CUSTOM if name == CUSTOM else read_name(name, fitness.FORMULAS)
-
-    @property
-    def constants(self) -> fitness.Constants:
-        return fitness.Constants(self.w_len, self.w_time, self.w_pow, self.con)
+    formula: str
+    games: Games
 
 
 class Mutation(Section):
@@ -132,16 +96,20 @@ class _Custom(Section):
 
 
 class Config(Section):
+    """Each problem has a subclass, which fills in the keys that have no default here."""
+
+    language: ClassVar[Language]
+
     name: str = Field(default="standard", min_length=1, max_length=200)
-    problem: Annotated[str, one_of(["snake"])] = "snake"
+    problem: Annotated[str, one_of(MEASURES)] = "snake"
     seed: Seed | None = None
-    rules: RulesSection = Field(default_factory=dict)  # type: ignore[assignment]
-    functions: Annotated[list[str], BeforeValidator(as_words)] = ["published"]
-    node_weights: NodeWeights = Field(default_factory=NodeWeights)
+    rules: Section
+    functions: list[str]
+    node_weights: Section
     max_size: Count = Field(default=200, le=MAX_SIZE)
     population: Count = Field(default=60, le=MAX_POPULATION)
     generations: Whole = Field(default=300, ge=0, le=MAX_GENERATIONS)
-    fitness: Fitness = Field(default_factory=Fitness)
+    fitness: Fitness
     initialisation: dict[str, Any] = {}
     selection: dict[str, Any] = {}
     distinct: bool = False
@@ -151,23 +119,6 @@ class Config(Section):
     elitism: Whole = Field(default=0, ge=0)
     stop: Stop = Field(default_factory=Stop)
     champion: Champion = Field(default_factory=Champion)
-
-    @field_validator("functions")
-    @classmethod
-    def _functions_make_a_language(cls, given: list[str], info: ValidationInfo) -> list[str]:
-        words = [read_name(word, [*language.FUNCTION_SETS, *language.SIGNATURES]) for word in given]
-        names = language.expand(words)
-        if rules := info.data.get("rules"):
-            language.check_playable(names, rules.build())
-        return words
-
-    @field_validator("node_weights")
-    @classmethod
-    def _trees_can_end(cls, weights: NodeWeights, info: ValidationInfo) -> NodeWeights:
-        moves = TURNS.keys() & language.expand(info.data.get("functions", ["published"]))
-        if not any(getattr(weights, move) for move in moves):
-            raise ValueError("at least one of the moves needs a weight above 0")
-        return weights
 
     @field_validator("fitness")
     @classmethod

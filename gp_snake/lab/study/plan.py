@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, field_validator
 
 from gp_snake.errors import InputError
-from gp_snake.lab.config import Config, Draft, checked
+from gp_snake.lab.config import MEASURES, Config, Draft, checked, checked_config
 from gp_snake.lab.config.values import Section, Seed, read_number
 from gp_snake.lab.folder import file_name
 from gp_snake.lab.seeding import with_seed_programs
@@ -33,6 +33,10 @@ class Plan(NamedTuple):
     name: str
     variants: list[Variant]
     seeds: list[int]
+
+    @property
+    def measures(self) -> tuple[str, str]:
+        return MEASURES[self.variants[0].config.problem]
 
 
 class _StudyKeys(Section):
@@ -60,6 +64,8 @@ class _StudyKeys(Section):
     def _sweep_is_modest(cls, sweep: dict[str, list[Any]]) -> dict[str, list[Any]]:
         if "seed" in sweep:
             raise ValueError("list seeds under 'seeds', not here")
+        if "problem" in sweep:
+            raise ValueError("the scores of different problems cannot be compared")
         if math.prod(map(len, sweep.values())) > MAX_VARIANTS:
             raise ValueError(f"it passes the limit of {MAX_VARIANTS} variants")
         return sweep
@@ -104,7 +110,7 @@ def load_plan(source: str, assignments: Iterable[str] = ()) -> Plan:
             )
             values[key] = _in_words(value)
         try:
-            config = with_seed_programs(checked(draft, Config))
+            config = with_seed_programs(checked_config(draft))
         except InputError as error:
             problems += str(error).split("\n")
             continue

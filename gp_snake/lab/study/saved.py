@@ -44,11 +44,7 @@ class Finished(NamedTuple):
     seed: int
     folder: Path
     summary: dict[str, Any]
-
-    @property
-    def score(self) -> float:
-        """What a study compares: the champion's mean length on held-out games."""
-        return float(self.summary["champion"]["mean_length"])
+    score: float  # what a study compares: the champion's first measure on held-out games
 
 
 class Study:
@@ -60,7 +56,8 @@ class Study:
             for seed in self.plan.seeds:
                 with contextlib.suppress(InputError):  # a damaged run counts as unfinished
                     if summary := check_format(path := variant.run_folder(folder, seed)):
-                        runs.append(Finished(seed, path, summary))
+                        score = summary["champion"][f"mean_{self.plan.measures[0]}"]
+                        runs.append(Finished(seed, path, summary, float(score)))
 
     @property
     def scores(self) -> dict[str, list[float]]:
@@ -73,14 +70,14 @@ class Study:
 
     def results_csv(self) -> str:
         """One row for each finished run."""
-        champion_keys: list[Any] = ["mean_length", "mean_time", "log_fitness", "size"]
+        champion_keys = [*(f"mean_{name}" for name in self.plan.measures), "log_fitness", "size"]
         run_keys: list[Any] = ["generations", "games", "stopped_by"]
         swept = [f"sweep.{key}" for key in self.plan.variants[0].values]
         rows: list[list[Cell]] = [
             ["variant", *swept, "seed", *champion_keys, "win_rate", *run_keys, "folder", "program"]
         ]
         for variant in self.plan.variants:
-            for seed, path, summary in self.finished[variant.label]:
+            for seed, path, summary, _ in self.finished[variant.label]:
                 champion = summary["champion"]
                 rows.append(
                     [

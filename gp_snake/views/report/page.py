@@ -11,6 +11,7 @@ from string import Template
 import yaml
 from matplotlib.figure import Figure
 
+from gp_snake.lab.config import MEASURES
 from gp_snake.lab.saved import Run
 from gp_snake.lab.simulation import first_game, games_key, simulate
 from gp_snake.lab.study import statistics
@@ -97,24 +98,32 @@ def _champion(run: Run, rules: Rules) -> str:
 
 def _best_programs(run: Run) -> str:
     """A row for each stretch of generations with the same best program."""
-    columns, rows = run.generations, []
+    columns, rows, measures = run.generations, [], MEASURES[run.config["problem"]]
     for program, stretch in groupby(enumerate(run.best_programs), key=lambda pair: pair[1]):
         places = [place for place, _ in stretch]
         first, last = (f"{columns['generation'][place]:.0f}" for place in (places[0], places[-1]))
-        means = [f"{columns[name][places].mean():.1f}" for name in ("best_length", "best_time")]
+        means = [f"{columns[f'best_{name}'][places].mean():.2f}" for name in measures]
         rows.append([first if first == last else f"{first}-{last}", *means, program])
     stride = 1 + len(rows) // _MAX_BEST_ROWS
     notes = [_tag("p", f"One in {stride} is shown; generations.csv has all.")] if stride > 1 else []
-    table = _table([["generation", "length", "time", "program"], *rows[::stride]], kind="programs")
+    table = _table([["generation", *measures, "program"], *rows[::stride]], kind="programs")
     return _section("Each generation's best", *notes, table)
 
 
+def _champion_sections(run: Run) -> list[str]:
+    if run.config["problem"] == "snake":
+        rules = Rules(**run.config["rules"])
+        return [_section("Replay", _replay(run, rules)), _champion(run, rules)]
+    if not run.summary:
+        return []
+    results = _table(result_rows(run.summary["champion"]), heading=False)
+    return [_section("Champion", results, _tag("pre", run.champion))]
+
+
 def _run_sections(run: Run) -> list[str]:
-    rules = Rules(**run.config["rules"])
     return [
-        _section("Curves", _picture(curves_figure([run.folder]), "Fitness, length, time and size")),
-        _section("Replay", _replay(run, rules)),
-        _champion(run, rules),
+        _section("Curves", _picture(curves_figure([run.folder]), "The run's curves")),
+        *_champion_sections(run),
         _best_programs(run),
         _section("Settings", _settings(run.config)),
     ]
@@ -122,7 +131,7 @@ def _run_sections(run: Run) -> list[str]:
 
 def _study_sections(study: Study) -> list[str]:
     figure, scores, plan = study_figure(study, "games"), study.scores, study.plan
-    tables = [_table(median_rows(statistics.medians(scores)))]
+    tables = [_table(median_rows(statistics.medians(scores), plan.measures[0]))]
     if len(scores) > 1:
         tables.append(
             _tag("p", "A12 is the chance that a run of the first beats one of the second.")
@@ -133,8 +142,8 @@ def _study_sections(study: Study) -> list[str]:
     done = f"{len(runs)} of {len(plan.variants) * len(plan.seeds)} runs have finished."
     variants = {variant.label: variant.values for variant in plan.variants}
     chosen = (
-        f"What follows is the run with the highest held-out length: {label}, seed {best.seed}. "
-        "Being picked by that score, it is likely to be a little flattered by it."
+        f"What follows is the run with the highest held-out {plan.measures[0]}: {label}, seed "
+        f"{best.seed}. Being picked by that score, it is likely to be a little flattered by it."
     )
     return [
         _section("Variants", _tag("p", done), _picture(figure, "Median curves and distributions")),

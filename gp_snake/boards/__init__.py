@@ -1,0 +1,1 @@
+"""Board games: their rules, their players, and matches between them."""

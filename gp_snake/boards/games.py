@@ -1,0 +1,30 @@
+"""The table of games. A function's keyword-only parameters are its options."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from pydantic import Field
+
+from gp_snake.boards import options
+from gp_snake.boards.game import Game
+from gp_snake.boards.rows import MAX_K, MAX_SIZE, MIN_K, MIN_SIZE, RowGame, RowRules
+
+Size = Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
+RowLength = Annotated[int, Field(ge=MIN_K, le=MAX_K)]
+
+
+def _tictactoe(*, size: Size = 3, k: RowLength = 3, exact: bool = False) -> Game:
+    return RowGame(RowRules("tictactoe", size, k, exact))
+
+
+def _gomoku(*, size: Size = 15, k: RowLength = 5, exact: bool = False) -> Game:
+    return RowGame(RowRules("gomoku", size, k, exact))
+
+
+GAMES: dict[str, Callable[..., Game]] = {"tictactoe": _tictactoe, "gomoku": _gomoku}
+
+
+def new_game(title: str) -> Game:
+    """From a name with any options, such as `gomoku:size=19,exact=true`."""
+    named = options.split(title, "game", GAMES)
+    return GAMES[named.name](**options.read_options(named, GAMES[named.name]))

@@ -1,0 +1,83 @@
+"""Games between players. A game depends on its players, seed and number alone."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from threading import Event
+from typing import NamedTuple
+
+from gp_snake.boards.game import Game, Outcome
+from gp_snake.boards.games import new_game
+from gp_snake.boards.players import new_player
+from gp_snake.boards.players.player import Forfeit, Player, Turn
+from gp_snake.errors import InputError
+from gp_snake.gp.streams import draw, stream_key
+
+_OPENING_ATTEMPTS = 100
+
+
+class Fixture(NamedTuple):
+    """Some games of one pair. A *round* is an opening, played from both sides if they swap."""
+
+    game: str
+    players: tuple[str, str]
+    seed: int
+    opening: int  # how many random moves
+    swap: bool
+    numbers: range
+
+
+class Record(NamedTuple):
+    round: int
+    starter: int  # which of the fixture's two players took the side that starts
+    moves: list[str]
+    outcome: Outcome
+    is_forfeit: bool
+
+    @property
+    def points(self) -> float:
+        """For the fixture's first player."""
+        return 0.5 if self.outcome.winner is None else float(self.outcome.winner == self.starter)
+
+
+def play_opening(game: Game, length: int, key: int) -> None:
+    """Make so many random moves in a new game, such that it is not over."""
+    for attempt in range(_OPENING_ATTEMPTS):
+        while len(game.moves) < length and not game.outcome:
+            moves = game.opening_moves()
+            game.play(moves[draw(key, attempt * length + len(game.moves)) % len(moves)])
+        if not game.outcome:
+            return
+        while game.moves:
+            game.undo()
+    raise InputError(f"{game.title} is over within {length} random moves. Use a shorter opening.")
+
+
+def _play_out(game: Game, sides: Sequence[Player], key: int, abandoned: Event) -> Outcome:
+    while not game.outcome and not abandoned.is_set():
+        try:
+            turn = Turn(draw(key, len(game.moves)), abandoned=abandoned)
+            game.play(sides[game.turn].choose(game, turn).move)
+        except Forfeit as forfeit:
+            return Outcome(1 - game.turn, f"{game.sides[game.turn]} forfeits: {forfeit}")
+    return game.outcome or Outcome(None, "abandoned")
+
+
+def play_fixture(fixture: Fixture, abandoned: Event, on_game: Callable[[], None]) -> list[Record]:
+    records = []
+    with contextlib.ExitStack() as stack:
+        players = [
+            stack.enter_context(contextlib.closing(new_player(title, new_game(fixture.game))))
+            for title in fixture.players
+        ]
+        for number in fixture.numbers:
+            round_number, starter = divmod(number, 2) if fixture.swap else (number, 0)
+            game = new_game(fixture.game)
+            play_opening(game, fixture.opening, stream_key(fixture.seed, "opening", round_number))
+            sides = [players[starter], players[1 - starter]]
+            key = stream_key(fixture.seed, "match", number)
+            outcome = _play_out(game, sides, key, abandoned)
+            records.append(Record(round_number, starter, game.moves, outcome, not game.outcome))
+            on_game()
+            if abandoned.is_set():
+                break
+    return records

@@ -1,0 +1,64 @@
+"""`NAME` or `NAME:key=value,...`: how games and players are named."""
+
+import inspect
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from gp_snake.errors import InputError, quoted, suggestion
+
+MAX_CHARACTERS = 5_000
+
+
+class Named(NamedTuple):
+    name: str
+    options: dict[str, str]
+
+
+def _word(text: str) -> str:
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", text).lower())
+
+
+def split(text: str, kind: str, known: Mapping[str, object]) -> Named:
+    """A comma starts a new option only before `key=`, so a path or an address may hold one."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"A {kind} is named in at most {MAX_CHARACTERS:,} characters.")
+    head, _, rest = text.partition(":")
+    if (name := _word(head)) not in known:
+        hint = "Write NAME:key=value." if "=" in head else suggestion(name, known)
+        raise InputError(f"Unknown {kind} {quoted(head)}. {hint}")
+    options: dict[str, str] = {}
+    for part in re.split(r",(?=\s*[\w-]+\s*=)", rest.rstrip(", ")) if rest.strip(", ") else []:
+        key, equals, value = (piece.strip() for piece in part.partition("="))
+        if not equals or not value:
+            raise InputError(f"{name}: write options as key=value, not {quoted(part)}.")
+        if (key := key.lower().replace("-", "_")) in options:
+            raise InputError(f"{name}: the option {quoted(key)} is given twice.")
+        options[key] = value
+    return Named(name, options)
+
+
+def read_options(named: Named, function: Callable[..., object]) -> dict[str, Any]:
+    """The options as the keyword-only parameters of `function` want them."""
+    parameters = {
+        key: parameter
+        for key, parameter in inspect.signature(function).parameters.items()
+        if parameter.kind is parameter.KEYWORD_ONLY
+    }
+    values = {}
+    for key, text in named.options.items():
+        if key not in parameters:
+            hint = suggestion(key, parameters) if parameters else "It has none."
+            raise InputError(f"{named.name} has no option {quoted(key)}. {hint}")
+        try:
+            values[key] = TypeAdapter(parameters[key].annotation).validate_python(text)
+        except ValidationError as invalid:
+            problem = invalid.errors()[0]["msg"].removeprefix("Input ").partition(", unable")[0]
+            raise InputError(f"{named.name}: {key} {problem}, not {quoted(text)}.") from None
+    for key, parameter in parameters.items():
+        if parameter.default is parameter.empty and key not in values:
+            raise InputError(f"{named.name} needs an option: {named.name}:{key}=...")
+    return values

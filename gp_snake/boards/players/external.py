@@ -1,0 +1,88 @@
+"""`engine`: someone else's program, through the Gomocup protocol."""
+
+import re
+import time
+
+from gp_snake.boards.game import Game
+from gp_snake.boards.players.player import Decision, Forfeit, Seconds, Turn
+from gp_snake.boards.players.process import LineProcess, command_for
+from gp_snake.boards.rows import EMPTY, RowGame, as_rows
+from gp_snake.errors import InputError, quoted
+
+_START_SECONDS = 30.0
+_GRACE_SECONDS = 1.0
+_REMARK = re.compile(r"$|(MESSAGE|DEBUG|UNKNOWN)\b", re.IGNORECASE)  # UNKNOWN: to an INFO
+
+
+class GomocupEngine:
+    def __init__(self, command: list[str], seconds: float, startup: float) -> None:
+        self._command, self._seconds, self._startup = command, seconds, startup
+        self._process: LineProcess | None = None
+        self._known: list[str] | None = None  # the moves that the engine has on its board
+
+    def _answer(self, seconds: float, turn: Turn) -> str:
+        assert self._process
+        deadline = time.monotonic() + seconds
+        while _REMARK.match(line := self._process.hear(deadline, turn.abandoned)):
+            pass
+        return line
+
+    def _start(self, game: RowGame, turn: Turn) -> LineProcess:
+        self._process = process = LineProcess(self._command, "\r\n", "END")
+        process.say(f"START {game.rules.size}")
+        if (reply := self._answer(self._startup, turn)).upper() != "OK":
+            raise Forfeit(f"answered START with {quoted(reply, 100)}")
+        limits = {"timeout_turn": round(1000 * self._seconds), "timeout_match": 0}
+        settings = {**limits, "time_left": 2**31 - 1, "rule": int(game.rules.exact)}
+        process.say(*(f"INFO {key} {value}" for key, value in settings.items()))
+        self._known = []
+        return process
+
+    def _ask(self, game: RowGame, turn: Turn) -> str:
+        size = game.rules.size
+        if self._known and self._known != game.moves[:-1]:
+            self.close()  # another game, or an undo: only START is sure to clear its board
+        process = self._process or self._start(game, turn)
+        stones = [f"{cell % size},{cell // size}" for cell in map(game.cell_of, game.moves)]
+        if not stones:
+            process.say("BEGIN")
+        elif self._known == game.moves[:-1]:
+            process.say(f"TURN {stones[-1]}")
+        else:
+            fields = [f"{at},{1 if i % 2 == game.turn else 2}" for i, at in enumerate(stones)]
+            process.say("BOARD", *fields, "DONE")
+        reply = self._answer(1.1 * self._seconds + _GRACE_SECONDS, turn)
+        found = re.fullmatch(r"(?:SUGGEST\s+)?(-?\d{1,9})\s*,\s*(-?\d{1,9})", reply)
+        if not found:
+            raise Forfeit(f"answered {quoted(reply, 100)}, which is not a move")
+        x, y = map(int, found.groups())
+        if not (0 <= x < size and 0 <= y < size):
+            raise Forfeit(f"played the illegal move {x},{y}, off the board")
+        if game.owners[y * size + x] != EMPTY:
+            raise Forfeit(f"played the illegal move {x},{y}, on a stone")
+        move = game.name_of(y * size + x)
+        if reply.startswith("SUGGEST"):
+            process.say(f"PLAY {x},{y}")
+            self._answer(_GRACE_SECONDS, turn)
+        self._known = [*game.moves, move]
+        return move
+
+    def choose(self, game: Game, turn: Turn) -> Decision:
+        try:
+            return Decision(self._ask(as_rows(game, "engine"), turn))
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
+        self._process = self._known = None
+
+
+def engine(
+    game: Game, *, path: str, seconds: Seconds = 1.0, startup: Seconds = _START_SECONDS
+) -> GomocupEngine:
+    if as_rows(game, "engine").rules.k != 5:
+        raise InputError(f"Gomocup engines play five in a row, which {game.title} is not.")
+    return GomocupEngine(command_for(path), seconds, startup)

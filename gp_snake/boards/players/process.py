@@ -1,0 +1,100 @@
+"""Someone else's program, spoken to in lines. It may hang, die, flood us or start others."""
+
+import atexit
+import contextlib
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from threading import Event, Thread
+
+from gp_snake.boards.players.player import Forfeit
+from gp_snake.errors import InputError
+
+_LONGEST_LINE, _LINES_KEPT = 1 << 16, 100
+_POLL_SECONDS, _PARTING_SECONDS = 0.05, 0.3
+
+
+def command_for(path: str) -> list[str]:
+    full = os.path.abspath(os.path.expanduser(path))
+    if not os.path.isfile(full):
+        full = shutil.which(path) or ""
+    if not full:
+        raise InputError(f"There is no engine {path}.")
+    if os.access(full, os.X_OK) and os.name == "posix":
+        return [full]
+    if full.endswith(".py"):
+        return [sys.executable, full]
+    if os.name == "posix":
+        raise InputError(f"The engine {path} is not executable. Try: chmod +x {path}")
+    return [full]
+
+
+class LineProcess:
+    def __init__(self, command: list[str], line_end: str, farewell: str) -> None:
+        self._line_end, self._farewell = line_end, farewell
+        self._heard: queue.Queue[str | None] = queue.Queue(_LINES_KEPT)
+        self._to_say: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._closed = Event()
+        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+        try:  # in a session of its own, so that its children can be ended with it
+            self._process = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=nowhere, start_new_session=True
+            )
+        except OSError as error:
+            raise Forfeit(f"could not be started ({error.strerror})") from None
+        atexit.register(self.close)
+        for work in (self._listen, self._speak):  # either pipe can block for ever
+            Thread(target=work, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as stream:
+            while not self._closed.is_set():
+                data = stream.readline(_LONGEST_LINE)
+                line = data.decode(errors="replace").strip() if data else None
+                while not self._closed.is_set():
+                    with contextlib.suppress(queue.Full):
+                        self._heard.put(line, timeout=_POLL_SECONDS)
+                        break
+                if line is None:
+                    return
+
+    def _speak(self) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError), self._process.stdin as stream:
+            while (text := self._to_say.get()) is not None:
+                stream.write(text.encode())
+                stream.flush()
+
+    def say(self, *lines: str) -> None:
+        self._to_say.put("".join(line + self._line_end for line in lines))
+
+    def hear(self, deadline: float, abandoned: Event) -> str:
+        while time.monotonic() < deadline and not abandoned.is_set():
+            with contextlib.suppress(queue.Empty):
+                if (line := self._heard.get(timeout=_POLL_SECONDS)) is None:
+                    raise Forfeit("its program ended")
+                return line
+        raise Forfeit("did not answer in time")
+
+    def close(self) -> None:
+        if self._closed.is_set():
+            return
+        self._closed.set()
+        self.say(self._farewell)
+        self._to_say.put(None)
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_PARTING_SECONDS)
+        finally:
+            with contextlib.suppress(OSError):
+                if sys.platform == "win32":
+                    self._process.kill()
+                else:
+                    os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+            atexit.unregister(self.close)

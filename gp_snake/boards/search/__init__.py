@@ -1,0 +1,1 @@
+"""Compiled search for k in a row."""

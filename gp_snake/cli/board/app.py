@@ -1,0 +1,119 @@
+"""The board-game commands and their options. Nothing of `boards` is imported until one runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from gp_snake.cli.options import Jobs, Json
+
+app = typer.Typer(
+    help="Tic-tac-toe and gomoku, with search players and evolved ones.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+_PLAYER = "random, minimax:depth=2, mcts:seconds=5, evolved:run=DIR, engine:path=FILE, ..."
+Game = Annotated[
+    str, Argument(help="tictactoe, gomoku, or with options: gomoku:size=19,exact=true")
+]
+Player = Annotated[str, Argument(help=_PLAYER)]
+Games = Annotated[int, Option(metavar="N", help="Games for each pair of players.")]
+Seed = Annotated[int, Option(metavar="N", help="Fixes the openings and the players' chance.")]
+Opening = Annotated[
+    int | None,
+    Option(metavar="N", min=0, max=40, help="Random first moves; 4 in gomoku, 0 in tictactoe."),
+]
+Save = Annotated[Path | None, Option(metavar="FILE", help="Save the games in this new file.")]
+
+
+@app.command()
+def match(
+    game: Game,
+    first: Player,
+    second: Player,
+    games: Games = 100,
+    seed: Seed = 1,
+    no_swap: Annotated[bool, Option("--no-swap", help="The first player always starts.")] = False,
+    opening: Opening = None,
+    jobs: Jobs = None,
+    save: Save = None,
+    as_json: Json = False,
+) -> None:
+    """Play two players against each other."""
+    from gp_snake.cli.board import contests
+    from gp_snake.lab.arena import RoundRobin
+
+    event = RoundRobin(game, [first, second], games, seed, opening, not no_swap)
+    contests.hold(event, jobs, save, contests.match_json if as_json else contests.match_text)
+
+
+@app.command()
+def league(
+    game: Game,
+    players: Annotated[list[str], Argument(metavar="PLAYER...", help=_PLAYER)],
+    games: Games = 20,
+    seed: Seed = 1,
+    opening: Opening = None,
+    jobs: Jobs = None,
+    save: Save = None,
+    as_json: Json = False,
+) -> None:
+    """Play a round robin, and rate the players."""
+    from gp_snake.cli.board import contests
+    from gp_snake.lab.arena import RoundRobin
+
+    event = RoundRobin(game, players, games, seed, opening)
+    contests.hold(event, jobs, save, contests.league_json if as_json else contests.league_text)
+
+
+@app.command()
+def show(
+    file: Annotated[Path, Argument(help="A file written by --save.")],
+    number: Annotated[int | None, Argument(help="A game to show; else all are listed.")] = None,
+) -> None:
+    """List saved games, or show one."""
+    from gp_snake.cli.board import contests
+
+    contests.show(file, number)
+
+
+@app.command()
+def play(
+    game: Game,
+    player: Player,
+    second: Annotated[bool, Option("--second", help="Let the other side start.")] = False,
+    seed: Annotated[int | None, Option(metavar="N", help="Fixes the player's chance.")] = None,
+) -> None:
+    """Play against a player, in the terminal."""
+    from gp_snake.cli.board import playing
+
+    playing.play(game, player, int(second), seed)
+
+
+@app.command()
+def engine(game: Game, player: Player, seed: Seed = 1) -> None:
+    """Be an engine for a tournament manager: Gomocup's protocol on standard input and output."""
+    from gp_snake.cli.board import playing
+
+    playing.engine(game, player, seed)
+
+
+@app.command()
+def analyse(
+    game: Game,
+    moves: Annotated[
+        list[str] | None, Argument(metavar="[MOVE]...", help="The moves so far: b2 a1 ...")
+    ] = None,
+    player: Annotated[str, Option(help="mcts, with any of its options.")] = "mcts:simulations=1000",
+    seed: Seed = 42,
+    log: Annotated[
+        Path | None, Option(metavar="FILE", help="Tell the four phases of every simulation.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """See what Monte Carlo tree search makes of a position."""
+    from gp_snake.cli.board import analysing
+
+    analysing.analyse(game, moves or [], player, seed, log, as_json)
