@@ -1,0 +1,70 @@
+"""The docs' examples run, and the docs name all that a user can write."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, cli
+
+import gp_snake
+from gp_snake.gp.growth import INITIALISATIONS
+from gp_snake.gp.selection import SELECTIONS
+from gp_snake.gp.variation import MUTATIONS
+from gp_snake.lab.config import load_config
+from gp_snake.snake.sensors import SENSORS
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def blocks(name, language):
+    found = re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
+    assert found
+    return found
+
+
+def test_the_python_examples_run():
+    code = "\n".join(blocks("python.md", "python"))
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.full
+def test_the_commands_run_in_order():
+    for line in "".join(blocks("commands.md", "sh")).splitlines():
+        done = cli(*shlex.split(line)[1:])
+        assert done.returncode == 0, (line, done.stderr)
+
+
+def test_the_example_config_runs():
+    Path("example.yaml").write_text(blocks("configs.md", "yaml")[0])
+    assert len(list(gp_snake.evolve("example.yaml", seed=1))) == 21
+
+
+def test_every_key_operator_sensor_and_public_name_is_documented():
+    keys = set()
+    for key, value in load_config({}).as_dict().items():
+        keys |= {key, *(value if isinstance(value, dict) and key != "rules" else ())}
+    for word in [*keys, *SELECTIONS, *MUTATIONS, *INITIALISATIONS]:
+        assert re.search(rf"[`.]{word}[`.]", page("configs.md")), word
+    for sensor in SENSORS:
+        stem = re.sub("-(left|ahead|right|east|south|west)$", "-", sensor.name)
+        assert f"`{stem}" in page("rules.md"), sensor.name
+    for name in gp_snake.__all__:
+        assert re.search(rf"[`.]{name}\b", page("python.md")), name
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text()):
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
