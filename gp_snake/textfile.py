@@ -17,7 +17,7 @@ _MARKS = [  # UTF-32's little-endian mark begins with UTF-16's, so it is tried f
 ]
 
 
-def _encoding(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
@@ -29,7 +29,7 @@ def _encoding(data: bytes) -> str:
 
 def decode(data: bytes, source: str) -> str:
     """Text from UTF-8, UTF-16 or Windows-1252 bytes, without marks and with `\\n` line ends."""
-    encoding = _encoding(data)
+    encoding = encoding_of(data)
     for attempt in [encoding, "cp1252"] if encoding == "utf-8" else [encoding]:
         try:
             text = data.decode(attempt)

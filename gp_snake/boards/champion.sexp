@@ -1,4 +1,4 @@
-; The champion of seed 101, from generation 11: mean score 0.34 on 400 held-out games.
+; The champion of seed 101, from generation 78: mean score 0.69 on 400 held-out games.
 ; format: 1
 ; rules: gomoku
-(add (min (mul (sub my-four their-open-four) (add my-two 10)) (min my-open-four their-open-two)) (max my-open-three my-four))
+(sub (add their-two (sub (add (sub (add (add (add their-four my-four) (add (sub (add (add (sub (add my-four my-open-two) (add their-open-four their-four)) (add my-four my-four)) (sub (add my-four (mul (add (add my-open-three (add (add 10 their-open-four) 10)) (sub their-open-three (add their-open-four their-open-three))) (sub (add (sub my-four their-open-four) 10) 3))) their-open-four)) (add their-four their-open-two)) 3)) (sub (add my-four (sub (add (add my-open-three (sub (mul my-four their-open-three) (add their-four their-open-three))) (sub (mul my-four my-four) (add their-open-four (add their-open-four their-open-three)))) (mul 10 their-open-four))) 3)) (add their-four (add my-open-three their-open-four))) my-three) their-open-three)) their-open-four)

@@ -1,0 +1,1 @@
+"""Learning human chess moves from PGN files, and measuring how well that went."""
