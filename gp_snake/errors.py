@@ -1,7 +1,8 @@
 """The one error that users are meant to see."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class InputError(ValueError):
@@ -32,3 +33,12 @@ def missing_extra(feature: str, extra: str) -> InputError:
         f"{feature} needs the optional extra {extra!r}. "
         f"In the gp-snake source folder, run: pip install '.[{extra}]'"
     )
+
+
+@contextlib.contextmanager
+def needing_extra(feature: str, extra: str) -> Iterator[None]:
+    """Around the imports of an optional extra."""
+    try:
+        yield
+    except ModuleNotFoundError as missing:
+        raise missing_extra(feature, extra) from missing

@@ -9,6 +9,12 @@ class Outcome(NamedTuple):
     line: tuple[str, ...] = ()  # the cells that decided it
 
 
+class Picture(NamedTuple):
+    size: int  # cells along a side
+    pieces: dict[str, str]  # a letter for each cell that holds one
+    last: list[str]  # the cells of the last move
+
+
 class Game(Protocol):
     """A game in progress. A move is a text, as people write it."""
 
@@ -51,7 +57,14 @@ class Game(Protocol):
 
     def diagram(self) -> str: ...
 
+    def picture(self) -> Picture: ...
 
-def verdict(game: Game, outcome: Outcome) -> str:
+    def rules_in_words(self) -> str:
+        """What a stranger needs to read the diagram and name a move."""
+
+
+def verdict(game: Game, outcome: Outcome | None) -> str:
+    if not outcome:
+        return "Unfinished."
     result = "Draw" if outcome.winner is None else f"{game.sides[outcome.winner]} wins"
     return f"{result}: {outcome.reason}."

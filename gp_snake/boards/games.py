@@ -8,6 +8,7 @@ from pydantic import Field
 from gp_snake.boards import options
 from gp_snake.boards.game import Game
 from gp_snake.boards.rows import MAX_K, MAX_SIZE, MIN_K, MIN_SIZE, RowGame, RowRules
+from gp_snake.errors import needing_extra
 
 Size = Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)]
 RowLength = Annotated[int, Field(ge=MIN_K, le=MAX_K)]
@@ -21,7 +22,17 @@ def _gomoku(*, size: Size = 15, k: RowLength = 5, exact: bool = False) -> Game:
     return RowGame(RowRules("gomoku", size, k, exact))
 
 
-GAMES: dict[str, Callable[..., Game]] = {"tictactoe": _tictactoe, "gomoku": _gomoku}
+def _chess(*, fen: str | None = None) -> Game:
+    with needing_extra("Chess", "chess"):
+        from gp_snake.boards.chess.game import ChessGame
+    return ChessGame(fen) if fen else ChessGame()
+
+
+GAMES: dict[str, Callable[..., Game]] = {
+    "tictactoe": _tictactoe,
+    "gomoku": _gomoku,
+    "chess": _chess,
+}
 
 
 def new_game(title: str) -> Game:

@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from string import ascii_lowercase as letters
 
-from gp_snake.boards.game import Game, Outcome
+from gp_snake.boards.game import Game, Outcome, Picture
 from gp_snake.errors import InputError, quoted
 
 MIN_SIZE, MAX_SIZE = 3, len(letters)
@@ -129,6 +129,17 @@ class RowGame:
                 marks = f"{marks[:at]}[{marks[at + 1]}]{marks[at + 3 :]}"
             lines.append(f"{y + 1:2}{marks}")
         return "\n".join(lines)
+
+    def picture(self) -> Picture:
+        stones = {self.name_of(c): self.sides[o] for c, o in enumerate(self.owners) if o != EMPTY}
+        return Picture(self.rules.size, stones, self.moves[-1:])
+
+    def rules_in_words(self) -> str:
+        return (
+            f"{'Exactly ' * self.rules.exact}{self.rules.k} in a row win: across, down or "
+            "diagonally. A move is the column letter and row number of an empty cell (.), from a1 "
+            f"at the top left to {self.name_of(len(self.owners) - 1)}. The last is in brackets."
+        )
 
 
 def as_rows(game: Game, player: str) -> RowGame:

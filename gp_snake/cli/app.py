@@ -8,11 +8,13 @@ import typer
 from typer import Argument, Option
 
 from gp_snake.cli.board.app import app as board
+from gp_snake.cli.chess.app import app as chess
 from gp_snake.cli.options import Jobs, Json
 from gp_snake.version import __version__
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(board, name="board")
+app.add_typer(chess, name="chess")
 
 _PROGRAM = (
     "An S-expression, a file that holds one, - for standard input, a run folder, or the name of "

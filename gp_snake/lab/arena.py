@@ -1,6 +1,7 @@
 """Matches and leagues: spreading their games over the cores, and storing them."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -10,18 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_snake.boards.game import Outcome
+from gp_snake.boards.game import Game, Outcome
 from gp_snake.boards.games import new_game
 from gp_snake.boards.matches import Fixture, Record, play_fixture
 from gp_snake.boards.players import new_player
 from gp_snake.boards.ratings import Results
 from gp_snake.errors import InputError
 from gp_snake.lab.workers import open_workers
-from gp_snake.textfile import MEGABYTE, read_text
+from gp_snake.textfile import MEGABYTE, check_writable, read_text, save_output
 
 FORMAT = 1  # of a file of saved games
 MAX_GAMES, MAX_PLAYERS = 1_000_000, 32
 _LARGEST_FIXTURE = 200
+_WINNERS = {0: 0, 1: 1, None: None}
 
 Pair = tuple[int, int]
 
@@ -81,7 +83,13 @@ class SavedGame(NamedTuple):
     game: str
     players: list[str]  # by side
     moves: list[str]
-    outcome: Outcome
+    outcome: Outcome | None
+
+    def replayed(self) -> Game:
+        game = new_game(self.game)
+        for move in self.moves:
+            game.play(move)
+        return game
 
 
 def saved_games(event: RoundRobin, records: dict[Pair, list[Record]]) -> list[SavedGame]:
@@ -99,18 +107,37 @@ def saved_games(event: RoundRobin, records: dict[Pair, list[Record]]) -> list[Sa
 
 
 def games_file(games: Sequence[SavedGame]) -> str:
-    """JSON, with a game on each line."""
+    """JSON, with a game on each line. An unfinished one has no reason."""
     rows = (
         {
             "game": game,
             "players": players,
             "moves": moves,
-            "winner": end.winner,
-            "reason": end.reason,
+            "winner": end and end.winner,
+            "reason": end and end.reason,
         }
         for game, players, moves, end in games
     )
     return f'{{"format": {FORMAT}, "games": [\n' + ",\n".join(map(json.dumps, rows)) + "\n]}\n"
+
+
+def pgn_file(games: Sequence[SavedGame]) -> str:
+    from gp_snake.boards.chess.game import as_chess
+
+    return "".join(as_chess(g.replayed(), "PGN").pgn(g.players, g.outcome) for g in games)
+
+
+def check_saving(path: Path, title: str) -> None:
+    """Before the games are played."""
+    if path.suffix.lower() == ".pgn" and new_game(title).name != "chess":
+        raise InputError(f"PGN is for chess. Save {title} in a .json file.")
+    if os.path.isfile(path) and path.stat().st_size:
+        raise InputError(f"{path} already exists and is never overwritten. Choose another.")
+    check_writable(path)
+
+
+def save_games(path: Path, games: Sequence[SavedGame]) -> None:
+    save_output(path, (pgn_file if path.suffix.lower() == ".pgn" else games_file)(games))
 
 
 def read_games(path: Path) -> list[SavedGame]:
@@ -123,10 +150,10 @@ def read_games(path: Path) -> list[SavedGame]:
                     str(row["game"]),
                     [str(row["players"][side]) for side in (0, 1)],
                     list(map(str, row["moves"])),
-                    Outcome({0: 0, 1: 1, None: None}[row["winner"]], str(row["reason"])),
+                    Outcome(_WINNERS[row["winner"]], str(row["reason"])) if row["reason"] else None,
                 )
                 for row in content["games"]
             ]
     except (ValueError, LookupError, TypeError, RecursionError, OverflowError):
-        raise InputError(f"{path} is not a file of saved games, or is damaged.") from None
+        raise InputError(f"{path} is not a file of saved games (JSON), or is damaged.") from None
     raise InputError(f"{path} has a newer format ({version}). Upgrade gp-snake.")

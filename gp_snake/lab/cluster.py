@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import joblib
 
-from gp_snake.errors import InputError, missing_extra, quoted
+from gp_snake.errors import InputError, needing_extra, quoted
 from gp_snake.jit import source_digest
 from gp_snake.version import __version__
 
@@ -57,10 +57,8 @@ async def _greet(address: str) -> None:
 
 class Cluster:
     def __init__(self, address: str) -> None:
-        try:
+        with needing_extra("--dask", "dask"):
             import distributed
-        except ImportError:
-            raise missing_extra("--dask", "dask") from None
         self._scheduler = f"The Dask scheduler at {quoted(address, 100)}"
         self._lost = (CancelledError, OSError, distributed.KilledWorker)
         self._check = _version_check()

@@ -98,7 +98,9 @@ def _make(board: Small, start: int, end: int) -> int:
 
 
 @kernel(allocates=True)
-def _describe(positions: Positions, planes: NDArray[np.float32], moves: Small, facts: Small) -> None:
+def _describe(
+    positions: Positions, planes: NDArray[np.float32], moves: Small, facts: Small
+) -> None:
     board, after = np.empty(64, np.int64), np.empty(64, np.int64)
     cheapest, attacks = np.empty((2, 64), np.int64), np.empty((2, 64), np.int64)
     row = 0

@@ -6,7 +6,7 @@ import unicodedata
 import chess
 import chess.pgn
 
-from gp_snake.boards.game import Game, Outcome
+from gp_snake.boards.game import Game, Outcome, Picture
 from gp_snake.errors import InputError, quoted
 
 _AS_TYPED = str.maketrans(
@@ -115,6 +115,14 @@ class ChessGame:
         """White's pieces are the capitals."""
         ranks = [f"{8 - i}  {rank}" for i, rank in enumerate(str(self.board).splitlines())]
         return "\n".join([*ranks, "", "   a b c d e f g h"])
+
+    def picture(self) -> Picture:
+        pieces = {chess.square_name(at): p.symbol() for at, p in self.board.piece_map().items()}
+        last = self.board.peek().uci() if self.moves else ""
+        return Picture(8, pieces, [last[:2], last[2:4]] if last else [])
+
+    def rules_in_words(self) -> str:
+        return f"White's pieces are the capitals. The position in FEN is {self.board.fen()}"
 
     def pgn(self, players: list[str], outcome: Outcome | None) -> str:
         """`outcome` may be a forfeit, which the board does not show."""

@@ -22,7 +22,12 @@ class Batch(NamedTuple):
     def of(cls, positions: Positions, device: torch.device | None = None) -> "Batch":
         planes, moves, facts = map(torch.from_numpy, features.features_of(positions))
         played = torch.from_numpy(positions["played"].astype("int64"))
-        tensors = planes.view(-1, 8, 8, features.PLANES).permute(0, 3, 1, 2), *moves.T, facts, played
+        tensors = (
+            planes.view(-1, 8, 8, features.PLANES).permute(0, 3, 1, 2),
+            *moves.T,
+            facts,
+            played,
+        )
         return cls(*(tensor.to(device) for tensor in tensors))
 
     def spread(self, values: Tensor) -> Tensor:
@@ -75,7 +80,9 @@ class Published(nn.Module):
         start, end = self.start(planes), self.end(planes)
         played = batch.played.clamp(max=63)
         loss = -(start.gather(1, played[:, :1]) + end.gather(1, played[:, 1:])).flatten()
-        return Odds(start, start[batch.position, batch.start] + end[batch.position, batch.end], loss)
+        return Odds(
+            start, start[batch.position, batch.start] + end[batch.position, batch.end], loss
+        )
 
 
 class Small(nn.Module):

@@ -39,7 +39,14 @@ def _fields(board: chess.Board, played: chess.Move) -> tuple[object, ...]:
         for square in (move.from_square, move.to_square)
     ]
     underpromotes = played.promotion not in (None, chess.QUEEN)
-    return pieces, [*targets.values(), *[0] * (16 - len(own))], squares[2:], squares[:2], underpromotes, 0
+    return (
+        pieces,
+        [*targets.values(), *[0] * (16 - len(own))],
+        squares[2:],
+        squares[:2],
+        underpromotes,
+        0,
+    )
 
 
 def _packed(rows: Sequence[tuple[object, ...]], movers: Sequence[chess.Color]) -> Positions:

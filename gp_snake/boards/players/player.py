@@ -1,6 +1,7 @@
 """What a player is."""
 
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Annotated, NamedTuple, Protocol
@@ -34,6 +35,8 @@ class Turn:
     seconds: float | None = None  # a limit on top of the player's own
     abandoned: Event = field(default_factory=Event)  # once set, any legal move will do
     began: float = field(default_factory=time.monotonic)
+    narrate: Callable[[str], None] = lambda piece: None  # takes a player's reasoning as it comes
+    api_keys: Mapping[str, str] = field(default_factory=dict, repr=False)  # by address
 
     def is_over(self, own_seconds: float | None = None) -> bool:
         used = time.monotonic() - self.began

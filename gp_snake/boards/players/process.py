@@ -18,10 +18,15 @@ _LONGEST_LINE, _LINES_KEPT = 1 << 16, 100
 _POLL_SECONDS, _PARTING_SECONDS = 0.05, 0.3
 
 
+def allowance(seconds: float) -> float:
+    """How long to wait for an engine that was given so many seconds."""
+    return 1.1 * seconds + 1.0
+
+
 def command_for(path: str) -> list[str]:
     full = os.path.abspath(os.path.expanduser(path))
     if not os.path.isfile(full):
-        full = shutil.which(path) or ""
+        full = shutil.which(path) or shutil.which(path, path="/usr/games") or ""  # Debian's place
     if not full:
         raise InputError(f"There is no engine {path}.")
     if os.access(full, os.X_OK) and os.name == "posix":

@@ -7,25 +7,30 @@ import typer
 from typer import Argument, Option
 
 from gp_snake.cli.options import Jobs, Json
+from gp_snake.errors import needing_extra
 
 app = typer.Typer(
-    help="Tic-tac-toe and gomoku, with search players and evolved ones.",
+    help="Tic-tac-toe, gomoku and chess, with search, evolved and learned players.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
 
-_PLAYER = "random, minimax:depth=2, mcts:seconds=5, evolved:run=DIR, engine:path=FILE, ..."
+_PLAYER = (
+    "random, minimax:depth=2, mcts:seconds=5, evolved:run=DIR, network, llm:..., engine:path=FILE"
+)
 Game = Annotated[
-    str, Argument(help="tictactoe, gomoku, or with options: gomoku:size=19,exact=true")
+    str, Argument(help="tictactoe, gomoku, chess, or with options: gomoku:size=19,exact=true")
 ]
 Player = Annotated[str, Argument(help=_PLAYER)]
 Games = Annotated[int, Option(metavar="N", help="Games for each pair of players.")]
 Seed = Annotated[int, Option(metavar="N", help="Fixes the openings and the players' chance.")]
 Opening = Annotated[
     int | None,
-    Option(metavar="N", min=0, max=40, help="Random first moves; 4 in gomoku, 0 in tictactoe."),
+    Option(metavar="N", min=0, max=40, help="Random first moves; 4 in gomoku, else 0."),
 ]
-Save = Annotated[Path | None, Option(metavar="FILE", help="Save the games in this new file.")]
+Save = Annotated[
+    Path | None, Option(metavar="FILE", help="A new .json file for the games; for chess also .pgn.")
+]
 
 
 @app.command()
@@ -85,19 +90,39 @@ def play(
     player: Player,
     second: Annotated[bool, Option("--second", help="Let the other side start.")] = False,
     seed: Annotated[int | None, Option(metavar="N", help="Fixes the player's chance.")] = None,
+    save: Save = None,
 ) -> None:
     """Play against a player, in the terminal."""
     from gp_snake.cli.board import playing
 
-    playing.play(game, player, int(second), seed)
+    playing.play(game, player, int(second), seed, save)
 
 
 @app.command()
 def engine(game: Game, player: Player, seed: Seed = 1) -> None:
-    """Be an engine for a tournament manager: Gomocup's protocol on standard input and output."""
+    """Be an engine for a tournament manager: Gomocup's protocol, or UCI for chess."""
     from gp_snake.cli.board import playing
 
     playing.engine(game, player, seed)
+
+
+@app.command()
+def serve(
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8765,
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="For games and settings; by default your own.")
+    ] = None,
+    runs: Annotated[
+        list[Path] | None,
+        Option(metavar="DIR", help="Where your runs and models are; by default . and results."),
+    ] = None,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+) -> None:
+    """Play in the browser."""
+    with needing_extra("The web page", "web"):
+        from gp_snake.cli.board import serving
+
+    serving.serve(host, port, data, runs or [])
 
 
 @app.command()

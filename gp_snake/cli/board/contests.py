@@ -1,7 +1,6 @@
 """`board match`, `league` and `show`."""
 
 import json
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -17,7 +16,6 @@ from gp_snake.cli.progress import progress_bar
 from gp_snake.errors import InputError, printable
 from gp_snake.lab import arena
 from gp_snake.lab.arena import Pair, RoundRobin
-from gp_snake.textfile import check_writable, save_output
 from gp_snake.views.tables import aligned
 
 Played = dict[Pair, list[Record]]
@@ -133,9 +131,7 @@ def hold(
     report: Callable[[RoundRobin, Played], str],
 ) -> None:
     if save:
-        if os.path.isfile(save) and save.stat().st_size:
-            raise InputError(f"{save} already exists and is never overwritten. Choose another.")
-        check_writable(save)
+        arena.check_saving(save, event.game)
     done = count(1)
     with progress_bar("Games", event.total) as advance:
         played = event.play(jobs, lambda: advance(next(done), None))
@@ -144,7 +140,7 @@ def hold(
         _warn(event, played)
     finally:
         if save:
-            save_output(save, arena.games_file(arena.saved_games(event, played)))
+            arena.save_games(save, arena.saved_games(event, played))
 
 
 def show(path: Path, number: int | None) -> None:
@@ -159,9 +155,7 @@ def show(path: Path, number: int | None) -> None:
     if not 1 <= number <= len(games):
         raise InputError(f"{path} holds games 1 to {len(games)}, not {number}.")
     saved = games[number - 1]
-    game = new_game(saved.game)
-    for move in saved.moves:
-        game.play(move)
+    game = saved.replayed()
     for side, player in zip(game.sides, saved.players, strict=True):
         print(f"{side}: {printable(player)}")
     print(f"{' '.join(game.moves)}\n{game.diagram()}\n{printable(verdict(game, saved.outcome))}")

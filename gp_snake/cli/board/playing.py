@@ -1,21 +1,25 @@
 """`board play` and `board engine`: a player against whoever is on standard input."""
 
 import contextlib
+import functools
 import secrets
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from gp_snake.boards import gomocup
 from gp_snake.boards.game import Game, verdict
 from gp_snake.boards.games import new_game
 from gp_snake.boards.players import new_player
 from gp_snake.boards.players.player import Forfeit, Player, Turn
-from gp_snake.boards.rows import as_rows
-from gp_snake.errors import InputError
+from gp_snake.boards.rows import RowGame
+from gp_snake.errors import InputError, printable
 from gp_snake.gp.streams import stream_key
+from gp_snake.lab import arena
 
 _LONGEST_LINE = 1 << 16
 _QUIT = ("quit", "q", "exit")
+_EXAMPLES = {"tictactoe": "b2", "gomoku": "h8", "chess": "e4, Nf3 or g1f3"}
 
 
 def _lines() -> Iterator[str]:
@@ -25,21 +29,18 @@ def _lines() -> Iterator[str]:
 
 def _undo(game: Game, side: int) -> None:
     """Back to the person's last turn."""
-    if len(game.moves) <= side:
+    if len(game.moves) < (count := 2 if game.turn == side else 1):
         raise InputError("You have no move to undo.")
-    game.undo()
-    while game.turn != side:
+    for _ in range(count):
         game.undo()
 
 
 def _take_turn(game: Game, side: int, lines: Iterator[str]) -> bool:
-    """Ask until the person has moved or undone a move. False if they leave."""
+    """Ask until there is a change, or a wish to retry. False if the person leaves."""
+    mover, is_proxy = game.sides[game.turn], game.turn != side and not game.outcome
+    prompt = f"retry, undo, quit, or a move for {mover}: " if is_proxy else f"{mover} to move: "
     while True:
-        print(
-            "undo or quit: " if game.outcome else f"{game.sides[side]} to move: ",
-            end="",
-            flush=True,
-        )
+        print("undo or quit: " if game.outcome else prompt, end="", flush=True)
         typed = next(lines, "quit").strip()
         if not sys.stdin or not sys.stdin.isatty():
             print()
@@ -48,22 +49,28 @@ def _take_turn(game: Game, side: int, lines: Iterator[str]) -> bool:
         try:
             if typed.lower() in ("undo", "u"):
                 _undo(game, side)
-            else:
+            elif not is_proxy or typed.lower() not in ("retry", "r", ""):
                 game.play(typed)
             return True
         except InputError as error:
             print(error, file=sys.stderr)
 
 
+def _narrate(piece: str) -> None:
+    print("\n".join(map(printable, piece.split("\n"))), end="", file=sys.stderr, flush=True)
+
+
 def _converse(game: Game, player: Player, side: int, seed: int) -> None:
-    lines = _lines()
-    print(
-        f"You are {game.sides[side]}. Type a move such as {game.opening_moves()[0]}, undo or quit."
-    )
+    lines, other = _lines(), game.sides[1 - side]
+    print(f"You are {game.sides[side]}. Type a move such as {_EXAMPLES[game.name]}, undo or quit.")
     while True:
         if game.turn != side and not game.outcome:
-            game.play(player.choose(game, Turn(stream_key(seed, len(game.moves)))).move)
-            print(f"{game.sides[1 - side]} plays {game.moves[-1]}")
+            try:
+                turn = Turn(stream_key(seed, len(game.moves)), narrate=_narrate)
+                game.play(player.choose(game, turn).move)
+                print(f"\n{other} plays {game.moves[-1]}")
+            except Forfeit as forfeit:
+                print(f"\n{other} could not move: {forfeit}.")
         print(f"\n{game.diagram()}\n")
         if game.outcome:
             print(verdict(game, game.outcome))
@@ -71,16 +78,26 @@ def _converse(game: Game, player: Player, side: int, seed: int) -> None:
             return
 
 
-def play(title: str, opponent: str, side: int, seed: int | None) -> None:
+def play(title: str, opponent: str, side: int, seed: int | None, save: Path | None) -> None:
     game = new_game(title)
+    if save:
+        arena.check_saving(save, title)
     with contextlib.closing(new_player(opponent, game)) as player:
         try:
             _converse(game, player, side, secrets.randbits(32) if seed is None else seed)
-        except Forfeit as forfeit:
-            print(f"{game.sides[side]} wins: {game.sides[1 - side]} forfeits: {forfeit}.")
+        finally:
+            if save and game.moves:
+                players = [opponent, "person"] if side else ["person", opponent]
+                saved = arena.SavedGame(game.title, players, game.moves, game.outcome)
+                arena.save_games(save, [saved])
 
 
 def engine(title: str, name: str, seed: int) -> None:
-    game = as_rows(new_game(title), "A Gomocup engine")
+    game, say = new_game(title), functools.partial(print, flush=True)
     with contextlib.closing(new_player(name, game)) as player:
-        gomocup.serve(game.rules, player, seed, _lines(), lambda line: print(line, flush=True))
+        if isinstance(game, RowGame):
+            gomocup.serve(game.rules, player, seed, _lines(), say)
+        else:
+            from gp_snake.boards.chess import uci
+
+            uci.serve(player, seed, _lines(), say)

@@ -71,6 +71,13 @@ def _positions(folder: Path, part: str) -> Path:
     return folder / f"{part}.positions"
 
 
+def release_if_unstarted(folder: Path) -> None:
+    """After bad input, leave the folder free for the corrected command."""
+    if not (folder / CENSUS).exists():
+        for path in [folder / RECIPE, *(_positions(folder, part) for part in PARTS)]:
+            path.unlink(missing_ok=True)
+
+
 def prepare(
     folder: Path, recipe: Recipe, jobs: int | None, on_bytes: Callable[[int], None]
 ) -> dataset.Census:

@@ -1,16 +1,14 @@
-"""`engine`: someone else's program, through the Gomocup protocol."""
+"""`engine` in gomoku: someone else's program, through the Gomocup protocol."""
 
 import re
 import time
 
 from gp_snake.boards.game import Game
-from gp_snake.boards.players.player import Decision, Forfeit, Seconds, Turn
-from gp_snake.boards.players.process import LineProcess, command_for
+from gp_snake.boards.players.player import Decision, Forfeit, Turn
+from gp_snake.boards.players.process import LineProcess, allowance
 from gp_snake.boards.rows import EMPTY, RowGame, as_rows
-from gp_snake.errors import InputError, quoted
+from gp_snake.errors import quoted
 
-_START_SECONDS = 30.0
-_GRACE_SECONDS = 1.0
 _REMARK = re.compile(r"$|(MESSAGE|DEBUG|UNKNOWN)\b", re.IGNORECASE)  # UNKNOWN: to an INFO
 
 
@@ -51,7 +49,7 @@ class GomocupEngine:
         else:
             fields = [f"{at},{1 if i % 2 == game.turn else 2}" for i, at in enumerate(stones)]
             process.say("BOARD", *fields, "DONE")
-        reply = self._answer(1.1 * self._seconds + _GRACE_SECONDS, turn)
+        reply = self._answer(allowance(self._seconds), turn)
         found = re.fullmatch(r"(?:SUGGEST\s+)?(-?\d{1,9})\s*,\s*(-?\d{1,9})", reply)
         if not found:
             raise Forfeit(f"answered {quoted(reply, 100)}, which is not a move")
@@ -63,7 +61,7 @@ class GomocupEngine:
         move = game.name_of(y * size + x)
         if reply.startswith("SUGGEST"):
             process.say(f"PLAY {x},{y}")
-            self._answer(_GRACE_SECONDS, turn)
+            self._answer(allowance(0), turn)
         self._known = [*game.moves, move]
         return move
 
@@ -78,11 +76,3 @@ class GomocupEngine:
         if self._process:
             self._process.close()
         self._process = self._known = None
-
-
-def engine(
-    game: Game, *, path: str, seconds: Seconds = 1.0, startup: Seconds = _START_SECONDS
-) -> GomocupEngine:
-    if as_rows(game, "engine").rules.k != 5:
-        raise InputError(f"Gomocup engines play five in a row, which {game.title} is not.")
-    return GomocupEngine(command_for(path), seconds, startup)

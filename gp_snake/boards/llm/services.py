@@ -1,0 +1,79 @@
+"""Where a model is, and which key may go there."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from gp_snake.errors import InputError, quoted, suggestion
+
+OWN_ADDRESS, OWN_KEY = "GP_SNAKE_LLM_URL", "GP_SNAKE_LLM_KEY"
+
+
+class Service(NamedTuple):
+    title: str
+    url: str
+    model: str
+    variable: str | None  # of the environment, with the key for this very address
+    extra: Mapping[str, Any]  # added to each request. No temperature: some models fix theirs
+
+
+_QWEN = "https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen-plus", "DASHSCOPE_API_KEY"
+_THINKING = {"thinking": {"type": "enabled"}}
+PRESETS = {
+    "qwen-thinking": Service("Qwen thinking", *_QWEN, {"enable_thinking": True}),
+    "qwen-instruct": Service("Qwen instruct", *_QWEN, {"enable_thinking": False}),
+    "deepseek": Service(
+        "DeepSeek", "https://api.deepseek.com", "deepseek-flash", "DEEPSEEK_API_KEY", _THINKING
+    ),
+    "kimi": Service(
+        "Kimi", "https://api.moonshot.ai/v1", "kimi-k2.6", "MOONSHOT_API_KEY", _THINKING
+    ),
+    "custom": Service("Other model", "", "", None, {}),
+}
+
+
+def read_address(text: str) -> str:
+    """In one spelling, since keys are filed under it. Never echoed: it may hold a secret."""
+    try:
+        parts = urlsplit(text := text.strip())
+        is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_web = False
+    if not is_web or not re.fullmatch(r"[!-~]{1,500}", text) or "\\" in text:
+        raise InputError(
+            "An address looks like https://example.org/v1 or http://localhost:8000/v1."
+        )
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise InputError("An address may hold no password or query. Give the key on its own.")
+    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
+
+
+def read_key(text: str) -> str:
+    """As it was pasted: perhaps with spaces or quotes around it."""
+    if not re.fullmatch(r"[!-~]{0,1000}", key := text.strip().strip("'\"").removeprefix("Bearer ")):
+        raise InputError("A key is one word of at most 1,000 ASCII characters. Copy it again.")
+    return key
+
+
+def service_for(preset: str, url: str | None, model: str | None) -> Service:
+    if not (service := PRESETS.get(preset.lower().replace("_", "-"))):
+        raise InputError(f"llm has no preset {quoted(preset)}. {suggestion(preset, PRESETS)}")
+    url, model = url or service.url or os.environ.get(OWN_ADDRESS), model or service.model
+    if not url or not model:
+        raise InputError(
+            "llm needs a preset, as in llm:preset=deepseek, or an address and a model, as in "
+            "llm:url=http://localhost:8000/v1,model=NAME."
+        )
+    return service._replace(url=read_address(url), model=model)
+
+
+def key_for(url: str, stored: Mapping[str, str]) -> str:
+    """The key that was given for this address, or none. A stored one comes first."""
+    variables = [each.variable for each in PRESETS.values() if each.url == url and each.variable]
+    if (own := os.environ.get(OWN_ADDRESS)) and read_address(own) == url:
+        variables.append(OWN_KEY)
+    keys = [stored.get(url), *map(os.environ.get, variables)]
+    return read_key(next(filter(None, keys), ""))

@@ -1,0 +1,33 @@
+"""`board serve`."""
+
+import socket
+import sys
+from pathlib import Path
+
+import platformdirs
+import uvicorn
+
+from gp_snake.errors import InputError
+from gp_snake.lab.folder import RESULTS, make_folder
+from gp_snake.web.guard import is_loopback
+from gp_snake.web.routes import application
+
+
+def serve(host: str, port: int, data: Path | None, runs: list[Path]) -> None:
+    for place in runs:
+        if not place.is_dir():
+            raise InputError(f"--runs: there is no folder {place}.")
+    make_folder(data := data or platformdirs.user_data_path("gp-snake", appauthor=False))
+    app = application(data, runs or [Path(), RESULTS], host)
+    family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        advice = "Choose another --port or --host."
+        raise InputError(f"Cannot listen on {name}:{port}: {error.strerror}. {advice}") from None
+    print(f"http://{name}:{listener.getsockname()[1]}", flush=True)
+    print(f"Open that address in a browser. Games are kept in {data}.", file=sys.stderr)
+    if not is_loopback(host):
+        print("Anyone who can reach it can play, and spend your keys' credit.", file=sys.stderr)
+    config = uvicorn.Config(app, log_level="warning", ws="none", proxy_headers=False)
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,112 @@
+"""The games and players that the page may ask for. It can name no program, and no file but these."""
+
+import contextlib
+import os
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gp_snake.boards import options
+from gp_snake.boards.game import Game
+from gp_snake.boards.llm.services import PRESETS
+from gp_snake.boards.players import PLAYERS
+from gp_snake.boards.players.player import Player
+from gp_snake.errors import InputError, quoted
+from gp_snake.gp import sexpr
+from gp_snake.textfile import read_text
+
+PERSON = "person"
+SEARCH_SECONDS, MODEL_SECONDS = 60, 600  # the most for one move
+_ROWS, _ALL = ["gomoku", "tictactoe"], ["gomoku", "tictactoe", "chess"]
+_TITLES = {"gomoku": "Gomoku", "tictactoe": "Tic-tac-toe", "chess": "Chess"}
+
+
+class Kind(NamedTuple):
+    title: str
+    games: list[str]
+    dial: dict[str, Any] | None = None  # the one number that the page offers
+    needs: str | None = None  # a module
+
+
+def _dial(option: str, label: str, least: float, usual: float, most: float) -> dict[str, Any]:
+    return {"option": option, "label": label, "min": least, "value": usual, "max": most}
+
+
+_DEPTH = _dial("depth", "Depth", 1, 2, 9)
+_KINDS = {
+    PERSON: Kind("Person", _ALL),
+    "minimax": Kind("Minimax", _ROWS, _DEPTH),
+    "mcts": Kind("Monte Carlo", _ROWS, _dial("seconds", "Seconds", 0.1, 5, SEARCH_SECONDS)),
+    "evolved": Kind("Evolved", _ROWS, _DEPTH),
+    "network": Kind("Network", ["chess"], _dial("temperature", "Variety", 0, 0, 2), "torch"),
+    "random": Kind("Random", _ALL),
+    "llm": Kind("Language model", _ALL, _dial("seconds", "Time limit", 5, 180, 600), "openai"),
+}
+_FOLDER_OPTIONS = {"evolved": "run", "network": "model"}
+
+
+def _player_in(folder: Path) -> str | None:
+    with contextlib.suppress(InputError, OSError):
+        if (folder / "model.safetensors").is_file() and (folder / "model.json").is_file():
+            return "network"
+        rules = sexpr.comment("rules", read_text(folder / "champion.sexp"))
+        return "evolved" if "gomoku" in (rules or "") else None
+    return None
+
+
+class Roster:
+    def __init__(self, places: Sequence[Path]) -> None:
+        self._places = [Path(os.path.abspath(place)) for place in places]
+
+    def _folders(self) -> dict[str, str]:
+        """The user's runs and models, in the given places or just below, with who plays each."""
+        folders = (each for place in self._places for each in [place, *sorted(place.glob("*/"))])
+        return {str(folder): name for folder in folders if (name := _player_in(folder))}
+
+    def offer(self) -> dict[str, Any]:
+        rows = [(name, name, kind.title) for name, kind in _KINDS.items() if name != "llm"]
+        rows += [("mcts", "mcts:playouts=tactical", "Monte Carlo, tactical")]
+        for folder, name in self._folders().items():
+            title = f"{_KINDS[name].title}: {Path(folder).name}"
+            rows.append((name, f"{name}:{_FOLDER_OPTIONS[name]}={folder}", title))
+        rows += [("llm", f"llm:preset={name}", each.title) for name, each in PRESETS.items()]
+        players = [
+            {"player": player, "title": title, "games": kind.games, "dial": kind.dial}
+            for name, player, title in sorted(rows, key=lambda row: list(_KINDS).index(row[0]))
+            if not (kind := _KINDS[name]).needs or find_spec(kind.needs)
+        ]
+        games = {name: title for name, title in _TITLES.items() if name in _ROWS or find_spec(name)}
+        return {"games": games, "players": players}
+
+    def check(self, player: str, game: Game) -> tuple[str, dict[str, Any]]:
+        """The player's name and options, if the page may have it."""
+        if player.partition(":")[0].strip().lower() == "engine":
+            raise InputError("The page cannot run programs. Use `gp-snake board play` for engines.")
+        named = options.split(player, "player", _KINDS)
+        if game.name not in _KINDS[named.name].games:
+            raise InputError(f"{named.name} does not play {game.name}.")
+        if named.name == PERSON:
+            return PERSON, {}
+        values = options.read_options(named, PLAYERS[named.name])
+        folder = values.get(_FOLDER_OPTIONS.get(named.name, ""))
+        if folder and self._folders().get(folder) != named.name:
+            raise InputError(f"{quoted(folder, 200)} is not among the server's runs: see --runs.")
+        if (values.get("seconds") or 0) > (most := seconds_for(named.name)):
+            raise InputError(f"{named.name} may think for at most {most} seconds here.")
+        if named.name == "llm" and values.keys() & {"url", "model"}:
+            raise InputError("A language model's address and name are chosen in Settings.")
+        return named.name, values
+
+    def hire(self, player: str, game: Game, services: Mapping[str, Any]) -> tuple[Player, int]:
+        """With its time limit. Settings are read now, so that a corrected one lets a game go on."""
+        name, values = self.check(player, game)
+        if name == "llm":
+            values |= services.get(preset := values.get("preset", "custom"), {})
+            if preset == "custom" and not (values.get("url") and values.get("model")):
+                raise InputError("Enter this model's address and name in Settings.")
+        return PLAYERS[name](game, **values), seconds_for(name)
+
+
+def seconds_for(name: str) -> int:
+    return MODEL_SECONDS if name == "llm" else SEARCH_SECONDS

@@ -1,0 +1,166 @@
+"""The routes. They are the page's own, not a public interface."""
+
+import mimetypes
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, FastAPI, Query, Request
+from fastapi import Path as InPath
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, Response
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel, Field
+
+from gp_snake.boards.llm.services import PRESETS, key_for, read_address
+from gp_snake.errors import InputError, needing_extra, quoted
+from gp_snake.lab import arena
+from gp_snake.web.guard import Guard
+from gp_snake.web.keys import Keys
+from gp_snake.web.referee import Referee
+from gp_snake.web.roster import Roster
+from gp_snake.web.store import NoSuchGame, Outdated, Store
+
+_LAST, _PAGE = 2**62, 50
+Number = Annotated[int, InPath(ge=0, le=_LAST)]
+Revision = Annotated[int, Body(embed=True)]
+Text = Annotated[str, Field(max_length=1000)]
+Json = dict[str, Any]
+
+
+class NewGame(BaseModel):
+    game: Text
+    players: Annotated[list[Text], Field(min_length=2, max_length=2)]
+    names: Annotated[list[Text], Field(min_length=2, max_length=2)] = ["", ""]
+
+
+class ServiceSetting(BaseModel):
+    url: Text = ""
+    model: Text = ""
+    key: Text | None = None  # None keeps the stored one
+
+
+class Preferences(BaseModel):
+    candidates: bool = False
+    setup: dict[Text, Text] = {}  # the form for a new game, as it was last filled in
+
+
+def _game_routes(store: Store, referee: Referee) -> APIRouter:
+    routes = APIRouter(prefix="/api/games")
+
+    @routes.get("")
+    def history(up_to: Annotated[int, Query(ge=0, le=_LAST)] = _LAST) -> Json:
+        games = store.latest(up_to, _PAGE + 1)
+        rows = [game._asdict() | {"moves": len(game.moves)} for game in games[:_PAGE]]
+        return {"games": rows, "next": games[_PAGE].id if len(games) > _PAGE else None}
+
+    @routes.post("")
+    def begin(new: NewGame) -> Json:
+        return referee.view(referee.begin(new.game, new.players, new.names))
+
+    @routes.get("/{number}")
+    def view(number: Number, shown: Annotated[int | None, Query(ge=0, le=_LAST)] = None) -> Json:
+        return referee.view(number, shown)
+
+    @routes.post("/{number}/move")
+    def move(number: Number, revision: Revision, move: Annotated[Text, Body()]) -> Json:
+        referee.move(number, revision, move)
+        return referee.view(number)
+
+    @routes.post("/{number}/undo")
+    def undo(number: Number, revision: Revision) -> Json:
+        referee.undo(number, revision)
+        return referee.view(number)
+
+    @routes.post("/{number}/think")
+    def think(number: Number, revision: Revision) -> Json:
+        referee.think(number, revision)
+        return referee.view(number)
+
+    @routes.post("/{number}/pause")
+    def pause(number: Number, paused: Annotated[bool, Body(embed=True)]) -> Json:
+        referee.pause(number, paused)
+        return referee.view(number)
+
+    @routes.delete("/{number}")
+    def delete(number: Number) -> Json:
+        referee.delete(number)
+        return {}
+
+    @routes.get("/{number}/export")
+    def export(number: Number) -> Response:
+        stored = store.get(number)
+        saved = arena.SavedGame(stored.game, stored.names, stored.moves, None)
+        game = saved.replayed()
+        is_chess, games = game.name == "chess", [saved._replace(outcome=game.outcome)]
+        name = f"{game.name}-{number}.{'pgn' if is_chess else 'json'}"
+        content = arena.pgn_file(games) if is_chess else arena.games_file(games)
+        headers = {"content-disposition": f'attachment; filename="{name}"'}
+        return Response(content, headers=headers, media_type="application/octet-stream")
+
+    return routes
+
+
+def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
+    routes = APIRouter(prefix="/api")
+
+    @routes.get("/settings")
+    def settings() -> Json:
+        saved, stored_keys, services = store.settings(), keys.by_address(), {}
+        for name, preset in PRESETS.items():
+            own = saved.get("services", {}).get(name, {})
+            url, model = own.get("url") or preset.url, own.get("model") or preset.model
+            key = "stored" if url in stored_keys else "environment" if key_for(url, {}) else None
+            services[name] = {"title": preset.title, "url": url, "model": model, "key": key}
+        return {**roster.offer(), **Preferences(**saved).model_dump(), "services": services}
+
+    @routes.put("/settings")
+    def save_preferences(changed: Preferences) -> Json:
+        store.save_settings(changed.model_dump(exclude_unset=True))
+        return settings()
+
+    @routes.put("/services/{name}")
+    def save_service(name: str, setting: ServiceSetting) -> Json:
+        if not (preset := PRESETS.get(name)):
+            raise InputError(f"There is no preset {quoted(name)}.")
+        url = read_address(setting.url.strip() or preset.url)
+        if setting.key is not None:
+            keys.save(url, setting.key)
+        chosen = {"url": url, "model": setting.model.strip()}
+        # Only what differs is kept, so that a later release's preset takes effect.
+        own = {key: value for key, value in chosen.items() if value != getattr(preset, key)}
+        store.save_settings({"services": store.settings().get("services", {}) | {name: own}})
+        return settings()
+
+    @routes.get("/chess-pieces/{letter}")
+    def chess_piece(letter: Annotated[str, InPath(pattern="^[KQRBNPkqrbnp]$")]) -> Response:
+        with needing_extra("Chess", "chess"):
+            import chess.svg
+        picture = chess.svg.piece(chess.Piece.from_symbol(letter))
+        headers = {"cache-control": "max-age=86400"}
+        return Response(picture, headers=headers, media_type="image/svg+xml")
+
+    return routes
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):  # FastAPI's own reply would echo a key
+        first = error.errors()[0]
+        return JSONResponse({"error": f"{first['loc'][-1]!a}: {first['msg']}."}, 400)
+    if not isinstance(error, InputError):
+        return JSONResponse({"error": f"The server could not read or save that: {error}."}, 503)
+    status = {NoSuchGame: 404, Outdated: 409}.get(type(error), 400)
+    return JSONResponse({"error": str(error)}, status)
+
+
+def application(data: Path, runs: Sequence[Path], host: str) -> Guard:
+    store, keys, roster = Store(data), Keys(data), Roster(runs)
+    app = FastAPI(openapi_url=None)
+    app.include_router(_game_routes(store, Referee(store, keys, roster)))
+    app.include_router(_setting_routes(store, keys, roster))
+    for error in (InputError, RequestValidationError, sqlite3.Error, OSError):
+        app.add_exception_handler(error, _explain)
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and modules refuse
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    return Guard(app, host)

@@ -1,0 +1,89 @@
+// A square board in SVG, for mouse, touch and keyboard. A cell is one unit wide.
+// `look` is the game's own part: see games/index.js.
+
+import { svg } from "./dom.js";
+
+const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+export function makeBoard(look, size, isFlipped, onPick) {
+  const margin = 0.045 * size;
+  const range = [...Array(size).keys()];
+  const nameAt = (x, y) => (isFlipped ? look.cell(size - 1 - x, size - 1 - y) : look.cell(x, y));
+  const cells = new Map();
+  const overlay = svg("g", { class: "overlay", "aria-hidden": "true" });
+
+  function moveFocus(x, y) {
+    if (Math.min(x, y) < 0 || Math.max(x, y) >= size) return;
+    cells.get(nameAt(x, y)).element.focus();
+  }
+
+  function makeCell(x, y) {
+    const name = nameAt(x, y);
+    const isStart = x === size >> 1 && y === size >> 1;
+    const content = svg("g");
+    const element = svg("g", {
+      role: "gridcell",
+      "data-cell": name,
+      "data-start": isStart,
+      tabindex: isStart ? 0 : -1,
+      transform: `translate(${x + 0.5} ${y + 0.5})`,
+      // The second click of a double click would land on the position that the first has made.
+      onclick: (event) => event.detail < 2 && onPick(name),
+      onfocus: () => cells.forEach((cell) => (cell.element.tabIndex = cell.element === element ? 0 : -1)),
+      onkeydown: (event) => {
+        if (event.key in STEPS) moveFocus(x + STEPS[event.key][0], y + STEPS[event.key][1]);
+        else if (event.key === "Enter" || event.key === " ") event.repeat || onPick(name);
+        else return;
+        event.preventDefault();
+      },
+    }, svg("rect", { class: "area", x: -0.5, y: -0.5, width: 1, height: 1 }), content,
+       svg("rect", { class: "ring", x: -0.46, y: -0.46, width: 0.92, height: 0.92, rx: 0.1 }));
+    cells.set(name, { element, content, x: x + 0.5, y: y + 0.5 });
+    return element;
+  }
+
+  const coordinates = range.flatMap((n) => [
+    svg("text", { x: n + 0.5, y: size + margin / 2 }, nameAt(n, 0)[0]),
+    svg("text", { x: -margin / 2, y: n + 0.5 }, nameAt(0, n).slice(1)),
+  ]);
+  const whole = size + 2 * margin;
+  const element = svg("svg", { class: `board ${look.style}`, viewBox: `${-margin} ${-margin} ${whole} ${whole}` },
+    svg("g", { class: "coordinates", "font-size": 0.55 * margin, "aria-hidden": "true" }, coordinates),
+    look.background(size),
+    svg("g", { role: "grid", "aria-label": "Board" },
+      range.map((y) => svg("g", { role: "row" }, range.map((x) => makeCell(x, y))))),
+    overlay);
+
+  // A candidate on one cell is a label; one from a cell to another is also an arrow's shaft.
+  function candidate([move, note], rank) {
+    const [to, from] = look.cellsOf(move).map((name) => cells.get(name)).reverse();
+    const scale = Math.min(1, size / 12);
+    return svg("g", { class: `candidate ${rank ? "" : "best"}` },
+      from && svg("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y }),
+      svg("g", { transform: `translate(${to.x} ${to.y + 0.32}) scale(${scale})` },
+        svg("rect", { x: -0.08 * note.length - 0.1, y: -0.18, width: 0.16 * note.length + 0.2, height: 0.36, rx: 0.12 }),
+        svg("text", {}, note)));
+  }
+
+  // `marks` gives, for each class, the cells that have it.
+  function draw(pieces, marks, candidates) {
+    for (const [name, cell] of cells) {
+      const classes = Object.keys(marks).filter((mark) => marks[mark].includes(name));
+      const state = `${pieces[name]} ${classes}`;
+      if (state === cell.state) continue;
+      cell.state = state;
+      cell.element.setAttribute("class", classes.join(" "));
+      const told = classes.filter((mark) => mark !== "open");
+      cell.element.ariaLabel = [name, pieces[name] ? look.describe(pieces[name]) : "empty", ...told].join(", ");
+      const isDotted = classes.includes("target") || classes.includes("last");
+      cell.content.replaceChildren(
+        ...[pieces[name] && look.piece(pieces[name]), isDotted && svg("circle", { class: "dot", r: 0.13 })].filter(Boolean));
+    }
+    const ends = [marks.winning[0], marks.winning.at(-1)].map((name) => cells.get(name));
+    const line = marks.winning.length > 1 &&
+      svg("line", { class: "winning-line", x1: ends[0].x, y1: ends[0].y, x2: ends[1].x, y2: ends[1].y });
+    overlay.replaceChildren(...[line, ...candidates.map(candidate).reverse()].filter(Boolean));
+  }
+
+  return { element, draw };
+}

@@ -1,0 +1,43 @@
+// The list of saved games.
+
+import { api } from "./api.js";
+import { button, html } from "./dom.js";
+
+function entry(game, titles) {
+  const when = new Date(1000 * game.began).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const moves = `${game.moves} move${game.moves === 1 ? "" : "s"}`;
+  const link = (text, href) => html("a", { class: "button", href }, text);
+  const remove = async () => {
+    if (!confirm("Delete this game for good?")) return;
+    await api(`games/${game.id}`, "DELETE");
+    item.remove();
+  };
+  const item = html("li", {},
+    html("div", {},
+      html("strong", {}, html("bdi", {}, game.names[0]), " against ", html("bdi", {}, game.names[1])),
+      html("small", {}, [titles[game.game] ?? game.game, when, moves, game.verdict ?? "Unfinished."].join(" · "))),
+    html("div", { class: "buttons" },
+      !game.verdict && link("Continue", `#game/${game.id}`),
+      link("Replay", `#game/${game.id}/replay`),
+      link("Export", `api/games/${game.id}/export`),
+      button("Delete", remove)));
+  return item;
+}
+
+export async function historyScreen() {
+  const titles = (await api("settings")).games;
+  const list = html("ul", { class: "games" });
+  let next = null;
+  const more = button("Older games", load);
+
+  async function load() {
+    more.hidden = true;
+    const page = await api(next ? `games?up_to=${next}` : "games");
+    list.append(...page.games.map((game) => entry(game, titles)));
+    more.hidden = !(next = page.next);
+  }
+
+  await load();
+  const empty = html("p", {}, "No games yet. Each one is saved here as you play it.");
+  return html("section", { class: "card wide" }, html("h1", {}, "History"), list.children.length ? list : empty, more);
+}
