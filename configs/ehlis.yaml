@@ -1,4 +1,4 @@
-# Ehlis's board and function set.
+# Ehlis's board and function set. Few seeds find a circuit of the whole board.
 extends: tuned
 rules: ehlis
 functions: ehlis

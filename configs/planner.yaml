@@ -1,3 +1,4 @@
+# With sensors for a Hamiltonian cycle, which hand over much of the answer.
 extends: tuned
 functions: [l, f, r, if, and, or, not, cycle-left, cycle-ahead, cycle-right,
             shortcut-left, shortcut-ahead, shortcut-right, cycle-starves, long, hungry]

@@ -1,3 +1,4 @@
+# With sensors for room and the way to the tail, on a small board whose lessons carry over.
 extends: tuned
 rules: {width: 10, height: 10, starvation: 50}
 functions: space

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from hypothesis import HealthCheck, settings
 from support import SHORT_RUN
@@ -26,6 +28,21 @@ def finished_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shared") / "run"
     list(gp_snake.evolve(SHORT_RUN, out=folder))
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+def pytest_ignore_collect(collection_path, config):
+    """`make test` does not install the chess extra, which those tests import."""
+    return (collection_path.name == "chess" and config.option.markexpr == "not full") or None
 
 
 def pytest_addoption(parser):

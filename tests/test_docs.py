@@ -36,9 +36,10 @@ def test_the_python_examples_run():
 
 
 @pytest.mark.full
-def test_the_commands_run_in_order():
-    for line in "".join(blocks("commands.md", "sh")).splitlines():
-        done = cli(*shlex.split(line)[1:])
+@pytest.mark.parametrize("name", ["commands.md", "boards.md"])
+def test_the_commands_run_in_order(name):
+    for line in "".join(blocks(name, "sh")).splitlines():
+        done = cli(*shlex.split(line)[1:], input="")
         assert done.returncode == 0, (line, done.stderr)
 
 

@@ -1,8 +1,8 @@
-# After: gp-snake run ehlis --seed 101 --out results/ehlis
+# Back on Ehlis's board, to pick the winners that carry over.
 extends: ehlis
 seed: 1
-initialisation: {name: seeded, run: results/ehlis}
+initialisation: {name: seeded, run: results/ehlis-2}
 population: 500
-generations: 200
-fitness: {games: 4}
-max_size: 60
+generations: 60
+fitness: {games: 6}
+max_size: 50

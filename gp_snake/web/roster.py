@@ -1,4 +1,4 @@
-"""The games and players that the page may ask for. It can name no program, and no file but these."""
+"""The games and players that the page may ask for: no program, and no file but those offered."""
 
 import contextlib
 import os

@@ -112,8 +112,8 @@ class Store:
                 number, game, players, names, began, revision, paused, verdict = row
                 moves = db.execute("SELECT move FROM moves WHERE game = ? ORDER BY ply", (number,))
                 sides = json.loads(players), json.loads(names)
-                state = revision, bool(paused), verdict, [move for (move,) in moves]
-                games.append(Stored(number, game, *sides, began, *state))
+                state = began, revision, bool(paused), verdict, [move for (move,) in moves]
+                games.append(Stored._make((number, game, *sides, *state)))
             return games
 
     def get(self, number: int) -> Stored:

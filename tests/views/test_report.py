@@ -1,6 +1,5 @@
 """The report, in a real browser with no network."""
 
-import shutil
 from pathlib import Path
 
 import pytest
@@ -22,26 +21,19 @@ def run():
 
 
 @pytest.fixture
-def show():
-    from playwright.sync_api import sync_playwright
+def show(browser):
+    faults, page = [], browser.new_page(offline=True)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
 
-    chromium = shutil.which("chromium")
-    if not chromium:
-        pytest.skip("needs Chromium on the PATH")
-    faults = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
+    def open_report(folder):
+        Path("report.html").write_text(report_page(folder))
+        page.goto(Path("report.html").resolve().as_uri())
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        return page
 
-        def open_report(folder):
-            Path("report.html").write_text(report_page(folder))
-            page.goto(Path("report.html").resolve().as_uri())
-            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-            return page
-
-        yield open_report
+    yield open_report
     assert faults == []
 
 

@@ -131,7 +131,7 @@ class ChessGame:
         for side, player in zip(self.sides, players, strict=True):
             record.headers[side] = " ".join(re.sub(r'["\\]', " ", player).split())
         record.headers["Result"] = _RESULTS[outcome.winner] if outcome else "*"
-        record.end().comment = " ".join(outcome.reason.split()) if outcome else ""
+        record.end().comments = [" ".join(outcome.reason.split())] if outcome else []
         return record.accept(chess.pgn.StringExporter()) + "\n\n"
 
 

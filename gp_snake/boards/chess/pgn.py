@@ -23,7 +23,7 @@ from gp_snake.textfile import MEGABYTE, encoding_of
 
 MAX_LINE, MAX_PLIES = MEGABYTE, 2_000
 _TAG = re.compile(r'\[\s*(\w+)\s+["“](.*?)["”]\s*\](?=\s*(?:$|[\[\d{;]))')
-_TAGS_USED = {"whiteelo", "blackelo", "variant", "fen"}
+_TAGS_USED = {"event", "whiteelo", "blackelo", "variant", "fen"}
 _TOKEN = re.compile(r"[{}();]|\$\d+|\d+\s*[.…]+|[^\s{}();$]+")
 _RESULT = re.compile(r"1-0|0-1|1/2-1/2|½-½|\*")
 _REMARK = re.compile(r"\$\d+|\d*\s*[.…]*|[-+=/±∓∞]{1,3}(?<!--)|N")
@@ -89,25 +89,30 @@ class _Scribe:
 
     def read(self, line: str) -> Iterator[Score]:
         line = line.replace("\ufeff", "").strip()
-        while (tag := _TAG.match(line)) and (not self.in_comment or tag[1] == "Event"):
-            name = tag[1].lower()
-            if self.moves or self.in_comment or name in self.tags:
+        while line and (self.in_comment or not line.startswith("%")):
+            if (tag := _TAG.match(line)) and (not self.in_comment or tag[1] == "Event"):
+                name = tag[1].lower()
+                if self.moves or self.in_comment or name in self.tags:
+                    yield from self.finish()
+                if name in _TAGS_USED:
+                    self.tags[name] = tag[2]
+                self.has_tags, line = True, line[tag.end() :].lstrip()
+            elif (rest := self._movetext(line)) is None:
+                return
+            else:
                 yield from self.finish()
-            if name in _TAGS_USED or name == "event":
-                self.tags[name] = tag[2]
-            self.has_tags, line = True, line[tag.end() :].lstrip()
-        if not line.startswith("%") or self.in_comment:
-            yield from self._movetext(line)
+                line = rest.lstrip()
 
-    def _movetext(self, line: str) -> Iterator[Score]:
+    def _movetext(self, line: str) -> str | None:
+        """If a result ends the game, what follows it on the line."""
         at = 0
         while True:
             if self.in_comment:
                 if not (at := line.find("}", at) + 1):
-                    return
+                    return None
                 self.in_comment = False
             if not (found := _TOKEN.search(line, at)) or found[0] == ";":
-                return
+                return None
             token, at = plain_move(found[0]), found.end()
             if token == "{":
                 self.in_comment = True
@@ -115,11 +120,8 @@ class _Scribe:
                 self.depth = max(0, self.depth + (1 if token == "(" else -1))
             elif self.depth or _REMARK.fullmatch(token):
                 continue
-            elif _RESULT.match(token):
-                yield from self.finish()
-                if "[" in token:  # files joined without a line end between them
-                    yield from self.read(line[line.index("[", found.start()) :])
-                    return
+            elif result := _RESULT.match(token):
+                return line[found.start() + result.end() :]
             elif len(self.moves) <= MAX_PLIES:
                 self.moves.append(token[:20])
 

@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 
 from gp_snake.boards.chess import model
 from gp_snake.boards.chess.networks import DESIGNS, Batch
-from gp_snake.boards.chess.positions import NOWHERE
+from gp_snake.boards.chess.positions import NOWHERE, POSITION
 from gp_snake.errors import InputError
 from gp_snake.gp.streams import stream_key
 from gp_snake.lab import folder as folders
@@ -88,7 +88,7 @@ def prepare(
         for name, counts in vars(census).items():
             counts.update(saved[name])
         sizes = (_positions(folder, part).stat().st_size for part in PARTS)
-        if sum(sizes) == census.positions.total() * dataset.POSITION.itemsize:
+        if sum(sizes) == census.positions.total() * POSITION.itemsize:
             return census
     with contextlib.ExitStack() as stack:
         outputs = {part: stack.enter_context(_positions(folder, part).open("wb")) for part in PARTS}

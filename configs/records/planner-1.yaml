@@ -1,0 +1,3 @@
+# Learns to win, slowly.
+extends: planner
+seed: 101

@@ -1,0 +1,74 @@
+"""How good are the shipped players? Rewrites the table in docs/records.md.
+
+With `evolve`, it first repeats every run of configs/records/ under results/, and checks that they
+give the shipped champions.
+"""
+
+import sys
+from pathlib import Path
+
+import yaml
+from doc_tables import ROOT, replace_table
+
+import gp_snake
+from gp_snake.boards.players.minimax import CHAMPION
+from gp_snake.lab.programs import shipped_programs
+from gp_snake.snake.published import published_programs
+
+GAMES, SEED = 10_000, 2014  # this seed is for this table alone
+PLAYERS = [
+    ("best-original", "published"),
+    ("best-standard", "published"),
+    ("greedy", "published"),
+    ("best-ehlis", "`ehlis`"),
+    ("best-space", "`space`"),
+    ("tail-safe", "`space`"),
+    ("best-planner", "`route`"),
+    ("cycle", "`route`"),
+]
+
+
+def evolved(name: str) -> Path:
+    """The folder of a record's run, after those that it is seeded from."""
+    config, folder = ROOT / f"configs/records/{name}.yaml", Path("results", name)
+    if earlier := yaml.safe_load(config.read_text()).get("initialisation"):
+        evolved(Path(earlier["run"]).name)
+    run = gp_snake.resume(folder) if folder.exists() else gp_snake.evolve(config, out=folder)
+    print(f"{name}: {len(run.champion)} nodes", flush=True)
+    return folder
+
+
+def check_champions() -> None:
+    for name, shipped in {**shipped_programs(), "best-gomoku": CHAMPION}.items():
+        if name.startswith("best-"):
+            files = shipped, evolved(name) / "champion-simplified.sexp"
+            if len({file.read_text().splitlines()[-1] for file in files}) > 1:
+                sys.exit(f"{name} is not what its configs evolve.")
+
+
+def row(title: str, sensors: str, program: str, rules: str | None = None) -> list[str]:
+    found = gp_snake.simulate(program, rules=rules, games=GAMES, seed=SEED, jobs=None)
+    assert found.length_interval
+    return [
+        *(title, sensors, f"`{found.rules['preset']}`"),
+        f"{found.mean_length:.1f} ± {found.length_interval[1] - found.mean_length:.2f}",
+        f"{found.endings['won'] / GAMES:.1%}",
+        f"{found.mean_time:,.0f}",
+    ]
+
+
+def main() -> None:
+    if sys.argv[1:] == ["evolve"]:
+        check_champions()
+    rows = [
+        ["Player", "Sensors", "Rules", "Mean length", "Wins", "Moves"],
+        row("The 2014 champion", "published", published_programs()[-1]["program"], "original"),
+    ]
+    for name, sensors in PLAYERS:
+        title = f"**`{name}`**" if name.startswith("best-") else f"`{name}` (scripted)"
+        rows.append(row(title, sensors, name))
+    replace_table("records.md", "records.py", rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,180 @@
+"""The page, in a real browser."""
+
+import re
+from pathlib import Path
+from threading import Event
+
+import pytest
+from llm_server import chat_server, fails, says
+
+pytestmark = pytest.mark.full
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+class App:
+    def __init__(self, page, server):
+        from playwright.sync_api import expect
+
+        expect.set_options(timeout=120_000)  # the first search may have to be compiled
+        self.page, self.server, self.expect = page, server, expect
+        self.status, self.moves = page.locator(".status"), page.locator(".moves li")
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def form(self, game, mode):
+        self.page.goto(f"{self.server.url}/#new")
+        self.page.get_by_label(game).check()
+        self.page.get_by_label(mode).check()
+
+    def seat(self, side, title):
+        self.page.locator(f"[name=player{side}]").select_option(label=title)
+
+    def cell(self, name):
+        return self.page.locator(f"[data-cell={name}]")
+
+    def play(self, moves, replies=0):
+        for move in moves.split():
+            self.expect(self.status).to_contain_text("to move")
+            count = self.moves.count()
+            for name in re.findall(r"[a-z]\d+", move):
+                self.cell(name).click()
+            self.expect(self.moves).to_have_count(count + 1 + replies)
+
+
+@pytest.fixture
+def app(browser, server):
+    faults, page = [], browser.new_page()
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda r: r.url.startswith(server.url) or faults.append(r.url))
+    page.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
+    page.on("dialog", lambda dialog: dialog.accept())
+    yield App(page, server)
+    page.close()
+    assert faults == []
+
+
+def test_two_people_play_undo_outlive_the_server_and_replay(app):
+    page, expect = app.page, app.expect
+    app.form("Gomoku", "Two people")
+    page.locator("[name=name0]").fill(MARKUP)
+    app.press("Start")
+    app.cell("h8").dblclick()
+    expect(app.moves).to_have_count(1)
+    app.play("a1 i9 a2 o15")
+    app.press("Undo")
+    expect(app.moves).to_have_text(["h8", "a1", "i9", "a2"])
+
+    app.server.kill()
+    expect(page.locator("#notice")).to_contain_text("does not answer")
+    app.server.start()
+    expect(page.locator("#notice")).to_be_hidden()
+    page.get_by_role("link", name="History").click()
+    page.get_by_role("link", name="Continue").first.click()
+    app.play("j10 a3 k11 a4 l12")
+    expect(app.status).to_have_text(f"{MARKUP} (Black) wins: 5 in a row.")
+    expect(page.locator(".winning")).to_have_count(5)
+    expect(page.locator(".last")).to_have_attribute("data-cell", "l12")
+
+    page.get_by_role("link", name="History").click()
+    with page.expect_download() as download:
+        page.locator(".games").get_by_role("link", name="Export").first.click()
+    assert "l12" in Path(download.value.path()).read_text()
+    page.get_by_role("link", name="Replay").first.click()
+    expect(app.status).to_have_text("Move 0 of 9")
+    app.press("Next move")
+    expect(page.locator(".stone")).to_have_count(1)
+    page.get_by_label("Move shown").fill("6")
+    expect(page.locator(".stone")).to_have_count(6)
+    page.get_by_role("link", name="History").click()
+    page.get_by_role("button", name="Delete").first.click()
+    expect(page.get_by_text(MARKUP)).to_have_count(0)
+
+
+def test_a_person_plays_the_ai_by_keyboard_on_a_phone(app):
+    page, expect = app.page, app.expect
+    page.set_viewport_size({"width": 360, "height": 740})
+    app.form("Gomoku", "Person against AI")
+    app.seat(1, "Minimax")
+    app.press("Start")
+    expect(app.cell("h8")).to_be_focused()
+    for key in ("ArrowLeft", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    expect(app.moves).to_have_count(2)
+    expect(app.moves.first).to_have_text("g7")
+    page.get_by_label("candidate").check()
+    expect(page.locator(".candidate")).to_have_count(1)
+    app.press("Undo")
+    expect(app.moves).to_have_count(0)
+    for cell in ["a1", "o1", "a15", "o15", "a8", "o8", "h1", "h15"]:
+        if "wins" not in app.status.inner_text():
+            app.play(cell, replies=1)
+    page.reload()
+    expect(app.status).to_contain_text("(White) wins")
+    expect(page.get_by_label("candidate")).to_be_checked()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_two_ais_pause_step_and_finish(app):
+    app.form("Gomoku", "AI against AI")
+    app.seat(0, "Evolved")
+    app.seat(1, "Random")
+    app.press("Start")
+    app.press("Pause")
+    app.expect(app.status).to_have_text("Paused")
+    count = app.moves.count()
+    app.press("Step")
+    app.expect(app.moves).to_have_count(count + 1)
+    app.page.reload()
+    app.expect(app.status).to_have_text("Paused")
+    app.press("Resume")
+    app.expect(app.status).to_contain_text("Evolved (depth 2) (Black) wins")
+
+
+def test_a_language_model_is_set_up_fails_and_then_streams(app):
+    page, expect, release = app.page, app.expect, Event()
+    with chat_server(fails(402), says({"reasoning_content": MARKUP}, release, "a1")) as service:
+        page.goto(f"{app.server.url}/#settings")
+        form = page.get_by_role("form", name="Other model")
+        for label, text in [("Address", service.url), ("Model", "m"), ("Key", "typed-key")]:
+            form.get_by_label(label).fill(text)
+        form.get_by_role("button", name="Save").click()
+        expect(form.get_by_label("Key")).to_have_attribute("placeholder", "Saved for this address")
+        app.form("Tic-tac-toe", "Person against AI")
+        app.seat(1, "Other model")
+        app.press("Start")
+        app.play("b2")
+        expect(page.locator(".trouble")).to_contain_text("no credit")
+        app.press("Try again")
+        expect(page.locator(".reasoning")).to_have_text(MARKUP)
+        expect(app.status).to_have_class("status thinking")
+        release.set()
+        expect(app.moves).to_have_text(["b2", "a1"])
+    assert service.requests[0]["headers"]["authorization"] == "Bearer typed-key"
+
+
+def test_chess_has_hints_promotion_and_pgn(app):
+    page, expect = app.page, app.expect
+    app.form("Chess", "Two people")
+    app.press("Start")
+    app.cell("g1").click()
+    assert {c.get_attribute("data-cell") for c in page.locator(".target").all()} == {"f3", "h3"}
+    app.play("a2a4 b7b5 a4b5 a7a6 b5a6 c8b7 a6b7 e7e6")
+    app.cell("b7").click()
+    app.cell("a8").click()
+    app.press("knight")
+    expect(app.moves.last).to_have_text("bxa8=N")
+    expect(app.cell("a8")).to_have_attribute("aria-label", "a8, white knight, last")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export").click()
+    assert "5. bxa8=N *" in Path(download.value.path()).read_text()
+
+
+def test_a_person_plays_black_against_the_network(app):
+    app.form("Chess", "Person against AI")
+    app.seat(0, "Network")
+    app.seat(1, "Person")
+    app.press("Start")
+    app.expect(app.moves).to_have_count(1)
+    app.expect(app.page.locator("[data-cell]").first).to_have_attribute("data-cell", "h1")
+    app.play("g8f6", replies=1)
