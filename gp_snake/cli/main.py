@@ -1,6 +1,7 @@
 """The entry point."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -52,6 +53,8 @@ def _status() -> int:
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we multiply no matrices; its threads spin
     gc.set_threshold(100_000)  # our trees hold no cycles, and collecting slows the imports down
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = _status()
     try:
         sys.stdout.flush()

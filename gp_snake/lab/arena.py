@@ -16,7 +16,7 @@ from gp_snake.boards.games import new_game
 from gp_snake.boards.matches import Fixture, Record, play_fixture
 from gp_snake.boards.players import new_player
 from gp_snake.boards.ratings import Results
-from gp_snake.errors import InputError
+from gp_snake.errors import InputError, printable
 from gp_snake.lab.workers import open_workers
 from gp_snake.textfile import MEGABYTE, check_writable, read_text, save_output
 
@@ -154,6 +154,8 @@ def read_games(path: Path) -> list[SavedGame]:
                 )
                 for row in content["games"]
             ]
-    except (ValueError, LookupError, TypeError, RecursionError, OverflowError):
-        raise InputError(f"{path} is not a file of saved games (JSON), or is damaged.") from None
+    except (ValueError, LookupError, TypeError, RecursionError, OverflowError) as error:
+        cause = f"missing or unknown: {error}" if isinstance(error, KeyError) else str(error)
+        problem = f"is not a JSON file of saved games, or is damaged ({printable(cause)[:100]})"
+        raise InputError(f"{path} {problem}.") from None
     raise InputError(f"{path} has a newer format ({version}). Upgrade gp-snake.")

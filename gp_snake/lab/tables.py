@@ -64,7 +64,8 @@ class Table:
             if len(row) < len(self.names) or "".join(row[len(self.names) :]).strip():
                 raise InputError(
                     f"{path}, line {line}: {len(row)} cells under {len(self.names)} headings. "
-                    "With decimal commas, cells must be quoted or separated by semicolons."
+                    "The headings must come first, and cells with decimal commas must be quoted "
+                    "or separated by semicolons."
                 )
 
     def _is_cut_short(self, row: Sequence[str]) -> bool:

@@ -155,18 +155,19 @@ def test_it_plays_in_a_match_and_the_terminal_game_outlives_a_failure():
 
 
 @pytest.mark.full
-def test_a_real_server_streams_and_its_nonsense_is_reported():
+def test_a_real_server_streams_and_its_nonsense_is_reported(monkeypatch):
     model = "HuggingFaceTB/SmolLM2-135M-Instruct"
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     program = shutil.which("transformers", path=Path(sys.executable).parent)
     command = [program, "serve", model, "--host", "127.0.0.1", "--port", str(port)]
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # other tests are using the cores
     with open("log", "w") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
         try:
             wait_until(lambda: server.poll() or "running on" in Path("log").read_text(), 300)
             assert server.poll() is None, Path("log").read_text()
             game, heard = new_game("tictactoe"), []
-            player = new_player(f"llm:url=http://127.0.0.1:{port}/v1,model={model},tokens=12", game)
+            player = new_player(f"llm:url=http://127.0.0.1:{port}/v1,model={model},tokens=6", game)
             try:
                 assert player.choose(game, Turn(narrate=heard.append)).move in game.legal_moves()
             except Forfeit as forfeit:

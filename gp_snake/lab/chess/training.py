@@ -74,8 +74,10 @@ def _positions(folder: Path, part: str) -> Path:
 def release_if_unstarted(folder: Path) -> None:
     """After bad input, leave the folder free for the corrected command."""
     if not (folder / CENSUS).exists():
-        for path in [folder / RECIPE, *(_positions(folder, part) for part in PARTS)]:
-            path.unlink(missing_ok=True)
+        for name in (RECIPE, folders.LOCK, *(_positions(folder, part).name for part in PARTS)):
+            (folder / name).unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            folder.rmdir()
 
 
 def prepare(

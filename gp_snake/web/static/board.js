@@ -43,8 +43,8 @@ export function makeBoard(look, size, isFlipped, onPick) {
   }
 
   const coordinates = range.flatMap((n) => [
-    svg("text", { x: n + 0.5, y: size + margin / 2 }, nameAt(n, 0)[0]),
-    svg("text", { x: -margin / 2, y: n + 0.5 }, nameAt(0, n).slice(1)),
+    svg("text", { x: n + 0.5, y: size + margin / 2, dy: ".33em" }, nameAt(n, 0)[0]),
+    svg("text", { x: -margin / 2, y: n + 0.5, dy: ".35em" }, nameAt(0, n).slice(1)),
   ]);
   const whole = size + 2 * margin;
   const element = svg("svg", { class: `board ${look.style}`, viewBox: `${-margin} ${-margin} ${whole} ${whole}` },
@@ -54,15 +54,15 @@ export function makeBoard(look, size, isFlipped, onPick) {
       range.map((y) => svg("g", { role: "row" }, range.map((x) => makeCell(x, y))))),
     overlay);
 
-  // A candidate on one cell is a label; one from a cell to another is also an arrow's shaft.
+  // A candidate on one cell is a label; one from a cell to another also gets a line.
   function candidate([move, note], rank) {
     const [to, from] = look.cellsOf(move).map((name) => cells.get(name)).reverse();
-    const scale = Math.min(1, size / 12);
+    const scale = Math.min(1.15, size / 8);
     return svg("g", { class: `candidate ${rank ? "" : "best"}` },
       from && svg("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y }),
       svg("g", { transform: `translate(${to.x} ${to.y + 0.32}) scale(${scale})` },
         svg("rect", { x: -0.08 * note.length - 0.1, y: -0.18, width: 0.16 * note.length + 0.2, height: 0.36, rx: 0.12 }),
-        svg("text", {}, note)));
+        svg("text", { dy: ".36em" }, note)));
   }
 
   // `marks` gives, for each class, the cells that have it.

@@ -2,10 +2,13 @@
 
 import { api } from "./api.js";
 import { button, html } from "./dom.js";
+import { GAMES } from "./games/index.js";
 
 function entry(game, titles) {
   const when = new Date(1000 * game.began).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const moves = `${game.moves} move${game.moves === 1 ? "" : "s"}`;
+  // The server calls gomoku's sides X and O, as the terminal does.
+  const verdict = game.verdict?.replace(/^[XO]/, (letter) => GAMES[game.game.split(":")[0]].sides["XO".indexOf(letter)]);
   const link = (text, href) => html("a", { class: "button", href }, text);
   const remove = async () => {
     if (!confirm("Delete this game for good?")) return;
@@ -15,7 +18,7 @@ function entry(game, titles) {
   const item = html("li", {},
     html("div", {},
       html("strong", {}, html("bdi", {}, game.names[0]), " against ", html("bdi", {}, game.names[1])),
-      html("small", {}, [titles[game.game] ?? game.game, when, moves, game.verdict ?? "Unfinished."].join(" · "))),
+      html("small", {}, [titles[game.game] ?? game.game, when, moves, verdict ?? "Unfinished."].join(" · "))),
     html("div", { class: "buttons" },
       !game.verdict && link("Continue", `#game/${game.id}`),
       link("Replay", `#game/${game.id}/replay`),

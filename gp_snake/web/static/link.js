@@ -5,7 +5,7 @@ import { notify } from "./dom.js";
 
 const BUSY_MS = 150, IDLE_MS = 1000;
 const PACE_MS = 350; // so that two quick machines can be followed
-const OUTDATED = 409, GONE = 404;
+const OUTDATED = 409, GONE = 404, UNREACHABLE = 0;
 
 export const isMachineTurn = (view) => !view.outcome && view.players[view.turn] !== "person";
 
@@ -13,7 +13,8 @@ export async function linkTo(id, shown, signal, onView) {
   const path = `games/${encodeURIComponent(id)}`;
   const fetchView = () => api(shown === null ? path : `${path}?shown=${shown}`);
   let view = await fetchView();
-  let timer, asked = 0, isOffline = false, isActing = false;
+  let timer, asked = 0, isActing = false;
+  let failure = null; // of the last request
 
   const wantsMove = () => shown === null && isMachineTurn(view) && !(view.paused || view.thinking || view.trouble);
   const think = () => api(`${path}/think`, "POST", { revision: view.revision });
@@ -21,8 +22,8 @@ export async function linkTo(id, shown, signal, onView) {
   function schedule() {
     clearTimeout(timer);
     const pace = view.players.includes("person") ? 0 : PACE_MS;
-    const delay = isOffline ? IDLE_MS : wantsMove() ? pace : view.thinking ? BUSY_MS : IDLE_MS;
-    timer = setTimeout(() => signal.aborted || exchange(wantsMove() && !isOffline ? think : fetchView), delay);
+    const delay = failure ? IDLE_MS : wantsMove() ? pace : view.thinking ? BUSY_MS : IDLE_MS;
+    timer = setTimeout(() => signal.aborted || exchange(wantsMove() && !failure ? think : fetchView), delay);
   }
 
   // Only the answer to the latest request is shown.
@@ -32,8 +33,8 @@ export async function linkTo(id, shown, signal, onView) {
     try {
       const latest = await request();
       if (number !== asked || signal.aborted) return;
-      if (isOffline) notify(null);
-      isOffline = false;
+      if (failure?.status === UNREACHABLE) notify(null);
+      failure = null;
       onView((view = latest));
     } catch (error) {
       if (error.status === undefined) throw error;
@@ -41,7 +42,7 @@ export async function linkTo(id, shown, signal, onView) {
       if (error.status === OUTDATED) return exchange(fetchView);
       notify(error.message);
       if (error.status === GONE) return;
-      isOffline = error.status !== 400 || request === think;
+      failure = error;
     }
     schedule();
   }

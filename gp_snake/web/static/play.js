@@ -39,7 +39,7 @@ export async function playScreen(signal, id, replay) {
   const scrub = html("input", { type: "range", min: 0, "aria-label": "Move shown", oninput: () => link.show(Number(scrub.value)) });
   const go = (sign, label, to) => button(sign, () => link.show((scrub.value = to(Number(scrub.value)))), { "aria-label": label });
   const candidates = html("input", { type: "checkbox", checked: settings.candidates, onchange: toggle });
-  const moves = html("ol", { class: "moves", "aria-label": "Moves" });
+  const moves = html("ol", { class: look.numbersPairs ? "moves paired" : "moves", "aria-label": "Moves" });
   const reasoning = html("pre", { class: "reasoning", tabindex: 0, "aria-label": "Reasoning" });
   const dialog = html("dialog", { "aria-label": "Choose a piece" });
 
@@ -72,7 +72,11 @@ export async function playScreen(signal, id, replay) {
     if (moves.dataset.state === state) return;
     moves.dataset.state = state;
     moves.replaceChildren(...view.moves.map((move, index) =>
-      html("li", { class: index + 1 === view.shown && "current", onclick: () => link.show(index + 1) }, move)));
+      html("li", {
+        class: index + 1 === view.shown && "current",
+        value: 1 + (look.numbersPairs ? index >> 1 : index),
+        onclick: () => link.show(index + 1),
+      }, move)));
     moves.scrollTop = (moves.querySelector(".current")?.offsetTop ?? 0) - moves.clientHeight / 2;
     [scrub.max, scrub.value] = [view.moves.length, view.shown];
   }

@@ -90,7 +90,7 @@ def test_an_interrupted_training_ends_like_an_unbroken_one(games, network, epoch
 def test_bad_games_leave_the_folder_free(games):
     done = cli("chess", "train", games, "--out", "m", "--min-rating", 1500)
     assert (done.returncode, "150 for no rating" in done.stderr) == (2, True)
-    assert [path.name for path in Path("m").iterdir()] == [".lock"]
+    assert not Path("m").exists()
 
 
 def test_the_shipped_model_is_small_and_gives_the_odds_that_it_was_released_with():

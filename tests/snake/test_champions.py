@@ -1,0 +1,39 @@
+"""The shipped champions keep their records, and their configs still load."""
+
+import pytest
+import yaml
+from support import ROOT
+
+import gp_snake
+from gp_snake.lab.config import load_config
+from gp_snake.lab.programs import find_program
+
+
+@pytest.mark.parametrize(
+    ("name", "games", "length", "wins"),
+    [
+        ("best-standard", 1000, 100, 0),
+        ("best-original", 1000, 75, 0),
+        ("best-ehlis", 200, 219, 0.9),
+        ("best-space", 50, 193, 0),
+        ("best-planner", 200, 390, 0.97),
+    ],
+)
+def test_a_champion_keeps_its_record_in_its_own_language(name, games, length, wins):
+    found = gp_snake.simulate(name, games=games)
+    assert found.mean_length >= length
+    assert found.endings["won"] >= wins * games
+    config = load_config(ROOT / f"configs/records/{name}.yaml")
+    assert found.rules["preset"] == config.rules.preset
+    allowed = config.language.expand(config.functions)
+    assert {node.name for node in find_program(name).tree} <= set(allowed)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("configs/records/*")), ids=lambda path: path.stem)
+def test_a_record_is_seeded_from_other_records_alone(path):
+    config = load_config(path)
+    assert config.seed is not None
+    if config.initialisation["name"] == "seeded":
+        earlier = yaml.safe_load(path.read_text())["initialisation"]["run"]
+        assert path.with_name(f"{earlier.removeprefix('results/')}.yaml").exists()
+        assert not config.initialisation["programs"]
