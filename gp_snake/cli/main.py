@@ -53,6 +53,7 @@ def _status() -> int:
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we multiply no matrices; its threads spin
     gc.set_threshold(100_000)  # our trees hold no cycles, and collecting slows the imports down
+    sys.setswitchinterval(1e-4)  # a thread that has played its batch must not wait 5 ms for more
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     status = _status()

@@ -1,6 +1,6 @@
 """Playing many programs on the same games: each behaviour once, in balanced batches."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -9,16 +9,17 @@ from numpy.typing import NDArray
 
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Indices
-from gp_snake.lab.workers import Workers
+from gp_snake.lab.workers import Threads, Workers
 from gp_snake.snake import engine
 from gp_snake.snake.arena import RESULT
 from gp_snake.snake.flow import encode
 from gp_snake.snake.machine import Machine, compile_programs
 from gp_snake.snake.rules import Rules
 
-_LEAST_GAMES = 12 * engine.LANES  # in a smaller batch, lanes stand idle and set-up shows
+_LEAST_GAMES = 24 * engine.LANES  # in a smaller batch, lanes stand idle and set-up shows
 _MOST_GAMES = 1 << 16
 _PARTS, _LEAST_PART, _FIRST_PART = 12, 64, 12
+_AHEAD_SHARE = 8  # one behaviour in so many gets a head start
 
 
 class Played(NamedTuple):
@@ -30,6 +31,12 @@ class Played(NamedTuple):
         """One for each program."""
         totals = self.results[column].sum(axis=1, dtype=np.int64)
         return np.asarray(totals / self.results.shape[1])[self.behaviours]
+
+
+class _HeadStart(NamedTuple):
+    games: tuple[int, range]  # their stream and numbers
+    places: dict[Machine, int]
+    finish: Callable[[], list[NDArray[np.void]]]
 
 
 def _shrinking_cuts(total: int, to_come: int, least: int, most: int, workers: int) -> list[int]:
@@ -49,17 +56,31 @@ class Evaluator:
     def __init__(self, rules: Rules, workers: Workers) -> None:
         self.rules, self.workers = rules, workers
         self._known: dict[bytes, Machine] = {}  # by encoded program
+        self._codes: dict[int, bytes] = {}  # by the `id` of a tree
+        self._last: list[Tree] = []  # those trees, held so that their ids stay theirs
+        self._ahead: _HeadStart | None = None
 
-    def play(self, trees: Iterable[Tree], count: int, key: int, numbers: range) -> Played:
+    def play(
+        self,
+        trees: Iterable[Tree],
+        count: int,
+        key: int,
+        numbers: range,
+        next_key: int | None = None,
+    ) -> Played:
         """The results of `count` programs in the games with these numbers in stream `key`.
 
         They are taken a part at a time: other cores play one while this one breeds the next.
+        `next_key` is the stream that their offspring will probably be asked to play.
         """
         source, full_size = iter(trees), max(_LEAST_PART, -(-count // _PARTS))
         previous, self._known = self._known, {}  # many programs survive a generation
         taken: list[Tree] = []
+        codes: list[bytes] = []
         rows: dict[Machine, int] = {}
         behaviours: list[int] = []
+        ahead = self._ahead if self._ahead and self._ahead.games == (key, numbers) else None
+        self._ahead, places = None, dict(ahead.places if ahead else {})  # among all that is played
 
         def batches() -> Iterator[engine.Batch]:
             size = _FIRST_PART if self.workers.count > 1 else full_size  # they wait for the first
@@ -68,18 +89,41 @@ class Evaluator:
                 taken.extend(part)
                 seen = len(rows)
                 behaviours.extend(
-                    rows.setdefault(m, len(rows)) for m in self._machines(part, previous)
+                    rows.setdefault(m, len(rows)) for m in self._machines(part, previous, codes)
                 )
-                new = list(islice(rows, seen, None))
+                new = [m for m in islice(rows, seen, None) if m not in places]
+                places.update(zip(new, range(len(places), len(places) + len(new)), strict=True))
                 to_come = len(new) * (count - len(taken)) // len(part)
                 yield from self._batches(new, to_come, key, numbers)
 
         pieces = self.workers.map(engine.play, batches())
-        results = np.concatenate([piece.ravel().view(np.uint8) for piece in pieces]).view(RESULT)
-        return Played(taken, results.reshape(len(rows), -1), np.array(behaviours, np.intp))
+        pieces = [*(ahead.finish() if ahead else []), *pieces]
+        indices = np.array(behaviours, np.intp)
+        if next_key is not None:
+            self._start_ahead(list(rows), indices, next_key, numbers)
+        self._last, self._codes = taken, dict(zip(map(id, taken), codes, strict=True))
+        results = np.concatenate([piece.ravel().view(np.uint8) for piece in pieces])
+        results = results.reshape(len(places), -1)
+        results = results[[places[machine] for machine in rows]] if ahead else results
+        return Played(taken, results.view(RESULT), indices)
 
-    def _machines(self, trees: list[Tree], previous: dict[bytes, Machine]) -> list[Machine]:
-        codes, known = list(map(encode, trees)), self._known
+    def _start_ahead(
+        self, machines: list[Machine], behaviours: Indices, key: int, numbers: range
+    ) -> None:
+        """Keep the other cores busy during selection: the commonest behaviours will be back."""
+        if isinstance(self.workers, Threads) and self.workers.count > 1:
+            common = np.argsort(-np.bincount(behaviours))[: len(machines) // _AHEAD_SHARE]
+            places = {machines[row]: place for place, row in enumerate(common.tolist())}
+            finish = self.workers.start(
+                engine.play, self._batches(list(places), len(machines), key, numbers)
+            )
+            self._ahead = _HeadStart((key, numbers), places, finish)
+
+    def _machines(
+        self, trees: list[Tree], previous: dict[bytes, Machine], encoded: list[bytes]
+    ) -> list[Machine]:
+        codes, known = [self._codes.get(id(tree)) or encode(tree) for tree in trees], self._known
+        encoded += codes
         known.update((code, previous[code]) for code in codes if code in previous)
         if new := list({code for code in codes if code not in known}):
             known.update(zip(new, compile_programs(new, self.rules), strict=True))

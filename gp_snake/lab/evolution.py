@@ -83,8 +83,8 @@ class Evolution:
         with contextlib.closing(HistoryWriter(self.folder / files.HISTORY, start.history)) as log:
             while True:
                 number = progress.generation
-                key = stream_key(self.seed, "training", number)
-                scored = self.problem.score(unscored, size, key, games)
+                key, next_key = (stream_key(self.seed, "training", number + n) for n in (0, 1))
+                scored = self.problem.score(unscored, size, key, games, next_key)
                 before = Checkpoint(progress, scored.trees, log.mark)
                 row = describe(number, scored, progress.games + size * games)
                 progress = advanced(progress, row)

@@ -58,7 +58,9 @@ class GomokuProblem:
         lasted = _HOLDING_OUT * results["moves"] / self.rules.size**2
         return np.asarray(np.maximum(results["points"], lasted))
 
-    def score(self, trees: Iterable[Tree], count: int, key: int, games: int) -> Scored:
+    def score(
+        self, trees: Iterable[Tree], count: int, key: int, games: int, next_key: int | None = None
+    ) -> Scored:
         results, same = self._play(taken := list(trees), key, games)
         cases, sizes = self._credit(results), np.fromiter(map(len, taken), np.intp)
         means = {"score": results["points"].mean(axis=1), "moves": results["moves"].mean(axis=1)}

@@ -18,8 +18,13 @@ class Problem(Protocol):
     def rules(self) -> object:
         """Its `str` goes into the champion's file."""
 
-    def score(self, trees: Iterable[Tree], count: int, key: int, games: int) -> Scored:
-        """`count` programs on the first `games` games of stream `key`."""
+    def score(
+        self, trees: Iterable[Tree], count: int, key: int, games: int, next_key: int | None = None
+    ) -> Scored:
+        """`count` programs on the first `games` games of stream `key`.
+
+        `next_key` is a hint: the stream on which their offspring will be scored.
+        """
 
     def judge(self, tree: Tree, key: int, games: int) -> dict[str, Any]:
         """A champion's entry in `summary.json`: `program`, `simplified`, `games`, means, ..."""

@@ -45,8 +45,10 @@ class SnakeProblem:
         self.evaluator = Evaluator(self.rules, workers)
         self._settings, self._custom = config.fitness, custom
 
-    def score(self, trees: Iterable[Tree], count: int, key: int, games: int) -> Scored:
-        return self._scores_of(self.evaluator.play(trees, count, key, range(games)))
+    def score(
+        self, trees: Iterable[Tree], count: int, key: int, games: int, next_key: int | None = None
+    ) -> Scored:
+        return self._scores_of(self.evaluator.play(trees, count, key, range(games), next_key))
 
     def judge(self, tree: Tree, key: int, games: int) -> dict[str, Any]:
         """As `simulate` has it, but with the run's own fitness."""

@@ -62,7 +62,15 @@ class Threads:
     def map(
         self, function: Callable[[Task, Event | None], Result], tasks: Iterable[Task]
     ) -> list[Result]:
-        """The helpers start on the first task while this thread is still making the others."""
+        return self.start(function, tasks)()
+
+    def start(
+        self, function: Callable[[Task, Event | None], Result], tasks: Iterable[Task]
+    ) -> Callable[[], list[Result]]:
+        """Set the helpers to work, and return a function that joins in and gives the results.
+
+        They start on the first task while this thread is still making the others.
+        """
         outcomes: SimpleQueue[tuple[int, Any, Exception | None]] = SimpleQueue()
 
         def call(index: int, task: Task) -> None:
@@ -76,14 +84,18 @@ class Threads:
         for task in tasks:
             self._pile.put(functools.partial(call, len(results), task))
             results.append(None)
-        with contextlib.suppress(Empty):
-            while own := self._pile.get_nowait():
-                own()
-        for _ in results:
-            index, results[index], error = outcomes.get()
-            if error:
-                raise error
-        return results
+
+        def finish() -> list[Result]:
+            with contextlib.suppress(Empty):
+                while own := self._pile.get_nowait():
+                    own()
+            for _ in results:
+                index, results[index], error = outcomes.get()
+                if error:
+                    raise error
+            return results
+
+        return finish
 
     def close(self) -> None:
         self._abandoned.set()

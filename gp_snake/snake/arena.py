@@ -34,6 +34,7 @@ LANE = np.dtype(
         ("pose", np.int64),
         ("tail", np.int64),  # its cell is already free
         ("food", np.int64),
+        ("unmet", np.int64),  # 1 + a situation that the memo lacks, else 0
         ("slot", np.int64),  # where the machine is in the memo
         ("machine", np.int64),  # where the machine is in the words
         ("origin", np.int64),  # where the lane's cells are

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from gp_snake.snake.arena import LANE, MEMO_PER_WORD, RESULT, ROW_SHIFT, STATUS, Arena, Setup
 from gp_snake.snake.game import UNFINISHED, Trace
-from gp_snake.snake.lanes import MOVE_LOOPS
+from gp_snake.snake.lanes import move_loop
 from gp_snake.snake.machine import Machine, asks_questions
 from gp_snake.snake.percepts import offset_terms, percepts
 from gp_snake.snake.rules import ENDINGS, TURNS, Cell, Rules
 from gp_snake.snake.sensors.board import grid_of, index_of, walls
 
-LANES = 16
+LANES = 8
 
 
 class Batch(NamedTuple):
@@ -72,7 +72,7 @@ class _Play:
             stack=np.empty(cells, np.int64),
         )
         self.arena.lanes["origin"] = range(0, lanes * cells, cells)
-        self.move_loop = MOVE_LOOPS[batch.rules.has_quirks, asks]
+        self.move_loop = move_loop(batch.rules, asks)
         # A fraction of a second's worth, even if every question searches the whole board.
         self.slice = max(1, 2**21 // cells) if asks else 2**20
 

@@ -7,6 +7,7 @@ address is known at once, and the loads of the next lane need not wait for it.
 """
 
 from collections.abc import Callable
+from itertools import product
 
 from numpy import uint64 as at
 
@@ -23,9 +24,10 @@ from gp_snake.snake.arena import (
 )
 from gp_snake.snake.flow import SENSOR
 from gp_snake.snake.machine import ASK
-from gp_snake.snake.percepts import SURROUNDINGS
+from gp_snake.snake.percepts import SURROUNDINGS, offset_terms
+from gp_snake.snake.rules import PRESETS, Rules
 from gp_snake.snake.sensors import SENSORS, TABULATED
-from gp_snake.snake.sensors.board import Board
+from gp_snake.snake.sensors.board import Board, grid_of
 
 
 def _sensors_from(first: int, end: int) -> Callable[[Board, int], bool]:
@@ -39,7 +41,8 @@ def _sensors_from(first: int, end: int) -> Callable[[Board, int], bool]:
 
 
 _sense = _sensors_from(len(TABULATED), len(SENSORS))
-_MEETS_SOMETHING = -1  # in place of a situation
+_USUAL_GRID = grid_of(PRESETS["standard"])
+_USUAL_STRIDE, _USUAL_CENTRE = _USUAL_GRID.stride, len(offset_terms(_USUAL_GRID)) // 2
 
 
 @inlined
@@ -103,15 +106,19 @@ def _aim(arena: Arena, lane: Record, pose: int, change: int) -> None:
     arena.links[at(pose & TARGET)] = pose + change  # the cell alone fits
 
 
-def _move_loop(quirks: bool, asks: bool) -> Callable[[Setup, Arena, int], None]:
-    """The loop for one kind of rules and programs. Being constants, the flags cost nothing."""
+def _move_loop(quirks: bool, asks: bool, usual: bool) -> Callable[[Setup, Arena, int], None]:
+    """The loop for one kind of rules and programs. Being constants, the flags cost nothing.
+
+    On a board of the `usual` size, the offsets of a cell's neighbours are constants too.
+    """
     choose = _ask if asks else _recall
 
     @inlined
     def arrive(setup: Setup, arena: Arena, head: int, tail: int, food: int) -> int:
         """Put the head on its cell and free the tail's. Returns the situation."""
-        blocked, terms, stride = arena.blocked, setup.offset_terms, setup.grid.stride
-        centre = len(terms) // 2
+        blocked, terms = arena.blocked, setup.offset_terms
+        stride = _USUAL_STRIDE if usual else setup.grid.stride
+        centre = _USUAL_CENTRE if usual else len(terms) // 2
         blocked[at(head)] = 1
         situation = signed(terms[at(food - head + centre)].food)
         if quirks:
@@ -127,11 +134,11 @@ def _move_loop(quirks: bool, asks: bool) -> Callable[[Setup, Arena, int], None]:
     @inlined
     def cruise(
         setup: Setup, arena: Arena, active: int, index: int, clock: int, until: int
-    ) -> tuple[int, int, int]:
+    ) -> tuple[int, int]:
         """Give turns, from lane `index` at `clock`, to the end of `until` or one that needs more.
 
-        Returns that lane, the clock and the situation. With all that is rare left to the caller,
-        this loop keeps its values in registers.
+        Returns that lane and the clock. With all that is rare left to the caller, this loop
+        keeps its values in registers.
         """
         while clock <= until:
             while index < active:
@@ -139,22 +146,23 @@ def _move_loop(quirks: bool, asks: bool) -> Callable[[Setup, Arena, int], None]:
                 pose, food = lane.pose, lane.food
                 head = pose & TARGET
                 if rarely(head == food) or rarely(arena.blocked[at(head)] != 0):
-                    return index, clock, _MEETS_SOMETHING
+                    return index, clock
                 lane.tail = tail = signed(arena.links[at(lane.tail)])
                 situation = arrive(setup, arena, head, tail, food)
                 change = choose(setup, arena, lane, pose, situation, clock)
                 if rarely(change == 0):
-                    return index, clock, situation
+                    lane.unmet = situation + 1
+                    return index, clock
                 _aim(arena, lane, pose, change)
                 index += 1
             index, clock = 0, clock + 1
-        return 0, clock, 0
+        return 0, clock
 
     @inlined
-    def finish_turn(setup: Setup, arena: Arena, lane: Record, situation: int, clock: int) -> bool:
+    def finish_turn(setup: Setup, arena: Arena, lane: Record, clock: int) -> bool:
         """Complete the turn at which `cruise` stopped, and tell whether the game goes on."""
-        pose = lane.pose
-        if situation == _MEETS_SOMETHING:
+        pose, situation, lane.unmet = lane.pose, lane.unmet - 1, 0
+        if situation < 0:
             if not eat_or_crash(setup, arena, lane, clock):
                 return False
             situation = arrive(setup, arena, pose & TARGET, lane.tail, lane.food)
@@ -173,18 +181,24 @@ def _move_loop(quirks: bool, asks: bool) -> Callable[[Setup, Arena, int], None]:
                 break
             index, clock = 0, clock + 1
             while True:
-                index, clock, situation = cruise(setup, arena, active, index, clock, until)
+                index, clock = cruise(setup, arena, active, index, clock, until)
                 if clock > until:
                     break
-                if not finish_turn(setup, arena, arena.lanes[at(index)], situation, clock):
+                if not finish_turn(setup, arena, arena.lanes[at(index)], clock):
                     until = clock  # this sweep is completed, and then the lane is refilled
                 index += 1
             clock = until
         status.clock = clock
 
     # numba files cached code under the function's name.
-    advance.__qualname__ = f"advance_quirks_{quirks}_asks_{asks}"
+    advance.__qualname__ = f"advance_quirks_{quirks}_asks_{asks}_usual_{usual}"
     return kernel(allocates=False)(advance)
 
 
-MOVE_LOOPS = {(q, a): _move_loop(q, a) for q in (False, True) for a in (False, True)}
+_MOVE_LOOPS = {flags: _move_loop(*flags) for flags in product((False, True), repeat=3)}
+
+
+def move_loop(rules: Rules, asks: bool) -> Callable[[Setup, Arena, int], None]:
+    """Each is compiled when it is first used. Beside a sensor's cost, constants gain nothing."""
+    is_usual = (rules.width, rules.height) == (_USUAL_GRID.width, _USUAL_GRID.height)
+    return _MOVE_LOOPS[rules.has_quirks, asks, is_usual and not asks]
