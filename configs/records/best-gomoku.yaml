@@ -1,5 +1,6 @@
 # More games for each score, to tell good programs apart.
-extends: gomoku-1.yaml
+extends: gomoku
+seed: 101
 initialisation: {name: seeded, run: results/gomoku-1}
 generations: 40
 population: 80

@@ -2,4 +2,4 @@
 ; From configs/records/best-standard.yaml.
 ; format: 1
 ; rules: standard
-(if-6 (if-8 r (if-7 (if-2 (if-0 f l) r) (if-1 r f))) (if-2 (if-0 f l) (if-1 (if-0 r l) (proc r (if-2 l (if-1 (if-0 (if-8 r l) l) (proc r (proc (if-4 f l) (if-4 f l)))))))))
+(if-2 (if-6 f (proc l (proc (proc f (if-1 r (proc (proc (proc (proc (proc f f) f) (proc f f)) (if-1 (if-3 f (proc l r)) f)) f))) (if-2 f r)))) (if-1 l (if-6 f (if-7 (proc r (proc (if-1 f (proc (proc (proc (proc (proc f f) f) (proc f f)) (if-1 (if-3 f (proc l r)) f)) (if-3 r (if-1 (proc l l) (proc f (if-3 f l)))))) (if-1 l r))) f))))

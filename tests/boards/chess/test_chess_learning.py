@@ -100,7 +100,7 @@ def test_the_shipped_model_is_small_and_gives_the_odds_that_it_was_released_with
     for move in ["e4", "e5", "Nf3"]:
         board.push_san(move)
     odds = new_player("network", new_game("chess")).log_odds(board)
-    assert odds["b8c6"] == pytest.approx(PINNED, abs=1e-3)
+    assert odds["b8c6"] == pytest.approx(-0.4586, abs=1e-3)
 
 
 @pytest.mark.parametrize(
