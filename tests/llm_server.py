@@ -11,7 +11,7 @@ def _event(handler, delta, finish=None):
     handler.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
 
-def says(*pieces, finishes=True):
+def says(*pieces, finish="stop"):
     """A piece is answer text, a delta, or an event to wait for."""
 
     def reply(handler):
@@ -23,8 +23,8 @@ def says(*pieces, finishes=True):
                 piece.wait(60)
             else:
                 _event(handler, {"content": piece} if isinstance(piece, str) else piece)
-        if finishes:
-            _event(handler, {}, "stop")
+        if finish:
+            _event(handler, {}, finish)
             handler.wfile.write(b"data: [DONE]\n\n")
 
     return reply

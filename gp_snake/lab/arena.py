@@ -141,6 +141,8 @@ def save_games(path: Path, games: Sequence[SavedGame]) -> None:
 
 
 def read_games(path: Path) -> list[SavedGame]:
+    if path.suffix.lower() == ".pgn":
+        raise InputError(f"{path} is PGN, for chess programs. To show games here, save as .json.")
     text = read_text(path, 1024 * MEGABYTE)
     try:
         content = json.loads(text)

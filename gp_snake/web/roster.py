@@ -103,7 +103,7 @@ class Roster:
         name, values = self.check(player, game)
         if name == "llm":
             values |= services.get(preset := values.get("preset", "custom"), {})
-            if preset == "custom" and not (values.get("url") and values.get("model")):
+            if preset == "custom" and not values.get("model"):
                 raise InputError("Enter this model's address and name in Settings.")
         return PLAYERS[name](game, **values), seconds_for(name)
 

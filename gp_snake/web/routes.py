@@ -1,5 +1,6 @@
 """The routes. They are the page's own, not a public interface."""
 
+import contextlib
 import mimetypes
 import sqlite3
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from fastapi.responses import JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 
-from gp_snake.boards.llm.services import PRESETS, key_for, read_address
+from gp_snake.boards.llm.services import PRESETS, key_for, own_address, read_address
 from gp_snake.errors import InputError, needing_extra, quoted
 from gp_snake.lab import arena
 from gp_snake.web.guard import Guard
@@ -102,17 +103,24 @@ def _game_routes(store: Store, referee: Referee) -> APIRouter:
     return routes
 
 
+def _service(name: str, own: dict[str, str], stored_keys: dict[str, str]) -> Json:
+    preset, key = PRESETS[name], None
+    url, model = own.get("url") or preset.url, own.get("model") or preset.model
+    with contextlib.suppress(InputError):  # a faulty variable is reported when the model is to move
+        url = url or own_address()
+        key = "environment" if url and key_for(url, {}) else None
+    key = "stored" if url in stored_keys else key
+    return {"title": preset.title, "url": url, "model": model, "key": key}
+
+
 def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
     routes = APIRouter(prefix="/api")
 
     @routes.get("/settings")
     def settings() -> Json:
-        saved, stored_keys, services = store.settings(), keys.by_address(), {}
-        for name, preset in PRESETS.items():
-            own = saved.get("services", {}).get(name, {})
-            url, model = own.get("url") or preset.url, own.get("model") or preset.model
-            key = "stored" if url in stored_keys else "environment" if key_for(url, {}) else None
-            services[name] = {"title": preset.title, "url": url, "model": model, "key": key}
+        saved, stored_keys = store.settings(), keys.by_address()
+        own = saved.get("services", {})
+        services = {name: _service(name, own.get(name, {}), stored_keys) for name in PRESETS}
         return {**roster.offer(), **Preferences(**saved).model_dump(), "services": services}
 
     @routes.put("/settings")
@@ -124,13 +132,17 @@ def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
     def save_service(name: str, setting: ServiceSetting) -> Json:
         if not (preset := PRESETS.get(name)):
             raise InputError(f"There is no preset {quoted(name)}.")
-        url = read_address(setting.url.strip() or preset.url)
+        url = read_address(setting.url.strip() or preset.url or own_address())
+        before = settings()["services"][name]
         if setting.key is not None:
             keys.save(url, setting.key)
         chosen = {"url": url, "model": setting.model.strip()}
         # Only what differs is kept, so that a later release's preset takes effect.
         own = {key: value for key, value in chosen.items() if value != getattr(preset, key)}
         store.save_settings({"services": store.settings().get("services", {}) | {name: own}})
+        in_use = {each["url"] for each in settings()["services"].values()}
+        if before["key"] == "stored" and before["url"] not in in_use:
+            keys.save(before["url"], "")  # the page could no longer show that it is kept
         return settings()
 
     @routes.get("/chess-pieces/{letter}")

@@ -39,13 +39,16 @@ def ask(url, options="", heard=None, **terms):
         '```json\n{"move": "i9"}\n```',
         "<think>MOVE: a1</think> i9.",
         "MOVE\uff1a<i9>",
+        "MOVE: i9 (the centre)\nIf you answer there, my next move: a1",
     ],
 )
 def test_an_answer_is_read_as_models_write_it(answer):
     assert move_in(answer, new_game("gomoku")) == "i9"
 
 
-@pytest.mark.parametrize("answer", ["", "Not h8, since i9 is open", "<think>MOVE: a1", "MOVE: z99"])
+@pytest.mark.parametrize(
+    "answer", ["", "Not h8, since i9 is open", "<think>MOVE: a1", "MOVE: z99", "MOVE: h8 or h9"]
+)
 def test_no_move_is_guessed(answer):
     with pytest.raises(InputError):
         move_in(answer, new_game("gomoku"))
@@ -66,7 +69,8 @@ def test_reasoning_is_narrated_and_a_refused_move_is_asked_again_with_the_reason
     ("reply", "message", "requests"),
     [
         (says("MOVE: h8"), "no legal move in 3 tries.*h8 is taken", 3),
-        (says("MOVE: h1", finishes=False), "broke off", 1),
+        (says("MOVE: h1", finish=None), "broke off", 1),
+        (says("MOVE: h1", finish="length"), "cut off by a token limit", 3),
         (fails(401, message=f"Bad key {KEY[:12]}"), "did not accept the key$", 1),
         (fails(402), "no credit", 1),
         (fails(429, type="exceeded_current_quota_error"), "no credit", 1),

@@ -8,6 +8,7 @@ from threading import Event
 import pytest
 from llm_server import chat_server, fails, says
 from support import SAMPLES, cli, snapshot, wait_until
+from web_server import Server
 
 from gp_snake.errors import InputError
 from gp_snake.lab.arena import read_games
@@ -22,6 +23,11 @@ def played(server, view, moves):
     for move in moves.split():
         view = server.act(view, "move", move=move)
     return view
+
+
+def holders(server):
+    paths = [path for path, data in snapshot(server.folder).items() if KEY.encode() in data]
+    return [(path.name, path.stat().st_mode & 0o777) for path in paths]
 
 
 def use(server, service, **setting):
@@ -88,6 +94,7 @@ def test_a_game_goes_on_after_a_failure_and_the_key_stays_secret(server):
         view = server.thought(played(server, server.thought(view), "b2"))
         assert (view["moves"], view["reasoning"]) == (["b2", "a1"], "[key] MOVE: a1")
         assert service.requests[0]["headers"]["authorization"] == f"Bearer {KEY}"
+        assert holders(server) == [("keys.json", 0o600)]
         with chat_server(says("a2")) as other:
             assert use(server, other)["services"]["custom"]["key"] is None
             server.thought(view)
@@ -95,8 +102,22 @@ def test_a_game_goes_on_after_a_failure_and_the_key_stays_secret(server):
     assert server.send("PUT", "services/custom", {"key": [KEY]})[0] == 400
     server.send("GET", f"games/{view['id']}/export")
     assert not any(KEY in reply for reply in server.replies)
-    holders = [path for path, data in snapshot(server.folder).items() if KEY.encode() in data]
-    assert [(path.name, path.stat().st_mode & 0o777) for path in holders] == [("keys.json", 0o600)]
+    assert holders(server) == []  # its address is no longer in use
+
+
+def test_a_faulty_variable_troubles_only_the_language_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("GP_SNAKE_LLM_URL", "no address")
+    server = Server(tmp_path)
+    try:
+        assert server.ask("GET", "settings")["services"]["custom"]["url"] == ""
+        with chat_server(says("a1")) as service:
+            use(server, service)
+            assert (
+                "GP_SNAKE_LLM_URL"
+                in server.thought(server.begin("gomoku", "llm", "llm"))["trouble"]
+            )
+    finally:
+        server.kill()
 
 
 def test_the_users_run_is_offered_and_plays(server):

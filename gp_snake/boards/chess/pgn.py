@@ -4,24 +4,19 @@ python-chess judges the moves, but does not cut up the text: its reader passes o
 know, so that a German Sf3 would silently become the pawn's move f3.
 """
 
-import bz2
-import contextlib
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import chess
-import zstandard
 
+from gp_snake.boards.chess import files
 from gp_snake.boards.chess.game import board_from, plain_move
 from gp_snake.errors import InputError
-from gp_snake.textfile import MEGABYTE, encoding_of
 
-MAX_LINE, MAX_PLIES = MEGABYTE, 2_000
+MAX_PLIES = 2_000
 _TAG = re.compile(r'\[\s*(\w+)\s+["“](.*?)["”]\s*\](?=\s*(?:$|[\[\d{;]))')
 _TAGS_USED = {"event", "whiteelo", "blackelo", "variant", "fen"}
 _TOKEN = re.compile(r"[{}();]|\$\d+|\d+\s*[.…]+|[^\s{}();$]+")
@@ -84,7 +79,9 @@ class _Scribe:
         flaw = "an unclosed comment or variation" if self.in_comment or self.depth else None
         if self.has_tags or self.moves:
             too_long = len(self.moves) > MAX_PLIES
-            yield Score(self.tags, self.moves, f"over {MAX_PLIES:,} moves" if too_long else flaw)
+            yield Score(
+                self.tags, self.moves, f"over {MAX_PLIES:,} half-moves" if too_long else flaw
+            )
         self._begin()
 
     def read(self, line: str) -> Iterator[Score]:
@@ -133,48 +130,9 @@ def scores(lines: Iterable[str]) -> Iterator[Score]:
     yield from scribe.finish()
 
 
-def _unpacked(raw: io.BufferedReader) -> Any:
-    """By its content, since downloads get renamed."""
-    magic = raw.peek(4)[:4]
-    if magic.startswith(b"\x1f\x8b"):
-        return gzip.GzipFile(fileobj=raw)
-    if magic.startswith(b"BZh"):
-        return bz2.BZ2File(raw)
-    if magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":  # pzstd's skippable frame
-        unpacker = zstandard.ZstdDecompressor(max_window_size=2**31)
-        return io.BufferedReader(unpacker.stream_reader(raw, read_across_frames=True))
-    return raw
-
-
-def _lines(raw: io.BufferedReader, path: Path) -> Iterator[str]:
-    stream = _unpacked(raw)
-    encoding = encoding_of(start := stream.peek(1000)[:1000])
-    if start.startswith(b"PK\x03\x04") or (encoding == "utf-8" and b"\0" in start):
-        raise InputError(f"{path} is not PGN text. If it is an archive, unpack it first.")
-    # Latin-1 can occur only in names and comments, which are not used.
-    text = io.TextIOWrapper(stream, encoding, errors="replace")
-    while line := text.readline(MAX_LINE):
-        if len(line) == MAX_LINE:
-            raise InputError(f"{path} has a line beyond the limit of 1 MB. Is it PGN?")
-        yield line
-    text.detach()
-
-
 def read_scores(raw: io.BufferedReader, path: Path) -> Iterator[Score]:
     """A download that was cut short gives the games before the cut."""
     try:
-        yield from scores(_lines(raw, path))
+        yield from scores(files.lines(raw, path))
     except EOFError:
         yield Score({}, [], "the file is cut short")
-    except (OSError, zlib.error, zstandard.ZstdError) as error:
-        raise InputError(f"Cannot read {path}, which seems damaged: {error}.") from None
-
-
-@contextlib.contextmanager
-def opened(path: Path) -> Iterator[io.BufferedReader]:
-    try:
-        raw = path.open("rb")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    with raw:
-        yield raw

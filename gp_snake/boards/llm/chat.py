@@ -19,6 +19,10 @@ _HEADERS_SENT = {"host", "accept", "content-type", "content-length", "user-agent
 _NO_CREDIT = ("exceeded_current_quota_error", "Arrearage", "insufficient_quota")
 
 
+class CutOff(Exception):
+    """The service ended the answer early, and half of h12 is another move. Says by what."""
+
+
 class _Censor:
     """Keeps a key out of text that arrives in pieces, should a service echo it."""
 
@@ -103,7 +107,7 @@ def _stream(
                 stream=True,
                 extra_body={**service.extra, **options},
             ) as chunks:
-                is_whole = False
+                finish = None
                 for chunk in chunks:
                     if stop.is_set():
                         return
@@ -111,8 +115,10 @@ def _stream(
                         said = choice.delta.to_dict() if choice.delta else {}
                         reasoning = said.get("reasoning_content") or said.get("reasoning")
                         pieces.put((str(reasoning or ""), str(said.get("content") or "")))
-                        is_whole |= bool(choice.finish_reason)
-            pieces.put(None if is_whole else EOFError())  # half of "h12" is another move
+                        finish = choice.finish_reason or finish
+            if finish in ("length", "content_filter"):
+                raise CutOff("a token limit" if finish == "length" else "a content filter")
+            pieces.put(None if finish else EOFError())
         except Exception as error:
             pieces.put(error)
 
@@ -150,6 +156,8 @@ def ask(
             if piece is None:
                 turn.narrate(censor.held)
                 return censor.whole(answer)
+            if isinstance(piece, CutOff):
+                raise piece
             wait = _wait_for(piece, service, attempt)
             if wait is None or turn.is_over(seconds - wait):
                 break

@@ -9,9 +9,13 @@ from gp_snake.boards.players.player import Decision, Forfeit, Turn
 from gp_snake.errors import InputError, quoted
 
 _MOST_MOVES_LISTED = 100
-_NAMED_MOVE = re.compile(
-    r"\bmove[\"'*\s]*[:\uff1a][\"'*`\s<\[(]*(?:\d+\.+ ?)?(\w[\w=+#-]*)", re.IGNORECASE
-)
+_COLON = r"[*\s]*[:\uff1a][*\s]*"
+_NAMED_MOVES = [  # the surest form first: "my next move: ..." in the prose must not count
+    re.compile(rf"^[\W_]*(?:final )?move{_COLON}(.+)", re.IGNORECASE | re.MULTILINE),
+    re.compile(rf"\bMOVE{_COLON}(.+)"),
+    re.compile(r'"move"\s*:\s*"(.+?)"'),
+]
+_DECORATION = "*_`\"'<>[](){}. \t\r"
 
 
 def prompt_for(game: Game) -> str:
@@ -29,9 +33,10 @@ def prompt_for(game: Game) -> str:
 def move_in(answer: str, game: Game) -> str:
     """The last move that is named as such, or an answer that is nothing but a move."""
     answer = answer.rpartition("</think>")[2].partition("<think>")[0].strip()
-    if named := _NAMED_MOVE.findall(answer):
-        return game.read_move(named[-1])
-    if re.fullmatch(r"\S{2,8}", bare := answer.strip("*`\"'. ")):
+    for form in _NAMED_MOVES:
+        if named := form.findall(answer):
+            return game.read_move(named[-1].partition(" (")[0].strip(_DECORATION))
+    if re.fullmatch(r"\S{2,8}", bare := answer.strip(_DECORATION)):
         return game.read_move(bare)
     raise InputError(f"There is no line MOVE: <your move> in {quoted(answer, 60)}.")
 
@@ -50,9 +55,11 @@ class LanguageModel:
                 f"{service.url} needs a key. Set {hosted[0]}, or enter it in Settings."
             )
         for _ in range(self._tries):
-            answer = chat.ask(service, key, prompt, self._options, self._seconds, turn)
             try:
+                answer = chat.ask(service, key, prompt, self._options, self._seconds, turn)
                 return Decision(move_in(answer, game))
+            except chat.CutOff as cause:
+                reason = f"The answer was cut off by {cause}."
             except InputError as error:
                 reason = str(error)
             turn.narrate(f"\n\n[Refused: {reason}]\n\n")

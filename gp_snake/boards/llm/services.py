@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -58,10 +58,21 @@ def read_key(text: str) -> str:
     return key
 
 
+def _from_environment(variable: str, read: Callable[[str], str]) -> str:
+    try:
+        return read(text) if (text := os.environ.get(variable)) else ""
+    except InputError as error:
+        raise InputError(f"{variable} cannot be used. {error}") from None
+
+
+def own_address() -> str:
+    return _from_environment(OWN_ADDRESS, read_address)
+
+
 def service_for(preset: str, url: str | None, model: str | None) -> Service:
     if not (service := PRESETS.get(preset.lower().replace("_", "-"))):
         raise InputError(f"llm has no preset {quoted(preset)}. {suggestion(preset, PRESETS)}")
-    url, model = url or service.url or os.environ.get(OWN_ADDRESS), model or service.model
+    url, model = url or service.url or own_address(), model or service.model
     if not url or not model:
         raise InputError(
             "llm needs a preset, as in llm:preset=deepseek, or an address and a model, as in "
@@ -73,7 +84,7 @@ def service_for(preset: str, url: str | None, model: str | None) -> Service:
 def key_for(url: str, stored: Mapping[str, str]) -> str:
     """The key that was given for this address, or none. A stored one comes first."""
     variables = [each.variable for each in PRESETS.values() if each.url == url and each.variable]
-    if (own := os.environ.get(OWN_ADDRESS)) and read_address(own) == url:
+    if not variables and own_address() == url:
         variables.append(OWN_KEY)
-    keys = [stored.get(url), *map(os.environ.get, variables)]
-    return read_key(next(filter(None, keys), ""))
+    keys = (_from_environment(variable, read_key) for variable in variables)
+    return read_key(stored.get(url, "")) or next(filter(None, keys), "")

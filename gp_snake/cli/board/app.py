@@ -75,7 +75,7 @@ def league(
 
 @app.command()
 def show(
-    file: Annotated[Path, Argument(help="A file written by --save.")],
+    file: Annotated[Path, Argument(help="A .json file written by --save.")],
     number: Annotated[int | None, Argument(help="A game to show; else all are listed.")] = None,
 ) -> None:
     """List saved games, or show one."""
@@ -114,7 +114,7 @@ def serve(
     ] = None,
     runs: Annotated[
         list[Path] | None,
-        Option(metavar="DIR", help="Where your runs and models are; by default . and results."),
+        Option(metavar="DIR", help="A folder of your runs or models, beside . and results."),
     ] = None,
     host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
 ) -> None:

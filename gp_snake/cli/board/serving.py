@@ -18,7 +18,7 @@ def serve(host: str, port: int, data: Path | None, runs: list[Path]) -> None:
         if not place.is_dir():
             raise InputError(f"--runs: there is no folder {place}.")
     make_folder(data := data or platformdirs.user_data_path("gp-snake", appauthor=False))
-    app = application(data, runs or [Path(), RESULTS], host)
+    app = application(data, [Path(), RESULTS, *runs], host)
     family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
         listener = socket.create_server((host, port), family=family)

@@ -14,7 +14,7 @@ import chess
 import joblib
 import numpy as np
 
-from gp_snake.boards.chess import pgn
+from gp_snake.boards.chess import files, pgn
 from gp_snake.boards.chess.positions import POSITION, Positions, positions_before_each_move
 from gp_snake.errors import InputError
 from gp_snake.gp.streams import draw
@@ -83,7 +83,7 @@ def _convert(
 def _scores(paths: Sequence[Path], on_bytes: Callable[[int], None]) -> Iterator[pgn.Score]:
     done = 0
     for path in paths:
-        with pgn.opened(path) as raw:
+        with files.opened(path) as raw:
             for score in pgn.read_scores(raw, path):
                 on_bytes(done + raw.tell() if raw.seekable() else done)
                 yield score
@@ -121,7 +121,7 @@ def convert(
 
 def identity(path: Path) -> dict[str, str | int]:
     """Enough to know a file again under any name, without reading gigabytes."""
-    with pgn.opened(path) as raw:
+    with files.opened(path) as raw:
         if not raw.seekable():
             raise InputError(f"{path} is not a file. Save the games in one.")
         start = hashlib.sha256(raw.read(1 << 24)).hexdigest()

@@ -13,6 +13,7 @@ export async function linkTo(id, shown, signal, onView) {
   const path = `games/${encodeURIComponent(id)}`;
   const fetchView = () => api(shown === null ? path : `${path}?shown=${shown}`);
   let view = await fetchView();
+  if (!view.moves.length) shown = null;
   let timer, asked = 0, isActing = false;
   let failure = null; // of the last request
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import zstandard
 
-from gp_snake.boards.chess import features, pgn
+from gp_snake.boards.chess import features, files, pgn
 from gp_snake.boards.chess.positions import POSITION, position_of, positions_before_each_move
 from gp_snake.errors import InputError
 from gp_snake.lab.chess import dataset
@@ -43,6 +43,8 @@ def converted(content, **limits):
         zstandard.compress(CLEAN[:70].encode()) + zstandard.compress(CLEAN[70:].encode()),
         CLEAN.replace("1-0\n\n", "1-0\ufeff"),
         CLEAN.replace(" 1-0\n", ""),
+        CLEAN.replace("1-0", "½-½").replace("e5", "1…\xa0e5").encode("cp1252"),
+        b"\x50\x2a\x4d\x18\x01\0\0\0x" + zstandard.compress(CLEAN.encode()),
         CLEAN.replace("e5", "e5!? $1 {a (\n\n[%clk 0:01] 1-0} (1... c5 (1... e6 {)})) += ; x {\n"),
         "e4 e5 ♘f3 ♞c6 Bc4 Bc5 0\u20130 ½-½\n% note\n1.d2d4 1...d7-d5",
     ],
@@ -74,7 +76,9 @@ def test_ratings_filter_and_a_cut_download():
     assert converted(text, max_games=3)[1].games.total() == 3
     skipped = converted(text, min_rating=1600, max_rating=1700)[1].skipped
     assert skipped == {"no rating": 2, "a rating out of range": 2}
-    assert converted(gzip.compress(CLEAN.encode() * 500)[:-20])[1].skipped["the file is cut short"]
+    for pack in (gzip.compress, zstandard.compress):
+        cut = pack(CLEAN.encode() * 100) + pack(CLEAN.encode())[:-20]
+        assert converted(cut)[1].skipped["the file is cut short"] == 1
 
 
 @pytest.mark.parametrize(
@@ -97,7 +101,7 @@ def test_reading_needs_no_more_memory_for_a_longer_file():
     for copies in (300, 3000):
         Path("games").write_bytes(gzip.compress(CLEAN.encode() * copies))
         tracemalloc.start()
-        with pgn.opened(Path("games")) as raw:
+        with files.opened(Path("games")) as raw:
             assert sum(1 for _ in pgn.read_scores(raw, Path("games"))) == 2 * copies
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
@@ -108,8 +112,8 @@ def test_labels_are_from_the_movers_side():
     positions = dict(zip(MOVES.split()[:-1], converted(MOVES)[0], strict=False))
     positions["black O-O"] = converted(MOVES)[0][-1]
     expected = {
-        **{"e4": "e2e4", "a5": "a2a4", "exd6": "e5d6", "axb3": "a5b6", "dxc7": "d6c7"},
-        **{"Rxb8": "a1b1", "O-O": "e1g1", "black O-O": "e1g1", "cxb8=N": "c7b8", "axb1=Q": "a7b8"},
+        "e4": "e2e4", "a5": "a2a4", "exd6": "e5d6", "axb3": "a5b6", "dxc7": "d6c7",
+        "Rxb8": "a1b1", "O-O": "e1g1", "black O-O": "e1g1", "cxb8=N": "c7b8", "axb1=Q": "a7b8",
     }
     for move, squares in expected.items():
         assert "".join(map(chess.square_name, positions[move]["played"])) == squares

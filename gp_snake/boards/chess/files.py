@@ -1,0 +1,92 @@
+"""The lines of a PGN file, however it is packed or encoded."""
+
+import bz2
+import contextlib
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import zstandard
+
+from gp_snake.errors import InputError
+from gp_snake.textfile import MEGABYTE, encoding_of
+
+MAX_LINE = MEGABYTE
+
+
+class _Zstandard(io.RawIOBase):
+    """The library's own reader takes a file that is cut short for a whole one."""
+
+    def __init__(self, raw: io.BufferedReader) -> None:
+        self._pieces, self._piece = self._unpack(raw), io.BytesIO()
+
+    @staticmethod
+    def _unpack(raw: io.BufferedReader) -> Iterator[bytes]:
+        unpacker, frame, data = zstandard.ZstdDecompressor(max_window_size=2**31), None, b""
+        while data := data or raw.read(1024):  # little at a time, since it may grow 30,000-fold
+            frame = frame or unpacker.decompressobj()
+            yield frame.decompress(data)
+            frame, data = (None, frame.unused_data) if frame.eof else (frame, b"")
+        if frame:
+            raise EOFError
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (count := self._piece.readinto(buffer)):
+            if (piece := next(self._pieces, None)) is None:
+                break
+            self._piece = io.BytesIO(piece)
+        return count
+
+
+def _unpacked(raw: io.BufferedReader) -> Any:
+    """By its content, since downloads get renamed."""
+    magic = raw.peek(4)[:4]
+    if magic.startswith(b"\x1f\x8b"):
+        return gzip.GzipFile(fileobj=raw)
+    if magic.startswith(b"BZh"):
+        return bz2.BZ2File(raw)
+    if magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":  # pzstd's skippable frame
+        return io.BufferedReader(_Zstandard(raw))
+    return raw
+
+
+def _lines(raw: io.BufferedReader, path: Path) -> Iterator[str]:
+    stream = _unpacked(raw)
+    encoding = encoding_of(start := stream.peek(1000)[:1000])
+    if start.startswith(b"PK\x03\x04") or (encoding == "utf-8" and b"\0" in start):
+        raise InputError(f"{path} is not PGN text. If it is an archive, unpack it first.")
+    text = io.TextIOWrapper(
+        stream, encoding, "surrogateescape" if encoding == "utf-8" else "replace"
+    )
+    while line := text.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise InputError(f"{path} has a line beyond the limit of 1 MB. Is it PGN?")
+        if not line.isascii() and re.search("[\udc80-\udcff]", line):  # bytes that are not UTF-8
+            line = line.encode(errors="surrogateescape").decode("cp1252", "replace")
+        yield line
+    text.detach()
+
+
+def lines(raw: io.BufferedReader, path: Path) -> Iterator[str]:
+    """Raises `EOFError` where a packed file is cut short."""
+    try:
+        yield from _lines(raw, path)
+    except (OSError, zlib.error, zstandard.ZstdError) as error:
+        raise InputError(f"Cannot read {path}, which seems damaged: {error}.") from None
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[io.BufferedReader]:
+    try:
+        raw = path.open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    with raw:
+        yield raw
