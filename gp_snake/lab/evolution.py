@@ -84,7 +84,10 @@ class Evolution:
             while True:
                 number = progress.generation
                 key, next_key = (stream_key(self.seed, "training", number + n) for n in (0, 1))
-                scored = self.problem.score(unscored, size, key, games, next_key)
+                is_last = number >= last_generation(self.config)
+                scored = self.problem.score(
+                    unscored, size, key, games, None if is_last else next_key
+                )
                 before = Checkpoint(progress, scored.trees, log.mark)
                 row = describe(number, scored, progress.games + size * games)
                 progress = advanced(progress, row)

@@ -112,8 +112,16 @@ def test_labels_are_from_the_movers_side():
     positions = dict(zip(MOVES.split()[:-1], converted(MOVES)[0], strict=False))
     positions["black O-O"] = converted(MOVES)[0][-1]
     expected = {
-        "e4": "e2e4", "a5": "a2a4", "exd6": "e5d6", "axb3": "a5b6", "dxc7": "d6c7",
-        "Rxb8": "a1b1", "O-O": "e1g1", "black O-O": "e1g1", "cxb8=N": "c7b8", "axb1=Q": "a7b8",
+        "e4": "e2e4",
+        "a5": "a2a4",
+        "exd6": "e5d6",
+        "axb3": "a5b6",
+        "dxc7": "d6c7",
+        "Rxb8": "a1b1",
+        "O-O": "e1g1",
+        "black O-O": "e1g1",
+        "cxb8=N": "c7b8",
+        "axb1=Q": "a7b8",
     }
     for move, squares in expected.items():
         assert "".join(map(chess.square_name, positions[move]["played"])) == squares
