@@ -48,7 +48,7 @@ def converted(content, **limits):
         CLEAN.replace("e5", "e5!? $1 {a (\n\n[%clk 0:01] 1-0} (1... c5 (1... e6 {)})) += ; x {\n"),
         "e4 e5 ♘f3 ♞c6 Bc4 Bc5 0\u20130 ½-½\n% note\n1.d2d4 1...d7-d5",
     ],
-    ids=lambda content: repr(content[:12]),
+    ids=lambda content: repr(content[:3]),
 )
 def test_a_file_as_people_save_it_gives_the_same_positions(content):
     positions, census = converted(content)
