@@ -13,7 +13,7 @@ from gp_snake.lab.programs import find_program
     ("name", "games", "length", "wins"),
     [
         ("best-standard", 1000, 100, 0),
-        ("best-original", 1000, 75, 0),
+        ("best-original", 1000, 100, 0),
         ("best-ehlis", 200, 219, 0.9),
         ("best-space", 50, 193, 0),
         ("best-planner", 200, 390, 0.97),

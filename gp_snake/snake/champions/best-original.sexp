@@ -2,4 +2,4 @@
 ; From configs/records/best-original.yaml.
 ; format: 1
 ; rules: original
-(if-1 (if-6 f (if-2 (if-4 r (proc r (proc f f))) (if-4 f r))) (if-2 (proc r (proc l (proc l (if-2 (proc (proc (if-1 f (proc r (proc l (proc l (if-2 (proc (proc (if-1 f (proc f r)) (if-5 r (proc l f))) (if-7 r (proc f f))) r))))) (if-5 r (proc l f))) (if-5 r (proc (if-7 r f) f))) r)))) r))
+(if-6 (if-8 (proc r (if-5 r (if-0 l f))) (if-1 f (if-7 (proc r (if-0 l f)) r))) (if-1 (proc l (if-5 f (if-2 (if-0 (if-1 (proc l (if-2 (proc (proc (proc f f) (proc f f)) (proc (proc (proc f f) (proc f f)) f)) r)) (proc l r)) (proc (proc f f) (if-5 r (proc (proc (proc l r) (proc r l)) (proc (proc (proc l r) (proc r l)) (proc (proc l r) (proc r (proc l (if-0 (proc l f) f))))))))) r))) (proc r l)))

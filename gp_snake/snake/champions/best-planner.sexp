@@ -2,4 +2,4 @@
 ; From configs/records/best-planner.yaml.
 ; format: 1
 ; rules: standard
-(if cycle-left (if shortcut-ahead (if hungry l (if (or long cycle-starves) l f)) l) (if cycle-right (if shortcut-left (if long (if cycle-starves l r) l) (if (not shortcut-ahead) r (if long r f))) (if (and cycle-starves shortcut-right) r f)))
+(if cycle-left (if shortcut-ahead (if cycle-right (if cycle-starves f (if (not long) l r)) (if (or long shortcut-right) (if cycle-starves f l) f)) l) (if cycle-right (if (not shortcut-ahead) r (if long r f)) (if shortcut-left (if long f l) f)))
