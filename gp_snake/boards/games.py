@@ -1,6 +1,6 @@
 """The table of games. A function's keyword-only parameters are its options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated
 
 from pydantic import Field
@@ -39,3 +39,10 @@ def new_game(title: str) -> Game:
     """From a name with any options, such as `gomoku:size=19,exact=true`."""
     named = options.split(title, "game", GAMES)
     return GAMES[named.name](**options.read_options(named, GAMES[named.name]))
+
+
+def game_after(title: str, moves: Iterable[str]) -> Game:
+    game = new_game(title)
+    for move in moves:
+        game.play(move)
+    return game

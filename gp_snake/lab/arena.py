@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gp_snake.boards.game import Game, Outcome
-from gp_snake.boards.games import new_game
+from gp_snake.boards.games import game_after, new_game
 from gp_snake.boards.matches import Fixture, Record, play_fixture
 from gp_snake.boards.players import new_player
 from gp_snake.boards.ratings import Results
@@ -86,10 +86,7 @@ class SavedGame(NamedTuple):
     outcome: Outcome | None
 
     def replayed(self) -> Game:
-        game = new_game(self.game)
-        for move in self.moves:
-            game.play(move)
-        return game
+        return game_after(self.game, self.moves)
 
 
 def saved_games(event: RoundRobin, records: dict[Pair, list[Record]]) -> list[SavedGame]:

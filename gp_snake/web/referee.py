@@ -12,7 +12,7 @@ from threading import Event, Lock, Thread
 from typing import Any
 
 from gp_snake.boards.game import Game, verdict
-from gp_snake.boards.games import new_game
+from gp_snake.boards.games import game_after, new_game
 from gp_snake.boards.players.player import Forfeit, Turn
 from gp_snake.errors import InputError
 from gp_snake.web.keys import Keys
@@ -35,10 +35,7 @@ class _Thinker:
 
 
 def replayed(stored: Stored, length: int | None = None) -> Game:
-    game = new_game(stored.game)
-    for move in stored.moves[:length]:
-        game.play(move)
-    return game
+    return game_after(stored.game, stored.moves[:length])
 
 
 def _verdict(game: Game) -> str | None:

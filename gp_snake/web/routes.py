@@ -116,12 +116,14 @@ def _service(name: str, own: dict[str, str], stored_keys: dict[str, str]) -> Jso
 def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
     routes = APIRouter(prefix="/api")
 
+    def services() -> dict[str, Json]:
+        own, stored_keys = store.settings().get("services", {}), keys.by_address()
+        return {name: _service(name, own.get(name, {}), stored_keys) for name in PRESETS}
+
     @routes.get("/settings")
     def settings() -> Json:
-        saved, stored_keys = store.settings(), keys.by_address()
-        own = saved.get("services", {})
-        services = {name: _service(name, own.get(name, {}), stored_keys) for name in PRESETS}
-        return {**roster.offer(), **Preferences(**saved).model_dump(), "services": services}
+        preferences = Preferences(**store.settings()).model_dump()
+        return {**roster.offer(), **preferences, "services": services()}
 
     @routes.put("/settings")
     def save_preferences(changed: Preferences) -> Json:
@@ -133,14 +135,14 @@ def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
         if not (preset := PRESETS.get(name)):
             raise InputError(f"There is no preset {quoted(name)}.")
         url = read_address(setting.url.strip() or preset.url or own_address())
-        before = settings()["services"][name]
+        before = services()[name]
         if setting.key is not None:
             keys.save(url, setting.key)
         chosen = {"url": url, "model": setting.model.strip()}
         # Only what differs is kept, so that a later release's preset takes effect.
         own = {key: value for key, value in chosen.items() if value != getattr(preset, key)}
         store.save_settings({"services": store.settings().get("services", {}) | {name: own}})
-        in_use = {each["url"] for each in settings()["services"].values()}
+        in_use = {each["url"] for each in services().values()}
         if before["key"] == "stored" and before["url"] not in in_use:
             keys.save(before["url"], "")  # the page could no longer show that it is kept
         return settings()

@@ -4,7 +4,8 @@ import re
 import time
 
 from gp_snake.boards.game import Game
-from gp_snake.boards.players.player import Decision, Forfeit, Turn
+from gp_snake.boards.players.external import ExternalEngine
+from gp_snake.boards.players.player import Forfeit, Turn
 from gp_snake.boards.players.process import LineProcess, allowance
 from gp_snake.boards.rows import EMPTY, RowGame, as_rows
 from gp_snake.errors import quoted
@@ -12,12 +13,7 @@ from gp_snake.errors import quoted
 _REMARK = re.compile(r"$|(MESSAGE|DEBUG|UNKNOWN)\b", re.IGNORECASE)  # UNKNOWN: to an INFO
 
 
-class GomocupEngine:
-    def __init__(self, command: list[str], seconds: float, startup: float) -> None:
-        self._command, self._seconds, self._startup = command, seconds, startup
-        self._process: LineProcess | None = None
-        self._known: list[str] | None = None  # the moves that the engine has on its board
-
+class GomocupEngine(ExternalEngine):
     def _answer(self, seconds: float, turn: Turn) -> str:
         assert self._process
         deadline = time.monotonic() + seconds
@@ -36,7 +32,8 @@ class GomocupEngine:
         self._known = []
         return process
 
-    def _ask(self, game: RowGame, turn: Turn) -> str:
+    def _ask(self, game: Game, turn: Turn) -> str:
+        game = as_rows(game, "engine")
         size = game.rules.size
         if self._known and self._known != game.moves[:-1]:
             self.close()  # another game, or an undo: only START is sure to clear its board
@@ -64,15 +61,3 @@ class GomocupEngine:
             self._answer(allowance(0), turn)
         self._known = [*game.moves, move]
         return move
-
-    def choose(self, game: Game, turn: Turn) -> Decision:
-        try:
-            return Decision(self._ask(as_rows(game, "engine"), turn))
-        except BaseException:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        if self._process:
-            self._process.close()
-        self._process = self._known = None

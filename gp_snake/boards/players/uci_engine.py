@@ -4,9 +4,10 @@ import re
 import time
 from collections.abc import Iterator
 
-from gp_snake.boards.chess.game import ChessGame, as_chess
+from gp_snake.boards.chess.game import as_chess
 from gp_snake.boards.game import Game
-from gp_snake.boards.players.player import Decision, Forfeit, Turn
+from gp_snake.boards.players.external import ExternalEngine
+from gp_snake.boards.players.player import Forfeit, Turn
 from gp_snake.boards.players.process import LineProcess, allowance
 from gp_snake.errors import InputError, quoted, suggestion
 
@@ -19,15 +20,13 @@ def _settings(text: str) -> dict[str, str]:
     return {name.strip().lower(): value.strip() for name, _, value in pairs}
 
 
-class UciEngine:
+class UciEngine(ExternalEngine):
     def __init__(
         self, command: list[str], seconds: float, startup: float, depth: int | None, settings: str
     ) -> None:
-        self._command, self._seconds, self._startup = command, seconds, startup
+        super().__init__(command, seconds, startup)
         self._go = f"go movetime {max(1, round(1000 * seconds))}" + f" depth {depth}" * bool(depth)
         self._settings = _settings(settings)
-        self._process: LineProcess | None = None
-        self._known: list[str] | None = None  # the moves of the game that it is playing
 
     def _until(self, word: str, seconds: float, turn: Turn) -> Iterator[str]:
         """Lines up to the first that starts with `word`."""
@@ -49,7 +48,8 @@ class UciEngine:
             process.say(f"setoption name {offered[name]} value {value}")
         return process
 
-    def _ask(self, game: ChessGame, turn: Turn) -> str:
+    def _ask(self, game: Game, turn: Turn) -> str:
+        game = as_chess(game, "engine")
         process = self._process or self._start(turn)
         if self._known != game.moves[:-1]:
             process.say("ucinewgame", "isready")
@@ -63,15 +63,3 @@ class UciEngine:
             raise Forfeit(f"played the illegal move {quoted(move)}")
         self._known = [*game.moves, game.board.san(game.board.parse_uci(move))]
         return move
-
-    def choose(self, game: Game, turn: Turn) -> Decision:
-        try:
-            return Decision(self._ask(as_chess(game, "engine"), turn))
-        except BaseException:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        if self._process:
-            self._process.close()
-        self._process = self._known = None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gp_snake.boards.analysis import logged_simulation
 from gp_snake.boards.game import Game, verdict
-from gp_snake.boards.games import new_game
+from gp_snake.boards.games import game_after
 from gp_snake.boards.players import new_player
 from gp_snake.boards.players.mcts import MonteCarlo
 from gp_snake.boards.players.player import Turn
@@ -33,9 +33,7 @@ def _logged_search(player: MonteCarlo, game: Game, turn: Turn, log: Path) -> Sea
 def analyse(
     title: str, moves: list[str], name: str, seed: int, log: Path | None, as_json: bool
 ) -> None:
-    game = new_game(title)
-    for move in " ".join(moves).replace(",", " ").split():
-        game.play(move)
+    game = game_after(title, " ".join(moves).replace(",", " ").split())
     if game.outcome:
         raise InputError(f"That game is over. {verdict(game, game.outcome)}")
     if not isinstance(player := new_player(name, game), MonteCarlo):
