@@ -257,7 +257,7 @@ def deap() -> None:
 
 def large() -> None:
     """Peak memory of `tuned` with a population of 100,000."""
-    for generations in (10, 40):
+    for generations in (10, 50, 100):
         settings = ["--set", "population=100000", "--set", f"generations={generations}"]
         used = command("run", "tuned", "--seed", 1, *settings)
         print(f"  {generations} generations: {used.megabytes:.0f} MB, {used.seconds:.0f} s")
@@ -273,7 +273,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         subprocess.run(["cc", "-O3", "-march=native", source, "-o", "yardstick", "-lm"], check=True)
-        command("run", "published", "--set", "generations=1")  # compile the kernels, if need be
+        for config in ("published", "tuned"):  # compile the kernels, if need be
+            command("run", config, "--set", "generations=2", "--set", "population=3000")
         gp_snake.simulate(PROGRAM, rules="original")
         for part in chosen:
             print(part.__doc__, flush=True)

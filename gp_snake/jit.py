@@ -61,6 +61,7 @@ def _cache_folder(module: str) -> Path | None:
 @functools.cache
 def _cache_class() -> Any:
     from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
 
     class ForgivingCache(FunctionCache):  # type: ignore[misc]
         """A full disk or a damaged cache file costs a compilation, never the run."""
@@ -70,8 +71,13 @@ def _cache_class() -> Any:
             return signature, codegen.magic_tuple()
 
         def load_overload(self, signature: object, context: object) -> object:
+            """numba's own first imports its whole compiler, and SciPy with it: a third of a second.
+
+            Code that is already compiled needs only numba's memory manager.
+            """
             try:
-                return super().load_overload(signature, context)
+                rtsys.initialize(context)
+                return self._load_overload(signature, context)
             except Exception:
                 return None
 

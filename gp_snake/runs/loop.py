@@ -26,7 +26,7 @@ from gp_snake.runs.operators import Search
 from gp_snake.runs.tables import csv_lines
 
 CHECKPOINT_SECONDS = 2.0
-_WORK_PER_CHECKPOINT = 50  # times as long as it took to write, so they cost at most 2%
+_WORK_PER_CHECKPOINT = 100  # times as long as it took to write, so they cost at most 1%
 
 Draw = Callable[[Path], bytes]  # the curves of a run folder; views lie above this layer
 

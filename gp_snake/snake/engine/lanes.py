@@ -32,8 +32,9 @@ from gp_snake.snake.rules import PRESETS, Rules
 from gp_snake.snake.sensors import FIRST_OWN, SENSORS, TABULATED
 from gp_snake.snake.sensors.board import Board, grid_of
 
-# Which sensors beyond the published nine a batch's machines put questions to.
-Asks = Literal["nothing", "built_in", "own"]
+# How a move is chosen. Machines that have only the published sensors use a memo, or in few games
+# their table itself. The others put questions to built-in sensors, or to a user's as well.
+Way = Literal["memo", "table", "built_in", "own"]
 
 
 def _sensors_from(first: int, end: int) -> Callable[[Board, int], bool]:
@@ -82,6 +83,18 @@ def _memorise(setup: Setup, arena: Arena, lane: Record, situation: int) -> int:
     arena.memo[at(cell)] = change
     arena.filled[at(lane.slot)], arena.filled[at(lane.slot + count)] = count, cell
     return change
+
+
+@inlined
+def _look_up(
+    setup: Setup, arena: Arena, lane: Record, pose: int, situation: int, clock: int
+) -> int:
+    """The same move without a memo. The row is then 4 times the state's place, plus the heading."""
+    row = pose >> ROW_SHIFT
+    percept = setup.percepts[at(situation + (row & 3))]
+    entry = signed(arena.words[at(lane.machine + (row >> 2) + percept)])
+    heading = (row + entry) & 3
+    return int((((entry & ~3 | heading) - row) << ROW_SHIFT) + setup.grid.steps[at(heading)])
 
 
 @inlined
@@ -163,12 +176,13 @@ def _aim(arena: Arena, lane: Record, pose: int, change: int) -> None:
 
 
 @functools.cache
-def _move_loop(quirks: bool, asks: Asks, usual: bool) -> Callable[[Setup, Arena, int], None]:
+def _move_loop(quirks: bool, way: Way, usual: bool) -> Callable[[Setup, Arena, int], None]:
     """The loop for one kind of rules and programs. Being constants, the flags cost nothing.
 
     On a board of the `usual` size, the offsets of a cell's neighbours are constants too.
     """
-    choose = _recall if asks == "nothing" else _asker(with_own=asks == "own")
+    choose = {"memo": _recall, "table": _look_up}.get(way) or _asker(with_own=way == "own")
+    has_memo = way == "memo"
 
     @inlined
     def arrive(setup: Setup, arena: Arena, head: int, tail: int, food: int) -> int:
@@ -207,7 +221,7 @@ def _move_loop(quirks: bool, asks: Asks, usual: bool) -> Callable[[Setup, Arena,
                 lane.tail = tail = signed(arena.links[at(lane.tail)])
                 situation = arrive(setup, arena, head, tail, food)
                 change = choose(setup, arena, lane, pose, situation, clock)
-                if rarely(change == 0):
+                if has_memo and rarely(change == 0):
                     lane.unmet = situation + 1
                     return index, clock
                 _aim(arena, lane, pose, change)
@@ -224,7 +238,9 @@ def _move_loop(quirks: bool, asks: Asks, usual: bool) -> Callable[[Setup, Arena,
                 return False
             situation = arrive(setup, arena, pose & TARGET, lane.tail, lane.food)
         change = choose(setup, arena, lane, pose, situation, clock)
-        _aim(arena, lane, pose, change or _memorise(setup, arena, lane, situation))
+        if has_memo and not change:
+            change = _memorise(setup, arena, lane, situation)
+        _aim(arena, lane, pose, change)
         return True
 
     def advance(setup: Setup, arena: Arena, sweeps: int) -> None:
@@ -248,12 +264,12 @@ def _move_loop(quirks: bool, asks: Asks, usual: bool) -> Callable[[Setup, Arena,
         status.clock = clock
 
     # numba files cached code under the function's name.
-    advance.__qualname__ = f"advance_quirks_{quirks}_asks_{asks}_usual_{usual}"
+    advance.__qualname__ = f"advance_quirks_{quirks}_way_{way}_usual_{usual}"
     return kernel(allocates=False)(advance)
 
 
-def move_loop(rules: Rules, asks: Asks) -> Callable[[Setup, Arena, int], None]:
+def move_loop(rules: Rules, way: Way) -> Callable[[Setup, Arena, int], None]:
     """Each is compiled when it is first used. Beside a sensor's cost, constants gain nothing."""
     is_usual = (rules.width, rules.height) == (_USUAL_GRID.width, _USUAL_GRID.height)
     with _CHOOSING:
-        return _move_loop(rules.has_quirks, asks, is_usual and asks == "nothing")
+        return _move_loop(rules.has_quirks, way, is_usual and way in ("memo", "table"))

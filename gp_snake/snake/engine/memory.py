@@ -97,6 +97,7 @@ class Arena(NamedTuple):
     # these is much quicker than wiping the slot.
     filled: NDArray[np.uint32]
     slot_size: int
+    row_scale: int  # the rows to a word of a machine
     marks: NDArray[np.int64]  # scratch for sensors
     stack: NDArray[np.int64]
     own: NDArray[np.void]  # one element if users' sensors are asked, else none
@@ -151,7 +152,7 @@ def _start_game(setup: Setup, arena: Arena, lane: Record, clock: int) -> None:
         arena.blocked[at(head)] = 1
     _place_food(setup, arena, lane)
     arena.blocked[at(head)] = 0
-    lane.pose = (lane.slot + HEADER * MEMO_PER_WORD + setup.start_heading) << ROW_SHIFT | head
+    lane.pose = (lane.slot + HEADER * arena.row_scale + setup.start_heading) << ROW_SHIFT | head
 
 
 @inlined

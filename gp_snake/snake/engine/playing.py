@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp_snake.gp.ragged import Ragged
-from gp_snake.snake.engine.lanes import Asks, move_loop
+from gp_snake.snake.engine.lanes import Way, move_loop
 from gp_snake.snake.engine.machine import Machine, ask_questions, in_a_row
 from gp_snake.snake.engine.memory import (
     LANE,
@@ -77,6 +77,13 @@ def _memo_for(words: int, slots: int) -> _Memo:
     return memo
 
 
+def _way_for(batch: Batch, asks: bool) -> Way:
+    """Filling a memo takes a few games to pay. A handful of machines are not worth another loop."""
+    if asks:
+        return "own" if batch.own else "built_in"
+    return "table" if len(batch.numbers) < 10 and len(batch.machines) >= 32 else "memo"
+
+
 class _Play:
     """A batch in play. It advances in slices, so that Python can look or interrupt in between."""
 
@@ -85,7 +92,8 @@ class _Play:
         sizes, asks = batch.machines.sizes, ask_questions(batch.machines)
         games, cells = len(sizes) * len(batch.numbers), len(setup.walls)
         lanes = min(lanes, games)
-        memo = _NO_MEMO if asks else _memo_for(int(sizes.max()), min(lanes, len(sizes)))
+        way = _way_for(batch, asks)
+        memo = _memo_for(int(sizes.max()), min(lanes, len(sizes))) if way == "memo" else _NO_MEMO
         self.arena = Arena(
             batch.machines.items,
             batch.machines.bounds,
@@ -100,6 +108,7 @@ class _Play:
             memo=memo.cells,
             filled=memo.filled,
             slot_size=memo.slot_size,
+            row_scale=4 if way == "table" else MEMO_PER_WORD,
             marks=np.zeros(cells, np.int64),
             stack=np.empty(cells, np.int64),
             own=np.zeros(1, OWN) if batch.own else _NO_OWN,
@@ -108,8 +117,7 @@ class _Play:
         self.arena.lanes["origin"] = range(0, lanes * cells, cells)
         if batch.own:
             self._hand_over(batch.own)
-        whose: Asks = "own" if batch.own else "built_in"
-        self.move_loop = move_loop(batch.rules, whose if asks else "nothing")
+        self.move_loop = move_loop(batch.rules, way)
         # A fraction of a second's worth, even if every question searches the whole board.
         self.slice = max(1, 2**21 // cells) if asks else 2**20
 
