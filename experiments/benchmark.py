@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -203,33 +204,40 @@ def sensors() -> None:
         print(f"  {name}: {ratio:.2f} times the built-in's {nanoseconds:.0f} ns a move")
 
 
-def _tuned_with_share(jobs: int) -> tuple[float, float, float]:
-    """The seconds of the whole run and of its generations, and those that workers could share."""
-    shared, spread = 0.0, Threads.map
+class _SharedTime:
+    """Stands in for `Threads.map`, and adds up the time of the calls that workers could share."""
 
-    def timed_map(workers: Threads, function: Any, tasks: Any) -> Any:
+    def __init__(self) -> None:
+        self.seconds, self._map = 0.0, Threads.map
+
+    def __call__(self, workers: Threads, function: Any, tasks: Any) -> Any:
         def call(task: Any, abandoned: Any) -> Any:
-            nonlocal shared
             start = time.perf_counter()
             result = function(task, abandoned)
-            shared += time.perf_counter() - start
+            self.seconds += time.perf_counter() - start
             return result
 
-        return spread(workers, call, tasks)
-
-    began = time.perf_counter()
-    with mock.patch.object(Threads, "map", timed_map):
-        run = gp_snake.evolve("tuned", seed=4, jobs=jobs, out=f"tuned-{jobs}")
-        ends = [time.perf_counter() for _ in run]
-    return time.perf_counter() - began, ends[-1] - ends[0], shared
+        return self._map(workers, call if workers.count == 1 else function, tasks)
 
 
 def tuned() -> None:
-    """`tuned` with seed 4: the share that cores can divide, and what two of them gain."""
-    (whole, one, shared), (both, two, _) = _tuned_with_share(1), _tuned_with_share(2)
-    gain = median(yardsticks()[0] * sum(1 / ns for ns in yardsticks(2)) for _ in range(7))
-    print(f"  one core: {whole:.1f} s, {shared / whole:.1%} of it in calls for the workers")
-    print(f"  two cores: {both:.1f} s; generations {one / two:.2f} times, yardsticks {gain:.2f}")
+    """`tuned` with seed 4, on one core and on two. They take turns, so noise hits both alike."""
+    sys.setswitchinterval(1e-4)  # as the command does
+    shared, seconds, gains = _SharedTime(), {1: [0.0], 2: [0.0]}, []
+    with mock.patch.object(Threads, "map", lambda *given: shared(*given)):
+        started = {n: gp_snake.evolve("tuned", seed=4, jobs=n, out=f"tuned-{n}") for n in seconds}
+        while not started[1].summary:
+            for jobs, run in started.items():
+                began = time.perf_counter()
+                list(islice(run, 20))
+                seconds[jobs].append(time.perf_counter() - began)
+            if len(seconds[1]) % 4 == 0:
+                gains.append(yardsticks()[0] * sum(1 / ns for ns in yardsticks(2)))
+    one, two = sum(seconds[1]), sum(seconds[2])
+    # The first turn also loads the kernels, and the last chooses the champion and draws the plot.
+    gain = sum(seconds[1][2:-1]) / sum(seconds[2][2:-1])
+    print(f"  one core: {one:.1f} s, {shared.seconds / one:.1%} of it in calls for the workers")
+    print(f"  two cores: {two:.1f} s; generations {gain:.2f} times, yardsticks {median(gains):.2f}")
 
 
 def plugin() -> None:
@@ -274,7 +282,7 @@ def main() -> None:
         os.chdir(scratch)
         subprocess.run(["cc", "-O3", "-march=native", source, "-o", "yardstick", "-lm"], check=True)
         for config in ("published", "tuned"):  # compile the kernels, if need be
-            command("run", config, "--set", "generations=2", "--set", "population=3000")
+            command("run", config, "--set", "generations=7", "--set", "population=3000")
         gp_snake.simulate(PROGRAM, rules="original")
         for part in chosen:
             print(part.__doc__, flush=True)

@@ -58,6 +58,12 @@ def _cache_folder(module: str) -> Path | None:
     return None
 
 
+def has_cached_code(module: str) -> bool:
+    """Whether any kernel of that module's package has been compiled on this machine."""
+    folder = _cache_folder(module)
+    return folder is not None and any(folder.rglob("*.nbc"))
+
+
 @functools.cache
 def _cache_class() -> Any:
     from numba.core.caching import FunctionCache

@@ -19,6 +19,8 @@ from gp_snake.jit import inlined, kernel
 Selection = Callable[[Generator, Scores, int], Indices]
 TournamentSize = Annotated[int, Field(ge=1, le=100)]
 
+_BEGINNINGS_KEPT = 64
+
 
 def _uniform(rng: Generator, below: int, *shape: int) -> Indices:
     return (rng.random(shape) * below).astype(np.intp)
@@ -85,25 +87,31 @@ def _keep_the_near_best(case: Floats, epsilon: float, candidates: Indices, kept:
 
 @kernel(allocates=True)
 def _lexicase_winners(cases: Floats, epsilon: Floats, key: np.uint64, winners: Indices) -> None:
-    """`cases` is shaped (games, candidates). Who passes a first game is worked out once."""
+    """`cases` is shaped (games, candidates).
+
+    Many parents begin with the same games, so who passes those is worked out once. Each beginning
+    has a number, as a node of a heap has, and there is room for the shortest of them.
+    """
     order, everyone = np.arange(len(cases)), np.arange(cases.shape[1])
-    passing, passed = np.empty(cases.shape, np.intp), np.zeros(len(cases), np.intp)
+    room = max(len(cases) + 1, _BEGINNINGS_KEPT)
+    passing, passed = np.empty((room, len(everyone)), np.intp), np.zeros(room, np.intp)
     scratch, draws = everyone.copy(), 0
     for parent in range(len(winners)):
-        pool = everyone
+        pool, beginning = everyone, 0
         for step in range(len(order)):
             swap = step + np.int64(compiled_draw(key, draws) % np.uint64(len(order) - step))
             draws += 1
             order[step], order[swap] = order[swap], order[step]
             game = order[step]
-            if step:
+            beginning = min(room, beginning * len(order) + game + 1)
+            if beginning == room:
                 pool = scratch[: _keep_the_near_best(cases[game], epsilon[game], pool, scratch)]
             else:
-                if not passed[game]:
-                    passed[game] = _keep_the_near_best(
-                        cases[game], epsilon[game], pool, passing[game]
+                if not passed[beginning]:
+                    passed[beginning] = _keep_the_near_best(
+                        cases[game], epsilon[game], pool, passing[beginning]
                     )
-                pool = passing[game, : passed[game]]
+                pool = passing[beginning, : passed[beginning]]
             if len(pool) == 1:
                 break
         winners[parent] = pool[compiled_draw(key, draws) % np.uint64(len(pool))]

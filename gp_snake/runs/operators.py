@@ -15,12 +15,14 @@ from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import MAX_ALPHABET
 from gp_snake.gp.problem import Scored
 from gp_snake.gp.streams import ScalarStream, stream_key
+from gp_snake.jit import has_cached_code
 from gp_snake.plugins.operators import OwnOperator
 from gp_snake.plugins.randomness import global_generators_seeded
 from gp_snake.runs.experiment import Experiment
 
-# Children in a run. Fewer gain less from the kernel than it takes to load, let alone to compile.
-_LEAST_FOR_KERNEL = 5_000
+# Children in a run. Fewer gain less from the kernel than it takes to load. A new install has to
+# compile the engine before its first result, and only a large run makes it wait for this too.
+_LEAST_FOR_KERNEL, _TIMES_AS_MANY_AT_FIRST = 5_000, 20
 
 
 class Search:
@@ -52,7 +54,9 @@ class Search:
         is_usual = crossover.is_built_in("subtree") and not crossover.options
         is_usual &= all(each.is_built_in(*packed_variation.MUTATIONS) for each in mutations)
         chance = config.mutation.probability
-        if fits and is_usual and config.population * config.last_generation >= _LEAST_FOR_KERNEL:
+        is_first_use = not has_cached_code(packed_variation.__name__)
+        least = _LEAST_FOR_KERNEL * (_TIMES_AS_MANY_AT_FIRST if is_first_use else 1)
+        if fits and is_usual and config.population * config.last_generation >= least:
             named = [(each.name, each.options.get("max_depth")) for each in mutations]
             return packed_variation.PackedVariation(
                 alphabet, grower, crossover.probability, named, chance

@@ -20,9 +20,9 @@ from gp_snake.snake.engine.own_sensors import sensors_for
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.rules import Rules
 
-_LEAST_GAMES = 12 * playing.LANES  # in a smaller batch, lanes stand idle and set-up shows
+_LEAST_GAMES = 24 * playing.LANES  # in a smaller batch, lanes stand idle and set-up shows
 _MOST_GAMES = 1 << 16
-_LEAST_PROGRAMS, _MOST_PROGRAMS = 64, 4096  # to compile in one call
+_LEAST_PROGRAMS, _MOST_PROGRAMS = 256, 4096  # to compile in one call
 
 
 class Played(NamedTuple):

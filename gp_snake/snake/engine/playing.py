@@ -27,6 +27,7 @@ from gp_snake.snake.rules import ENDINGS, TURNS, Cell, Rules
 from gp_snake.snake.sensors.board import grid_of, index_of, walls
 
 LANES = 8
+_WORDS_PER_CACHE_LINE = 16
 _NO_OWN, _NO_CLOCKS = np.zeros(0, OWN), np.zeros(0, np.int64)
 
 
@@ -176,6 +177,9 @@ def play(
 
     Once `abandoned` is set it returns early, with results that mean nothing.
     """
+    # Another core may have written the machines. Read in order, they come into this one's cache
+    # much faster than they would move by move.
+    batch.machines.items[::_WORDS_PER_CACHE_LINE].sum()
     playing, is_going = _Play(batch, lanes), True
     while is_going and not (abandoned and abandoned.is_set()):
         is_going = playing.advance(playing.slice)
