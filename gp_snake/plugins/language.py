@@ -19,6 +19,23 @@ class TreeChecker:
     def __init__(self, primitives: gp.PrimitiveSetTyped) -> None:
         self._root = primitives.ret
         self._nodes = {node.name: node for node in primitives.mapping.values()}
+        self._types_by_id = {
+            id(node): (node.ret, tuple(reversed(node.args)) if node.arity else ())
+            for node in self._nodes.values()
+            if not is_kind_of_constant(node)
+        }
+
+    def _is_plainly_right(self, given: list[Any]) -> bool:
+        """A quick look that passes the usual tree: our own nodes, each of the type wanted."""
+        wanted = [self._root]
+        try:
+            for returns, takes in map(self._types_by_id.__getitem__, map(id, given)):
+                if wanted.pop() is not returns:
+                    return False
+                wanted += takes
+        except (KeyError, IndexError):
+            return False
+        return not wanted
 
     def checked(self, given: Any) -> Tree:
         """A new tree, of the language's own nodes.
@@ -30,6 +47,8 @@ class TreeChecker:
             raise InputError(f"{quoted(repr(given))}, which is no DEAP tree or list of nodes")
         if len(given) > MAX_NODES:
             raise InputError(f"a tree of {len(given):,} nodes, past the limit of {MAX_NODES:,}")
+        if self._is_plainly_right(given):
+            return Tree(given)
         tree, wanted = Tree([]), [self._root]
         for each in given:
             node = self._nodes.get(getattr(each, "name", None))
