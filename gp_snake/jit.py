@@ -26,6 +26,10 @@ _KERNELS: set[int] = set()  # by `id`; they live as long as the process
 
 log = logging.getLogger(__name__)
 
+if numba.config.DISABLE_JIT:  # debuggers set it, and the kernels cannot run as plain Python
+    numba.config.DISABLE_JIT = False
+    log.warning("Warning: NUMBA_DISABLE_JIT is ignored, since the engine has to be compiled.")
+
 
 @functools.cache
 def source_digest(*patterns: str) -> str:
@@ -33,6 +37,13 @@ def source_digest(*patterns: str) -> str:
     files = [file for pattern in patterns for file in _PACKAGE.glob(pattern)]
     contents = sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
+
+
+def _unusual_settings() -> str:
+    """Code that was compiled for debugging is slow, and must not be loaded by a later run."""
+    names = ("NUMBA_OPT", "NUMBA_BOUNDSCHECK", "NUMBA_DEBUGINFO")
+    given = [(name, os.environ[name]) for name in names if name in os.environ]
+    return f"-{hashlib.sha256(ascii(given).encode()).hexdigest()[:8]}" if given else ""
 
 
 @functools.cache
@@ -48,7 +59,7 @@ def _cache_folder(module: str) -> Path | None:
     chosen = os.environ.get("NUMBA_CACHE_DIR")
     usual = [platformdirs.user_cache_path(), _PACKAGE / "__pycache__"]
     for root in [Path(chosen)] if chosen else usual:
-        folder = root / "gp-snake" / digest
+        folder = root / "gp-snake" / (digest + _unusual_settings())
         try:
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()

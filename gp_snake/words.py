@@ -1,6 +1,9 @@
 """Results in words, alike for every problem."""
 
+import html
 from collections.abc import Mapping, Sequence
+
+Rows = list[list[str]]
 
 
 def with_interval(value: float, interval: Sequence[float] | None, digits: int = 2) -> str:
@@ -12,3 +15,21 @@ def as_shares(counts: Mapping[str, int]) -> str:
     """Such as "wall 12.5%, body 87.5%". What never happened is left out."""
     total = sum(counts.values())
     return ", ".join(f"{name} {count / total:.1%}" for name, count in counts.items() if count)
+
+
+def aligned(rows: Rows, indent: str = "") -> str:
+    """Plain columns that are never wrapped or cut, whatever they are piped into."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(indent + line for line in lines)
+
+
+def html_table(rows: Rows, has_heading: bool = False) -> str:
+    """For a notebook, which brings its own style."""
+
+    def line(row: list[str], tag: str) -> str:
+        style = "text-align: left; overflow-wrap: anywhere"
+        return "".join(f'<{tag} style="{style}">{html.escape(cell)}</{tag}>' for cell in row)
+
+    lines = (line(row, "th" if has_heading and not n else "td") for n, row in enumerate(rows))
+    return "<table>" + "".join(f"<tr>{each}</tr>" for each in lines) + "</table>"

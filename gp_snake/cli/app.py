@@ -33,6 +33,9 @@ Plugin = Annotated[
     list[Path] | None,
     Option("--plugin", metavar="FILE", help="Run this plug-in, such as RUN/plugins/mine.py."),
 ]
+GenerationOption = Annotated[
+    int | None, Option(metavar="N", help="Of a run, that generation's best and not the champion.")
+]
 Quiet = Annotated[bool, Option("--quiet", help="Leave out the line for each generation.")]
 
 
@@ -91,6 +94,9 @@ def resume(
     generations: Annotated[
         int | None, Option(metavar="N", help="Go on to this generation, even if finished.")
     ] = None,
+    finish: Annotated[
+        bool, Option("--finish", help="Choose its champion where it stands, and breed no more.")
+    ] = False,
     plugins: Plugin = None,
     jobs: Jobs = None,
     dask: Dask = None,
@@ -99,7 +105,7 @@ def resume(
     """Continue a run that was stopped, or extend a finished one."""
     from gp_snake.cli import runs
 
-    runs.resume(run, generations, plugins or [], jobs, dask, quiet)
+    runs.resume(run, generations, finish, plugins or [], jobs, dask, quiet)
 
 
 @app.command()
@@ -118,13 +124,14 @@ def simulate(
     trace: Annotated[
         Path | None, Option(metavar="FILE", help="Save the first game as JSON.")
     ] = None,
+    generation: GenerationOption = None,
     plugins: Plugin = None,
 ) -> None:
     """Play programs on the same games, and compare them."""
     from gp_snake.cli import programs as command
 
     shown = command.FirstGame(speed if watch else None, gif, trace)
-    command.simulate(programs, rules, games, seed, jobs, as_json, shown, plugins or [])
+    command.simulate(programs, rules, games, seed, generation, jobs, as_json, shown, plugins or [])
 
 
 @app.command()
@@ -149,16 +156,16 @@ def plot(
 ) -> None:
     """Draw the curves of runs or of studies."""
     from gp_snake.cli import pictures
-    from gp_snake.views.panels import Choices
+    from gp_snake.views.charts.panels import Choices
 
-    x_column = "games" if against is Against.GAMES else "generation"
-    pictures.plot(runs, out, Choices(x_column, panels, size, band))
+    pictures.plot(runs, out, Choices.read(against.value, panels, size, band))
 
 
 @app.command()
 def explain(
     program: Annotated[str, Argument(help=_PROGRAM)],
     rules: RulesOption = None,
+    generation: GenerationOption = None,
     as_json: Json = False,
     out: Annotated[
         Path | None, Option(metavar="PICTURE", help="Draw the tree: .png, .svg or .pdf.")
@@ -168,7 +175,7 @@ def explain(
     """Simplify a program exactly, and put it in plain English."""
     from gp_snake.cli import programs as command
 
-    command.explain(program, rules, as_json, out, plugins or [])
+    command.explain(program, rules, generation, as_json, out, plugins or [])
 
 
 @app.command()

@@ -13,7 +13,7 @@ from gp_snake.plugins.passed import given_parts
 from gp_snake.runs.problems import PROBLEMS
 from gp_snake.snake.language import BUILT_IN
 from gp_snake.snake.problem import SnakeProblem
-from gp_snake.views.tables import Rows, aligned
+from gp_snake.words import Rows, aligned
 
 _TITLES = {
     "selection": "Selections",

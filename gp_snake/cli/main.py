@@ -4,16 +4,23 @@ import gc
 import io
 import logging
 import os
-import shlex
+import re
 import sys
 
 from gp_snake.cli.ending import BAD_INPUT, FAILED, PIPE_CLOSED, ending
 from gp_snake.errors import InputError, PluginNeeded
+from gp_snake.paths import shell_line
 
 
 class _ToStandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         print(record.getMessage(), file=sys.stderr)  # looked up now: a progress bar replaces it
+
+
+def _with_home(argument: str) -> str:
+    """A shell leaves the `~` of `--out=~/runs` as it is."""
+    found = re.fullmatch(r"(--[\w-]+=)?(~/.*)", argument)
+    return (found[1] or "") + os.path.expanduser(found[2]) if found else argument
 
 
 def _run_command() -> int:
@@ -24,7 +31,7 @@ def _run_command() -> int:
     logger.addHandler(_ToStandardError())
     logger.propagate = False
     try:
-        app(prog_name="gp-snake")
+        app(list(map(_with_home, sys.argv[1:])), prog_name="gp-snake")
     except SystemExit as leaving:
         if isinstance(leaving.__context__, BrokenPipeError):
             return ending.explain(PIPE_CLOSED)
@@ -41,7 +48,7 @@ def _status() -> int:
         if ending.signal_number:
             return ending.interrupted()
         if isinstance(error, PluginNeeded) and sys.argv[1] != "-s":
-            command = shlex.join(["gp-snake", *sys.argv[1:], *error.options])
+            command = shell_line("gp-snake", *sys.argv[1:], *error.options)
             advice = f"If you trust that code, run:\n  {command}"
             return ending.explain(BAD_INPUT, f"Error: {error.need} {advice}")
         if isinstance(error, InputError):

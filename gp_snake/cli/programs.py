@@ -11,16 +11,13 @@ from gp_snake.errors import InputError
 from gp_snake.files import save_output
 from gp_snake.parallel.workers import open_workers
 from gp_snake.plugins.passed import given_parts
-from gp_snake.snake import explain as explaining
+from gp_snake.runs.programs import is_run
 from gp_snake.snake import simulation
-from gp_snake.snake.engine import machine
+from gp_snake.snake.explanation import Explanation, boxes_of
 from gp_snake.snake.game import Trace
 from gp_snake.snake.programs import Program, find_program, rules_for, snake_with
 from gp_snake.snake.rules import Rules
-from gp_snake.views.tables import aligned
-from gp_snake.words import with_interval
-
-_SECONDS = 3  # for simplifying, so that `explain` answers within ten
+from gp_snake.words import aligned, with_interval
 
 
 class FirstGame(NamedTuple):
@@ -30,13 +27,15 @@ class FirstGame(NamedTuple):
     gif: Path | None
     trace: Path | None
 
-    def show(self, game: Trace, rules: Rules, keep_stdout_clean: bool) -> None:
+    def save(self, game: Trace, rules: Rules) -> None:
         if self.trace:
             save_output(self.trace, json.dumps(dataclasses.asdict(game)) + "\n")
         if self.gif:
             from gp_snake.views.gif import animated_gif
 
             save_output(self.gif, animated_gif(game, rules))
+
+    def watch(self, game: Trace, rules: Rules, keep_stdout_clean: bool) -> None:
         if self.watch_speed:
             from rich.console import Console
 
@@ -62,6 +61,7 @@ def simulate(
     rules_given: str | None,
     games: int,
     seed: int,
+    generation: int | None,
     jobs: int | None,
     as_json: bool,
     first_game: FirstGame,
@@ -72,15 +72,21 @@ def simulate(
     if len(given) > 1 and any(first_game):
         print("The game that is shown or saved is the first program's.", file=sys.stderr)
     snake = snake_with(given_parts(plugins))
-    programs = [find_program(text, snake) for text in given]
+    # A generation applies to the runs among the programs. If there is none, that is an error.
+    runs = [text for text in given if is_run(text, snake)] or given
+    programs = [find_program(text, snake, generation if text in runs else None) for text in given]
     rules = rules_for(programs, rules_given)
     with open_workers(jobs) as workers:
         summary = simulation.simulate(
             [p.tree for p in programs], rules, games, seed, workers, snake.dialect
         )
-    if any(first_game):
-        game = simulation.first_game(programs[0].tree, rules, seed, snake.dialect)
-        first_game.show(game, rules, as_json)
+    game = (
+        simulation.first_game(programs[0].tree, rules, seed, snake.dialect)
+        if any(first_game)
+        else None
+    )
+    if game:
+        first_game.watch(game, rules, as_json)
     if not as_json:
         _print_summary(summary, programs, f"Games: {games:,}, rules: {rules}, seed: {seed}")
     elif summary.comparisons:
@@ -90,40 +96,26 @@ def simulate(
         print(json.dumps({**parts, "games": games, "seed": seed}))
     else:
         print(json.dumps({**summary.programs[0].as_dict(), "seed": seed}))
+    if game:  # last, so that a file that cannot be written does not cost the result
+        first_game.save(game, rules)
 
 
 def explain(
-    given: str, rules_given: str | None, as_json: bool, out: Path | None, plugins: list[Path]
+    given: str,
+    rules_given: str | None,
+    generation: int | None,
+    as_json: bool,
+    out: Path | None,
+    plugins: list[Path],
 ) -> None:
     snake = snake_with(given_parts(plugins))
-    program, dialect = find_program(given, snake), snake.dialect
-    rules = rules_for([program], rules_given)
-    simple, is_complete = explaining.simplified_within(_SECONDS, program.tree, rules, dialect)
-    compiled = explaining.machine_of(simple, rules, dialect)
-    facts = {
-        "program": str(program.tree),
-        "rules": dataclasses.asdict(rules),
-        "simplified": str(simple),
-        "fully_simplified": is_complete,
-        "nodes": len(simple),
-        "original_nodes": len(program.tree),
-        "states": machine.state_count(compiled),
-        "fingerprint": explaining.fingerprint(simple, rules, dialect),
-        "english": explaining.in_english(simple, dialect),
-    }
-    if not is_complete:
+    program = find_program(given, snake, generation)
+    explanation = Explanation.of(program.tree, rules_for([program], rules_given), snake.dialect)
+    if not explanation.fully_simplified:
         print("This program is large, and was simplified only in part.", file=sys.stderr)
-    if out:
-        from gp_snake.views.figures import save_figure
-        from gp_snake.views.tree import tree_figure
+    print(json.dumps(explanation.as_dict()) if as_json else explanation, flush=True)
+    if out:  # last, so that a picture that cannot be drawn does not cost the result
+        from gp_snake.views.charts.figures import save_figure
+        from gp_snake.views.charts.tree import tree_figure
 
-        shares = explaining.visit_shares(simple, rules, simulation.games_key(1), dialect)
-        save_figure(tree_figure(explaining.flow_boxes(simple, shares, dialect)), out)
-    if as_json:
-        print(json.dumps(facts))
-        return
-    print(f"{simple}\n\n{facts['english']}\n")
-    rows = [["nodes", f"{len(simple)}, from {len(program.tree)}"], ["rules", str(rules)]]
-    print(aligned(rows + [[key, str(facts[key])] for key in ("states", "fingerprint")]))
-    if rules.has_quirks:
-        print(f"\n{explaining.SKEW_NOTE}")
+        save_figure(tree_figure(boxes_of(explanation)), out)

@@ -1,6 +1,5 @@
 """`run` and `resume`."""
 
-import shlex
 import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
@@ -8,13 +7,15 @@ from pathlib import Path
 
 from gp_snake.cli.ending import ending
 from gp_snake.cli.progress import progress_bar
+from gp_snake.paths import shell_word, unmistakable
 from gp_snake.plugins.passed import given_parts
 from gp_snake.runs.history import Generation
+from gp_snake.runs.loop import REQUEST
 from gp_snake.runs.request import load_experiment
 from gp_snake.runs.saved import read_summary
 from gp_snake.runs.starting import OpenRun, Resources, resume_run, start_run
 from gp_snake.views import draw_run
-from gp_snake.views.tables import aligned
+from gp_snake.words import aligned
 
 
 def published_line(row: Generation) -> str:
@@ -31,17 +32,19 @@ def published_line(row: Generation) -> str:
 
 
 def _plugin_options(folder: Path, copies: Iterable[str]) -> str:
-    return "".join(f" --plugin {shlex.quote(str(folder / copy))}" for copy in copies)
+    return "".join(f" --plugin {shell_word(folder / copy)}" for copy in copies)
 
 
 def _command(name: str, folder: Path, copies: Iterable[str]) -> str:
-    return f"gp-snake {name} {shlex.quote(str(folder))}{_plugin_options(folder, copies)}"
+    path = unmistakable(folder) if str(folder).startswith("-") else folder
+    return f"gp-snake {name} {shell_word(path)}{_plugin_options(folder, copies)}"
 
 
 def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     with opened as (folder, experiment, generations):
         needed = dict.fromkeys(part.kept_at for part in experiment.used_parts if part.kept_at)
-        ending.advice = f"To continue: {_command('resume', folder, needed)}"
+        again = _command("resume", folder, needed)
+        ending.advice = f"For the best so far: {again} --finish\nTo continue: {again}"
         print(f"Seed {experiment.config.seed}; the run is in {folder}", file=sys.stderr)
         with progress_bar("Generation", experiment.config.last_generation) as advance:
             for row in generations:
@@ -51,7 +54,8 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     assert summary
     champion, problem = summary["champion"], experiment.problem
     if (reason := summary["stopped_by"]) != "generations":
-        print(f"\nStopped by stop.{reason} after generation {summary['generations']}.")
+        cause = "Finished early" if reason == REQUEST else f"Stopped by stop.{reason}"
+        print(f"\n{cause} after generation {summary['generations']}.")
     print(f"\nChampion, from generation {champion['generation']}: {champion['program']}")
     print(f"On {problem.result_heading(champion)}:")
     print(aligned(problem.result_rows(champion), "  "), flush=True)
@@ -82,10 +86,13 @@ def run(
 def resume(
     folder: Path,
     generations: int | None,
+    finish: bool,
     plugins: list[Path],
     jobs: int | None,
     dask: str | None,
     quiet: bool,
 ) -> None:
     resources = Resources(jobs, dask, draw_run)
-    _follow(resume_run(folder, generations, given_parts(plugins), resources), quiet)
+    _follow(
+        resume_run(folder, generations, given_parts(plugins), resources, finish), quiet or finish
+    )

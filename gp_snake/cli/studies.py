@@ -1,6 +1,5 @@
 """`study`."""
 
-import shlex
 import sys
 from pathlib import Path
 
@@ -8,12 +7,14 @@ import typer
 
 from gp_snake.cli.ending import FAILED, ending
 from gp_snake.cli.progress import progress_bar
+from gp_snake.paths import shell_line, shell_word
 from gp_snake.plugins.passed import given_parts
 from gp_snake.runs.starting import Resources
 from gp_snake.studies.execution import Shard, conclude, default_folder, open_study
 from gp_snake.studies.plan import load_plan
+from gp_snake.studies.tables import study_tables
 from gp_snake.views import draw_run, draw_study
-from gp_snake.views.tables import aligned, study_tables
+from gp_snake.words import aligned
 
 
 def study(
@@ -29,7 +30,7 @@ def study(
     plan = load_plan(source, assignments, passed=given_parts(plugins))
     folder, failures = out or default_folder(plan), 0
     with open_study(plan, folder, shard, Resources(jobs, dask, draw_run)) as work:
-        ending.advice = f"To continue: gp-snake {shlex.join(sys.argv[1:])}"
+        ending.advice = f"To continue: gp-snake {shell_line(*sys.argv[1:])}"
         whose = "" if shard.total == 1 else f" in shard {shard.number}/{shard.total}"
         print(
             f"{work.missing} of {work.planned} runs to do{whose}; the study is in {folder}",
@@ -49,7 +50,7 @@ def study(
     elif results.groups:
         blocks = (f"{aligned(rows)}\n\n{note}".strip() for rows, note in study_tables(results))
         print("\n\n".join(blocks), flush=True)
-        print(f"\nNext: gp-snake report {shlex.quote(str(folder))}", file=sys.stderr)
+        print(f"\nNext: gp-snake report {shell_word(folder)}", file=sys.stderr)
     if failures:
         print(f"{failures} of {work.planned} runs failed, and are left out.", file=sys.stderr)
     if failures or results.left_out:

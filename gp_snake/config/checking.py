@@ -86,4 +86,6 @@ def to_yaml(config: Config, repeats: bool = True) -> str:
     text = yaml.safe_dump(config.as_dict(), sort_keys=False, default_flow_style=None, width=100)
     promise = "`gp-snake run` on this file repeats it exactly."
     caveat = "Its own code changed on the way, as plugins.json records."
+    if config.stop.seconds:
+        promise = "To repeat it, put its last generation in place of the time limit."
     return f"# Every setting of this run. {promise if repeats else caveat}\n{text}"

@@ -12,6 +12,7 @@ from gp_snake.config.values import Section, canonical_name
 from gp_snake.config.yamltext import KeyPath, plain_word, read_yaml
 from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.files import read_text
+from gp_snake.paths import readable, user_path
 
 MAX_EXTENDS = 16
 _MAX_KEYS = 500
@@ -34,7 +35,7 @@ def shipped_configs() -> dict[str, Path]:
 
 def _find(name: str, beside: Path, skip: Path | None = None) -> Path:
     """The file that `name` stands for. A `tuned.yaml` of one's own may extend the shipped one."""
-    path = beside / os.path.expanduser(name)
+    path = beside / user_path(name)
     if os.path.exists(path) and not path.is_dir():
         return path
     own = [path.with_name(path.name + suffix) for suffix in (".yaml", ".yml") if path.name]
@@ -98,7 +99,9 @@ class Draft:
     def of(cls, source: str | os.PathLike[str] | Mapping[str, Any]) -> "Draft":
         """From a YAML file, a shipped config or a mapping. A file's name is the run's default."""
         if not isinstance(source, Mapping):
-            path = _find(os.fspath(source), Path())
+            if not isinstance(source, str | bytes | os.PathLike):
+                raise InputError(f"A config is a path, a name or a mapping, not {quoted(source)}.")
+            path = _find(os.fsdecode(source), Path())
             return cls(str(path))._with_file(path, [])
         values = dict(source)
         base = cls.of(values.pop("extends")) if values.get("extends") else cls()
@@ -122,7 +125,7 @@ class Draft:
                 draft = draft.with_faults(f"{document.places['extends',]}: extends: {error}")
         if len(data) > _MAX_KEYS:
             raise InputError(f"{path} passes the limit of {_MAX_KEYS} keys. Is it a config?")
-        draft = draft.with_values({"name": path.stem}, str(path))
+        draft = draft.with_values({"name": readable(path.stem)}, str(path))
         for key, value in data.items():
             parts = tuple(key.split("."))
             places = {p: place for p, place in document.places.items() if p[: len(parts)] == parts}

@@ -28,6 +28,7 @@ from gp_snake.config.values import (
 from gp_snake.gp.growth import INITIALISATIONS
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.gp.variation import CROSSOVERS, MUTATIONS
+from gp_snake.paths import unmistakable
 
 CUSTOM = "custom"  # the name of a plain function that was passed from Python
 
@@ -211,7 +212,9 @@ class Initialisation(Operator):
     def anchored(cls, given: Any, folder: Path) -> Any:
         def beside(name: Any) -> Any:
             path = folder / str(name)
-            return str(path) if name and len(str(name)) > 1 and os.path.exists(path) else name
+            return (
+                unmistakable(path) if name and len(str(name)) > 1 and os.path.exists(path) else name
+            )
 
         if not isinstance(given, dict):
             return given
@@ -221,8 +224,13 @@ class Initialisation(Operator):
         return given | paths
 
 
+def _as_programs(given: Any) -> Any:
+    """A `Path` stays a path, even if it is called `r`."""
+    return [unmistakable(each) if isinstance(each, Path) else each for each in as_list(given)]
+
+
 _SEED_SOURCES = {
-    "programs": Option("programs", Annotated[list[str], BeforeValidator(as_list)], ()),
+    "programs": Option("programs", Annotated[list[str], BeforeValidator(_as_programs)], ()),
     "run": Option("run", str, None),
 }
 

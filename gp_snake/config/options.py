@@ -6,6 +6,7 @@ This one reader serves operators, users' plug-ins, board games and their players
 import functools
 import inspect
 import math
+import os
 import types
 import typing
 from collections.abc import Callable, Iterator, Mapping
@@ -20,7 +21,7 @@ REQUIRED = inspect.Parameter.empty
 
 def _read_text(value: Any) -> Any:
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return str(value) if is_number else value
+    return str(value) if is_number or isinstance(value, os.PathLike) else value
 
 
 # What an option can hold, each with its Python type and its way of reading what people write.

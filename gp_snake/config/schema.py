@@ -45,6 +45,7 @@ class Stop(Section):
     target: Real | None = None
     stagnation: Count | None = None
     games: Count | None = None
+    seconds: Real | None = Field(default=None, gt=0)
 
 
 class Champion(Section):
@@ -189,5 +190,7 @@ class Config(Section):
     def as_dict(self) -> dict[str, Any]:
         """Every setting that applies to this run, as a config file would have it."""
         optional = ("plugins", "functions", "node_weights", "lineage")
-        absent = {key for key in optional if not getattr(self, key)}
+        absent: dict[str, Any] = {key: True for key in optional if not getattr(self, key)}
+        if self.stop.seconds is None:
+            absent["stop"] = {"seconds"}
         return self.model_dump(by_alias=True, exclude=absent)

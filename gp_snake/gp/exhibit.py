@@ -16,6 +16,8 @@ class Box(NamedTuple):
     parent: int | None = None  # the place of its box in the list
     edge: str = ""
     share: float | None = None  # of the passes through the program that come this way
+    nodes: tuple[int, ...] = ()  # those of the tree that it stands for
+    hint: str = ""  # its text in full
 
 
 class Exhibit(NamedTuple):
@@ -23,7 +25,9 @@ class Exhibit(NamedTuple):
     boxes: Sequence[Box]  # its picture
     notes: Sequence[str] = ()
     english: str | None = None
-    replay: Mapping[str, Any] | None = None  # one game, for the report's player
+    replay: Mapping[str, Any] | None = (
+        None  # one game, for the viewer, with these boxes as its tree
+    )
     lacking: Sequence[str | None] = ()  # the copies of plug-ins without which there is no replay
 
 

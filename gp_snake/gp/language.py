@@ -34,11 +34,30 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
     Our operators never change a tree in place, so individuals may share one.
     """
 
+    # The file or run that it was read from, as a `sexpr.ProgramText`, if that says how to play it.
+    _origin: Any = None
+
     def __str__(self) -> str:
         return to_text(self)
 
     def __repr__(self) -> str:
         return f"Tree({to_text(self)!r})"
+
+    def _repr_svg_(self) -> str:
+        from gp_snake.gp.drawing import as_svg  # drawing builds on this module
+        from gp_snake.gp.exhibit import outline
+
+        return as_svg(outline(self))
+
+
+def with_origin(tree: Tree, origin: object) -> Tree:
+    """The tree, marked so that it brings the rules and sensors that its file or run names."""
+    tree._origin = origin
+    return tree
+
+
+def origin_of(tree: gp.PrimitiveTree) -> Any:
+    return getattr(tree, "_origin", None)
 
 
 def word_of(node: Node) -> str:

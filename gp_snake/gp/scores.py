@@ -42,7 +42,7 @@ def relative_fitness(log_fitness: Floats) -> Floats:
     highest = log_fitness.max()
     if np.isinf(highest):
         return np.asarray(log_fitness == highest, np.float64)
-    with np.errstate(over="ignore"):  # of the difference, to minus infinity
+    with np.errstate(over="ignore", under="ignore"):  # to minus infinity, and then to 0
         return np.asarray(np.exp(log_fitness - highest))
 
 

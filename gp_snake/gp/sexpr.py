@@ -27,6 +27,7 @@ _LOOK_ALIKES = {
     **dict.fromkeys([0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF], ord(" ")),  # invisible
 }
 _TOKEN = re.compile(r";[^\n\x85\u2028\u2029]*|[()]|[^\s();]+")
+_DEAP_TOKEN = re.compile(r";[^\n\x85\u2028\u2029]*|[()]|[^\s(),;]+")
 _LOG_PREFIX = re.compile(r"^[^;()\n]*?\bgene\s*:", re.IGNORECASE | re.MULTILINE)
 
 
@@ -83,12 +84,27 @@ class _Reader:
     def tokens(self) -> Iterator[_Token]:
         plain = self.text.translate(_LOOK_ALIKES)
         prefix = _LOG_PREFIX.search(plain)
+        code = (match for match in _TOKEN.finditer(plain) if not match[0].startswith(";"))
+        first = next(code, None)
+        if not prefix and first and first[0] not in "()" and plain.startswith("(", first.end()):
+            yield from self.deap_tokens(plain)
+            return
         for match in _TOKEN.finditer(plain):
             in_prefix = prefix and prefix.start() <= match.start() < prefix.end()
             if not in_prefix and not match[0].startswith(";"):
                 yield _Token(self.spelling(match[0]), match.start())
             elif prefix and match.start() < prefix.end() < match.end():  # as in "gene:f"
                 yield _Token(self.spelling(plain[prefix.end() : match.end()]), prefix.end())
+
+    def deap_tokens(self, plain: str) -> Iterator[_Token]:
+        """DEAP prints `proc(l, f)`. Each name changes places with its bracket."""
+        bracket_moved = -1
+        for match in _DEAP_TOKEN.finditer(plain):
+            if match[0].startswith(";") or match.start() == bracket_moved:
+                continue
+            if match[0] not in "()" and plain.startswith("(", match.end()):
+                yield _Token("(", bracket_moved := match.end())
+            yield _Token(self.spelling(match[0].strip("'") or match[0]), match.start())
 
     def add_function(self, bracket: _Token, name: _Token | None) -> None:
         if name is None or name.word in ("(", ")"):
@@ -194,7 +210,11 @@ def read(
     source: str = "The program",
     keeps_case: bool = False,
 ) -> Tree:
-    """The tree of one S-expression, which may be a whole log line. Raises only `InputError`."""
+    """The tree of one S-expression, a whole log line, or DEAP's printed form of a tree.
+
+    Raises:
+        InputError: And nothing else.
+    """
     return _Reader(text, primitives, source, keeps_case).read()
 
 

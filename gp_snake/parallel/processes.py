@@ -1,5 +1,6 @@
 """Worker processes, for work in Python, which threads cannot share. The pool is joblib's loky."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -29,8 +30,14 @@ def _serve_only(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
+def can_start() -> bool:
+    """A worker of a `multiprocessing.Pool` may have no processes of its own."""
+    return not multiprocessing.current_process().daemon
+
+
 class Processes:
     def __init__(self, count: int) -> None:
+        self._owner = os.getpid()
         self._pool = ProcessPoolExecutor(count, initializer=_serve_only, initargs=(os.getpid(),))
 
     def submit(self, function: Callable[[Task], Result], task: Task) -> Future[Result]:
@@ -39,4 +46,5 @@ class Processes:
         return future
 
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        if os.getpid() == self._owner:  # and not a fork of it
+            self._pool.shutdown(kill_workers=True)

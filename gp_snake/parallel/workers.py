@@ -9,13 +9,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from queue import Empty, SimpleQueue
-from threading import Event
+from threading import Event, Thread
 from typing import Any, Protocol, TypeVar
 
 import joblib
 
 from gp_snake.errors import InputError
-from gp_snake.parallel.processes import Processes
+from gp_snake.parallel.processes import Processes, can_start
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -63,14 +63,24 @@ class Threads:
         self.count = count
         self._abandoned = Event()
         self._pile: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self._helpers: Iterator[None] = iter(())
         self._processes: Processes | None = None
-        self._patience = _PATIENCE_SECONDS if count > 1 else float("inf")
-        if count > 1:  # with n_jobs=1, joblib would run the helper on this thread
+        self._patience = _PATIENCE_SECONDS if count > 1 and can_start() else float("inf")
+        if count > 1:
+            Thread(target=self._host, name="gp-snake workers", daemon=True).start()
+
+    def _host(self) -> None:
+        """The call lives on a thread of its own, so that `close` never has to wait for it.
+
+        A run may be closed while Python shuts down, or in a forked child. joblib's threads are
+        gone by then, and waiting for them would never end.
+        """
+        with contextlib.suppress(RuntimeError):  # no thread can start once Python is shutting down
             parallel = joblib.Parallel(
-                count, backend="threading", return_as="generator", batch_size=1
+                self.count, backend="threading", return_as="generator", batch_size=1
             )
-            self._helpers = parallel([joblib.delayed(self._help)() for _ in range(count - 1)])
+            helpers = parallel([joblib.delayed(self._help)() for _ in range(self.count - 1)])
+            self._abandoned.wait()
+            deque(helpers, maxlen=0)
 
     def _help(self) -> None:
         while call := self._pile.get():
@@ -132,7 +142,6 @@ class Threads:
         self._abandoned.set()
         for _ in range(self.count - 1):
             self._pile.put(None)
-        deque(self._helpers, maxlen=0)
 
 
 @contextlib.contextmanager

@@ -8,11 +8,11 @@ import linecache
 import os
 import sys
 from importlib.abc import SourceLoader
-from pathlib import Path
 from types import ModuleType
 
 from gp_snake.errors import InputError
 from gp_snake.files import decode, read_bytes
+from gp_snake.paths import user_path
 from gp_snake.plugins.marks import KINDS, kind_of
 from gp_snake.plugins.parts import (
     Part,
@@ -100,7 +100,7 @@ def parts_in(file: PluginFile) -> list[Part]:
 
 def load_file(path: str | os.PathLike[str]) -> list[Part]:
     """As `parts_in`, from a path."""
-    path = Path(os.path.expanduser(path))
+    path = user_path(path)
     return parts_in(PluginFile(str(path), read_bytes(path)))
 
 

@@ -2,10 +2,12 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from gp_snake.config.operators import CUSTOM
+from gp_snake.config.python_values import plain
+from gp_snake.config.values import as_list
 from gp_snake.errors import InputError, quoted
 from gp_snake.plugins.digest import code_digest
 from gp_snake.plugins.loading import load_file
@@ -36,9 +38,8 @@ def passed_part(code: Any, kind: str, keeps_plain: bool = True) -> Part:
 
 def given_parts(plugins: Any) -> list[Part]:
     """The parts of `plugins=` or `--plugin`: paths of files, and marked functions and classes."""
-    is_several = isinstance(plugins, Iterable) and not isinstance(plugins, str)
     parts: list[Part] = []
-    for each in plugins if is_several else [] if plugins is None else [plugins]:
+    for each in [] if plugins is None else as_list(plain(plugins)):
         if isinstance(each, str | os.PathLike):
             parts += load_file(each)
         elif kind := kind_of(each):
@@ -54,19 +55,19 @@ def given_parts(plugins: Any) -> list[Part]:
 def with_names(
     settings: Mapping[str, Any], found: list[Part], keeps_plain: bool = True
 ) -> dict[str, Any]:
-    """The settings with a name in place of each function or class, which is added to `found`."""
+    """The settings as plain values. A function or class is added to `found`, and its name used."""
 
     def named(value: Any, kind: str | None) -> Any:
         if isinstance(value, Mapping):
             return {key: named(item, _kind_under(key) or kind) for key, item in value.items()}
-        if isinstance(value, list | tuple) and kind:
+        if isinstance(value, list) and kind:
             return [named(item, kind) for item in value]
-        if isinstance(value, list | tuple) or not callable(value) or not kind:
+        if not callable(value) or not kind:
             return value
         found.append(part := passed_part(value, kind, keeps_plain))
         return f"if-{part.name}" if kind == "sensor" else part.name
 
-    return dict(named(settings, None))
+    return dict(named(plain(settings), None))
 
 
 def _kind_under(key: object) -> str | None:

@@ -41,14 +41,22 @@ def _fittest(entrants: list[Candidate], scores: Scores) -> list[Candidate]:
     return list(by_behaviour.values())[:_FINALISTS]
 
 
+def _games(experiment: Experiment, purpose: str, number: int) -> Games:
+    """A user's fitness means what it did in training only on as many games as it had there."""
+    config = experiment.config
+    assert config.seed is not None
+    if experiment.plugins.find(config.fitness.kind, config.fitness.name):
+        number = max(number, config.fitness.games)
+    return Games(stream_key(config.seed, purpose), number)
+
+
 def run_heats(folder: Path, experiment: Experiment, workers: Workers) -> list[Candidate]:
     """Play every generation's best on the same new games. Returns the finalists.
 
     The mean score of each is written to `validation.csv`.
     """
     config, problem = experiment.config, experiment.problem
-    assert config.seed is not None
-    games = Games(stream_key(config.seed, "heats"), max(1, config.champion.games // _HEAT_SHARE))
+    games = _games(experiment, "heats", max(1, config.champion.games // _HEAT_SHARE))
     bests = iter(best_programs(folder / layout.HISTORY))
     finalists: list[Candidate] = []
     with replacing(folder / layout.VALIDATION) as validation:
@@ -66,7 +74,5 @@ def run_heats(folder: Path, experiment: Experiment, workers: Workers) -> list[Ca
 
 def run_final(finalists: list[Candidate], experiment: Experiment, workers: Workers) -> Candidate:
     """The champion: the fittest of the finalists on yet other games, ten times as many."""
-    config = experiment.config
-    assert config.seed is not None
-    games = Games(stream_key(config.seed, "final"), config.champion.games)
+    games = _games(experiment, "final", experiment.config.champion.games)
     return _fittest(finalists, _scored(experiment.problem, finalists, games, workers).scores)[0]

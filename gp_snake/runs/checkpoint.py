@@ -55,6 +55,7 @@ class Checkpoint:
     lineage: Mark = Mark()
     origins: Sequence[Origin] | None = None  # of the population, in a run with `lineage`
     versions: dict[str, str] = dataclasses.field(default_factory=versions)
+    seconds: float = 0.0  # that the run has used of `stop.seconds`
 
 
 def _digest(state: Any) -> str:
@@ -69,6 +70,8 @@ def save_checkpoint(folder: Path, config: Config, checkpoint: Checkpoint) -> Non
         "history": checkpoint.history._asdict(),
         "population": list(map(to_exact_text, checkpoint.population)),
     }
+    if config.stop.seconds:
+        state["seconds"] = checkpoint.seconds
     if config.lineage:
         state |= {"lineage": checkpoint.lineage._asdict(), "origins": checkpoint.origins}
     write_json(folder / CHECKPOINT, {"sha256": _digest(state), "state": state})
@@ -104,6 +107,5 @@ def load_checkpoint(folder: Path, experiment: Experiment) -> Checkpoint | None:
     trees = {text: experiment.problem.parse(text) for text in set(state["population"])}
     population = [trees[text] for text in state["population"]]
     progress = Progress(**state["progress"])
-    return Checkpoint(
-        progress, population, marks[HISTORY], marks[LINEAGE], origins, state["versions"]
-    )
+    logs, seconds = (marks[HISTORY], marks[LINEAGE]), state.get("seconds", 0.0)
+    return Checkpoint(progress, population, *logs, origins, state["versions"], seconds)

@@ -14,6 +14,7 @@ from gp_snake.config.schema import Config
 from gp_snake.config.values import as_list, canonical_name
 from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.problem import Problem
+from gp_snake.paths import user_path
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.loading import load_file
 from gp_snake.plugins.parts import Part
@@ -90,9 +91,7 @@ def _plugin_paths(draft: Draft) -> dict[str, tuple[str, str]]:
         for given in as_list(setting.nested_value or []):
             if not isinstance(given, str | os.PathLike):
                 raise InputError(f"{setting.place}: plugins: give the paths of Python files.")
-            path = os.path.join(
-                setting.file.parent if setting.file else "", os.path.expanduser(given)
-            )
+            path = os.path.join(setting.file.parent if setting.file else "", user_path(given))
             path = os.path.normpath(path) if os.path.basename(path) else path
             if listed.setdefault(name := os.path.basename(path), (path, setting.place))[0] != path:
                 raise InputError(f"{setting.place}: plugins: two files are called {name}.")

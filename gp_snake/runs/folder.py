@@ -2,7 +2,9 @@
 
 import contextlib
 import errno
+import functools
 import json
+import logging
 import os
 import re
 import time
@@ -36,6 +38,9 @@ LOCK = ".lock"
 
 RESULTS = Path("results")
 _MAX_JSON_BYTES = 2048 * MEGABYTE
+_held: set[tuple[int, str]] = set()  # our locks, each with the process that took it
+
+log = logging.getLogger(__name__)
 
 
 def damaged(path: Path, cause: str) -> InputError:
@@ -110,17 +115,43 @@ def is_unused(path: Path) -> bool:
     return all(name in leftovers or name.startswith(LOCK) for name in os.listdir(path))
 
 
+def _in_use(folder: Path, is_ours: bool) -> InputError:
+    if is_ours:
+        return InputError(
+            f"{folder} is in use by a run that is still open in this process. Go on with that "
+            "one, or call its close() first."
+        )
+    return InputError(f"{folder} is in use: another process is writing to it.")
+
+
+@functools.cache
+def _warn_of_no_locks() -> None:
+    log.warning("Warning: this file system has no locks. Never start two writers in one folder.")
+
+
 @contextlib.contextmanager
 def locked(folder: Path, name: str = LOCK, waits: bool = False) -> Iterator[None]:
-    """The system holds the lock, so it ends with the process however that ends."""
-    lock = filelock.FileLock(folder / name, blocking=waits, thread_local=False)
+    """The system holds the lock, so it ends with the process however that ends.
+
+    A file cannot stand in where there are no locks, since a killed job would leave it there.
+    """
+    path = os.path.realpath(folder / name)
+    if not waits and (os.getpid(), path) in _held:
+        raise _in_use(folder, is_ours=True)
+    lock = filelock.FileLock(path, blocking=waits, thread_local=False, fallback_to_soft=False)
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise InputError(f"{folder} is in use: another process is writing to it.") from None
-    except PermissionError:
-        raise InputError(f"Cannot write to {folder}: permission denied.") from None
+        raise _in_use(folder, is_ours=False) from None
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise InputError(f"Cannot write to {folder}: {str(error.strerror).lower()}.") from None
+        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+        _warn_of_no_locks()
+    _held.add(holder := (os.getpid(), path))
     try:
         yield
     finally:
+        _held.discard(holder)
         lock.release()

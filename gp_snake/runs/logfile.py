@@ -3,11 +3,11 @@
 import csv
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gp_snake.files import MEGABYTE
+from gp_snake.files import MEGABYTE, replacing
 from gp_snake.runs.tables import Cell, csv_lines
 
 
@@ -18,12 +18,20 @@ class Mark(NamedTuple):
     sha256: str = hashlib.sha256().hexdigest()
 
 
+def _pieces(path: Path) -> Iterator[bytes]:
+    """The file with our own line ends. git may have given it those of Windows."""
+    if path.is_file():
+        with path.open("rb") as stream:
+            while piece := stream.read(MEGABYTE) + stream.readline(MEGABYTE):
+                yield piece.replace(b"\r\n", b"\n")
+
+
 def _digest_of_start(path: Path, length: int) -> "hashlib._Hash":
     digest = hashlib.sha256()
-    if length and path.is_file():
-        with path.open("rb") as stream:
-            while piece := stream.read(min(MEGABYTE, length - stream.tell())):
-                digest.update(piece)
+    for piece in _pieces(path):
+        digest.update(piece[:length])
+        if (length := length - len(piece)) <= 0:
+            break
     return digest
 
 
@@ -31,10 +39,22 @@ def is_intact(path: Path, mark: Mark) -> bool:
     return _digest_of_start(path, mark.length).hexdigest() == mark.sha256
 
 
+def _restore_line_ends(path: Path) -> None:
+    if path.is_file() and sum(map(len, _pieces(path))) != path.stat().st_size:
+        with replacing(path) as stream:
+            stream.writelines(_pieces(path))
+
+
+def row_count(path: Path) -> int:
+    """The rows that have been written whole."""
+    return max(0, sum(piece.count(b"\n") for piece in _pieces(path)) - 1)
+
+
 class LogWriter:
     """Appends from `mark` on. What lay beyond it is dropped: the run will write it again."""
 
     def __init__(self, path: Path, mark: Mark) -> None:
+        _restore_line_ends(path)
         self._digest = _digest_of_start(path, mark.length)
         self._length = mark.length
         self._stream = path.open("ab", buffering=0)

@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import functools
+import logging
 import time
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -28,7 +30,21 @@ from gp_snake.runs.tables import csv_lines
 CHECKPOINT_SECONDS = 2.0
 _WORK_PER_CHECKPOINT = 100  # times as long as it took to write, so they cost at most 1%
 
+REQUEST = "request"  # the `stopped_by` of a run that its user has finished early
+
+log = logging.getLogger(__name__)
+
 Draw = Callable[[Path], bytes]  # the curves of a run folder; views lie above this layer
+
+
+def save_picture(path: Path, draw: Callable[[], bytes]) -> None:
+    """A picture can be drawn again from the data, so a fault in it must not cost the work."""
+    try:
+        write_atomically(path, draw())
+    except Exception as error:
+        log.warning("Warning: %s could not be drawn (%r). `plot` can try again.", path, error)
+        with contextlib.suppress(OSError):
+            path.unlink()  # an earlier one would show other data
 
 
 def advanced(progress: Progress, row: Generation) -> Progress:
@@ -57,18 +73,27 @@ class Loop:
         self, folder: Path, experiment: Experiment, workers: Workers, draw: Draw | None
     ) -> None:
         assert experiment.config.seed is not None
-        self.folder, self.experiment, self.workers, self.draw = folder, experiment, workers, draw
+        self.folder = folder.absolute()  # the process may change its directory between two rows
+        self.experiment, self.workers, self.draw = experiment, workers, draw
         self.config, self.seed = experiment.config, experiment.config.seed
         self.problem, self.search = experiment.problem, Search(experiment)
         self._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS
 
-    def generations(self, start: Checkpoint | None) -> Generator[Generation, None, None]:
-        """Each generation once it is logged. Exhausting this finishes the run."""
+    def generations(
+        self, start: Checkpoint | None, finish_at: int | None = None
+    ) -> Generator[Generation, None, None]:
+        """Each generation once it is logged. Exhausting this finishes the run.
+
+        Args:
+            start: Where to go on from, or None for a new run.
+            finish_at: A generation at which to end, even if the config would go on.
+        """
         if start is None:
             start = Checkpoint(Progress(), self.search.first_generation(self.seed))
             save_checkpoint(self.folder, self.config, start)
         config, progress = self.config, start.progress
         unscored, bred = start.population, None
+        began = time.monotonic() - start.seconds
         with contextlib.ExitStack() as closing:
 
             def opened(name: str, mark: Mark) -> LogWriter:
@@ -83,7 +108,8 @@ class Loop:
                 number = progress.generation
                 games = Games(stream_key(self.seed, "training", number), config.fitness.games)
                 scored = self.problem.score(unscored, games, self.workers)
-                before = Checkpoint(progress, scored.trees, history.mark)
+                seconds = time.monotonic() - began
+                before = Checkpoint(progress, scored.trees, history.mark, seconds=seconds)
                 if lineage and family:
                     family.meet(number, scored.trees, bred)
                     before = dataclasses.replace(
@@ -94,6 +120,10 @@ class Loop:
                 progress = advanced(progress, row)
                 history.append([row.as_dict()])
                 reason = reason_to_stop(config, self.problem.measure, row, progress)
+                if finish_at is not None:
+                    reason = reason or (REQUEST if number >= finish_at else None)
+                elif config.stop.seconds and seconds >= config.stop.seconds:
+                    reason = reason or "seconds"
                 if reason or time.monotonic() > self._next_checkpoint:
                     self._save(before, history, lineage)
                 yield row
@@ -106,8 +136,8 @@ class Loop:
 
     def _save(self, checkpoint: Checkpoint, *logs: LogWriter | None) -> None:
         began = time.monotonic()
-        for log in filter(None, logs):
-            log.sync()  # what a checkpoint vouches for must reach the disk before it does
+        for writer in filter(None, logs):
+            writer.sync()  # what a checkpoint vouches for must reach the disk before it does
         save_checkpoint(self.folder, self.config, checkpoint)
         now = time.monotonic()
         self._next_checkpoint = now + max(CHECKPOINT_SECONDS, _WORK_PER_CHECKPOINT * (now - began))
@@ -144,7 +174,7 @@ class Loop:
             comments = problem.comments(problem.parse(champion[key]))
             write_atomically(self.folder / name, program_file(champion[key], comments, note))
         if self.draw:
-            write_atomically(self.folder / layout.PLOT, self.draw(self.folder))
+            save_picture(self.folder / layout.PLOT, functools.partial(self.draw, self.folder))
         summary = {
             "versions": versions(),
             "name": self.config.name,

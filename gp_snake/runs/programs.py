@@ -1,31 +1,46 @@
 """What a user may give as a PROGRAM: text, a file, standard input, a run folder or a name."""
 
-import contextlib
 import logging
 import os
 import re
-import shlex
 import sys
-from pathlib import Path
+
+from deap import gp
 
 from gp_snake.config.values import canonical_name
 from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.files import read_stream, read_text
 from gp_snake.gp import sexpr
+from gp_snake.gp.language import origin_of, to_exact_text
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.sexpr import ProgramText
+from gp_snake.paths import shell_word, user_path
 from gp_snake.runs.problems import PROBLEMS, problem_class, problem_title, stated_problem
-from gp_snake.runs.saved import Run, experiment_of
+from gp_snake.runs.saved import Run, experiment_of, program_of
 
 log = logging.getLogger(__name__)
 
 
-def champion_text(run: Run) -> ProgramText:
-    """A run's champion, as its `.sexp` file has it or would have it."""
-    if not run.summary:
+def text_of_run(run: Run, generation: int | None = None) -> ProgramText:
+    """A run's champion or a generation's best, as a `.sexp` file has it or would have it."""
+    if not run.summary and generation is None:
         log.info("%s has not finished: this is its latest generation's best.", run.folder)
-    comments = experiment_of(run).problem.comments(run.champion)
-    return ProgramText(sexpr.program_file(run.champion, comments), str(run.folder), run.folder)
+    found: ProgramText = origin_of(program_of(run, experiment_of(run).problem, generation))
+    return found
+
+
+def _text_of_tree(tree: gp.PrimitiveTree) -> ProgramText:
+    """With the comments of where it came from. Its nodes may have been changed since."""
+    try:
+        text = to_exact_text(tree)
+    except (AttributeError, TypeError):
+        raise InputError(
+            f"A program is a tree, a text or a path, not {quoted(repr(tree))}."
+        ) from None
+    if origin := origin_of(tree):
+        comments = "".join(re.findall(r"^[^\S\n]*;.*\n", origin.text + "\n", re.MULTILINE))
+        return ProgramText(comments + text, origin.source, origin.folder)
+    return ProgramText(text)
 
 
 def _standard_input() -> str:
@@ -43,24 +58,45 @@ def _standard_input() -> str:
     return text
 
 
+def _is_leaf(text: str, problem: Problem) -> bool:
+    try:
+        return len(problem.parse(text)) == 1
+    except InputError:
+        return False
+
+
+def is_run(given: object, problem: Problem) -> bool:
+    """Whether `find_text` would take this for a run folder."""
+    if not isinstance(given, str | os.PathLike) or "\0" in os.fspath(given):
+        return False
+    return os.path.isdir(user_path(given)) and not (
+        isinstance(given, str) and _is_leaf(given, problem)
+    )
+
+
 def _locate(given: str | os.PathLike[str], problem: Problem) -> ProgramText:
     text = os.fspath(given)
-    if text == "-":
+    if given == "-":
         return ProgramText(_standard_input(), "Standard input")
     is_one_word = re.fullmatch(r"[^\s();:\uff08]+", text)
-    if is_one_word and isinstance(given, str):
-        with contextlib.suppress(InputError):
-            problem.parse(text)
-            return ProgramText(text)  # a leaf, even if a file has the same name
-    if os.path.isdir(text):
-        return champion_text(Run(text))
-    if os.path.exists(text):
-        return ProgramText(read_text(Path(text)), text, Path(text).parent)
+    if is_one_word and isinstance(given, str) and _is_leaf(text, problem):
+        if os.path.exists(text):
+            log.warning(
+                "Warning: %r is read as a program. For the file or run, write ./%s", text, text
+            )
+        return ProgramText(text)
+    if text.strip() and "\0" not in text and os.path.exists(path := user_path(text)):
+        if text in problem.shipped_programs():
+            log.warning("Warning: %s is read from this folder, and is not the shipped one.", text)
+        if path.is_dir():
+            return text_of_run(Run(path))
+        return ProgramText(read_text(path), text, path.parent)
     name, shipped = canonical_name(text[:200]), problem.shipped_programs()
     if name in shipped:
         return ProgramText(read_text(shipped[name]), name, shipped[name].parent)
     nodes = problem.primitive_set.mapping
-    if (is_one_word and name not in nodes) or re.search(r"^[^;(]*([/\\]|\.(sexp|txt)$)", text):
+    is_path = not isinstance(given, str) or re.search(r"^[^;(]*([/\\]|\.(sexp|txt)$)", text)
+    if is_path or (is_one_word and name not in nodes):
         leaves = [word for word, node in nodes.items() if not node.arity]
         hint = suggestion(name, [*shipped, *leaves])
         raise InputError(f"There is no file, run folder or program {quoted(text, 200)}. {hint}")
@@ -77,15 +113,29 @@ def check_suits(program: ProgramText, problem: Problem) -> None:
     if stated in PROBLEMS:
         advice = f" Try: gp-snake {problem_class(stated).next_command(program.source)}"
     elif os.path.isdir(program.source):
-        advice = f" To see it: gp-snake report {shlex.quote(program.source)}"
+        advice = f" To see it: gp-snake report {shell_word(program.source)}"
     raise InputError(f"{program.source} is a program for {title}, not {problem.title}.{advice}")
 
 
-def find_text(given: str | os.PathLike[str], problem: Problem) -> ProgramText:
+def find_text(
+    given: gp.PrimitiveTree | str | os.PathLike[str],
+    problem: Problem,
+    generation: int | None = None,
+) -> ProgramText:
     """The text of the program that a user means, for `problem.read`.
+
+    A tree becomes text too, so it is checked in the same way, whoever made it.
 
     Raises:
         InputError: There is no such program, or it is another problem's.
     """
-    check_suits(program := _locate(given, problem), problem)
+    if generation is not None:
+        if not is_run(given, problem):
+            raise InputError(f"Only a run has generations, and {quoted(given)} is no run folder.")
+        program = text_of_run(Run(given), generation)
+    elif isinstance(given, str | os.PathLike):
+        program = _locate(given, problem)
+    else:
+        program = _text_of_tree(given)
+    check_suits(program, problem)
     return program

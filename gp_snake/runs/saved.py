@@ -10,13 +10,18 @@ import numpy as np
 
 from gp_snake.config.layers import Draft
 from gp_snake.errors import InputError
-from gp_snake.gp.language import Tree
+from gp_snake.gp.language import Tree, with_origin
+from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import Floats
+from gp_snake.gp.sexpr import ProgramText, program_file
+from gp_snake.paths import Anchored, readable, user_path
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.record import from_description
 from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment, checked_experiment
+from gp_snake.runs.logfile import row_count
 from gp_snake.runs.tables import Table
+from gp_snake.words import html_table
 
 
 def read_summary(folder: Path, measures: Iterable[str] = ()) -> dict[str, Any] | None:
@@ -91,8 +96,9 @@ def validation_table(folder: Path, may_thin: bool = False) -> Table | None:
 class Run:
     """A run folder, as it was when each attribute was first read.
 
+    It can be given wherever its folder can.
+
     Attributes:
-        folder: Where it is.
         config: Every setting.
         summary: The content of `summary.json`; None until the run has finished.
 
@@ -101,13 +107,34 @@ class Run:
     """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder)
+        self._place = Anchored(user_path(folder))
         self._experiment = saved_experiment(self.folder)
         self.config: dict[str, Any] = self._experiment.config.as_dict()
         self.summary = read_summary(self.folder, self._experiment.problem.measures)
 
+    @property
+    def folder(self) -> Path:
+        """Where it is."""
+        return self._place.path
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
+
+    def _repr_html_(self, is_kept: bool = True) -> str:
+        config, problem = self._experiment.config, self._experiment.problem
+        rows = [["run", f"{config.name}, seed {config.seed}"]]
+        rows += [["folder", readable(self.folder)]] if is_kept else []
+        if self.summary:
+            result, last = self.summary["champion"], self.summary["generations"]
+            rows += [["generations", f"{last:,}, stopped by {self.summary['stopped_by']}"]]
+            rows += [["champion", result["program"]], ["on", problem.result_heading(result)]]
+            return html_table(rows + problem.result_rows(result))
+        done = row_count(self.folder / layout.HISTORY)
+        state = f"{done - 1:,} of {config.last_generation:,}" if done else "none yet"
+        return html_table([*rows, ["generations", f"{state}; not finished"]])
 
     @functools.cached_property
     def _table(self) -> Table:
@@ -132,9 +159,28 @@ class Run:
 
     @functools.cached_property
     def champion(self) -> Tree:
-        """The champion; or, of a run in progress, the latest generation's best."""
-        text = self.summary["champion"]["program"] if self.summary else self.best_programs[-1]
-        return self._experiment.problem.parse(text, f"The champion of {self.folder}")
+        """The champion; or, of a run in progress, the latest best. It brings the run's rules."""
+        return program_of(self, self._experiment.problem)
+
+
+def program_of(run: Run, problem: Problem, generation: int | None = None) -> Tree:
+    """A run's champion or a generation's best, marked with what a `.sexp` file would say of it.
+
+    Raises:
+        InputError: The run has no such generation.
+    """
+    if generation is None:
+        text = run.summary["champion"]["program"] if run.summary else run.best_programs[-1]
+    elif len(rows := np.flatnonzero(run._table.numbers("generation") == generation)):
+        text = run.best_programs[rows[0]]
+    else:
+        last = len(run.best_programs) - 1
+        raise InputError(
+            f"{run.folder} has generations 0 to {last}, and none numbered {generation}."
+        )
+    tree = problem.parse(text, f"The program of {run.folder}")
+    file = program_file(tree, problem.comments(tree))
+    return with_origin(tree, ProgramText(file, str(run.folder), run.folder))
 
 
 def experiment_of(run: Run) -> Experiment:

@@ -5,7 +5,7 @@ import secrets
 from gp_snake.errors import InputError, PluginNeeded, quoted
 from gp_snake.gp.language import Tree
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.programs import champion_text, check_suits, find_text
+from gp_snake.runs.programs import check_suits, find_text, text_of_run
 from gp_snake.runs.saved import Run, last_population
 
 # The programs are written into `config.yaml`, which has to stay within a config's limits.
@@ -18,7 +18,7 @@ def _trees_of_run(run: Run, experiment: Experiment) -> list[Tree]:
     if not run.summary:
         raise InputError(f"Cannot seed from {run.folder}: it has not finished.")
     problem = experiment.problem
-    check_suits(champion := champion_text(run), problem)
+    check_suits(champion := text_of_run(run), problem)
     others = last_population(run.folder)[: min(MAX_SEEDS, experiment.config.population)]
     return [problem.read(champion), *(problem.parse(text, str(run.folder)) for text in others)]
 

@@ -1,6 +1,7 @@
 """Starting and resuming runs. Every check is made before a folder is touched."""
 
 import contextlib
+import dataclasses
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from gp_snake.config.layers import Draft
 from gp_snake.errors import InputError
 from gp_snake.files import write_atomically
 from gp_snake.parallel.workers import open_workers
+from gp_snake.paths import shell_word
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.record import continued, described
@@ -18,7 +20,8 @@ from gp_snake.runs import folder as layout
 from gp_snake.runs.checkpoint import Checkpoint, load_checkpoint, versions
 from gp_snake.runs.experiment import Experiment, checked_experiment
 from gp_snake.runs.history import Generation
-from gp_snake.runs.loop import Draw, Loop
+from gp_snake.runs.logfile import row_count
+from gp_snake.runs.loop import REQUEST, Draw, Loop
 from gp_snake.runs.saved import read_summary, replaced_code, saved_experiment
 from gp_snake.runs.seeding import resolved
 from gp_snake.runs.trial import try_out
@@ -44,7 +47,7 @@ class OpenRun(NamedTuple):
 def _refuse_if_used(folder: Path) -> None:
     if not layout.is_unused(folder):
         is_run = (folder / layout.CONFIG).exists()
-        advice = f", or continue it with `gp-snake resume {folder}`" if is_run else ""
+        advice = f", or continue it with `gp-snake resume {shell_word(folder)}`" if is_run else ""
         raise InputError(
             f"{folder} already exists and is never overwritten. Choose another --out{advice}."
         )
@@ -121,9 +124,19 @@ def _record_changes(folder: Path, before: Plugins, now: Plugins, generation: int
 
 @contextlib.contextmanager
 def resume_run(
-    folder: Path, generations: int | None, given: Sequence[Part], resources: Resources
+    folder: Path,
+    generations: int | None,
+    given: Sequence[Part],
+    resources: Resources,
+    finish: bool = False,
 ) -> Iterator[OpenRun]:
-    """Take up a saved run, with the code that is `given`, and hold its lock."""
+    """Take up a saved run, with the code that is `given`, and hold its lock.
+
+    With `finish`, it ends with the last generation that it has logged. The checkpoint may be a
+    few generations older, and those are then bred again.
+    """
+    if finish and generations is not None:
+        raise InputError("A run is either finished where it stands, or taken to a generation.")
     saved_experiment(folder)  # so that no lock is left in a folder that is not a run's
     with layout.locked(folder), open_workers(resources.jobs, resources.dask) as workers:
         stored = saved_experiment(folder)  # again, now that nobody else can change it
@@ -138,15 +151,17 @@ def resume_run(
                 f"{config.generations}."
             )
         summary = read_summary(folder, experiment.problem.measures)
-        is_over = summary and (
-            reached == config.generations or summary.get("stopped_by") != "generations"
-        )
+        reason = summary and summary.get("stopped_by")
+        was_cut_short = reason in ("generations", "seconds", REQUEST)
+        is_over = summary and (finish or reached == config.generations or not was_cut_short)
         if is_over and start and config == saved.config:
             log.info("%s has already finished.", folder)
             yield OpenRun(folder, experiment, iter(()))
             return
         if start:
             _warn_of_other_versions(start)
+            if summary:  # whoever resumes a run that has ended grants it its time anew
+                start = dataclasses.replace(start, seconds=0.0)
         if resources.tries_plugins:
             try_out(experiment)
         # The summary marks a finished run, so it steps aside. The other results stay as they are
@@ -156,6 +171,7 @@ def resume_run(
         has_changed = _record_changes(folder, stored.plugins, experiment.plugins, reached)
         if config != stored.config or has_changed:
             write_atomically(folder / layout.CONFIG, to_yaml(config, repeats=not has_changed))
-        rows = Loop(folder, experiment, workers, resources.draw).generations(start)
+        finish_at = row_count(folder / layout.HISTORY) - 1 if finish else None
+        rows = Loop(folder, experiment, workers, resources.draw).generations(start, finish_at)
         with contextlib.closing(rows):
             yield OpenRun(folder, experiment, rows)

@@ -10,6 +10,7 @@ from gp_snake.config.checking import checked
 from gp_snake.config.layers import Draft
 from gp_snake.config.operators import Fitness
 from gp_snake.config.options import offered_by_plugins
+from gp_snake.config.python_values import plain
 from gp_snake.config.schema import Config, defaults
 from gp_snake.config.values import (
     Count,
@@ -107,7 +108,8 @@ class SnakeConfig(Config):
     @classmethod
     def _functions_make_a_language(cls, given: list[str], info: ValidationInfo) -> list[str]:
         dialect = _dialect(info)
-        words = [read_name(word, [*dialect.function_sets, *dialect.signatures]) for word in given]
+        known = [*dialect.function_sets, *dialect.signatures, *dialect.aliases]
+        words = [dialect.aliases.get(name := read_name(word, known), name) for word in given]
         names = dialect.expand(words)
         if rules := info.data.get("rules"):
             dialect.check_playable(names, rules.build())
@@ -151,7 +153,7 @@ class _OnlyRules(Section):
 
 def parse_rules(given: str | Mapping[str, Any], place: str) -> Rules:
     """Rules as a config gives them: a preset or a mapping, which may be YAML text."""
-    draft = Draft(place)
+    draft, given = Draft(place), plain(given)
     if isinstance(given, str):
         document = read_yaml(given, place, has_lines=False)
         given, draft = document.data or {}, draft.with_faults(*document.faults)

@@ -63,6 +63,7 @@ class Dialect:
         sensors: Every sensor by its number in the engine.
         branches: The name of each sensor's two-way branch, with that number.
         conditions: The same for its condition.
+        aliases: The published branches by their sensors' names: `if-danger-ahead` is `if-1`.
         signatures: Every primitive, in the order that evolution draws them.
     """
 
@@ -73,6 +74,8 @@ class Dialect:
             self.sensors[number] = own_sensor(part)
         self.branches = _last_of_each((_branch_name(n, s.name), n) for n, s in self.sensors.items())
         self.conditions = _last_of_each((sensor.name, n) for n, sensor in self.sensors.items())
+        named = {f"if-{sensor.name}": f"if-{n}" for n, sensor in enumerate(TABULATED)}
+        self.aliases = {alias: name for alias, name in named.items() if alias not in self.branches}
         self.signatures = {
             **dict.fromkeys(TURNS, Signature(Action)),
             "proc": _TWO_ACTIONS,
@@ -116,7 +119,10 @@ class Dialect:
 
     @functools.cached_property
     def vocabulary(self) -> gp.PrimitiveSetTyped:
-        return self.primitive_set(self.signatures)
+        everything = self.primitive_set(self.signatures)
+        for alias, name in self.aliases.items():
+            everything.mapping[alias] = everything.mapping[name]
+        return everything
 
     def parse(self, text: str, source: str = "The program") -> Tree:
         """Read a program that may use any primitive."""

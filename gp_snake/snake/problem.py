@@ -1,10 +1,8 @@
 """Snake as a problem for evolution."""
 
-import dataclasses
 import functools
 import logging
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,9 +18,10 @@ from gp_snake.gp.problem import Games, Problem, Result, Scored
 from gp_snake.gp.scores import Floats, Scores, finite_or_none, from_log
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.parallel.workers import Workers, open_workers
+from gp_snake.paths import shell_word, unmistakable
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.parts import Part
-from gp_snake.snake import explain, simulation
+from gp_snake.snake import explain, recording, simulation, wording
 from gp_snake.snake.config import SnakeConfig
 from gp_snake.snake.engine import machine
 from gp_snake.snake.engine.evaluator import Evaluator, Played
@@ -33,7 +32,6 @@ from gp_snake.snake.own_fitness import own_log_fitness
 log = logging.getLogger(__name__)
 
 _SHOWN_SEED = 1  # of the games that a report shows, as for `simulate`
-_MAX_REPLAY_MOVES = 200_000
 # `; sensor NAME: DIGEST FILE` in a program's file says that it asks a sensor of a user's.
 _SENSOR_COMMENT = re.compile(r"^; sensor (\S+): ([0-9a-f]{8}) ?(.*)", re.MULTILINE)
 
@@ -103,7 +101,7 @@ class SnakeProblem(Problem):
     def _log_fitness(self, played: Played, lengths: Floats, times: Floats) -> Floats:
         section = self._config.fitness
         if part := self._plugins.find(section.kind, section.name):
-            return own_log_fitness(part, section.options, played)
+            return own_log_fitness(part, section.options, played, section.games)
         logs = FORMULAS[section.name](lengths, times, self.rules.start_length, section.constants)
         if len(faulty := np.flatnonzero(np.isnan(logs))):
             index = faulty[0]
@@ -151,14 +149,13 @@ class SnakeProblem(Problem):
         shares = replay = None
         if self._can_play(simple):
             shares = explain.visit_shares(simple, rules, simulation.games_key(_SHOWN_SEED), dialect)
-            game = simulation.first_game(simple, rules, _SHOWN_SEED, dialect, _MAX_REPLAY_MOVES)
-            replay = dataclasses.asdict(game) | dataclasses.asdict(rules)
-            replay |= {"body": rules.start_body, "heading": rules.start_heading}
+            game = recording.shown_game(simple, rules, _SHOWN_SEED, dialect)
+            replay = recording.recording(simple, game, rules, dialect, shares)
         return Exhibit(
             simple,
-            explain.flow_boxes(simple, shares, dialect),
-            notes=[explain.SKEW_NOTE] if rules.has_quirks else [],
-            english=explain.in_english(simple, dialect),
+            wording.flow_boxes(simple, shares, dialect),
+            notes=[wording.SKEW_NOTE] if rules.has_quirks else [],
+            english=wording.in_english(simple, dialect),
             replay=replay,
             lacking=[] if replay else [part.kept_at for part in self._own_sensors(simple)],
         )
@@ -174,4 +171,4 @@ class SnakeProblem(Problem):
 
     @classmethod
     def next_command(cls, run: str) -> str:
-        return f"simulate {shlex.quote(run)} --watch"
+        return f"simulate {shell_word(unmistakable(run))} --watch"

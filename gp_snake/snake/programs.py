@@ -11,7 +11,8 @@ from deap import gp
 from gp_snake.config.layers import Draft
 from gp_snake.errors import InputError
 from gp_snake.gp import sexpr
-from gp_snake.gp.language import Tree, to_text
+from gp_snake.gp.language import Tree, with_origin
+from gp_snake.gp.sexpr import ProgramText
 from gp_snake.plugins.parts import Part
 from gp_snake.runs.experiment import experiment_with_code
 from gp_snake.runs.programs import find_text
@@ -50,23 +51,32 @@ def snake_with(parts: Sequence[Part] = ()) -> SnakeProblem:
     return _snake(sensors) if sensors else _plain_snake()
 
 
+def read_program(found: ProgramText, snake: SnakeProblem) -> Tree:
+    """The tree, which goes on bringing whatever the text's comments say."""
+    tree = snake.read(found)
+    return with_origin(tree, found) if ";" in found.text else tree
+
+
 def find_program(
-    given: gp.PrimitiveTree | str | os.PathLike[str], snake: SnakeProblem | None = None
+    given: gp.PrimitiveTree | str | os.PathLike[str],
+    snake: SnakeProblem | None = None,
+    generation: int | None = None,
 ) -> Program:
-    """The program that a user means. A tree is checked as text is, whoever made it."""
+    """The program that a user means. With a `generation`, that generation's best of a run."""
     snake = snake or snake_with()
-    if not isinstance(given, str | os.PathLike):
-        return Program(snake.parse(to_text(given)), "")
-    found = find_text(given, snake)
-    tree, rules = snake.read(found), sexpr.comment("rules", found.text)
+    found = find_text(given, snake, generation)
+    tree, rules = read_program(found, snake), sexpr.comment("rules", found.text)
     label = found.source if found.folder else str(tree)
+    label += "" if generation is None else f", generation {generation}"
     return Program(tree, label, parse_rules(rules, found.source) if rules else None)
 
 
-def rules_for(programs: Sequence[Program], override: str | Mapping[str, Any] | None) -> Rules:
-    """The rules under which these programs are to meet the same games."""
+def rules_for(
+    programs: Sequence[Program], override: str | Mapping[str, Any] | None, option: str = "--rules"
+) -> Rules:
+    """The rules under which these programs are to meet the same games. Messages name `option`."""
     if override is not None:
-        return parse_rules(override, "--rules" if isinstance(override, str) else "The arguments")
+        return parse_rules(override, option.rstrip("="))
     brought = list(dict.fromkeys(program.rules for program in programs if program.rules))
     if len(brought) > 1:
         raise InputError(
@@ -76,6 +86,7 @@ def rules_for(programs: Sequence[Program], override: str | Mapping[str, Any] | N
     if not brought and any(published_generation(p.tree) is not None for p in programs):
         log.warning(
             "Hint: this published program was evolved under the 'original' rules, and is being "
-            "played under 'standard'. Add --rules original to see its published score."
+            "played under 'standard'. Add %s to see its published score.",
+            "rules='original'" if option.endswith("=") else "--rules original",
         )
     return brought[0] if brought else PRESETS["standard"]

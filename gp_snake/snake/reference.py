@@ -1,8 +1,10 @@
 """The reference player: it walks the tree for every move. The engine is tested against it."""
 
+import functools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from gp_snake.gp.language import Tree, children
 from gp_snake.snake.game import UNFINISHED, Game, Trace, food_candidates
@@ -21,31 +23,60 @@ def sense(number: int, game: Game, dialect: Dialect = BUILT_IN) -> bool:
     return bool(sensor.holds(board, sensor.argument))
 
 
-class Player:
-    """Runs a program. Stacks take the place of recursion, so any depth works."""
+class Decision(NamedTuple):
+    """How a program came to a move, since its last one."""
 
-    def __init__(self, tree: Tree, dialect: Dialect = BUILT_IN) -> None:
+    move: str
+    nodes: tuple[int, ...]  # the actions that it passed, ending with the move's
+    asked: tuple[tuple[int, bool], ...]  # each sensor's number and its answer, in order
+
+
+class Player:
+    """Runs a program. Stacks take the place of recursion, so any depth works.
+
+    Args:
+        senses: What answers a sensor in place of `sense`.
+    """
+
+    def __init__(
+        self,
+        tree: Tree,
+        dialect: Dialect = BUILT_IN,
+        senses: Callable[[int, Game], bool] | None = None,
+    ) -> None:
         self.dialect = dialect
         self.names = [node.name for node in tree]
         self.arguments = children(tree)
         self.visits: Counter[int] = Counter()  # how often each node has been reached
+        self._senses = senses or functools.partial(sense, dialect=dialect)
+        self._asked: list[tuple[int, bool]] = []
 
-    def moves(self, game: Game) -> Iterator[str]:
+    def decisions(self, game: Game) -> Iterator[Decision]:
         """The program's moves, without end. The caller makes each before asking for the next."""
         pending: list[int] = []
+        passed: list[int] = []
         while True:
             node = pending.pop() if pending else 0
             self.visits[node] += 1
+            passed.append(node)
             name, arguments = self.names[node], self.arguments[node]
             if name in TURNS:
-                yield name
+                decision = Decision(name, tuple(passed), tuple(self._asked))
+                passed, self._asked = [], []
+                yield decision
             elif name == "proc":
                 pending += reversed(arguments)
             elif name == "if":
                 pending.append(arguments[1 if self._holds(arguments[0], game) else 2])
             else:
-                holds = sense(self.dialect.branches[name], game, self.dialect)
-                pending.append(arguments[0 if holds else 1])
+                pending.append(arguments[0 if self._ask(self.dialect.branches[name], game) else 1])
+
+    def moves(self, game: Game) -> Iterator[str]:
+        return (decision.move for decision in self.decisions(game))
+
+    def _ask(self, sensor: int, game: Game) -> bool:
+        self._asked.append((sensor, holds := self._senses(sensor, game)))
+        return holds
 
     def _holds(self, condition: int, game: Game) -> bool:
         value = False
@@ -55,7 +86,7 @@ class Player:
             name, arguments = self.names[node], self.arguments[node]
             self.visits[node] += not first_is_done
             if name in self.dialect.conditions:
-                value = sense(self.dialect.conditions[name], game, self.dialect)
+                value = self._ask(self.dialect.conditions[name], game)
             elif not first_is_done:
                 pending += [(node, True), (arguments[0], False)]
             elif name == "not":

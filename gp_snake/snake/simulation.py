@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -23,9 +23,10 @@ from gp_snake.snake.explain import machine_of
 from gp_snake.snake.game import Trace
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.rules import ENDINGS, Rules
-from gp_snake.words import as_shares, with_interval
+from gp_snake.words import as_shares, html_table, with_interval
 
 MAX_GAMES = 1_000_000_000
+MAX_GAMES_KEPT = 1_000_000
 MAX_PROGRAMS = 50
 MAX_TRACE_MOVES = 1_000_000
 _GAMES_AT_ONCE = 50_000
@@ -52,8 +53,23 @@ class Simulation:
     log_fitness: float
     endings: dict[str, int]
 
+    # These are no fields, so `dataclasses.asdict` still gives what JSON can hold.
+    @property
+    def lengths(self) -> NDArray[np.int64] | None:
+        """The final length in each game; None beyond a million games."""
+        return vars(self).get("_lengths")
+
+    @property
+    def times(self) -> NDArray[np.int64] | None:
+        """The completed moves in each game; None beyond a million games."""
+        return vars(self).get("_times")
+
     def as_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
+
+    def _repr_html_(self) -> str:
+        heading = [["program", self.program], ["rules", str(Rules(**self.rules))]]
+        return html_table([*heading, ["games", f"{self.games:,}"], *result_rows(self.as_dict())])
 
 
 @dataclass(frozen=True)
@@ -162,6 +178,18 @@ def games_key(seed: int) -> int:
     return stream_key(seed, "simulate")
 
 
+def _pieces(
+    trees: Sequence[Tree], rules: Rules, games: int, seed: int, workers: Workers, dialect: Dialect
+) -> Iterator[Played]:
+    if not 1 <= games <= MAX_GAMES:
+        raise InputError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
+    dialect.check_playable(names := {node.name for tree in trees for node in tree}, rules)
+    evaluator = Evaluator(rules, dialect, names, workers)
+    key, numbers = games_key(seed), range(games)
+    for start in numbers[::_GAMES_AT_ONCE]:
+        yield evaluator.play(trees, key, numbers[start : start + _GAMES_AT_ONCE])
+
+
 def simulate(
     trees: Sequence[Tree],
     rules: Rules,
@@ -170,16 +198,28 @@ def simulate(
     workers: Workers,
     dialect: Dialect = BUILT_IN,
 ) -> Summary:
-    if not 1 <= games <= MAX_GAMES:
-        raise InputError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
-    dialect.check_playable(names := {node.name for tree in trees for node in tree}, rules)
-    evaluator = Evaluator(rules, dialect, names, workers)
-    key, numbers = games_key(seed), range(games)
-    pieces = (
-        evaluator.play(trees, key, numbers[start : start + _GAMES_AT_ONCE])
-        for start in numbers[::_GAMES_AT_ONCE]
-    )
-    return summarise(trees, rules, pieces)
+    return summarise(trees, rules, _pieces(trees, rules, games, seed, workers, dialect))
+
+
+def game_by_game(
+    tree: Tree,
+    rules: Rules,
+    games: int,
+    seed: int,
+    workers: Workers,
+    dialect: Dialect,
+    advance: Callable[[int], None],
+) -> Simulation:
+    """As `simulate`, with each game's result. `advance` is told how many have been played."""
+    tally, kept = _Tally(), []
+    for played in _pieces([tree], rules, games, seed, workers, dialect):
+        tally.add(played.results[0])
+        kept += [played.results[0]] if games <= MAX_GAMES_KEPT else []
+        advance(tally.length.count)
+    result = tally.simulation(tree, rules)
+    for column in ("length", "time") if kept else ():
+        vars(result)[f"_{column}s"] = np.concatenate([r[column] for r in kept], dtype=np.int64)
+    return result
 
 
 def first_game(
@@ -190,7 +230,8 @@ def first_game(
     max_moves: int = MAX_TRACE_MOVES,
 ) -> Trace:
     """The first of the games that `simulate` plays with this seed."""
-    own = sensors_for((node.name for node in tree), dialect)
+    dialect.check_playable(names := {node.name for node in tree}, rules)
+    own = sensors_for(names, dialect)
     return playing.trace(
         machine_of(tree, rules, dialect), rules, games_key(seed), 0, max_moves, own
     )

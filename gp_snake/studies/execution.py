@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from gp_snake.errors import InputError, quoted
 from gp_snake.files import write_atomically
-from gp_snake.parallel.processes import Processes
+from gp_snake.parallel.processes import Processes, can_start
 from gp_snake.parallel.workers import job_count, open_workers
 from gp_snake.runs import folder as layout
 from gp_snake.runs.champion import run_heats
-from gp_snake.runs.loop import Draw
+from gp_snake.runs.loop import Draw, save_picture
 from gp_snake.runs.starting import Resources, resume_run, start_run
 from gp_snake.runs.tables import csv_lines
 from gp_snake.runs.trial import try_out
@@ -160,7 +160,7 @@ def _outcomes(
         tasks = [task for task in tasks if task.folder.exists()]  # begun here, so finished here
         yield from _on_cluster(new, dask) if new else ()
     count = min(job_count(jobs), len(tasks))
-    yield from _in_processes(tasks, count) if count > 1 else map(_run_here, tasks)
+    yield from _in_processes(tasks, count) if count > 1 and can_start() else map(_run_here, tasks)
 
 
 class OpenStudy(NamedTuple):
@@ -218,5 +218,5 @@ def conclude(folder: Path, draw: Callable[[Results], bytes]) -> Results:
                 else:
                     rows = [list(columns), *zip(*columns.values(), strict=True)]
                     write_atomically(folder / f"{name}.csv", csv_lines(rows))
-            write_atomically(folder / PLOT, draw(results))
+            save_picture(folder / PLOT, lambda: draw(results))
     return results

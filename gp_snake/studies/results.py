@@ -3,7 +3,6 @@
 import functools
 import logging
 import os
-import shlex
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
@@ -11,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gp_snake.config.values import read_scalar
 from gp_snake.errors import InputError
+from gp_snake.paths import readable, shell_line
 from gp_snake.runs import folder as layout
+from gp_snake.runs.loop import REQUEST
 from gp_snake.runs.saved import read_summary, replaced_code, saved_experiment
 from gp_snake.runs.tables import Cell, Table
 from gp_snake.studies import statistics, success
@@ -57,6 +57,8 @@ def _finished(folder: Path, variant: Variant, seed: int) -> Finished | None:
     check_follows_plan(folder, variant, seed)
     problem, planned = variant.experiment.problem, variant.experiment.config.generations
     summary = read_summary(folder, problem.measures) or {}
+    if summary.get("stopped_by") == REQUEST:
+        raise InputError("It was finished early, and `gp-snake resume` can take it to its end.")
     is_as_long = summary.get("generations") == planned or summary.get("stopped_by") != "generations"
     if summary.get("seed") != seed or not is_as_long:
         raise InputError(f"Its {layout.SUMMARY} is not that of its config.")
@@ -68,7 +70,7 @@ def _prefixes(folders: Sequence[Path], plans: Sequence[Plan]) -> list[str]:
     if len(plans) == 1:
         return [""]
     names = [plan.name for plan in plans]
-    return [f"{name}: " for name in (names if len(set(names)) == len(names) else folders)]
+    return [f"{readable(name)}: " for name in (names if len(set(names)) == len(names) else folders)]
 
 
 def _columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, list[Any]]:
@@ -120,9 +122,7 @@ class Results:
     def require_runs(self) -> None:
         for folder, plan in zip(self.folders, self.plans, strict=True):
             if all(group.study != folder for group in self.groups):
-                command = shlex.join(
-                    ["gp-snake", "study", str(plan.source or "CONFIG"), "--out", str(folder)]
-                )
+                command = shell_line("gp-snake", "study", plan.source or "CONFIG", "--out", folder)
                 raise InputError(f"The study {folder} has no finished run. To make them: {command}")
 
     @property
@@ -227,29 +227,3 @@ def read_results(*folders: Path) -> Results:
     if any(each != rules[0] for each in rules):
         log.warning("Warning: these studies have different rules, so their scores may not compare.")
     return results
-
-
-class Study:
-    """A study's tables. Each is a mapping of columns, which `pandas.DataFrame` takes.
-
-    Attributes:
-        folder: Where it is.
-        results: A row for each run that is counted, as in `results.csv`.
-        medians: A row for each variant.
-        comparisons: A row for each pair that is tested.
-        success: With a `target`, a row for each variant.
-        left_out: The runs that failed, are damaged or differ from the plan, with the reason.
-    """
-
-    def __init__(self, results: Results) -> None:
-        tables = results.tables()
-        self.folder, self.left_out = results.folders[0], dict(results.left_out)
-        self.results = {
-            name: list(map(read_scalar, column)) if name.startswith("sweep.") else column
-            for name, column in tables["results"].items()
-        }
-        self.medians = tables["medians"]
-        self.comparisons, self.success = tables["comparisons"], tables["success"]
-
-    def __repr__(self) -> str:
-        return f"Study({str(self.folder)!r})"

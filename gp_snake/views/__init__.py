@@ -12,16 +12,16 @@ if TYPE_CHECKING:
 
 def draw_run(folder: Path) -> bytes:
     """A run's `fitness.png`."""
-    from gp_snake.views.curves import curves_figure
-    from gp_snake.views.figures import rendered
+    from gp_snake.views.charts.curves import curves_figure
+    from gp_snake.views.charts.figures import rendered
 
     return rendered(curves_figure([folder]), "png")
 
 
 def draw_study(results: "Results") -> bytes:
     """A study's `study.png`."""
-    from gp_snake.views.figures import rendered
-    from gp_snake.views.panels import Choices
-    from gp_snake.views.study_plot import study_figure
+    from gp_snake.views.charts.figures import rendered
+    from gp_snake.views.charts.panels import Choices
+    from gp_snake.views.charts.study_plot import study_figure
 
     return rendered(study_figure(results, Choices("games")), "png")

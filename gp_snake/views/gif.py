@@ -16,43 +16,50 @@ _BOARD_PIXELS, _MARGIN, _CAPTION = 320, 8, 22
 _FRAME_MS, _LAST_FRAME_MS = 40, 2000
 
 
-def _frames(trace: Trace, rules: Rules) -> Iterator[Image.Image]:
-    side = max(2, _BOARD_PIXELS // max(rules.width, rules.height))
-    width, height = rules.width * side, rules.height * side
-    empty = Image.new("P", (max(width, 240) + 2 * _MARGIN, height + 2 * _MARGIN + _CAPTION), _FRAME)
-    empty.putpalette(_PALETTE)
-    left, top, gap = (empty.width - width) // 2, _MARGIN + _CAPTION, side // 6
-    ImageDraw.Draw(empty).rectangle((left, top, left + width - 1, top + height - 1), _BOARD)
-    font = ImageFont.load_default(14)
+class Painter:
+    """Draws the positions of games under some rules."""
 
-    def box(one: Cell, other: Cell) -> tuple[int, int, int, int]:
+    def __init__(self, rules: Rules) -> None:
+        self._side = max(2, _BOARD_PIXELS // max(rules.width, rules.height))
+        width, height = rules.width * self._side, rules.height * self._side
+        size = max(width, 240) + 2 * _MARGIN, height + 2 * _MARGIN + _CAPTION
+        self._empty = Image.new("P", size, _FRAME)
+        self._empty.putpalette(_PALETTE)
+        self._corner = left, top = (size[0] - width) // 2, _MARGIN + _CAPTION
+        board = left, top, left + width - 1, top + height - 1
+        ImageDraw.Draw(self._empty).rectangle(board, _BOARD)
+        self._font = ImageFont.load_default(14)
+
+    def _box(self, one: Cell, other: Cell) -> tuple[int, int, int, int]:
         (x0, y0), (x1, y1) = sorted([one, other])
-        far = side - 1 - gap
+        (left, top), side = self._corner, self._side
+        near, far = side // 6, side - 1 - side // 6
         return (
-            left + x0 * side + gap,
-            top + y0 * side + gap,
+            left + x0 * side + near,
+            top + y0 * side + near,
             left + x1 * side + far,
             top + y1 * side + far,
         )
 
-    def frame(game: Game, ending: str) -> Image.Image:
-        image = empty.copy()
+    def frame(self, game: Game, ending: str | None = None) -> Image.Image:
+        image = self._empty.copy()
         draw, body = ImageDraw.Draw(image), list(game.body)
         for cell, behind in pairwise(body):
-            draw.rectangle(box(cell, behind), _BODY)
-        draw.ellipse(box(game.food, game.food), _FOOD)
-        draw.rectangle(box(game.head, game.head), _HEAD)
-        draw.text(
-            (_MARGIN, _MARGIN - 2), f"length {len(body)}   move {game.time}   {ending}", _TEXT, font
-        )
+            draw.rectangle(self._box(cell, behind), _BODY)
+        draw.ellipse(self._box(game.food, game.food), _FOOD)
+        draw.rectangle(self._box(game.head, game.head), _HEAD)
+        caption = f"length {len(body)}   move {game.time}   {ending or ''}"
+        draw.text((_MARGIN, _MARGIN - 2), caption, _TEXT, self._font)
         return image
 
-    stride = 1 + len(trace.moves) // MAX_FRAMES
+
+def _frames(trace: Trace, rules: Rules) -> Iterator[Image.Image]:
+    painter, stride = Painter(rules), 1 + len(trace.moves) // MAX_FRAMES
     for game in trace.replay(rules):
         if game.time == len(trace.moves):
-            yield frame(game, trace.ending)
+            yield painter.frame(game, trace.ending)
         elif game.time % stride == 0:
-            yield frame(game, "")
+            yield painter.frame(game)
 
 
 def animated_gif(trace: Trace, rules: Rules) -> bytes:

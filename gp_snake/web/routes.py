@@ -17,6 +17,7 @@ from pydantic import BaseModel, Field
 from gp_snake.boards import contests
 from gp_snake.boards.llm.services import PRESETS, key_for, own_address, read_address
 from gp_snake.errors import InputError, needing_extra, quoted
+from gp_snake.views import viewer
 from gp_snake.web.guard import Guard
 from gp_snake.web.keys import Keys
 from gp_snake.web.referee import Referee
@@ -176,5 +177,6 @@ def application(data: Path, runs: Sequence[Path], host: str) -> Guard:
     for error in (InputError, RequestValidationError, sqlite3.Error, OSError):
         app.add_exception_handler(error, _explain)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and modules refuse
+    app.mount("/viewer", StaticFiles(directory=viewer.FOLDER))
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return Guard(app, host)

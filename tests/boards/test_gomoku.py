@@ -8,7 +8,7 @@ import pytest
 from support import SAMPLES, cli, results
 
 import gp_snake
-from gp_snake.views.curves import curves_figure
+from gp_snake.views.charts.curves import curves_figure
 from gp_snake.views.report import report_page
 
 SAMPLE = SAMPLES / "gomoku-format-1"

@@ -66,7 +66,11 @@ def test_a_signal_prints_the_resume_command(unbroken, number, status):
     process.send_signal(number)
     errors = process.communicate()[1]
     assert process.returncode == status
-    assert errors.endswith("Interrupted.\nTo continue: gp-snake resume 'my run'\n")
+    assert errors.splitlines()[-3:] == [
+        "Interrupted.",
+        "For the best so far: gp-snake resume 'my run' --finish",
+        "To continue: gp-snake resume 'my run'",
+    ]
     list(gp_snake.resume("my run"))
     assert results("my run") == unbroken
 
@@ -91,7 +95,8 @@ def test_a_full_disk_loses_nothing(unbroken, limit):
 
     full = cli("run", config(LONG_RUN), "--out", "run", preexec_fn=fill_disk)
     assert full.returncode == 1
-    assert full.stderr.endswith("Error: File too large.\nTo continue: gp-snake resume run\n")
+    assert "Error: File too large.\n" in full.stderr
+    assert full.stderr.endswith("To continue: gp-snake resume run\n")
     list(gp_snake.resume("run"))
     assert results("run") == unbroken
 

@@ -13,7 +13,7 @@ from support import REGRESSION, ROOT, output, results, write_plugin
 
 from gp_snake import InputError, evolve, load_run, plugin, resume
 from gp_snake.parallel import workers
-from gp_snake.views.curves import curves_figure
+from gp_snake.views.charts.curves import curves_figure
 
 KOZA = (
     "(if-food-ahead move (prog3 left (prog2 (if-food-ahead move right) (prog2 right (prog2 left "
@@ -62,7 +62,7 @@ def test_a_typed_problem_with_constants_resumes_exactly_and_is_read_without_its_
     titles = [axes.get_ylabel() for axes in curves_figure([stored.folder]).axes]
     assert titles == ["Fitness", "Score", "Tree size (nodes)", "Different behaviours"]
     page = Path(output("report", "whole").strip()).read_text()
-    assert "60 newly drawn cases" in page and "The champion&#39;s tree" in page
+    assert "60 newly drawn cases" in page and "The program as a tree" in page
 
     seeded = {"name": "seeded", "run": "whole"}
     again = evolve("whole/config.yaml", initialisation=seeded, generations=0, out="seeded")

@@ -109,8 +109,10 @@ def test_a_shadowed_sensor_is_never_played_as_the_built_in_one(caplog):
             simulate(program)
     with pytest.raises(InputError, match=r"add run/plugins/mine\.py to the config's plugins"):
         evolve(SHORT_RUN, functions="space", initialisation={"name": "seeded", "run": "run"})
-    assert "<canvas" not in Path(output("report", "run").strip()).read_text()
-    assert "<canvas" in Path(output("report", "run", "--plugin", "mine.py").strip()).read_text()
+    assert "<div data-game" not in Path(output("report", "run").strip()).read_text()
+    assert (
+        "<div data-game" in Path(output("report", "run", "--plugin", "mine.py").strip()).read_text()
+    )
     own = simulate("run", plugins="run/plugins/mine.py")
     assert own.mean_time != simulate(own.program).mean_time
     write_plugin(CLOSE.replace("food_close", "long") + "\n# edited")

@@ -98,7 +98,7 @@ def test_a_run_in_progress_can_be_read_but_has_one_writer():
         *_, latest = islice(generations, 4)
         assert gp_snake.simulate("run", games=5).program == latest.best_program
         assert len(load_run("run").generations["generation"]) == 4
-        with pytest.raises(InputError, match="another process is writing"):
+        with pytest.raises(InputError, match="is in use"):
             resume("run")
 
 

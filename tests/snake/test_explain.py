@@ -9,10 +9,11 @@ from support import ALL_FUNCTIONS, output, random_tree, trees
 from gp_snake import parse
 from gp_snake.snake import explain
 from gp_snake.snake.engine.machine import fingerprint, state_count
-from gp_snake.snake.explain import in_english, machine_of, simplified, visit_shares
+from gp_snake.snake.explain import machine_of, simplified, visit_shares
 from gp_snake.snake.published import published_programs
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import PRESETS, Rules
+from gp_snake.snake.wording import in_english
 
 
 def print_of(text, rules=PRESETS["standard"]):
@@ -65,10 +66,7 @@ def test_machines_are_minimal():
 def test_plain_english():
     tree = parse("(if-1 (proc (proc l f) r) (if (and food-left (not danger-left)) l f))")
     assert in_english(tree).split("\n") == [
-        "if there is danger ahead:",
-        "  first: turn left",
-        "  then: go straight",
-        "  then: turn right",
+        "if there is danger ahead: turn left, go straight, turn right",
         "otherwise, if the food lies to the left and not (there is danger to the left): turn left",
         "otherwise: go straight",
     ]

@@ -87,7 +87,7 @@ TWO = {"plain": {}, "ranked": {"selection": "rank"}}
 @pytest.fixture(autouse=True)
 def _without_each_runs_plot(monkeypatch):
     """It takes most of a tiny run's time."""
-    monkeypatch.setattr(gp_snake.api, "draw_run", None)
+    monkeypatch.setattr("gp_snake.api.runs.draw_run", None)
 
 
 def tiny(out="s", **settings):

@@ -11,10 +11,10 @@ from support import SAMPLES, SHORT_RUN, output
 
 import gp_snake
 from gp_snake.studies.results import read_results
-from gp_snake.views.curves import curves_figure
-from gp_snake.views.figures import rendered
-from gp_snake.views.panels import Choices
-from gp_snake.views.study_plot import study_figure
+from gp_snake.views.charts.curves import curves_figure
+from gp_snake.views.charts.figures import rendered
+from gp_snake.views.charts.panels import Choices
+from gp_snake.views.charts.study_plot import study_figure
 
 
 def test_the_panels_show_the_logged_columns(finished_run):

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,6 +20,7 @@ from gp_snake.gp.problem import Games, Problem, Result, Scored
 from gp_snake.gp.scores import Floats, Indices, Scores
 from gp_snake.gp.streams import draw
 from gp_snake.parallel.workers import Workers
+from gp_snake.paths import shell_word
 from gp_snake.plugins.collection import Plugins
 from gp_snake.words import as_shares, with_interval
 
@@ -126,4 +126,4 @@ class GomokuProblem(Problem):
 
     @classmethod
     def next_command(cls, run: str) -> str:
-        return f"board play gomoku evolved:run={shlex.quote(run)}"
+        return f"board play gomoku evolved:run={shell_word(run)}"

@@ -13,7 +13,7 @@ from gp_snake.boards.search.uct import Search
 from gp_snake.errors import InputError
 from gp_snake.files import check_writable, save_output
 from gp_snake.gp.streams import stream_key
-from gp_snake.views.tables import aligned
+from gp_snake.words import aligned
 
 MAX_LOGGED = 100_000
 _MOVES_SHOWN = 15

@@ -15,7 +15,7 @@ from gp_snake.boards.games import new_game
 from gp_snake.boards.matches import Record
 from gp_snake.cli.progress import progress_bar
 from gp_snake.errors import InputError, printable
-from gp_snake.views.tables import aligned
+from gp_snake.words import aligned
 
 Played = dict[Pair, list[Record]]
 _FORFEITS_TOLD = 10

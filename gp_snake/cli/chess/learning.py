@@ -20,9 +20,9 @@ from gp_snake.files import write_atomically
 from gp_snake.parallel.workers import job_count
 from gp_snake.runs.folder import new_folder
 from gp_snake.runs.tables import csv_lines
-from gp_snake.views.figures import save_figure
-from gp_snake.views.tables import aligned
-from gp_snake.views.training_plot import training_figure
+from gp_snake.views.charts.figures import save_figure
+from gp_snake.views.charts.training_plot import training_figure
+from gp_snake.words import aligned
 
 
 def _tell(message: str) -> None:

@@ -48,7 +48,7 @@ def _sensors_from(first: int, end: int) -> Callable[[Board, int], bool]:
 
 
 _CHOOSING = Lock()  # or two threads could each make, and then compile, the same loop
-_sense = _sensors_from(len(TABULATED), len(SENSORS))
+sense = _sensors_from(len(TABULATED), len(SENSORS))
 _USUAL_GRID = grid_of(PRESETS["standard"])
 _USUAL_STRIDE, _USUAL_CENTRE = _USUAL_GRID.stride, len(offset_terms(_USUAL_GRID)) // 2
 
@@ -161,7 +161,7 @@ def _asker(with_own: bool) -> Callable[[Setup, Arena, Record, int, int, int], in
             if with_own and sensor >= FIRST_OWN:
                 holds = _sense_own(arena, lane, board, sensor, clock)
             else:
-                holds = _sense(board, sensor)
+                holds = sense(board, sensor)
             entry = arena.words[at(question + holds)]
         return _change_of_pose(setup, lane, entry)
 

@@ -1,18 +1,20 @@
 """The data of a report. The templates beside this file lay it out, and escape every text."""
 
 import base64
-import shlex
-from collections.abc import Sequence
+import functools
+import logging
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import yaml
-from matplotlib.figure import Figure
 
 from gp_snake.errors import InputError
+from gp_snake.gp.drawing import MAX_BOXES, as_svg
 from gp_snake.gp.problem import Problem
+from gp_snake.paths import readable, shell_line
 from gp_snake.plugins.parts import Part
 from gp_snake.runs import folder as layout
 from gp_snake.runs.lineage import read_ancestry
@@ -20,19 +22,33 @@ from gp_snake.runs.saved import Run, experiment_of
 from gp_snake.runs.starting import with_code
 from gp_snake.studies.results import Results, read_results
 from gp_snake.studies.stored import is_study
+from gp_snake.studies.tables import study_tables
 from gp_snake.version import __version__
-from gp_snake.views import tree as tree_view
-from gp_snake.views.curves import curves_figure
-from gp_snake.views.figures import rendered
-from gp_snake.views.panels import Choices
-from gp_snake.views.study_plot import study_figure
-from gp_snake.views.tables import study_tables
+from gp_snake.views import viewer
+from gp_snake.views.charts.curves import curves_figure
+from gp_snake.views.charts.figures import Figure, rendered
+from gp_snake.views.charts.panels import Choices
+from gp_snake.views.charts.study_plot import study_figure
 
 _MAX_BEST_ROWS = 5_000
 
+log = logging.getLogger(__name__)
 
-def _data_url(figure: Figure) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(rendered(figure, "svg")).decode()
+
+def _picture(draw: Callable[[Choices], Figure], choices: Choices) -> dict[str, str] | None:
+    """A figure for wide screens, and the same in one column for phones, as data URLs."""
+
+    def url(chosen: Choices) -> str:
+        data = base64.b64encode(rendered(draw(chosen), "svg")).decode()
+        return f"data:image/svg+xml;base64,{data}"
+
+    try:
+        return {"wide": url(choices), "narrow": url(choices._replace(one_column=True))}
+    except InputError:
+        raise
+    except Exception as error:
+        log.warning("Warning: the report lacks a figure that could not be drawn (%r).", error)
+        return None
 
 
 def _as_yaml(settings: object) -> str:
@@ -86,7 +102,7 @@ def _champion(run: Run, problem: Problem, command: list[str]) -> dict[str, Any]:
     tree = problem.parse(str(run.champion))
     exhibit = problem.exhibit(tree)
     result = run.summary["champion"] if run.summary else problem.quick_result(tree)
-    is_drawn = len(exhibit.boxes) <= tree_view.MAX_NODES
+    is_drawn = len(exhibit.boxes) <= MAX_BOXES
     for copy in dict.fromkeys(filter(None, exhibit.lacking)):
         command = [*command, "--plugin", str(run.folder / copy)]
     return {
@@ -95,8 +111,8 @@ def _champion(run: Run, problem: Problem, command: list[str]) -> dict[str, Any]:
         "result": result,
         "heading": run.summary and problem.result_heading(run.summary["champion"]),
         "rows": result and problem.result_rows(result),
-        "tree": _data_url(tree_view.tree_figure(exhibit.boxes)) if is_drawn else None,
-        "command": shlex.join(command) if all(exhibit.lacking) else None,
+        "tree": as_svg(exhibit.boxes) if is_drawn else None,
+        "command": shell_line(*command) if all(exhibit.lacking) else None,
     }
 
 
@@ -107,7 +123,7 @@ def _run(run: Run, given: Sequence[Part], folders: Sequence[Path]) -> dict[str, 
     except (KeyError, TypeError) as error:
         raise InputError(f"{run.folder} is damaged: its summary lacks {error}.") from None
     return {
-        "curves": _data_url(curves_figure([run.folder])),
+        "curves": _picture(functools.partial(curves_figure, [run.folder]), Choices()),
         "champion": champion,
         "bests": _best_programs(run, list(problem.measures)),
         "lineage": _lineage(run, problem) if run.config.get("lineage") else None,
@@ -135,7 +151,7 @@ def _study(results: Results, given: Sequence[Part]) -> dict[str, Any]:
             "finished": results.finished,
             "planned": results.planned,
             "left_out": results.left_out,
-            "figure": _data_url(study_figure(results, Choices("games"))),
+            "figure": _picture(functools.partial(study_figure, results), Choices("games")),
             "tables": list(study_tables(results)),
             "plan": _plan(results),
             "best": {"measure": results.problem.measure, "label": label, "seed": best.seed},
@@ -159,4 +175,5 @@ def report_page(*folders: Path, given: Sequence[Part] = ()) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("page.html").render(content, version=__version__)
+    page = templates.get_template("page.html")
+    return readable(page.render(content, version=__version__, viewer=viewer))

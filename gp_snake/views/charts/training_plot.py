@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from gp_snake.views.figures import colour, house_style
+from gp_snake.views.charts.figures import Figure, colour, house_style
 
 _PANELS = {
     "loss": {"loss": "training", "validation_loss": "validation"},

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gp_snake.config.values import canonical_name
 from gp_snake.errors import InputError, quoted, suggestion
-from gp_snake.views.figures import shortened
+from gp_snake.views.charts.figures import Figure, shortened
 from gp_snake.views.logs import Curve
 
 AXES = {"generation": "Generation", "games": "Training games played"}
@@ -22,7 +21,7 @@ _PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
 # In inches. The margins are set by hand, as matplotlib's own layout would draw every figure twice.
 _PANEL_WIDTH, _LEAST_PANEL_WIDTH, _LEAST_AXES = 3.6, 2.2, 0.5
 _LEFT, _RIGHT, _BELOW, _LEGEND_ROW = 0.68, 0.2, 0.5, 0.2
-_MAX_SIDE = 40
+_PHONE_WIDTH, _MAX_SIDE = 3.8, 40
 
 
 class Choices(NamedTuple):
@@ -32,6 +31,13 @@ class Choices(NamedTuple):
     panels: str | None = None  # names, separated by commas
     size: str | None = None  # such as "7x4.5" or "18x11cm"
     band: bool = False
+    one_column: bool = False  # for a phone
+
+    @classmethod
+    def read(cls, against: str, panels: str | None, size: str | None, band: bool) -> "Choices":
+        if (column := "generation" if against == "generations" else against) not in AXES:
+            raise InputError(f"against is 'generations' or 'games', not {quoted(against)}.")
+        return cls(column, panels, size, band)
 
     def chosen_panels(self, titles: Mapping[str, str], usual: Sequence[str]) -> list[str]:
         if self.panels is None:
@@ -65,23 +71,24 @@ class Choices(NamedTuple):
 def figure_of_panels(
     name_widths: Sequence[float],
     panel_height: float,
-    size: tuple[float, float] | None,
+    choices: Choices,
     legend: Sequence[tuple[Artist, str]],
 ) -> tuple[Figure, list[Axes]]:
     """A legend above a grid of axes.
 
     Args:
         name_widths: For each panel, the inches that it needs for names on its y axis, or 0.
-        panel_height: In inches, unless `size` decides it.
-        size: Of the whole figure, in inches.
+        panel_height: In inches, unless a chosen size decides it.
+        choices: Which may give the size of the whole figure.
         legend: Each entry's sample and label.
     """
-    count = len(name_widths)
-    columns = 2 if count == 4 else min(count, 3)
+    count, size = len(name_widths), choices.inches()
+    columns = 1 if choices.one_column else 2 if count == 4 else min(count, 3)
     columns = max(1, min(columns, int(size[0] / _LEAST_PANEL_WIDTH))) if size else columns
     rows = math.ceil(count / columns)
     lefts = [max(_LEFT, *name_widths[column::columns]) for column in range(columns)]
-    width = size[0] if size else sum(_PANEL_WIDTH + left - _LEFT for left in lefts)
+    usual_width = sum(_PANEL_WIDTH + left - _LEFT for left in lefts)
+    width = size[0] if size else _PHONE_WIDTH if choices.one_column else usual_width
 
     labels = shortened([label for _, label in legend])
     across = max(1, min(len(labels), int(width / (0.6 + 0.075 * max(map(len, labels))))))

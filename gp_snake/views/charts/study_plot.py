@@ -2,15 +2,20 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from gp_snake.errors import InputError
 from gp_snake.studies.results import Results
-from gp_snake.views.figures import Style, house_style, line_styles, shortened
+from gp_snake.views.charts.figures import Figure, Style, house_style, line_styles, shortened
+from gp_snake.views.charts.panels import (
+    Choices,
+    draw_band,
+    figure_of_panels,
+    label_curves,
+    label_x_axis,
+)
 from gp_snake.views.logs import Log, panel_titles
-from gp_snake.views.panels import Choices, draw_band, figure_of_panels, label_curves, label_x_axis
 
 
 def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[Style]) -> None:
@@ -58,7 +63,7 @@ def study_figure(results: Results, choices: Choices) -> Figure:
         legend = [
             (Line2D([], [], **style), label) for style, label in zip(styles, labels, strict=True)
         ]
-        figure, panels = figure_of_panels(widths, height, choices.inches(), legend)
+        figure, panels = figure_of_panels(widths, height, choices, legend)
         for axes, panel in zip(panels, panel_names, strict=True):
             if panel == "final":
                 _draw_finals(axes, results, names, styles)

@@ -11,11 +11,11 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure as PlainFigure
 
 from gp_snake.errors import InputError
 from gp_snake.files import save_output
-from gp_snake.views.fonts import find_fonts
+from gp_snake.views.charts.fonts import find_fonts
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers; then two of Tol's.
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222"]
@@ -33,6 +33,8 @@ _STYLE: Any = {
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "svg.hashsalt": "gp-snake",
 }
+# A matplotlibrc or a notebook has settings of its own, such as a layout that undoes ours.
+_DEFAULTS: Any = {k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"}
 _UNDATED: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _DRAWING = RLock()  # matplotlib's settings are global, and a Dask worker has several threads
 _DASHES = ["-", "--", "-."]
@@ -46,9 +48,21 @@ def colour(index: int) -> str:
 
 @contextlib.contextmanager
 def house_style() -> Iterator[None]:
-    with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with _DRAWING, matplotlib.rc_context(_DEFAULTS | _STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # `find_fonts` says it once
         yield
+
+
+class Figure(PlainFigure):
+    """It keeps our style wherever it is drawn, and a notebook shows it without pyplot."""
+
+    def draw(self, renderer: Any) -> None:
+        with house_style():
+            find_fonts(self)
+            super().draw(renderer)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return rendered(self, "png"), {"width": round(100 * self.get_figwidth())}
 
 
 def line_styles(count: int) -> list[Style]:
@@ -83,7 +97,6 @@ def rendered(figure: Figure, kind: str) -> bytes:
     dpi = min(200, 8000 / max(figure.get_size_inches()))
     options: Any = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
     with house_style():
-        find_fonts(figure)
         figure.savefig(stream, format=kind, dpi=dpi, metadata=_UNDATED[kind], **options)
     return stream.getvalue()
 

@@ -5,12 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from gp_snake.views.figures import colour, house_style, line_styles
+from gp_snake.paths import readable
+from gp_snake.views.charts.figures import Figure, colour, house_style, line_styles
+from gp_snake.views.charts.panels import (
+    Choices,
+    draw_band,
+    draw_curve,
+    figure_of_panels,
+    label_curves,
+)
 from gp_snake.views.logs import Log, panel_titles
-from gp_snake.views.panels import Choices, draw_band, draw_curve, figure_of_panels, label_curves
 
 _PANEL_HEIGHT = 2.35
 _BEST = {"color": colour(0), "linewidth": 1.3}
@@ -23,7 +29,7 @@ def _labels(paths: Sequence[Path]) -> list[str]:
     """What tells the runs apart: their paths without the part that all share."""
     full = [os.path.abspath(path) for path in paths]
     shared = os.path.commonpath([os.path.dirname(path) for path in full])
-    return [os.path.relpath(path, shared) for path in full]
+    return [readable(os.path.relpath(path, shared)) for path in full]
 
 
 def _usual_panels(titles: dict[str, str]) -> list[str]:
@@ -41,7 +47,7 @@ def _told_apart(logs: list[Log], labels: list[str], names: list[str], choices: C
     legend = [(_sample(style), label) for style, label in zip(styles, labels, strict=True)]
     if set(names) - {"diversity", "validation"}:
         legend += [(_sample(grey), "Fittest program"), (_sample(grey | _FAINT), "Population mean")]
-    figure, panels = figure_of_panels([0] * len(names), _PANEL_HEIGHT, choices.inches(), legend)
+    figure, panels = figure_of_panels([0] * len(names), _PANEL_HEIGHT, choices, legend)
     for log, style in zip(logs, styles, strict=True):
         for axes, name in zip(panels, names, strict=True):
             best, mean = log.curves(name, choices.against)
@@ -64,7 +70,7 @@ def _as_one(logs: list[Log], names: list[str], choices: Choices) -> Figure:
         legend += [
             (_sample({"color": "#cccccc", "linewidth": 6}), f"Quartiles of {len(logs)} runs")
         ]
-    figure, panels = figure_of_panels([0] * len(names), _PANEL_HEIGHT, choices.inches(), legend)
+    figure, panels = figure_of_panels([0] * len(names), _PANEL_HEIGHT, choices, legend)
     for axes, name in zip(panels, names, strict=True):
         for shown in [name, "validation"] if name == overlaid else [name]:
             bests, means = zip(*(log.curves(shown, choices.against) for log in logs), strict=True)

@@ -1,12 +1,10 @@
-"""Results as rows of words, for the terminal and the report alike. The first row is the heading."""
+"""A study's results as rows of words, for the terminal, the report and the notebook alike."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:  # a single run prints its rows without loading the studies
-    from gp_snake.studies.results import Results
-
-Rows = list[list[str]]
+from gp_snake.studies.results import Results
+from gp_snake.words import Rows
 
 
 class Explained(NamedTuple):
@@ -18,7 +16,7 @@ def _count(value: float | None, otherwise: str) -> str:
     return otherwise if value is None else f"{value:,.0f}"
 
 
-def _medians(results: "Results") -> Explained:
+def _medians(results: Results) -> Explained:
     rows = [["variant", "seeds", f"median held-out {results.problem.measure}", "95% interval"]]
     for variant, seeds, median, low, high in results.medians:
         interval = "too few seeds" if low is None else f"{low:.2f} to {high:.2f}"
@@ -27,7 +25,7 @@ def _medians(results: "Results") -> Explained:
     return Explained(rows, "Below 6 seeds, a median has no 95% interval." if is_short else "")
 
 
-def _comparisons(results: "Results") -> Explained:
+def _comparisons(results: Results) -> Explained:
     rows = [["first", "second", "A12", "Mann-Whitney p", "Holm p", "verdict"]]
     for first, second, a12, p, p_holm, verdict in results.comparisons:
         rows.append([first, second, f"{a12:.2f}", _p_in_words(p), _p_in_words(p_holm), verdict])
@@ -41,7 +39,7 @@ def _p_in_words(p: float) -> str:
     return f"{p:.4g}" if f"{p:.2g}" == "0.05" else f"{p:.2g}"
 
 
-def _successes(results: "Results") -> Explained:
+def _successes(results: Results) -> Explained:
     rows = [
         ["variant", "successes", "95% interval", "expected evaluations", "effort", "95% interval"]
     ]
@@ -61,16 +59,9 @@ def _successes(results: "Results") -> Explained:
     return Explained(rows, note + "Effort is Koza's: the evaluations that make one 99% sure.")
 
 
-def study_tables(results: "Results") -> Iterator[Explained]:
+def study_tables(results: Results) -> Iterator[Explained]:
     yield _medians(results)
     if results.comparisons:
         yield _comparisons(results)
     if results.successes:
         yield _successes(results)
-
-
-def aligned(rows: Rows, indent: str = "") -> str:
-    """Plain columns that are never wrapped or cut, whatever they are piped into."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return "\n".join(indent + line for line in lines)

@@ -1,0 +1,155 @@
+"""A run's life in a Python program: under way, stopped, finished, or forgotten."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Self
+
+from gp_snake.errors import InputError
+from gp_snake.gp.language import Tree
+from gp_snake.paths import Anchored
+from gp_snake.runs.history import Generation
+from gp_snake.runs.saved import Run, program_of
+from gp_snake.runs.starting import OpenRun, Resources, resume_run
+from gp_snake.views.notebook import Progress
+
+
+class Scratch:
+    """The folder of a run without `out`. It goes when nothing refers to it any more."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="gp-snake-"))
+        weakref.finalize(self, self._remove, self.path, os.getpid())
+
+    @staticmethod
+    def _remove(path: Path, owner: int) -> None:
+        if os.getpid() == owner:  # a forked child leaves it to its parent
+            shutil.rmtree(path, ignore_errors=True)
+
+
+class Evolution:
+    """A run under way: an iterator of its generations, which does the work as it is consumed.
+
+    It can be given wherever a run folder can.
+
+    Attributes:
+        summary: The content of `summary.json`, once the run has finished.
+    """
+
+    def __init__(
+        self,
+        opened: AbstractContextManager[OpenRun],
+        resources: Resources,
+        scratch: Scratch | None = None,
+    ) -> None:
+        self._resources, self._scratch, self._owner = resources, scratch, os.getpid()
+        self._champion: Tree | None = None
+        self.summary: dict[str, Any] | None = None
+        run = self._open(opened)
+        self._place, self._experiment = Anchored(run.folder), run.experiment
+
+    def _open(self, opened: AbstractContextManager[OpenRun]) -> OpenRun:
+        closing = contextlib.ExitStack()
+        run = closing.enter_context(opened)
+        self._rows: Iterator[Generation] | None = run.generations
+        self._progress = Progress("Generation", run.experiment.config.last_generation)
+        self._latest: Generation | None = None
+        closing.callback(self._progress.close)
+        # It also closes a run that is forgotten, or is still open when Python exits.
+        self._close = weakref.finalize(self, closing.close)
+        return run
+
+    @property
+    def folder(self) -> Path | None:
+        """The run folder, or None if nothing is kept."""
+        return None if self._scratch else self._place.path
+
+    def __fspath__(self) -> str:
+        return str(self._place.path)
+
+    @property
+    def champion(self) -> Tree:
+        """The champion, which brings its rules. Asking for it first finishes the run.
+
+        An open run goes on to its end. One that was closed or interrupted is finished where it
+        stands.
+        """
+        for _ in self:
+            pass
+        return self.finish()
+
+    def finish(self) -> Tree:
+        """End the run with the generations that it has, and return its champion.
+
+        `resume` can still take it further.
+        """
+        if self._champion is None:
+            self._refuse_in_fork()
+            self.close()
+            parts = self._experiment.used_parts
+            self._open(resume_run(self._place.path, None, parts, self._resources, finish=True))
+            for _ in self:
+                pass
+        assert self._champion is not None
+        return self._champion
+
+    def _refuse_in_fork(self) -> None:
+        if os.getpid() != self._owner:
+            raise InputError(
+                "This run belongs to the process that started it, and a forked one cannot go on "
+                "with it. Start the run in the new process, or read it there with load_run."
+            )
+
+    def _show_progress(self) -> None:
+        if row := self._latest:
+            measure = self._experiment.problem.measure
+            best = row.measures[f"best_{measure}"]
+            self._progress.show(row.generation, f"best {measure} {best:.4g}")
+        else:
+            self._progress.show(0, "starting")
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Generation:
+        if self._rows is None:
+            raise StopIteration
+        self._refuse_in_fork()
+        try:
+            self._show_progress()
+            if (row := next(self._rows, None)) is not None:
+                self._latest = row
+                return row
+            finished = Run(self._place.path)
+            self._champion = program_of(finished, self._experiment.problem)
+            self.summary = finished.summary
+            raise StopIteration
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        """Stop the run and release its folder. `champion` and `resume` still work."""
+        self._rows = None
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        state = "finished" if self.summary else "stopped" if self._rows is None else "open"
+        where = f" in {self.folder}" if self.folder else ""
+        return f"<Evolution {self._experiment.config.name!r}{where}: {state}>"
+
+    def _repr_html_(self) -> str | None:
+        with contextlib.suppress(InputError):  # the user may have removed the folder
+            return Run(self._place.path)._repr_html_(is_kept=not self._scratch)
+        return None

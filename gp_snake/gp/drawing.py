@@ -1,0 +1,136 @@
+"""Where the boxes of a tree go, in pixels, and that picture as SVG.
+
+Notebooks, reports and the web page all show this SVG, and `views/tree.py` paints the same geometry
+into a PNG or PDF. The text is monospaced, so its width is known without a font at hand.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from gp_snake.errors import printable
+from gp_snake.gp.exhibit import Box
+
+MAX_BOXES = 600
+FONT, SMALL_FONT = 12, 10
+BOX_HEIGHT = 22
+FILLS = {"leaf": "#d9f0e3", "step": "#efece4", "test": "#e1eef8"}
+INK, FAINT_INK, FRAME = "#1c2833", "#55616c", "#8794a0"
+LINE, UNUSED_LINE = "#0072b2", "#b0b0b0"
+
+_CHARACTER, _PADDING, _MARGIN, _STEM = 7.25, 7, 4, 10
+_LONGEST_TEXT = 48
+
+
+class Shape(NamedTuple):
+    """A box in its place, with the line that leads to it. `y` is that of its middle."""
+
+    box: Box
+    text: str
+    x: float
+    y: float
+    width: float
+    line: list[tuple[float, float]]
+    labels: list[tuple[float, float, str]]  # the start of each text, on its baseline
+
+    @property
+    def line_width(self) -> float:
+        return 1 + 3 * (self.box.share or 0)
+
+
+class Drawing(NamedTuple):
+    shapes: list[Shape]
+    width: float
+    height: float
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def _width(text: str) -> float:
+    cells = sum(2 if unicodedata.east_asian_width(c) in "FW" else 1 for c in text)
+    return round(cells * _CHARACTER) + 2 * _PADDING
+
+
+def arranged(boxes: Sequence[Box]) -> Drawing:
+    """A box in its parent's column goes under it, and one in the next column beside it."""
+    is_worded = any(box.edge for box in boxes)
+    gap, pitch = (32, 38) if is_worded else (22, 28)
+    shapes: list[Shape] = []
+    for box in boxes:
+        text = printable(box.text)
+        text = text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
+        x, y = float(_MARGIN), _MARGIN + BOX_HEIGHT / 2 + box.row * pitch
+        line: list[tuple[float, float]] = []
+        labels: list[tuple[float, float, str]] = []
+        if box.parent is not None:
+            parent, share = shapes[box.parent], _percent(box.share)
+            end, below = parent.x + parent.width, parent.y + BOX_HEIGHT / 2
+            if box.column == parent.box.column:
+                x, stem = parent.x, parent.x + _STEM
+                line = [(stem, below), (stem, y - BOX_HEIGHT / 2)]
+                labels = [(stem + 6, below + 11, f"{box.edge} {share}".strip())]
+            elif box.row == parent.box.row:
+                x = end + (gap if box.edge or not is_worded else gap / 2)
+                line = [(end, y), (x, y)]
+                labels = [(end + 4, y - 5, box.edge), (end + 4, y + 13, box.edge and share)]
+            else:
+                x, fork = end + gap, end + gap / 2
+                line = [(end, parent.y), (fork, parent.y), (fork, y), (x, y)]
+        labels = [label for label in labels if label[2]]
+        shapes.append(Shape(box, text, x, y, _width(text), line, labels))
+    width = max(shape.x + shape.width for shape in shapes) + _MARGIN
+    return Drawing(shapes, width, max(shape.y for shape in shapes) + BOX_HEIGHT / 2 + _MARGIN)
+
+
+def _add(parent: Element, tag: str, text: str | None = None, **attributes: object) -> Element:
+    named = {name.rstrip("_").replace("_", "-"): str(value) for name, value in attributes.items()}
+    element = SubElement(parent, tag, named)
+    element.text = text
+    return element
+
+
+def as_svg(boxes: Sequence[Box]) -> str:
+    """Each box is a group, in the order given. A style sheet can override every colour."""
+    shapes, width, height = arranged(boxes)
+    picture = _add(
+        Element("document"),
+        "svg",
+        xmlns="http://www.w3.org/2000/svg",
+        class_="tree",
+        viewBox=f"0 0 {width:g} {height:g}",
+        width=f"{width:g}",
+        height=f"{height:g}",
+        font_family="DejaVu Sans Mono, Menlo, Consolas, monospace",
+        font_size=FONT,
+        role="img",
+        aria_label="The program as a tree",
+    )
+    _add(picture, "rect", class_="paper", width="100%", height="100%", fill="#fff")
+    for shape in shapes:
+        group = _add(picture, "g", class_=f"box {shape.box.role}")
+        if shape.box.hint or shape.text != shape.box.text:
+            _add(group, "title", printable(shape.box.hint or shape.box.text))
+        if shape.line:
+            is_unused = shape.box.share == 0
+            _add(
+                group,
+                "polyline",
+                points=" ".join(f"{x:g},{y:g}" for x, y in shape.line),
+                fill="none",
+                stroke=UNUSED_LINE if is_unused else LINE,
+                stroke_width=f"{shape.line_width:.1f}",
+                stroke_dasharray="2 2" if is_unused else "none",
+            )
+        for x, y, label in shape.labels:
+            _add(
+                group, "text", label, class_="edge", x=x, y=y, font_size=SMALL_FONT, fill=FAINT_INK
+            )
+        frame = {"width": shape.width, "height": BOX_HEIGHT, "rx": 5, "stroke": FRAME}
+        top = shape.y - BOX_HEIGHT / 2
+        _add(group, "rect", None, x=shape.x, y=top, fill=FILLS[shape.box.role], **frame)
+        middle = shape.x + shape.width / 2
+        _add(group, "text", shape.text, x=middle, y=shape.y + 4, text_anchor="middle", fill=INK)
+    return tostring(picture, encoding="unicode")

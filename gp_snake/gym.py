@@ -1,0 +1,142 @@
+"""Snake as a Gymnasium environment, with the rules and the seeded games of `simulate`.
+
+Importing this module registers it, so `gymnasium.make("gp_snake.gym:Snake-v0")` works.
+"""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp_snake.config.python_values import whole
+from gp_snake.errors import InputError, needing_extra, quoted, suggestion
+from gp_snake.runs.request import load_experiment
+from gp_snake.snake.config import parse_rules
+from gp_snake.snake.game import Game, food_candidates
+from gp_snake.snake.problem import SnakeProblem
+from gp_snake.snake.reference import sense
+from gp_snake.snake.rules import TURNS
+from gp_snake.snake.simulation import games_key
+
+with needing_extra("The Gymnasium environment", "gym"):
+    import gymnasium
+    from gymnasium import spaces
+
+__all__ = ["SnakeEnv"]
+
+Observation = NDArray[Any]
+
+_OBSERVATIONS = ("sensors", "grid")
+_ACTIONS = [TURNS[move] for move in "lfr"]
+_HEAD, _BODY, _FOOD, _AHEAD = range(4)  # the planes of the grid
+
+
+class SnakeEnv(gymnasium.Env[Observation, Any]):
+    """Actions 0, 1 and 2 are `l`, `f` and `r`. The reward is 1 for each food.
+
+    A crash or a full board terminates an episode. Starving truncates it, as it is a limit on time
+    that no observation shows.
+
+    Args:
+        rules: A preset or a mapping, as for `simulate`.
+        observation: `sensors`, with a 0 or 1 for each; or `grid`, shaped (height, width, 4).
+        functions: For `sensors`, the function sets or branches, as in a config.
+        render_mode: `rgb_array`, or None.
+
+    Attributes:
+        sensors: The names of the sensors, in the order of an observation.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 25}  # noqa: RUF012
+
+    def __init__(
+        self,
+        rules: str | Mapping[str, Any] = "standard",
+        observation: str = "sensors",
+        functions: Any = None,
+        render_mode: str | None = None,
+    ) -> None:
+        if observation not in _OBSERVATIONS:
+            hint = suggestion(str(observation), _OBSERVATIONS)
+            raise InputError(f"There is no observation {quoted(observation)}. {hint}")
+        if observation == "grid" and functions is not None:
+            raise InputError("functions chooses sensors, and the grid has none. Leave it out.")
+        if render_mode not in (None, "rgb_array"):
+            raise InputError(f"The one render_mode is 'rgb_array', not {quoted(render_mode)}.")
+        self._rules = parse_rules(rules, "The arguments")
+        settings = {"rules": dataclasses.asdict(self._rules), "functions": functions}
+        snake = load_experiment(settings).problem
+        assert isinstance(snake, SnakeProblem)
+        self._dialect, self._sees_grid = snake.dialect, observation == "grid"
+        asked = map(snake.dialect.sensor_number, snake.primitive_set.mapping)
+        self._numbers = sorted({number for number in asked if number is not None})
+        if not self._numbers:
+            raise InputError("functions has no sensor, so there would be nothing to observe.")
+        self.sensors = [snake.dialect.sensors[number].name for number in self._numbers]
+        self.render_mode, self.action_space = render_mode, spaces.Discrete(len(_ACTIONS))
+        self._grid_shape = self._rules.height, self._rules.width, 4
+        self.observation_space = (
+            spaces.Box(0, 1, self._grid_shape, np.float32)
+            if self._sees_grid
+            else spaces.MultiBinary(len(self.sensors))
+        )
+        self._game: Game | None = None
+        self._key: int | None = None
+        self._number = 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """With a seed, start the first game of `simulate --seed`. Without one, start the next."""
+        if options:
+            raise InputError(f"reset takes no options, but was given {quoted(options)}.")
+        if seed is not None:
+            self._key, self._number = games_key(seed := whole(seed, "seed")), 0
+        super().reset(seed=seed)
+        if self._key is None:
+            self._key = games_key(int(self.np_random.integers(2**63)))
+        self._game = Game(self._rules, food_candidates(self._rules, self._key, self._number))
+        self._number += 1
+        return self._observe(self._game), self._info(self._game)
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if (game := self._game) is None or game.ending:
+            raise gymnasium.error.ResetNeeded("No game is going on. Call reset().")
+        if not 0 <= (choice := whole(action, "An action")) < len(_ACTIONS):
+            raise InputError(f"An action is 0 (left), 1 (straight) or 2 (right), not {choice}.")
+        length = len(game.body)
+        game.move(_ACTIONS[choice])
+        info, reward = self._info(game), float(len(game.body) - length)
+        truncated = info.get("ending") == "starved"
+        return self._observe(game), reward, "ending" in info and not truncated, truncated, info
+
+    def render(self) -> Any:
+        from gp_snake.views.gif import Painter
+
+        if self.render_mode is None:
+            gymnasium.logger.warn("To render, make the environment with render_mode='rgb_array'.")
+            return None
+        if self._game is None:
+            raise gymnasium.error.ResetNeeded("There is nothing to render yet. Call reset().")
+        return np.array(Painter(self._rules).frame(self._game, self._game.ending).convert("RGB"))
+
+    def _info(self, game: Game) -> dict[str, Any]:
+        ending = {"ending": game.ending} if game.ending else {}
+        return {"length": len(game.body), "time": game.time, "hunger": game.hunger, **ending}
+
+    def _observe(self, game: Game) -> Observation:
+        if not self._sees_grid:
+            return np.array([sense(n, game, self._dialect) for n in self._numbers], np.int8)
+        grid = np.zeros(self._grid_shape, np.float32)
+        columns, rows = zip(*game.body, strict=True)
+        grid[rows, columns, _BODY] = np.arange(len(rows), 0, -1) / len(rows)
+        grid[(*game.head[::-1], _HEAD)] = 1
+        grid[(*game.food[::-1], _FOOD)] = game.ending != "won"
+        if not game.is_wall(ahead := game.neighbour(TURNS["f"])):
+            grid[(*ahead[::-1], _AHEAD)] = 1
+        return grid
+
+
+gymnasium.register("Snake-v0", entry_point="gp_snake.gym:SnakeEnv")

@@ -1,0 +1,90 @@
+"""All that `explain` says of a program, on the command line and in Python."""
+
+import dataclasses
+import html
+from dataclasses import InitVar, dataclass
+from typing import Any
+
+from gp_snake.gp.drawing import as_svg
+from gp_snake.gp.exhibit import Box
+from gp_snake.gp.language import Tree
+from gp_snake.snake import explain, wording
+from gp_snake.snake.engine import machine
+from gp_snake.snake.language import Dialect
+from gp_snake.snake.rules import Rules
+from gp_snake.snake.simulation import games_key
+from gp_snake.words import aligned, html_table
+
+_SECONDS = 3  # for simplifying, so that `explain` answers within ten
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A program in its simplest exact form. `str` gives what `gp-snake explain` prints."""
+
+    program: str
+    rules: dict[str, Any]
+    simplified: str
+    """It plays every game move for move as `program` does."""
+    fully_simplified: bool
+    """False if the program was too large to try every cut."""
+    nodes: int
+    original_nodes: int
+    states: int
+    """Of its minimal state machine."""
+    fingerprint: str
+    """Programs that share it play alike."""
+    english: str
+    dialect: InitVar[Dialect]
+
+    def __post_init__(self, dialect: Dialect) -> None:
+        self._dialect: Dialect
+        object.__setattr__(self, "_dialect", dialect)
+
+    @classmethod
+    def of(cls, tree: Tree, rules: Rules, dialect: Dialect) -> "Explanation":
+        simple, is_complete = explain.simplified_within(_SECONDS, tree, rules, dialect)
+        return cls(
+            program=str(tree),
+            rules=dataclasses.asdict(rules),
+            simplified=str(simple),
+            fully_simplified=is_complete,
+            nodes=len(simple),
+            original_nodes=len(tree),
+            states=machine.state_count(explain.machine_of(simple, rules, dialect)),
+            fingerprint=explain.fingerprint(simple, rules, dialect),
+            english=wording.in_english(simple, dialect),
+            dialect=dialect,
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def _facts(self) -> list[list[str]]:
+        return [
+            ["nodes", f"{self.nodes}, from {self.original_nodes}"],
+            ["rules", str(Rules(**self.rules))],
+            ["states", str(self.states)],
+            ["fingerprint", self.fingerprint],
+        ]
+
+    def _notes(self) -> list[str]:
+        return [wording.SKEW_NOTE] if Rules(**self.rules).has_quirks else []
+
+    def __str__(self) -> str:
+        return "\n\n".join([self.simplified, self.english, aligned(self._facts()), *self._notes()])
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self._notes())
+        return (
+            f'<div style="overflow: auto">{as_svg(boxes_of(self))}</div>'
+            f"<pre>{html.escape(self.english)}</pre>{html_table(self._facts())}{notes}"
+        )
+
+
+def boxes_of(explanation: Explanation) -> list[Box]:
+    """The simplified program's picture, with how often each branch is taken."""
+    dialect, rules = explanation._dialect, Rules(**explanation.rules)
+    tree = dialect.parse(explanation.simplified)
+    shares = explain.visit_shares(tree, rules, games_key(1), dialect)
+    return wording.flow_boxes(tree, shares, dialect)

@@ -1,0 +1,139 @@
+"""A Snake program for people: as rules in plain English, and as the boxes of a picture."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from gp_snake.gp.exhibit import Box
+from gp_snake.gp.language import Tree, children
+from gp_snake.snake.language import BUILT_IN, Dialect
+
+MOVES = {"l": "turn left", "f": "go straight", "r": "turn right"}
+SKEW_NOTE = (
+    "Under the original rules, danger and the food one cell away are sensed in a skewed cell: "
+    "diagonally for east and west, and in the head's own cell for north and south, where danger "
+    "therefore acts as a compass."
+)
+_MAX_INDENT = 40
+_TIMES = "\N{MULTIPLICATION SIGN}"
+_STRETCHES_PER_STEP = 3  # "left, straight 7 times, right" is as much as one line or box holds
+
+Step = tuple[int, ...]  # the nodes of some moves in a row, or the one node of a test
+
+
+def question(meaning: str) -> str:
+    """A sensor's meaning in the fewest words, as in "danger ahead?"."""
+    return re.sub(r"\b(there is|to the|the|lies|is) ", "", meaning) + "?"
+
+
+class _Outline:
+    """A tree in which nests of `proc` are flat, and moves in a row are one step."""
+
+    def __init__(self, tree: Tree, dialect: Dialect) -> None:
+        self.tree, self.arguments = tree, children(tree)
+        self.tests = self._tests(dialect)
+
+    def _tests(self, dialect: Dialect) -> dict[int, str]:
+        """For each node that branches, what it tests."""
+        tree, arguments = self.tree, self.arguments
+        words: dict[int, str] = {}
+        for index in reversed(range(len(tree))):
+            name = tree[index].name
+            if (number := dialect.sensor_number(name)) is not None:
+                words[index] = dialect.sensors[number].meaning
+            elif name == "if":
+                words[index] = words.pop(arguments[index][0])
+            elif name == "not":
+                words[index] = f"not ({words.pop(arguments[index][0])})"
+            elif name in ("and", "or"):
+                other = "or" if name == "and" else "and"
+                words[index] = f" {name} ".join(
+                    f"({words.pop(part)})" if tree[part].name == other else words.pop(part)
+                    for part in arguments[index]
+                )
+        return words
+
+    def steps(self, action: int) -> list[Step]:
+        """What an action does, in order."""
+        in_order, pending = [], [action]
+        while pending:
+            if self.tree[node := pending.pop()].name == "proc":
+                pending += reversed(self.arguments[node])
+            else:
+                in_order.append(node)
+        steps: list[Step] = []
+        for are_tests, nodes in groupby(in_order, self.tests.__contains__):
+            if are_tests:
+                steps += [(node,) for node in nodes]
+                continue
+            stretches = [list(same) for _, same in groupby(nodes, self._name)]
+            for start in range(0, len(stretches), _STRETCHES_PER_STEP):
+                together = stretches[start : start + _STRETCHES_PER_STEP]
+                steps.append(tuple(node for stretch in together for node in stretch))
+        return steps
+
+    def _name(self, node: int) -> str:
+        return str(self.tree[node].name)
+
+    def stretches(self, step: Step) -> list[tuple[str, int]]:
+        """Each of its moves in words, with how often it is made."""
+        return [(MOVES[name], len(list(same))) for name, same in groupby(step, self._name)]
+
+    def branches(self, test: Step) -> tuple[list[Step], list[Step]]:
+        yes, no = self.arguments[test[0]][-2:]
+        return self.steps(yes), self.steps(no)
+
+    def is_test(self, step: Step) -> bool:
+        return step[0] in self.tests
+
+
+def in_english(tree: Tree, dialect: Dialect = BUILT_IN) -> str:
+    """The program as indented rules."""
+    outline, lines = _Outline(tree, dialect), []
+    pending = [(outline.steps(0), 0, "")]  # steps, their indent, and the words that introduce them
+    while pending:
+        steps, depth, lead = pending.pop()
+        indent, (first, *rest) = "  " * min(depth, _MAX_INDENT), steps
+        if not rest and not outline.is_test(first):
+            moves = (move + f" {n} times" * (n > 1) for move, n in outline.stretches(first))
+            lines.append(indent + f"{lead} {', '.join(moves)}".lstrip())
+        elif not rest and lead in ("", "otherwise:"):
+            yes, no = outline.branches(first)
+            test = f"{'otherwise, ' if lead else ''}if {outline.tests[first[0]]}:"
+            pending += [(no, depth, "otherwise:"), (yes, depth, test)]
+        elif lead:
+            lines.append(indent + lead)
+            pending.append((steps, depth + 1, ""))
+        else:
+            pending += [([step], depth, "then:") for step in reversed(rest)]
+            pending.append(([first], depth, "first:"))
+    return "\n".join(lines)
+
+
+def flow_boxes(
+    tree: Tree, shares: Sequence[float] | None, dialect: Dialect = BUILT_IN
+) -> list[Box]:
+    """A box for each step: "yes" leads to the right, and "no" and "then" lead downwards."""
+    outline, row = _Outline(tree, dialect), 0
+    boxes: list[Box] = []
+    pending: list[tuple[list[Step], int, int | None, str]] = [(outline.steps(0), 0, None, "")]
+    while pending:
+        (first, *rest), column, parent, edge = pending.pop()
+        here, place = len(boxes), (column, row, parent, edge, shares[first[0]] if shares else None)
+        pending += [(rest, column, here, "then")] if rest else []
+        if not outline.is_test(first):
+            moves = (
+                f"{move.split()[1]}{f' {_TIMES}{n}' * (n > 1)}"
+                for move, n in outline.stretches(first)
+            )
+            boxes.append(Box(", ".join(moves), "leaf", *place, nodes=first))
+            row += 1
+        elif rest:  # a test's own "no" leads downwards, so it steps aside for what comes after it
+            boxes.append(Box("first", "step", *place))
+            pending.append(([first], column + 1, here, ""))
+        else:
+            node, (yes, no) = first[0], outline.branches(first)
+            hint = f"{tree[node].name}: {outline.tests[node]}?"
+            boxes.append(Box(question(outline.tests[node]), "test", *place, first, hint))
+            pending += [(no, column, here, "no"), (yes, column + 1, here, "yes")]
+    return boxes

@@ -1,0 +1,64 @@
+"""What a notebook shows beyond tables and trees: progress, and a page inside a cell."""
+
+import contextlib
+import html
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+_SECONDS_BETWEEN_UPDATES = 0.25
+
+
+def _display() -> Any:
+    """IPython's display module inside a Jupyter kernel, and otherwise None."""
+    ipython: Any = sys.modules.get("IPython")
+    return ipython.display if ipython and hasattr(ipython.get_ipython(), "kernel") else None
+
+
+class Progress:
+    """A bar under the running cell, which is taken away at the end. Elsewhere it does nothing.
+
+    Args:
+        title: What is being counted.
+        total: How many there will be, at most.
+        patience: The seconds for which quick work stays silent.
+    """
+
+    def __init__(self, title: str, total: int, patience: float = 0.0) -> None:
+        self._title, self._total = title, total
+        self._due = time.monotonic() + patience
+        self._handle: Any = None
+
+    def show(self, done: int, remark: str = "") -> None:
+        if time.monotonic() < self._due or not (display := _display()):
+            return
+        words = html.escape(f"{self._title} {done:,} of {self._total:,}{remark and ', '}{remark}")
+        bar = f'<progress value="{done}" max="{self._total}"></progress> {words}'
+        bundle = {"text/html": bar, "text/plain": html.unescape(words)}
+        if self._handle is None:
+            self._handle = display.display(bundle, raw=True, display_id=True)
+        else:
+            self._handle.update(bundle, raw=True)
+        self._due = time.monotonic() + _SECONDS_BETWEEN_UPDATES
+
+    def close(self) -> None:
+        if self._handle is not None:
+            self._handle.update({"text/html": "", "text/plain": ""}, raw=True)
+            self._handle = None
+
+
+@contextlib.contextmanager
+def progress(title: str, total: int, patience: float = 0.0) -> Iterator[Callable[[int], None]]:
+    """Gives a function that takes the steps done."""
+    with contextlib.closing(Progress(title, total, patience)) as bar:
+        bar.show(0)
+        yield bar.show
+
+
+def in_frame(page: str, title: str, height: int) -> str:
+    """A whole page as a cell's output. The frame keeps its script and style from the notebook's."""
+    return (
+        f'<iframe title="{html.escape(title)}" sandbox="allow-scripts" srcdoc="{html.escape(page)}"'
+        f' style="width: 100%; height: {height}px; border: 0"></iframe>'
+    )

@@ -1,0 +1,66 @@
+"""One game of a program, as `gp_snake.replay` hands it out."""
+
+import html
+import json
+import os
+
+from gp_snake.errors import InputError
+from gp_snake.files import save_output
+from gp_snake.gp.language import Tree
+from gp_snake.paths import user_path
+from gp_snake.snake.language import Dialect
+from gp_snake.snake.recording import recording, shown_game
+from gp_snake.snake.rules import Rules
+from gp_snake.views import viewer
+from gp_snake.views.notebook import in_frame
+
+_FRAME_HEIGHT = 520
+
+
+class Replay:
+    """A notebook shows it as an animation, beside the program's tree.
+
+    Attributes:
+        moves: Those that were completed, such as `"fflr"`.
+        foods: Each food's `(x, y)`, in order of appearance.
+        ending: `wall`, `body`, `starved` or `won`; or `unfinished`, if it was too long to show.
+        length: The snake's at the end.
+    """
+
+    def __init__(self, tree: Tree, rules: Rules, dialect: Dialect, seed: int) -> None:
+        self._tree, self._rules, self._dialect = tree, rules, dialect
+        self._game = game = shown_game(tree, rules, seed, dialect)
+        self.moves, self.foods, self.ending = game.moves, game.foods, game.ending
+        *_, last = game.replay(rules)
+        self.length = len(last.body)
+
+    def __repr__(self) -> str:
+        return f"<Replay: length {self.length} after {len(self.moves):,} moves, {self.ending}>"
+
+    def _page(self) -> str:
+        data = json.dumps(recording(self._tree, self._game, self._rules, self._dialect))
+        return (
+            '<!doctype html><html lang="en"><meta charset="utf-8"><title>A game of Snake</title>'
+            '<meta name="viewport" content="width=device-width, initial-scale=1">'
+            f'<style>{viewer.styles()}</style><body style="padding: .6rem">'
+            f'<div data-playing data-game="{html.escape(data)}"></div>'
+            f'<script type="module">{viewer.script()}</script>'
+        )
+
+    def _repr_html_(self) -> str:
+        return in_frame(self._page(), "A game of Snake", _FRAME_HEIGHT)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As a `.gif`, or as an `.html` page that works offline.
+
+        Raises:
+            InputError: The name has another ending, or the file cannot be written.
+        """
+        from gp_snake.views.gif import animated_gif
+
+        if (file := user_path(path)).suffix.lower() == ".gif":
+            save_output(file, animated_gif(self._game, self._rules))
+        elif file.suffix.lower() == ".html":
+            save_output(file, self._page())
+        else:
+            raise InputError(f"Cannot tell a format from {file}. End it in .gif or .html.")

@@ -1,0 +1,32 @@
+// A program's tree, as the server drew it, with the way to the next move lit.
+
+import { html } from "./dom.js";
+
+const LEAST_SCALE = 0.85, MOST_SCALE = 1.35; // a tree that would be smaller still scrolls
+
+export function litTree(markup, parents = []) {
+  const picture = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
+  const element = html("div", { class: "tree-pane", tabindex: 0 }, picture);
+  const boxes = [...picture.querySelectorAll(".box")], width = picture.getAttribute("width");
+  picture.style.minWidth = `${LEAST_SCALE * width}px`;
+  picture.style.maxWidth = `${MOST_SCALE * width}px`;
+  let marked = [];
+
+  function scrollTo(box) {
+    const [inner, outer] = [box.querySelector("rect"), element].map((each) => each.getBoundingClientRect());
+    const beyond = (start, end) => Math.min(0, inner[start] - outer[start] - 30) || Math.max(0, inner[end] - outer[end] + 30);
+    element.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
+  }
+
+  // `visited` are the boxes that this move passes. Those above them were passed for earlier moves.
+  function light(visited, follows) {
+    for (const box of marked) box.classList.remove("lit", "earlier");
+    marked = [];
+    for (let box = visited.at(-1); box != null; box = parents[box]) {
+      boxes[box].classList.add(visited.includes(box) ? "lit" : "earlier");
+      marked.push(boxes[box]);
+    }
+    if (follows && marked.length) scrollTo(marked[0]);
+  }
+  return { element, light };
+}

@@ -1,0 +1,86 @@
+// One game of a program: the board, the controls, what it asked, and its tree.
+
+import { snakeBoard } from "./board.js";
+import { button, html, setText } from "./dom.js";
+import { ENDINGS, positionsOf } from "./game.js";
+import { litTree } from "./tree.js";
+
+const SPEEDS = [1, 3, 10, 30, 100, 1000];
+const FASTEST_TO_FOLLOW = 10; // beyond it, a scrolling tree would only flicker
+const MOVE_NAMES = { l: "turn left", f: "go straight", r: "turn right" };
+let speed = 10; // the next viewer starts with the last one's
+
+export const count = (number) => number.toLocaleString("en");
+
+// `game` is what `snake/recording.py` makes. `extras` are further controls.
+export function viewer(game, { playing = false, extras = [] } = {}) {
+  const last = game.moves.length, positionAt = positionsOf(game);
+  const board = snakeBoard(game, "The board");
+  const tree = game.tree && litTree(game.tree, game.parents);
+  const slider = html("input", { type: "range", "aria-label": "Move", min: 0, max: last, value: 0,
+    oninput: () => goTo(slider.valueAsNumber) });
+  const speeds = html("select", { "aria-label": "Speed", onchange: () => (speed = Number(speeds.value)) },
+    SPEEDS.map((each) => html("option", { value: each, selected: each === speed }, `${count(each)} a second`)));
+  const toggle = button("Play", () => (frame ? pause() : play()), { class: "primary" });
+  const status = html("output", { "aria-live": "off" }), thoughts = html("ol", { class: "thoughts" });
+  let move = 0, frame = null;
+
+  function show(wanted) {
+    move = Math.max(0, Math.min(last, wanted));
+    const position = positionAt(move), decision = game.decisions[game.made[move]];
+    const asked = decision?.asked.map(([sensor, holds]) => [game.sensors[sensor], holds]) ?? [];
+    board.show(position, asked);
+    tree?.light(decision?.boxes ?? [], !frame || speed <= FASTEST_TO_FOLLOW);
+    slider.value = move;
+    const ending = move === last ? `: ${ENDINGS[game.ending]}` : "";
+    setText(status, `Move ${count(move)} of ${count(last)}, length ${position.snake.length}${ending}`);
+    const isUntold = !decision && move < last;
+    thoughts.replaceChildren(
+      ...asked.map(([sensor, holds]) => html("li", { class: holds ? "holds" : "fails" },
+        html("code", {}, sensor.name), ` ${sensor.question} `, html("b", {}, holds ? "yes" : "no"))),
+      ...(decision ? [html("li", { class: "move" }, `${asked.length ? "so: " : "next: "}${MOVE_NAMES[decision.move]}`)] : []),
+      ...(isUntold ? [html("li", {}, "The way through the tree is not followed this far.")] : []));
+  }
+
+  function pause() {
+    cancelAnimationFrame(frame);
+    frame = null;
+    setText(toggle, "Play");
+  }
+
+  function goTo(wanted) {
+    pause();
+    show(wanted);
+  }
+
+  function play() {
+    let exact = move === last ? 0 : move, before = null;
+    setText(toggle, "Pause");
+    frame = requestAnimationFrame(function tick(now) {
+      exact += (speed * Math.min(250, now - (before ?? now))) / 1000; // a hidden tab gets no frames
+      before = now;
+      if (Math.floor(exact) !== move) show(Math.floor(exact));
+      if (move === last || !element.isConnected) pause();
+      else frame = requestAnimationFrame(tick);
+    });
+  }
+
+  const element = html("div", { class: "viewer" },
+    html("div", { class: "stage" },
+      board.element,
+      html("div", { class: "controls" }, toggle,
+        button("‹", () => goTo(move - 1), { "aria-label": "Step back" }),
+        button("›", () => goTo(move + 1), { "aria-label": "Step" }), slider),
+      html("div", { class: "controls wraps" }, status, speeds, extras)),
+    html("div", { class: "mind" }, thoughts,
+      tree ? tree.element : html("p", {}, "This tree is too large to draw.")));
+  show(0);
+  if (playing && !matchMedia("(prefers-reduced-motion: reduce)").matches) play();
+  return element;
+}
+
+export function showEmbedded() {
+  for (const place of document.querySelectorAll("[data-game]")) {
+    place.replaceChildren(viewer(JSON.parse(place.dataset.game), { playing: "playing" in place.dataset }));
+  }
+}

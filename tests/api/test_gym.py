@@ -1,0 +1,81 @@
+"""The Gymnasium environment, against Gymnasium's checker and against `simulate`."""
+
+import json
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from support import output
+
+import gp_snake
+
+SNAKE = "gp_snake.gym:Snake-v0"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"observation": "grid", "rules": "ehlis"}, {"functions": "space", "rules": {"width": 5}}],
+)
+def test_gymnasiums_checker_accepts_it(options):
+    check_env(gymnasium.make(SNAKE, render_mode="rgb_array", **options).unwrapped)
+
+
+def episode(env, policy, seed=None):
+    (seen, info), moves, total = env.reset(seed=seed), "", 0
+    while "ending" not in info:
+        moves += (move := policy(seen))
+        seen, reward, terminated, truncated, info = env.step("lfr".index(move))
+        total += reward
+        assert (terminated or truncated) == ("ending" in info)
+    return moves[: info["time"]], total, info, truncated
+
+
+@pytest.mark.parametrize("rules", ["standard", "original", "ehlis"])
+def test_a_program_plays_as_in_simulate_move_for_move(rules):
+    program, env = "(if-6 (if-1 l f) (if-2 l r))", gymnasium.make(SNAKE, rules=rules)
+
+    def policy(seen):
+        return ("l" if seen[1] else "f") if seen[6] else ("l" if seen[2] else "r")
+
+    output("simulate", program, "--rules", rules, "--seed", 7, "--trace", "trace.json")
+    games = [episode(env, policy, 7), *(episode(env, policy) for _ in range(9))]
+    assert games[0][0] == json.loads(Path("trace.json").read_text())["moves"]
+    result = gp_snake.simulate(program, rules=rules, seed=7, games=10)
+    assert [info["length"] for _, _, info, _ in games] == result.lengths.tolist()
+    assert [len(moves) for moves, *_ in games] == result.times.tolist()
+    assert all(
+        total == info["length"] - result.rules["start_length"] for _, total, info, _ in games
+    )
+
+
+def test_a_crash_terminates_and_starving_truncates():
+    env = gymnasium.make(SNAKE)
+    for move, ending, is_truncated in [("f", "wall", False), ("l", "starved", True)]:
+        *_, info, truncated = episode(env, lambda seen, move=move: move, 1)
+        assert (info["ending"], truncated) == (ending, is_truncated)
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(1)
+
+
+def test_the_grid_shows_the_head_the_bodys_order_the_food_and_the_heading():
+    env = gymnasium.make(SNAKE, observation="grid", rules={"width": 8, "height": 6})
+    head, body, food, ahead = np.moveaxis(env.reset(seed=1)[0], 2, 0)
+    x, y = gp_snake.replay("f", rules={"width": 8, "height": 6}).foods[0]
+    assert [np.argwhere(plane).tolist() for plane in (head, food, ahead)] == [
+        [[3, 4]],
+        [[y, x]],
+        [[3, 3]],
+    ]
+    assert body[3, 4:7] * 3 == pytest.approx([3, 2, 1])
+    assert np.count_nonzero(body) == 3
+
+
+@pytest.mark.parametrize("action", [-1, 3, 0.5, "l"])
+def test_a_wrong_action_is_refused(action):
+    env = gymnasium.make(SNAKE).unwrapped
+    env.reset()
+    with pytest.raises(gp_snake.InputError, match="An action"):
+        env.step(action)
