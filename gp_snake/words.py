@@ -7,8 +7,8 @@ Rows = list[list[str]]
 
 
 def with_interval(value: float, interval: Sequence[float] | None, digits: int = 2) -> str:
-    within = f" (95% CI {interval[0]:.{digits}f} to {interval[1]:.{digits}f})" if interval else ""
-    return f"{value:.{digits}f}{within}"
+    within = f" (95% CI {interval[0]:z.{digits}f} to {interval[1]:z.{digits}f})" if interval else ""
+    return f"{value:z.{digits}f}{within}"
 
 
 def as_shares(counts: Mapping[str, int]) -> str:

@@ -1,22 +1,24 @@
-"""The real `board serve`, in a process of its own."""
+"""The real server, in a process of its own."""
 
 import json
 import subprocess
+import time
 from http.client import HTTPConnection
+from pathlib import Path
 
 from support import start, wait_until
 
 
 class Server:
-    def __init__(self, folder):
-        self.folder, self.port, self.replies = folder, 0, []
+    def __init__(self, folder, command=("board", "serve")):
+        self.folder, self.command, self.port, self.replies = folder, command, 0, []
         self.start()
 
     def start(self):
         """A second start takes the port of the first."""
         with (self.folder / "log").open("a") as log:
             options = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": log}
-            self.process = start("board", "serve", "--port", self.port, "--data", "data", **options)
+            self.process = start(*self.command, "--port", self.port, "--data", "data", **options)
         self.url = self.process.stdout.readline().strip()
         assert self.url.startswith("http://127.0.0.1:"), (self.folder / "log").read_text()
         self.port = int(self.url.rpartition(":")[2])
@@ -56,3 +58,25 @@ class Server:
         self.act(view, "think")
         wait_until(lambda: not self.view(view)["thinking"], 300)
         return self.view(view)
+
+
+class Workbench(Server):
+    def __init__(self, folder, *options):
+        super().__init__(folder, ("serve", *options))
+
+    def entries(self):
+        return {Path(e["folder"]).name: e for e in self.ask("GET", "snake/shelf")["entries"]}
+
+    def run(self, key):
+        return self.ask("GET", f"snake/runs/{key}")
+
+    def wait_for(self, key, state):
+        wait_until(lambda: time.sleep(0.05) or self.run(key)["state"] == state)
+        return self.run(key)
+
+    def stop_runs(self):
+        """They would outlive the server, and the tests."""
+        for entry in self.entries().values():
+            while entry.get("state", "stopped") not in ("stopped", "finished"):
+                time.sleep(0.1)
+                entry = self.ask("POST", f"snake/runs/{entry['id']}/stop")

@@ -95,13 +95,15 @@ def explain(
     *,
     rules: GivenRules = None,
     generation: int | None = None,
+    prune: bool = False,
     plugins: PluginList = None,
 ) -> Explanation:
     """Simplify a Snake program exactly, and put it in plain English.
 
-    The arguments and errors are those of `simulate`.
+    With `prune`, it also cuts the tests that made no difference in many games, which is not exact.
+    The other arguments and the errors are those of `simulate`.
     """
-    return Explanation.of(*_found(program, rules, generation, plugins))
+    return Explanation.of(*_found(program, rules, generation, plugins), prune)
 
 
 def replay(

@@ -9,7 +9,8 @@ from typer import Argument, Option
 
 from gp_snake.cli.board.app import app as board
 from gp_snake.cli.chess.app import app as chess
-from gp_snake.cli.options import Jobs, Json
+from gp_snake.cli.options import Data, Host, Jobs, Json, Port, Runs
+from gp_snake.errors import needing_extra
 from gp_snake.version import __version__
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -117,7 +118,12 @@ def simulate(
     jobs: Jobs = None,
     as_json: Json = False,
     watch: Annotated[bool, Option("--watch", help="Animate the first game here.")] = False,
-    speed: Annotated[int, Option(min=1, max=100_000, help="Moves a second, for --watch.")] = 30,
+    speed: Annotated[
+        int | None, Option(min=1, max=100_000, help="Moves a second, for --watch and --gif.")
+    ] = None,
+    moves: Annotated[
+        str | None, Option(metavar="A-B", help="Only this stretch, for --watch and --gif.")
+    ] = None,
     gif: Annotated[
         Path | None, Option(metavar="FILE", help="Save the first game as a GIF.")
     ] = None,
@@ -130,7 +136,7 @@ def simulate(
     """Play programs on the same games, and compare them."""
     from gp_snake.cli import programs as command
 
-    shown = command.FirstGame(speed if watch else None, gif, trace)
+    shown = command.FirstGame(watch, gif, trace, speed, moves)
     command.simulate(programs, rules, games, seed, generation, jobs, as_json, shown, plugins or [])
 
 
@@ -166,6 +172,9 @@ def explain(
     program: Annotated[str, Argument(help=_PROGRAM)],
     rules: RulesOption = None,
     generation: GenerationOption = None,
+    prune: Annotated[
+        bool, Option("--prune", help="Also cut what made no difference in many games. Not exact.")
+    ] = False,
     as_json: Json = False,
     out: Annotated[
         Path | None, Option(metavar="PICTURE", help="Draw the tree: .png, .svg or .pdf.")
@@ -175,7 +184,7 @@ def explain(
     """Simplify a program exactly, and put it in plain English."""
     from gp_snake.cli import programs as command
 
-    command.explain(program, rules, generation, as_json, out, plugins or [])
+    command.explain(program, rules, generation, prune, as_json, out, plugins or [])
 
 
 @app.command()
@@ -208,6 +217,21 @@ def report(
     from gp_snake.cli import pictures
 
     pictures.report(folders, out, plugins or [])
+
+
+@app.command()
+def serve(
+    port: Port = 8765,
+    runs: Runs = None,
+    data: Data = None,
+    plugins: Plugin = None,
+    host: Host = "127.0.0.1",
+) -> None:
+    """Watch runs, try programs and play Snake in the browser."""
+    with needing_extra("The web page", "web"):
+        from gp_snake.cli import serving
+
+    serving.serve("snake", host, port, data, runs or [], plugins or [])
 
 
 @app.command("list")

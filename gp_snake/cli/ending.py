@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 
-BAD_INPUT, FAILED, PIPE_CLOSED = 2, 1, 141
+BAD_INPUT, FAILED, INTERRUPTED, PIPE_CLOSED = 2, 1, 130, 141
 _GRACE_SECONDS = 1.0
 
 

@@ -17,15 +17,30 @@ from gp_snake.snake.explanation import Explanation, boxes_of
 from gp_snake.snake.game import Trace
 from gp_snake.snake.programs import Program, find_program, rules_for, snake_with
 from gp_snake.snake.rules import Rules
+from gp_snake.views.stretch import read_stretch
 from gp_snake.words import aligned, with_interval
+
+_WATCH_SPEED = 30
+_WORTH_PRUNING = 30  # nodes
 
 
 class FirstGame(NamedTuple):
     """The ways in which the first game is to be shown."""
 
-    watch_speed: int | None
+    is_watched: bool
     gif: Path | None
     trace: Path | None
+    speed: int | None
+    moves: str | None
+
+    @property
+    def is_wanted(self) -> bool:
+        return bool(self.is_watched or self.gif or self.trace)
+
+    def check(self) -> None:
+        read_stretch(self.moves)
+        if (self.speed or self.moves) and not (self.is_watched or self.gif):
+            print("Warning: --speed and --moves are for --watch and --gif.", file=sys.stderr)
 
     def save(self, game: Trace, rules: Rules) -> None:
         if self.trace:
@@ -33,15 +48,16 @@ class FirstGame(NamedTuple):
         if self.gif:
             from gp_snake.views.gif import animated_gif
 
-            save_output(self.gif, animated_gif(game, rules))
+            save_output(self.gif, animated_gif(game, rules, read_stretch(self.moves), self.speed))
 
     def watch(self, game: Trace, rules: Rules, keep_stdout_clean: bool) -> None:
-        if self.watch_speed:
+        if self.is_watched:
             from rich.console import Console
 
             from gp_snake.views.terminal import watch
 
-            watch(game, rules, Console(stderr=keep_stdout_clean), self.watch_speed)
+            console = Console(stderr=keep_stdout_clean)
+            watch(game, rules, console, self.speed or _WATCH_SPEED, read_stretch(self.moves))
 
 
 def _print_summary(summary: simulation.Summary, programs: Sequence[Program], heading: str) -> None:
@@ -69,8 +85,9 @@ def simulate(
 ) -> None:
     if len(given) > simulation.MAX_PROGRAMS:
         raise InputError(f"At most {simulation.MAX_PROGRAMS} programs can be compared at once.")
-    if len(given) > 1 and any(first_game):
+    if len(given) > 1 and first_game.is_wanted:
         print("The game that is shown or saved is the first program's.", file=sys.stderr)
+    first_game.check()
     snake = snake_with(given_parts(plugins))
     # A generation applies to the runs among the programs. If there is none, that is an error.
     runs = [text for text in given if is_run(text, snake)] or given
@@ -82,7 +99,7 @@ def simulate(
         )
     game = (
         simulation.first_game(programs[0].tree, rules, seed, snake.dialect)
-        if any(first_game)
+        if first_game.is_wanted
         else None
     )
     if game:
@@ -104,16 +121,20 @@ def explain(
     given: str,
     rules_given: str | None,
     generation: int | None,
+    prune: bool,
     as_json: bool,
     out: Path | None,
     plugins: list[Path],
 ) -> None:
     snake = snake_with(given_parts(plugins))
     program = find_program(given, snake, generation)
-    explanation = Explanation.of(program.tree, rules_for([program], rules_given), snake.dialect)
+    rules = rules_for([program], rules_given)
+    explanation = Explanation.of(program.tree, rules, snake.dialect, prune)
     if not explanation.fully_simplified:
         print("This program is large, and was simplified only in part.", file=sys.stderr)
     print(json.dumps(explanation.as_dict()) if as_json else explanation, flush=True)
+    if not prune and not as_json and explanation.nodes > _WORTH_PRUNING:
+        print("\nFor a shorter, approximate program, add --prune.", file=sys.stderr)
     if out:  # last, so that a picture that cannot be drawn does not cost the result
         from gp_snake.views.charts.figures import save_figure
         from gp_snake.views.charts.tree import tree_figure

@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from gp_snake.cli.ending import ending
+import typer
+
+from gp_snake.cli.ending import INTERRUPTED, ending
 from gp_snake.cli.progress import progress_bar
-from gp_snake.paths import shell_word, unmistakable
+from gp_snake.paths import shell_line, shell_word, unmistakable
 from gp_snake.plugins.passed import given_parts
+from gp_snake.runs.folder import RESULTS
 from gp_snake.runs.history import Generation
-from gp_snake.runs.loop import REQUEST
+from gp_snake.runs.loop import REQUEST, StopRequested
 from gp_snake.runs.request import load_experiment
 from gp_snake.runs.saved import read_summary
 from gp_snake.runs.starting import OpenRun, Resources, resume_run, start_run
@@ -31,6 +34,14 @@ def published_line(row: Generation) -> str:
     )
 
 
+def _how_to_read(measures: Iterable[str]) -> str:
+    means = " and ".join(name.replace("length", "length (len)") for name in measures)
+    return (
+        "Each line is a generation's best program. 'Max score gene is N' gives its place in the "
+        f"population, not a score; its mean {means} follow, and then the program."
+    )
+
+
 def _plugin_options(folder: Path, copies: Iterable[str]) -> str:
     return "".join(f" --plugin {shell_word(folder / copy)}" for copy in copies)
 
@@ -46,9 +57,14 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
         again = _command("resume", folder, needed)
         ending.advice = f"For the best so far: {again} --finish\nTo continue: {again}"
         print(f"Seed {experiment.config.seed}; the run is in {folder}", file=sys.stderr)
+        if not quiet:
+            print(_how_to_read(experiment.problem.measures), file=sys.stderr)
         with progress_bar("Generation", experiment.config.last_generation) as advance:
-            for row in generations:
-                advance(row.generation, None if quiet else published_line(row))
+            try:
+                for row in generations:
+                    advance(row.generation, None if quiet else published_line(row))
+            except StopRequested as request:
+                raise typer.Exit(ending.explain(INTERRUPTED, str(request))) from None
         summary = read_summary(folder)
     ending.advice = None
     assert summary
@@ -65,7 +81,11 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     commands = [_command("report", folder, sensors)]
     if watch := problem.next_command(str(folder)):
         commands.insert(0, f"gp-snake {watch}{_plugin_options(folder, sensors)}")
+    place = [] if RESULTS.absolute() in folder.absolute().parents else ["--runs", folder]
+    commands.append(shell_line("gp-snake", "serve", *place) + _plugin_options(folder, sensors))
     print("\nNext: " + "\n  or: ".join(commands), file=sys.stderr)
+    if advice := problem.better_search(experiment.config.name):
+        print(f"\n{advice}", file=sys.stderr)
 
 
 def run(

@@ -57,7 +57,7 @@ def _width(text: str) -> float:
 def arranged(boxes: Sequence[Box]) -> Drawing:
     """A box in its parent's column goes under it, and one in the next column beside it."""
     is_worded = any(box.edge for box in boxes)
-    gap, pitch = (32, 38) if is_worded else (22, 28)
+    gap, pitch = (32, 36) if is_worded else (22, 28)
     shapes: list[Shape] = []
     for box in boxes:
         text = printable(box.text)
@@ -66,16 +66,17 @@ def arranged(boxes: Sequence[Box]) -> Drawing:
         line: list[tuple[float, float]] = []
         labels: list[tuple[float, float, str]] = []
         if box.parent is not None:
-            parent, share = shapes[box.parent], _percent(box.share)
+            parent = shapes[box.parent]
+            share = _percent(box.share) if parent.box.role == "test" else ""
             end, below = parent.x + parent.width, parent.y + BOX_HEIGHT / 2
             if box.column == parent.box.column:
                 x, stem = parent.x, parent.x + _STEM
                 line = [(stem, below), (stem, y - BOX_HEIGHT / 2)]
-                labels = [(stem + 6, below + 11, f"{box.edge} {share}".strip())]
+                labels = [(stem + 6, below + 10, f"{box.edge} {share}".strip())]
             elif box.row == parent.box.row:
                 x = end + (gap if box.edge or not is_worded else gap / 2)
                 line = [(end, y), (x, y)]
-                labels = [(end + 4, y - 5, box.edge), (end + 4, y + 13, box.edge and share)]
+                labels = [(end + 4, y - 5, box.edge), (end + 4, y + 13, share)]
             else:
                 x, fork = end + gap, end + gap / 2
                 line = [(end, parent.y), (fork, parent.y), (fork, y), (x, y)]

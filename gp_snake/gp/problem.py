@@ -151,3 +151,8 @@ class Problem(ABC):
     def next_command(cls, run: str) -> str | None:
         """The arguments of a `gp-snake` command that shows a run's champion at play."""
         return None
+
+    @classmethod
+    def better_search(cls, config: str) -> str | None:
+        """After a run of the config with this name, a hint at a shipped one that gets further."""
+        return None

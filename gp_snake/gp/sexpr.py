@@ -31,6 +31,24 @@ _DEAP_TOKEN = re.compile(r";[^\n\x85\u2028\u2029]*|[()]|[^\s(),;]+")
 _LOG_PREFIX = re.compile(r"^[^;()\n]*?\bgene\s*:", re.IGNORECASE | re.MULTILINE)
 
 
+class Fault(NamedTuple):
+    """A mistake in a program, for an editor to mark."""
+
+    source: str
+    position: int  # in characters, with one for each line end
+    length: int
+    message: str
+
+
+class ProgramError(InputError):
+    def __init__(self, message: str, fault: Fault) -> None:
+        super().__init__(message, fault)
+        self.fault = fault
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 class _Token(NamedTuple):
     word: str
     position: int
@@ -179,9 +197,11 @@ class _Reader:
         before = printable(self.text[max(line_start, token.position - 40) : token.position])
         after = printable(self.text[token.position : token.position + 30].partition("\n")[0])
         indent = sum(2 if unicodedata.east_asian_width(c) in "FW" else 1 for c in before)
-        raise InputError(
-            f"{self.source}, line {line}, column {column}: {problem}\n"
-            f"  {before}{after}\n  {' ' * indent}{'^' * min(len(token.word), 30)}"
+        message = f"line {line}, column {column}: {problem}"
+        raise ProgramError(
+            f"{self.source}, {message}\n"
+            f"  {before}{after}\n  {' ' * indent}{'^' * min(len(token.word), 30)}",
+            Fault(self.source, token.position, len(token.word), message),
         )
 
 

@@ -7,6 +7,7 @@ import json
 import logging
 import os
 import re
+import threading
 import time
 from collections.abc import Iterator
 from itertools import count
@@ -35,9 +36,13 @@ CHECKPOINT = "checkpoint.json"
 PLUGINS = "plugins.json"
 STUDY = "study.json"
 LOCK = ".lock"
+STOP = ".stop"  # asks the run to stop after its generation, as Ctrl-C would
 
 RESULTS = Path("results")
 _MAX_JSON_BYTES = 2048 * MEGABYTE
+_SECONDS_FOR_A_LOOK = 0.3  # `is_being_written` holds a lock for a moment
+_SECONDS_OF_SILENCE = 30
+_LOOKING = threading.Lock()
 _held: set[tuple[int, str]] = set()  # our locks, each with the process that took it
 
 log = logging.getLogger(__name__)
@@ -138,7 +143,8 @@ def locked(folder: Path, name: str = LOCK, waits: bool = False) -> Iterator[None
     path = os.path.realpath(folder / name)
     if not waits and (os.getpid(), path) in _held:
         raise _in_use(folder, is_ours=True)
-    lock = filelock.FileLock(path, blocking=waits, thread_local=False, fallback_to_soft=False)
+    patience = -1 if waits else _SECONDS_FOR_A_LOOK
+    lock = filelock.FileLock(path, patience, thread_local=False, fallback_to_soft=False)
     try:
         lock.acquire()
     except filelock.Timeout:
@@ -155,3 +161,15 @@ def locked(folder: Path, name: str = LOCK, waits: bool = False) -> Iterator[None
     finally:
         _held.discard(holder)
         lock.release()
+
+
+def is_being_written(folder: Path) -> bool:
+    """Whether a run is going on there. Without a lock to ask, a log that still grows says so."""
+    try:
+        with _LOOKING, filelock.FileLock(folder / LOCK, blocking=False, fallback_to_soft=False):
+            return False
+    except filelock.Timeout:
+        return True
+    except OSError:
+        log_file = folder / HISTORY
+        return log_file.exists() and time.time() - log_file.stat().st_mtime < _SECONDS_OF_SILENCE

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import logging
+import os
 import time
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -35,6 +36,10 @@ REQUEST = "request"  # the `stopped_by` of a run that its user has finished earl
 log = logging.getLogger(__name__)
 
 Draw = Callable[[Path], bytes]  # the curves of a run folder; views lie above this layer
+
+
+class StopRequested(KeyboardInterrupt):
+    """The web page has asked this run to stop."""
 
 
 def save_picture(path: Path, draw: Callable[[], bytes]) -> None:
@@ -88,6 +93,8 @@ class Loop:
             start: Where to go on from, or None for a new run.
             finish_at: A generation at which to end, even if the config would go on.
         """
+        stop_file = self.folder / layout.STOP
+        stop_file.unlink(missing_ok=True)  # it was meant for an earlier process
         if start is None:
             start = Checkpoint(Progress(), self.search.first_generation(self.seed))
             save_checkpoint(self.folder, self.config, start)
@@ -124,11 +131,15 @@ class Loop:
                     reason = reason or (REQUEST if number >= finish_at else None)
                 elif config.stop.seconds and seconds >= config.stop.seconds:
                     reason = reason or "seconds"
-                if reason or time.monotonic() > self._next_checkpoint:
+                must_stop = not reason and os.path.exists(stop_file)
+                if reason or must_stop or time.monotonic() > self._next_checkpoint:
                     self._save(before, history, lineage)
                 yield row
                 if reason:
                     break
+                if must_stop:
+                    stop_file.unlink(missing_ok=True)
+                    raise StopRequested("The run was stopped from the web page.")
                 bred = self.search.offspring(self.seed, number + 1, scored)
                 unscored = bred.trees
         self._save_population(scored)
@@ -186,4 +197,5 @@ class Loop:
             "champion": champion,
         }
         layout.write_json(self.folder / layout.SUMMARY, summary)
-        (self.folder / layout.EARLIER_SUMMARY).unlink(missing_ok=True)
+        for name in (layout.EARLIER_SUMMARY, layout.STOP):
+            (self.folder / name).unlink(missing_ok=True)

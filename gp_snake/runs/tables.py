@@ -51,11 +51,15 @@ def _thinned(path: Path, stride: int) -> str:
 class Table:
     """A CSV file's columns by name. A last row that is still being written is left out."""
 
-    def __init__(self, path: Path, may_thin: bool = False) -> None:
-        """With `may_thin`, a large file is read in evenly spaced rows, and its last."""
+    def __init__(self, path: Path, may_thin: bool = False, text: str | None = None) -> None:
+        """With `may_thin`, a large file is read in evenly spaced rows, and its last.
+
+        With `text`, the caller has read the lines that it wants.
+        """
         self.path = path
-        stride = path.stat().st_size // THINNED_BYTES + 1 if may_thin and path.is_file() else 1
-        text = read_text(path, MAX_BYTES) if stride == 1 else _thinned(path, stride)
+        if text is None:
+            stride = path.stat().st_size // THINNED_BYTES + 1 if may_thin and path.is_file() else 1
+            text = read_text(path, MAX_BYTES) if stride == 1 else _thinned(path, stride)
         preamble = re.match(r'(\s*\n|"?sep=."?\n)*', text, re.IGNORECASE)
         assert preamble
         skipped, text = preamble[0].count("\n"), text[preamble.end() :]

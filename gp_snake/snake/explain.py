@@ -17,6 +17,7 @@ from gp_snake.snake.engine.sensing import QuickSenses
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import TURNS, Rules
+from gp_snake.snake.sensors import TABULATED
 
 # Minimising takes up to the square of the states. This sum of squares is a few seconds' worth.
 _MOST_WORK = 500_000_000
@@ -27,6 +28,11 @@ def machine_of(tree: Sequence[Node], rules: Rules, dialect: Dialect = BUILT_IN) 
     return Machine(
         compile_programs(Ragged.of([encode(tree, dialect)], np.uint8), rules).items.tobytes()
     )
+
+
+def asks_questions(tree: Tree, dialect: Dialect) -> bool:
+    """Whether it has a sensor beyond the nine, which the engine runs and does not look up."""
+    return any((dialect.sensor_number(node.name) or 0) >= len(TABULATED) for node in tree)
 
 
 def fingerprint(tree: Tree, rules: Rules, dialect: Dialect = BUILT_IN) -> str:

@@ -11,9 +11,10 @@ from gp_snake.gp.language import Tree
 from gp_snake.snake import explain, wording
 from gp_snake.snake.engine import machine
 from gp_snake.snake.language import Dialect
+from gp_snake.snake.pruning import pruned
 from gp_snake.snake.rules import Rules
 from gp_snake.snake.simulation import games_key
-from gp_snake.words import aligned, html_table
+from gp_snake.words import aligned, html_table, with_interval
 
 _SECONDS = 3  # for simplifying, so that `explain` answers within ten
 
@@ -35,6 +36,9 @@ class Explanation:
     fingerprint: str
     """Programs that share it play alike."""
     english: str
+    """Of `simplified`; or, with `pruned`, of that program."""
+    pruned: dict[str, Any] | None
+    """If asked for: a shorter `program` that plays nearly alike, and how it was measured."""
     dialect: InitVar[Dialect]
 
     def __post_init__(self, dialect: Dialect) -> None:
@@ -42,8 +46,20 @@ class Explanation:
         object.__setattr__(self, "_dialect", dialect)
 
     @classmethod
-    def of(cls, tree: Tree, rules: Rules, dialect: Dialect) -> "Explanation":
+    def of(cls, tree: Tree, rules: Rules, dialect: Dialect, prune: bool = False) -> "Explanation":
         simple, is_complete = explain.simplified_within(_SECONDS, tree, rules, dialect)
+        shown, facts = simple, None
+        if prune:
+            cut = pruned(simple, rules, dialect)
+            shown = explain.simplified_within(_SECONDS, cut.tree, rules, dialect)[0]
+            facts = {
+                "program": str(shown),
+                "nodes": len(shown),
+                "trial_games": cut.trial_games,
+                "games": cut.measured_games,
+                "length_difference": cut.comparison.length_difference,
+                "interval": cut.comparison.interval,
+            }
         return cls(
             program=str(tree),
             rules=dataclasses.asdict(rules),
@@ -53,7 +69,8 @@ class Explanation:
             original_nodes=len(tree),
             states=machine.state_count(explain.machine_of(simple, rules, dialect)),
             fingerprint=explain.fingerprint(simple, rules, dialect),
-            english=wording.in_english(simple, dialect),
+            english=wording.in_english(shown, dialect),
+            pruned=facts,
             dialect=dialect,
         )
 
@@ -61,18 +78,30 @@ class Explanation:
         return dataclasses.asdict(self)
 
     def _facts(self) -> list[list[str]]:
-        return [
-            ["nodes", f"{self.nodes}, from {self.original_nodes}"],
-            ["rules", str(Rules(**self.rules))],
-            ["states", str(self.states)],
-            ["fingerprint", self.fingerprint],
-        ]
+        """Those of the exact program would mislead beside a pruned one."""
+        rules = ["rules", str(Rules(**self.rules))]
+        if self.pruned:
+            return [rules]
+        nodes = ["nodes", f"{self.nodes}, from {self.original_nodes}"]
+        return [nodes, rules, ["states", str(self.states)], ["fingerprint", self.fingerprint]]
 
     def _notes(self) -> list[str]:
-        return [wording.SKEW_NOTE] if Rules(**self.rules).has_quirks else []
+        notes = [wording.SKEW_NOTE] if Rules(**self.rules).has_quirks else []
+        if cut := self.pruned:
+            difference = with_interval(cut["length_difference"], cut["interval"])
+            notes.append(
+                f"Approximate: pruned from {self.nodes} nodes to {cut['nodes']}, by cutting the "
+                f"tests that made no difference in {cut['trial_games']:,} games. In "
+                f"{cut['games']:,} others, its length minus the whole program's is {difference}."
+            )
+        return notes
+
+    @property
+    def _shown(self) -> str:
+        return str(self.pruned["program"]) if self.pruned else self.simplified
 
     def __str__(self) -> str:
-        return "\n\n".join([self.simplified, self.english, aligned(self._facts()), *self._notes()])
+        return "\n\n".join([self._shown, self.english, aligned(self._facts()), *self._notes()])
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self._notes())
@@ -83,8 +112,8 @@ class Explanation:
 
 
 def boxes_of(explanation: Explanation) -> list[Box]:
-    """The simplified program's picture, with how often each branch is taken."""
+    """The picture of the program that it shows, with how often each branch is taken."""
     dialect, rules = explanation._dialect, Rules(**explanation.rules)
-    tree = dialect.parse(explanation.simplified)
+    tree = dialect.parse(explanation._shown)
     shares = explain.visit_shares(tree, rules, games_key(1), dialect)
     return wording.flow_boxes(tree, shares, dialect)

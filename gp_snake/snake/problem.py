@@ -172,3 +172,12 @@ class SnakeProblem(Problem):
     @classmethod
     def next_command(cls, run: str) -> str:
         return f"simulate {shell_word(unmistakable(run))} --watch"
+
+    @classmethod
+    def better_search(cls, config: str) -> str | None:
+        if config not in ("standard", "published"):
+            return None
+        return (
+            "This was the search of 2014, which seldom passes length 45. Ours passes 100 in a "
+            "minute or two: gp-snake run tuned --quiet"
+        )

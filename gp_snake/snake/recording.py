@@ -11,6 +11,7 @@ from gp_snake.gp.drawing import MAX_BOXES, as_svg
 from gp_snake.gp.language import Tree
 from gp_snake.snake import simulation
 from gp_snake.snake.engine.sensing import QuickSenses
+from gp_snake.snake.explain import asks_questions
 from gp_snake.snake.game import Trace
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.reference import Decision, Player
@@ -61,7 +62,7 @@ def _decisions(tree: Tree, game: Trace, rules: Rules, dialect: Dialect) -> Itera
 
 def shown_game(tree: Tree, rules: Rules, seed: int, dialect: Dialect) -> Trace:
     """The first game of `simulate --seed`, cut short if it is too long to show."""
-    asks = any((dialect.sensor_number(node.name) or 0) >= len(TABULATED) for node in tree)
+    asks = asks_questions(tree, dialect)
     affordable = _MOST_CELLS_SEARCHED // (rules.width * rules.height) if asks else MAX_MOVES
     return simulation.first_game(tree, rules, seed, dialect, min(MAX_MOVES, affordable))
 

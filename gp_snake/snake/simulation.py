@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -18,6 +19,7 @@ from gp_snake.parallel.workers import Workers
 from gp_snake.snake import fitness
 from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.evaluator import Evaluator, Played
+from gp_snake.snake.engine.machine import in_a_row
 from gp_snake.snake.engine.own_sensors import sensors_for
 from gp_snake.snake.explain import machine_of
 from gp_snake.snake.game import Trace
@@ -220,6 +222,35 @@ def game_by_game(
     for column in ("length", "time") if kept else ():
         vars(result)[f"_{column}s"] = np.concatenate([r[column] for r in kept], dtype=np.int64)
     return result
+
+
+def within(
+    seconds: float, trees: Sequence[Tree], rules: Rules, games: int, seed: int, dialect: Dialect
+) -> Summary:
+    """As `simulate` on this thread, but with only as many of the games as there is time for.
+
+    Raises:
+        InputError: There was not time for two.
+    """
+    dialect.check_playable(names := {node.name for tree in trees for node in tree}, rules)
+    machines = in_a_row(machine_of(tree, rules, dialect) for tree in trees)
+    batch = playing.Batch(machines, rules, games_key(seed), range(1), sensors_for(names, dialect))
+    playing.load_kernel(batch)  # which may take longer than all the games
+    is_over, pieces, start = threading.Event(), [], 0
+    timer = threading.Timer(seconds, is_over.set)
+    timer.start()
+    try:
+        while start < games:
+            numbers = range(start, start := min(games, start + start // 2 + 2))
+            results = playing.play(batch._replace(numbers=numbers), is_over)
+            if is_over.is_set():
+                break
+            pieces.append(Played(trees, results, np.arange(len(trees))))
+    finally:
+        timer.cancel()
+    if not pieces:
+        raise InputError("Its games take too long to score here. Use `gp-snake simulate`.")
+    return summarise(trees, rules, pieces)
 
 
 def first_game(

@@ -79,6 +79,14 @@ class _Outline:
         """Each of its moves in words, with how often it is made."""
         return [(MOVES[name], len(list(same))) for name, same in groupby(step, self._name)]
 
+    def in_words(self, step: Step) -> str:
+        often = {1: "", 2: " twice"}
+        return ", ".join(move + often.get(n, f" {n} times") for move, n in self.stretches(step))
+
+    def is_simple_choice(self, test: Step) -> bool:
+        """Whether both of its branches are one step of moves."""
+        return all(len(steps) == 1 and not self.is_test(steps[0]) for steps in self.branches(test))
+
     def branches(self, test: Step) -> tuple[list[Step], list[Step]]:
         yes, no = self.arguments[test[0]][-2:]
         return self.steps(yes), self.steps(no)
@@ -95,8 +103,12 @@ def in_english(tree: Tree, dialect: Dialect = BUILT_IN) -> str:
         steps, depth, lead = pending.pop()
         indent, (first, *rest) = "  " * min(depth, _MAX_INDENT), steps
         if not rest and not outline.is_test(first):
-            moves = (move + f" {n} times" * (n > 1) for move, n in outline.stretches(first))
-            lines.append(indent + f"{lead} {', '.join(moves)}".lstrip())
+            lines.append(indent + f"{lead} {outline.in_words(first)}".lstrip())
+        elif not rest and lead in ("first:", "then:") and outline.is_simple_choice(first):
+            chosen, other = (outline.in_words(moves) for (moves,) in outline.branches(first))
+            lines.append(
+                f"{indent}{lead} if {outline.tests[first[0]]}, {chosen}; otherwise {other}"
+            )
         elif not rest and lead in ("", "otherwise:"):
             yes, no = outline.branches(first)
             test = f"{'otherwise, ' if lead else ''}if {outline.tests[first[0]]}:"

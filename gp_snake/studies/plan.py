@@ -247,6 +247,11 @@ def _with_labels(warnings: Mapping[str, list[str]], count: int) -> Iterator[str]
         yield warning if len(labels) == count else f"{warning} (in {labels[0]!r}{others})"
 
 
+def is_plan(config: Path) -> bool:
+    """Whether a config describes a study, and not one run."""
+    return any(setting.path[0] in _StudyKeys.model_fields for setting in Draft.of(config).settings)
+
+
 def load_plan(
     source: str | os.PathLike[str] | Mapping[str, Any],
     assignments: Iterable[str] = (),

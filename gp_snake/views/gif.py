@@ -1,19 +1,25 @@
 """A game as an animated GIF. Pillow comes with matplotlib."""
 
 import io
-from collections.abc import Iterator
+import logging
+import math
 from itertools import pairwise
 
 from PIL import Image, ImageDraw, ImageFont
 
+from gp_snake.errors import InputError
 from gp_snake.snake.game import Game, Trace
 from gp_snake.snake.rules import Cell, Rules
+from gp_snake.views.stretch import Stretch
 
-MAX_FRAMES = 600  # a longer game shows every second, third, ... move
+MAX_FRAMES, _USUAL_FRAMES = 3000, 600
 _PALETTE = bytes.fromhex("101820 1c2833 2ecc71 eafff3 ff5a4d d5dde5")
 _FRAME, _BOARD, _BODY, _HEAD, _FOOD, _TEXT = range(6)
 _BOARD_PIXELS, _MARGIN, _CAPTION = 320, 8, 22
 _FRAME_MS, _LAST_FRAME_MS = 40, 2000
+_SHORTEST_FRAME_MS = 20  # browsers slow a shorter frame down
+
+log = logging.getLogger(__name__)
 
 
 class Painter:
@@ -53,18 +59,40 @@ class Painter:
         return image
 
 
-def _frames(trace: Trace, rules: Rules) -> Iterator[Image.Image]:
-    painter, stride = Painter(rules), 1 + len(trace.moves) // MAX_FRAMES
-    for game in trace.replay(rules):
-        if game.time == len(trace.moves):
-            yield painter.frame(game, trace.ending)
-        elif game.time % stride == 0:
-            yield painter.frame(game)
+def _pace(moves: int, speed: int | None) -> tuple[int, int]:
+    """The moves from frame to frame, and each frame's milliseconds, which a GIF counts in tens."""
+    if speed is None:
+        stride = 1 + moves // _USUAL_FRAMES
+        if stride > 1:
+            log.info(
+                "The GIF jumps %d moves a frame. For a smooth one, choose --moves or --speed.",
+                stride,
+            )
+        return stride, _FRAME_MS
+    stride = math.ceil(speed * _SHORTEST_FRAME_MS / 1000)
+    if moves // stride > MAX_FRAMES:
+        raise InputError(
+            f"{moves:,} moves at {speed:,} a second pass the limit of {MAX_FRAMES:,} frames. "
+            "Choose fewer moves, or a higher speed."
+        )
+    return stride, 10 * round(100 * stride / speed)
 
 
-def animated_gif(trace: Trace, rules: Rules) -> bytes:
-    first, *rest = _frames(trace, rules)
-    durations = [*[_FRAME_MS] * len(rest), _LAST_FRAME_MS]
+def animated_gif(
+    trace: Trace,
+    rules: Rules,
+    stretch: Stretch = Stretch(),
+    speed: int | None = None,
+) -> bytes:
+    """Without a `speed`, in moves a second, it skips as many moves as keep it short."""
+    painter, shown = Painter(rules), stretch.within(trace)
+    stride, milliseconds = _pace(len(shown) - 1, speed)
+    first, *rest = (
+        painter.frame(game, trace.ending if game.time == len(trace.moves) else None)
+        for game in stretch.positions(trace, rules)
+        if (game.time - shown.start) % stride == 0 or game.time == shown[-1]
+    )
+    durations = [*[milliseconds] * len(rest), _LAST_FRAME_MS]
     stream = io.BytesIO()
     first.save(stream, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return stream.getvalue()

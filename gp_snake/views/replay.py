@@ -4,6 +4,7 @@ import html
 import json
 import os
 
+from gp_snake.config.python_values import whole
 from gp_snake.errors import InputError
 from gp_snake.files import save_output
 from gp_snake.gp.language import Tree
@@ -13,6 +14,7 @@ from gp_snake.snake.recording import recording, shown_game
 from gp_snake.snake.rules import Rules
 from gp_snake.views import viewer
 from gp_snake.views.notebook import in_frame
+from gp_snake.views.stretch import read_stretch
 
 _FRAME_HEIGHT = 520
 
@@ -50,16 +52,28 @@ class Replay:
     def _repr_html_(self) -> str:
         return in_frame(self._page(), "A game of Snake", _FRAME_HEIGHT)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(
+        self, path: str | os.PathLike[str], *, moves: str | None = None, speed: int | None = None
+    ) -> None:
         """As a `.gif`, or as an `.html` page that works offline.
+
+        Args:
+            path: The file.
+            moves: For a GIF, a stretch such as `"500-900"`.
+            speed: For a GIF, the moves a second.
 
         Raises:
             InputError: The name has another ending, or the file cannot be written.
         """
         from gp_snake.views.gif import animated_gif
 
+        if speed is not None and (speed := whole(speed, "speed")) < 1:
+            raise InputError(f"speed must be at least 1, not {speed}.")
         if (file := user_path(path)).suffix.lower() == ".gif":
-            save_output(file, animated_gif(self._game, self._rules))
+            stretch = read_stretch(None if moves is None else str(moves))
+            save_output(file, animated_gif(self._game, self._rules, stretch, speed))
+        elif moves is not None or speed is not None:
+            raise InputError("moves and speed are for a .gif.")
         elif file.suffix.lower() == ".html":
             save_output(file, self._page())
         else:

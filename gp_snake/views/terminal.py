@@ -8,6 +8,7 @@ from rich.text import Text
 
 from gp_snake.snake.game import UNFINISHED, Game, Trace
 from gp_snake.snake.rules import Rules
+from gp_snake.views.stretch import Stretch
 
 _FRAMES_PER_SECOND = 30
 _ENDINGS = {
@@ -34,18 +35,26 @@ def _frame(game: Game, ending: str = "") -> Text:
     return text
 
 
-def watch(trace: Trace, rules: Rules, console: Console, moves_per_second: float) -> None:
+def watch(
+    trace: Trace,
+    rules: Rules,
+    console: Console,
+    moves_per_second: float,
+    stretch: Stretch = Stretch(),
+) -> None:
     """Animate the game. Anywhere but on a terminal, only its last position is shown."""
-    positions = trace.replay(rules)
+    positions = stretch.positions(trace, rules)
     game = next(positions)
     if console.is_terminal and not console.is_dumb_terminal:
         stride, began = max(1, round(moves_per_second / _FRAMES_PER_SECOND)), time.monotonic()
         with Live(_frame(game), console=console, auto_refresh=False, transient=True) as live:
             for game in positions:
                 if game.time % stride == 0:
-                    time.sleep(max(0, began + game.time / moves_per_second - time.monotonic()))
+                    due = began + (game.time - stretch.first) / moves_per_second
+                    time.sleep(max(0, due - time.monotonic()))
                     live.update(_frame(game), refresh=True)
     else:
         for game in positions:  # noqa: B007
             pass
-    console.print(_frame(game, _ENDINGS[trace.ending]), soft_wrap=True)
+    ending = trace.ending if game.time == len(trace.moves) else UNFINISHED
+    console.print(_frame(game, _ENDINGS[ending]), soft_wrap=True)

@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY = 32_768
+_PAGES = ("/", "/snake.html", "/boards.html")  # another site may link to these
 _HEADERS = {
     "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -41,7 +42,7 @@ class Guard:
             return 403, "This server does not answer to that host name."
         is_foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
         if headers.get("origin", own := f"http://{host}") != own or (
-            is_foreign and scope["path"] != "/"
+            is_foreign and scope["path"] not in _PAGES
         ):
             return 403, "This server answers only its own page."
         if "transfer-encoding" in headers:

@@ -23,7 +23,7 @@ from support import (
 
 import gp_snake
 from gp_snake import InputError
-from gp_snake.web.roster import Roster
+from gp_snake.web.boards.roster import Roster
 
 TRIPWIRE = "\nopen('it-ran', 'w').close()\n"
 FIT = {"problem": "fit", "crossover": "one-point", "mutation": ["subtree", "nudge"]}

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ALL_FUNCTIONS, output, random_tree, trees
 
+import gp_snake
 from gp_snake import parse
 from gp_snake.snake import explain
 from gp_snake.snake.engine.machine import fingerprint, state_count
@@ -14,6 +15,13 @@ from gp_snake.snake.published import published_programs
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import PRESETS, Rules
 from gp_snake.snake.wording import in_english
+
+_AHEAD = "(proc (proc (proc (proc f f) f) (proc f f)) (if-1 (if-3 f (proc l r)) f))"
+BEST_OF_RELEASE_1 = (
+    f"(if-2 (if-6 f (proc l (proc (proc f (if-1 r (proc {_AHEAD} f))) (if-2 f r)))) (if-1 l (if-6 "
+    f"f (if-7 (proc r (proc (if-1 f (proc {_AHEAD} (if-3 r (if-1 (proc l l) (proc f (if-3 f l))))))"
+    " (if-1 l r))) f))))"
+)
 
 
 def print_of(text, rules=PRESETS["standard"]):
@@ -70,6 +78,29 @@ def test_plain_english():
         "otherwise, if the food lies to the left and not (there is danger to the left): turn left",
         "otherwise: go straight",
     ]
+
+
+def test_repeated_moves_are_folded():
+    tree = parse("(proc (proc l (proc f (proc f f))) (proc (if-1 (proc r r) f) l))")
+    assert in_english(tree).split("\n") == [
+        "first: turn left, go straight 3 times",
+        "then: if there is danger ahead, turn right twice; otherwise go straight",
+        "then: turn left",
+    ]
+
+
+def test_pruning_is_labelled_and_measured_on_other_games():
+    pruned = gp_snake.explain(BEST_OF_RELEASE_1, prune=True).pruned
+    assert pruned["nodes"] == len(parse(pruned["program"])) <= 53
+    cut, whole = (
+        gp_snake.simulate(each, games=pruned["games"]).mean_length
+        for each in (pruned["program"], BEST_OF_RELEASE_1)
+    )
+    assert pruned["length_difference"] == pytest.approx(cut - whole)
+    assert abs(cut - whole) < 0.05
+    assert "Approximate: pruned from 7 nodes to 7" in output(
+        "explain", "(if-6 (if-1 l f) (if-2 l r))", "--prune"
+    )
 
 
 def test_visit_shares():

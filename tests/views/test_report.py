@@ -69,3 +69,14 @@ def test_a_studys_report_has_its_statistics_and_fits_a_phone(show):
     assert "too few seeds to tell" in page.inner_text("main")
     page.set_viewport_size({"width": 380, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+@pytest.mark.full
+def test_every_problems_report_has_a_tree_and_figures_that_a_phone_can_read(show):
+    tiny = {"population": 4, "generations": 1, "champion": {"games": 2, "held_out": 2}}
+    list(gp_snake.evolve("gomoku", out="run", seed=1, fitness={"games": 2}, **tiny))
+    page = show(Path("run"))
+    assert page.locator("svg.tree .box").count() == len(gp_snake.load_run("run").champion)
+    page.set_viewport_size({"width": 380, "height": 700})
+    page.wait_for_function("document.images[0].naturalWidth < 380")
+    assert page.evaluate("document.images[0].width / document.images[0].naturalWidth") > 0.9

@@ -43,15 +43,8 @@ class App:
 
 
 @pytest.fixture
-def app(browser, server):
-    faults, page = [], browser.new_page()
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda r: r.url.startswith(server.url) or faults.append(r.url))
-    page.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
-    page.on("dialog", lambda dialog: dialog.accept())
-    yield App(page, server)
-    page.close()
-    assert faults == []
+def app(watched_page, server):
+    return App(watched_page(server), server)
 
 
 def test_two_people_play_undo_outlive_the_server_and_replay(app):

@@ -12,9 +12,9 @@ from web_server import Server
 
 from gp_snake.boards.contests import read_games
 from gp_snake.errors import InputError
-from gp_snake.web.keys import Keys
-from gp_snake.web.referee import replayed
-from gp_snake.web.store import Store
+from gp_snake.web.boards.keys import Keys
+from gp_snake.web.boards.referee import replayed
+from gp_snake.web.boards.store import Store
 
 KEY = "sk-very-secret-0123456789"
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gp_snake.cli.options import Jobs, Json
+from gp_snake.cli.options import Data, Host, Jobs, Json, Port, Runs
 from gp_snake.errors import needing_extra
 
 app = typer.Typer(
@@ -109,21 +109,13 @@ def engine(game: Game, player: Player, seed: Seed = 1) -> None:
 
 @app.command()
 def serve(
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8765,
-    data: Annotated[
-        Path | None, Option(metavar="DIR", help="For games and settings; by default your own.")
-    ] = None,
-    runs: Annotated[
-        list[Path] | None,
-        Option(metavar="DIR", help="A folder of your runs or models, beside . and results."),
-    ] = None,
-    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Port = 8765, data: Data = None, runs: Runs = None, host: Host = "127.0.0.1"
 ) -> None:
     """Play in the browser."""
     with needing_extra("The web page", "web"):
-        from gp_snake.cli.board import serving
+        from gp_snake.cli import serving
 
-    serving.serve(host, port, data, runs or [])
+    serving.serve("boards", host, port, data, runs or [], [])
 
 
 @app.command()

@@ -187,6 +187,11 @@ def play(
     return playing.arena.results.reshape(len(batch.machines), -1)
 
 
+def load_kernel(batch: Batch) -> None:
+    """Have the loop that this batch needs ready, compiling it if need be."""
+    _Play(batch, lanes=1).advance(0)
+
+
 def trace(
     machine: Machine,
     rules: Rules,

@@ -1,5 +1,9 @@
 // Calls to the server. A failure is an Error with the HTTP `status`, which is 0 if there was none.
 
+import { notify } from "./dom.js";
+
+const UNREACHABLE = 0, GONE = 404, BUSY = 429, AGAIN_MS = 1000;
+
 export async function api(path, method = "GET", body = undefined) {
   let response, answer;
   try {
@@ -7,9 +11,51 @@ export async function api(path, method = "GET", body = undefined) {
     response = await fetch(`api/${path}`, { method, headers, body: JSON.stringify(body) });
     answer = await response.json();
   } catch {
-    const message = "The server does not answer. Every move that was shown is saved.";
-    throw Object.assign(new Error(message), { status: 0 });
+    const message = "The server does not answer. Nothing is lost, and this page goes on once it is back.";
+    throw Object.assign(new Error(message), { status: UNREACHABLE });
   }
   if (response.ok) return answer;
-  throw Object.assign(new Error(answer.error ?? response.statusText), { status: response.status });
+  throw Object.assign(new Error(answer.error ?? response.statusText), { status: response.status, fault: answer.fault });
+}
+
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+// For a request that changes nothing: asks until the server answers. Once `signal` has aborted,
+// it rejects with an AbortError, so that a late answer is never shown.
+export async function patiently(signal, ...request) {
+  for (let wasUnreachable = false; ; await sleep(AGAIN_MS)) {
+    signal.throwIfAborted();
+    const { answer, error } = await api(...request).then((answer) => ({ answer }), (error) => ({ error }));
+    signal.throwIfAborted();
+    if (error?.status === UNREACHABLE) notify(error.message);
+    else if (wasUnreachable) notify(null);
+    wasUnreachable = error?.status === UNREACHABLE;
+    if (!error) return answer;
+    if (!wasUnreachable && error.status !== BUSY) throw error;
+  }
+}
+
+// Hands `onAnswer` a new answer every so often, until the screen is left or its subject is gone.
+export async function keepFresh(signal, path, milliseconds, onAnswer) {
+  for (let hasFailed = false; ; ) {
+    await sleep(milliseconds);
+    try {
+      onAnswer(await patiently(signal, path));
+      if (hasFailed) notify(null);
+      hasFailed = false;
+    } catch (error) {
+      if (error.status === undefined || error.status === GONE) throw error;
+      notify(error.message);
+      hasFailed = true;
+    }
+  }
+}
+
+// Gives a new signal each time, and aborts the one before: only the latest request counts.
+export function latestOnly(signal) {
+  let latest = new AbortController();
+  return () => {
+    latest.abort();
+    return AbortSignal.any([signal, (latest = new AbortController()).signal]);
+  };
 }

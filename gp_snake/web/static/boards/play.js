@@ -1,8 +1,8 @@
 // The screen of one game, live or replayed.
 
-import { api } from "./api.js";
+import { api } from "../api.js";
 import { makeBoard } from "./board.js";
-import { button, html, setText } from "./dom.js";
+import { button, html, setText } from "../dom.js";
 import { GAMES } from "./games/index.js";
 import { isMachineTurn, linkTo } from "./link.js";
 

@@ -1,4 +1,4 @@
-"""`board serve`."""
+"""`serve` and `board serve`."""
 
 import socket
 import sys
@@ -8,17 +8,20 @@ import platformdirs
 import uvicorn
 
 from gp_snake.errors import InputError
-from gp_snake.runs.folder import RESULTS, make_folder
+from gp_snake.plugins.passed import given_parts
+from gp_snake.runs.folder import make_folder
 from gp_snake.web.guard import is_loopback
-from gp_snake.web.routes import application
+from gp_snake.web.server import application
 
 
-def serve(host: str, port: int, data: Path | None, runs: list[Path]) -> None:
+def serve(
+    first_page: str, host: str, port: int, data: Path | None, runs: list[Path], plugins: list[Path]
+) -> None:
     for place in runs:
         if not place.is_dir():
             raise InputError(f"--runs: there is no folder {place}.")
     make_folder(data := data or platformdirs.user_data_path("gp-snake", appauthor=False))
-    app = application(data, [Path(), RESULTS, *runs], host)
+    app = application(data, runs, host, first_page, given_parts(plugins))
     family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
         listener = socket.create_server((host, port), family=family)
@@ -26,8 +29,10 @@ def serve(host: str, port: int, data: Path | None, runs: list[Path]) -> None:
         advice = "Choose another --port or --host."
         raise InputError(f"Cannot listen on {name}:{port}: {error.strerror}. {advice}") from None
     print(f"http://{name}:{listener.getsockname()[1]}", flush=True)
-    print(f"Open that address in a browser. Games are kept in {data}.", file=sys.stderr)
+    print(f"Open that address in a browser. Board games are kept in {data}.", file=sys.stderr)
     if not is_loopback(host):
-        print("Anyone who can reach it can play, and spend your keys' credit.", file=sys.stderr)
+        print(
+            "Anyone who can reach it can start runs, and spend your keys' credit.", file=sys.stderr
+        )
     config = uvicorn.Config(app, log_level="warning", ws="none", proxy_headers=False)
     uvicorn.Server(config).run([listener])

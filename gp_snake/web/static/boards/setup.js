@@ -1,7 +1,7 @@
 // The form for a new game.
 
-import { api } from "./api.js";
-import { html, labelled } from "./dom.js";
+import { api } from "../api.js";
+import { html, labelled } from "../dom.js";
 import { GAMES } from "./games/index.js";
 
 const PERSON = "person";

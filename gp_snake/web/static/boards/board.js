@@ -1,7 +1,7 @@
 // A square board in SVG, for mouse, touch and keyboard. A cell is one unit wide.
 // `look` is the game's own part: see games/index.js.
 
-import { svg } from "./dom.js";
+import { svg } from "../dom.js";
 
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 

@@ -1,4 +1,4 @@
-import { svg } from "../dom.js";
+import { svg } from "../../dom.js";
 
 const NAMES = { p: "pawn", n: "knight", b: "bishop", r: "rook", q: "queen", k: "king" };
 

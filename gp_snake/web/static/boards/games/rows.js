@@ -1,4 +1,4 @@
-import { svg } from "../dom.js";
+import { svg } from "../../dom.js";
 
 const rows = {
   cell: (x, y) => `${String.fromCharCode(97 + x)}${y + 1}`,

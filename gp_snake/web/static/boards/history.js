@@ -1,7 +1,7 @@
 // The list of saved games.
 
-import { api } from "./api.js";
-import { button, html } from "./dom.js";
+import { api } from "../api.js";
+import { button, html } from "../dom.js";
 import { GAMES } from "./games/index.js";
 
 function entry(game, titles) {

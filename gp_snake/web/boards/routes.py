@@ -1,28 +1,22 @@
-"""The routes. They are the page's own, not a public interface."""
+"""The routes of the board games. They are the page's own, not a public interface."""
 
 import contextlib
-import mimetypes
-import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, FastAPI, Query, Request
+from fastapi import APIRouter, Body, Query
 from fastapi import Path as InPath
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, Response
-from fastapi.staticfiles import StaticFiles
+from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
 from gp_snake.boards import contests
 from gp_snake.boards.llm.services import PRESETS, key_for, own_address, read_address
 from gp_snake.errors import InputError, needing_extra, quoted
-from gp_snake.views import viewer
-from gp_snake.web.guard import Guard
-from gp_snake.web.keys import Keys
-from gp_snake.web.referee import Referee
-from gp_snake.web.roster import Roster
-from gp_snake.web.store import NoSuchGame, Outdated, Store
+from gp_snake.web.boards.keys import Keys
+from gp_snake.web.boards.referee import Referee
+from gp_snake.web.boards.roster import Roster
+from gp_snake.web.boards.store import Store
 
 _LAST, _PAGE = 2**62, 50
 Number = Annotated[int, InPath(ge=0, le=_LAST)]
@@ -159,24 +153,8 @@ def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
     return routes
 
 
-def _explain(request: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):  # FastAPI's own reply would echo a key
-        first = error.errors()[0]
-        return JSONResponse({"error": f"{first['loc'][-1]!a}: {first['msg']}."}, 400)
-    if not isinstance(error, InputError):
-        return JSONResponse({"error": f"The server could not read or save that: {error}."}, 503)
-    status = {NoSuchGame: 404, Outdated: 409}.get(type(error), 400)
-    return JSONResponse({"error": str(error)}, status)
-
-
-def application(data: Path, runs: Sequence[Path], host: str) -> Guard:
-    store, keys, roster = Store(data), Keys(data), Roster(runs)
-    app = FastAPI(openapi_url=None)
-    app.include_router(_game_routes(store, Referee(store, keys, roster)))
-    app.include_router(_setting_routes(store, keys, roster))
-    for error in (InputError, RequestValidationError, sqlite3.Error, OSError):
-        app.add_exception_handler(error, _explain)
-    mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and modules refuse
-    app.mount("/viewer", StaticFiles(directory=viewer.FOLDER))
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
-    return Guard(app, host)
+def board_routes(data: Path, runs: Sequence[Path]) -> APIRouter:
+    store, keys, roster, routes = Store(data), Keys(data), Roster(runs), APIRouter()
+    routes.include_router(_game_routes(store, Referee(store, keys, roster)))
+    routes.include_router(_setting_routes(store, keys, roster))
+    return routes

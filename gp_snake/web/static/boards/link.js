@@ -1,7 +1,7 @@
 // Keeps one game's view fresh, and asks the machines for their moves while it is on the screen.
 
-import { api } from "./api.js";
-import { notify } from "./dom.js";
+import { api } from "../api.js";
+import { notify } from "../dom.js";
 
 const BUSY_MS = 150, IDLE_MS = 1000;
 const PACE_MS = 350; // so that two quick machines can be followed

@@ -15,9 +15,9 @@ from gp_snake.boards.game import Game, verdict
 from gp_snake.boards.games import game_after, new_game
 from gp_snake.boards.players.player import Forfeit, Turn
 from gp_snake.errors import InputError
-from gp_snake.web.keys import Keys
-from gp_snake.web.roster import PERSON, Roster
-from gp_snake.web.store import Outdated, Store, Stored, Thoughts
+from gp_snake.web.boards.keys import Keys
+from gp_snake.web.boards.roster import PERSON, Roster
+from gp_snake.web.boards.store import Outdated, Store, Stored, Thoughts
 
 MAX_THINKERS = 4
 _REASONING_KEPT = 50_000  # the last so many characters

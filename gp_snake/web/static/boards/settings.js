@@ -1,7 +1,7 @@
 // Addresses, model names and keys of the language models.
 
-import { api } from "./api.js";
-import { button, html, labelled, notify } from "./dom.js";
+import { api } from "../api.js";
+import { button, html, labelled, notify } from "../dom.js";
 
 const KEY_STATES = { stored: "Saved for this address", environment: "From the environment" };
 

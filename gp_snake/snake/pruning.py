@@ -1,0 +1,74 @@
+"""Cutting the branches that made no difference in many games. It is inexact, and so measured."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp_snake.gp.language import Tree, children, subtree_end
+from gp_snake.gp.streams import stream_key
+from gp_snake.parallel.workers import open_workers
+from gp_snake.snake import explain, simulation
+from gp_snake.snake.engine import playing
+from gp_snake.snake.engine.machine import in_a_row
+from gp_snake.snake.engine.own_sensors import sensors_for
+from gp_snake.snake.language import Dialect
+from gp_snake.snake.rules import Rules
+
+_KEY = stream_key(0, "pruning")
+_TRIAL_GAMES, _MEASURED_GAMES = 200, 10_000
+_LAST_MOVES = 10
+_FIRST_LOOK = 4  # games; most cuts fail in these
+# In moves, so that the result is the same on any machine. A searching sensor makes them dearer.
+_MOVES_TO_PRUNE, _MOVES_TO_MEASURE, _COST_OF_ASKING = 400_000_000, 100_000_000, 20
+
+
+class Pruned(NamedTuple):
+    tree: Tree
+    trial_games: int  # in which it grew just as long as the whole program
+    measured_games: int  # others
+    comparison: simulation.Comparison  # its length minus the whole program's, in those
+
+
+def _cuts(tree: Tree, place: int) -> Iterator[Tree]:
+    """The tree with one branch of a test in the place of that test, the smaller first."""
+    if tree[place].name.startswith("if"):
+        before, after = list(tree[:place]), list(tree[subtree_end(tree, place) :])
+        branches = [list(tree[b : subtree_end(tree, b)]) for b in children(tree)[place][-2:]]
+        for branch in sorted(branches, key=len):
+            yield Tree(before + branch + after)
+
+
+def _end_alike(ours: NDArray[np.void], theirs: NDArray[np.void]) -> bool:
+    """A branch that fires only in a trapped snake changes its last few moves, and no more."""
+    is_as_long = np.array_equal(ours["length"], theirs["length"])
+    return is_as_long and bool(abs(ours["time"] - theirs["time"]).max() <= _LAST_MOVES)
+
+
+def pruned(tree: Tree, rules: Rules, dialect: Dialect) -> Pruned:
+    """Cut a test wherever every trial game still ends at the same length."""
+    own = sensors_for((node.name for node in tree), dialect)
+    cost, spent = _COST_OF_ASKING if explain.asks_questions(tree, dialect) else 1, 0
+
+    def results(program: Tree, games: int) -> NDArray[np.void]:
+        nonlocal spent
+        machines = in_a_row([explain.machine_of(program, rules, dialect)])
+        played = playing.play(playing.Batch(machines, rules, _KEY, range(games), own)).ravel()
+        spent += cost * (int(played["time"].sum()) + 1000 * len(program))
+        return played
+
+    per_game = cost * (int(results(tree, _FIRST_LOOK)["time"].mean()) + 1)
+    games = int(np.clip(_MOVES_TO_PRUNE // (20 * per_game), _FIRST_LOOK, _TRIAL_GAMES))
+    wanted, cut, place = results(tree, games), tree, 0
+
+    def plays_alike(program: Tree) -> bool:
+        return all(_end_alike(results(program, n), wanted[:n]) for n in (_FIRST_LOOK, games))
+
+    while place < len(cut) and spent < _MOVES_TO_PRUNE:
+        shorter = next(filter(plays_alike, _cuts(cut, place)), None)
+        cut, place = (shorter, place) if shorter else (cut, place + 1)
+    measured = int(np.clip(_MOVES_TO_MEASURE // per_game, 2, _MEASURED_GAMES))
+    with open_workers() as workers:
+        summary = simulation.simulate([cut, tree], rules, measured, 1, workers, dialect)
+    return Pruned(cut, games, measured, summary.comparisons[0])

@@ -1,0 +1,45 @@
+// Shows the screen that the address names, as in #game/7/replay or #run/3f2a?generation=12.
+// A screen is a function of a signal that aborts when it is left, and of the parts after its name.
+
+import { notify } from "./dom.js";
+
+export const query = () => new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
+
+export function addressOf(path, values) {
+  const given = new URLSearchParams(Object.entries(values).filter(([, value]) => value != null));
+  return `#${path}${given.size ? "?" : ""}${given}`;
+}
+
+// Keeps the address true to the screen, without showing that screen anew.
+export const remember = (values) => history.replaceState(null, "", addressOf(location.hash.slice(1).split("?")[0], values));
+
+// The first of `screens` is the one for an unknown address.
+export function startRouter(screens) {
+  let leaving = new AbortController();
+
+  async function route() {
+    leaving.abort();
+    const { signal } = (leaving = new AbortController());
+    const [named, ...rest] = location.hash.slice(1).split("?")[0].split("/");
+    const name = Object.hasOwn(screens, named) ? named : Object.keys(screens)[0];
+    for (const link of document.querySelectorAll("nav a")) {
+      link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+    }
+    notify(null);
+    const main = document.querySelector("main");
+    main.replaceChildren();
+    const screen = await screens[name](signal, ...rest);
+    if (signal.aborted) return;
+    main.replaceChildren(screen);
+    screen.querySelector("[data-start]")?.focus({ preventScroll: true });
+  }
+
+  addEventListener("unhandledrejection", (event) => {
+    if (event.reason.name === "AbortError") return event.preventDefault();
+    if (event.reason.status === undefined) return;
+    event.preventDefault();
+    notify(event.reason.message);
+  });
+  addEventListener("hashchange", route);
+  route();
+}

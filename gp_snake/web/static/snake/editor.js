@@ -1,0 +1,37 @@
+// A text box for a program, which underlines a mistake where it is.
+
+import { button, html } from "../dom.js";
+
+export function editor(text, onEdit) {
+  // The marks are on a copy of the text that lies behind the box, and gives it its height.
+  const behind = html("div", { "aria-hidden": "true" }), message = html("p", { class: "trouble", role: "status", hidden: true });
+  const box = html("textarea", { "aria-label": "Program", spellcheck: "false", autocapitalize: "none", autocomplete: "off",
+    "data-start": true, oninput: () => { mark(null); onEdit(); } });
+
+  function mark(fault) {
+    const characters = [...box.value]; // as Python counts them
+    const [start, end] = fault ? [fault.position, fault.position + fault.length] : [0, 0];
+    const [before, wrong, after] = [characters.slice(0, start), characters.slice(start, end), characters.slice(end)].map((part) => part.join(""));
+    behind.replaceChildren(before, ...(fault ? [html("mark", {}, wrong)] : []), `${after} `);
+    return () => {
+      box.focus();
+      box.setSelectionRange(before.length, before.length + wrong.length);
+    };
+  }
+
+  function showError(error) {
+    const fault = error?.fault?.source === "The program" ? error.fault : null, select = mark(fault);
+    message.hidden = !error;
+    box.ariaInvalid = String(Boolean(fault));
+    message.replaceChildren(...(fault ? [`In ${fault.message} `, button("Go there", select)] : [error?.message ?? ""]));
+  }
+
+  function setProgram(program) {
+    box.value = program;
+    showError(null);
+  }
+
+  setProgram(text);
+  const element = html("div", { class: "stack tight" }, html("div", { class: "editor" }, html("div", {}, behind, box)), message);
+  return { element, showError, setProgram, program: () => box.value };
+}

@@ -1,0 +1,33 @@
+// Small things that several screens show.
+
+import { html } from "../dom.js";
+
+const STATES = { starting: "Starting", running: "Running", stopping: "Stopping", stopped: "Stopped", finished: "Finished" };
+
+export const badge = (state) => html("span", { class: `badge ${state}` }, STATES[state]);
+
+export const link = (text, href, attributes = {}) => html("a", { class: "button", href, ...attributes }, text);
+
+export const options = (names) => names.map((name) => html("option", { value: name }, name));
+
+export const table = (rows, hasHeading = true) => html("div", { class: "scrolls", tabindex: 0 },
+  html("table", {}, rows.map((row, place) =>
+    html("tr", {}, row.map((cell) => html(hasHeading && !place ? "th" : "td", {}, cell))))));
+
+export const waiting = () => html("p", { class: "waiting" }, "Playing… The first time, the engine is compiled, which takes some seconds.");
+
+export const withInterval = (value, [low, high], sign = "") =>
+  [html("b", {}, sign + value.toFixed(1)), ` (95% CI ${low.toFixed(1)} to ${high.toFixed(1)})`];
+
+// The next game's seed. It is kept as text, since a seed may have more digits than a number keeps.
+export const nextSeed = (seed) => (/^\d+$/.test(seed) ? String((BigInt(seed) + 1n) % 2n ** 64n) : "1");
+
+// Calls `draw` only when the data is new, so that focus and selection survive a refresh.
+export function whenChanged(draw) {
+  let shown;
+  return (data) => {
+    if (JSON.stringify(data) === shown) return;
+    shown = JSON.stringify(data);
+    draw(data);
+  };
+}

@@ -1,0 +1,111 @@
+// Edit a program and see what changes. The address holds all of it, and so can be shared.
+
+import { latestOnly, patiently, sleep } from "../api.js";
+import { button, html, labelled, setText } from "../dom.js";
+import { addressOf, query, remember } from "../router.js";
+import { count, viewer } from "../viewer/viewer.js";
+import { editor } from "./editor.js";
+import { link, nextSeed, options, waiting, withInterval } from "./parts.js";
+
+const FIRST_PROGRAM = "(if-6 (if-1 l f) (if-2 l r))", TYPING_MS = 350;
+const SIZES = { width: "Width", height: "Height", start_length: "Start length", starvation: "Starves after" };
+
+function scoreLines({ results: [result, began], difference }) {
+  const endings = Object.entries(result.endings).filter(([, games]) => games)
+    .map(([name, games]) => `${name} ${((100 * games) / result.games).toFixed(1)}%`);
+  const lines = [
+    html("p", { class: "mean" }, "Mean length ", withInterval(result.mean_length, result.length_interval)),
+    html("small", {}, `${count(result.games)} games, of ${count(Math.round(result.mean_time))} moves on average. Endings: ${endings.join(", ")}.`),
+  ];
+  if (!difference) return lines;
+  const { length_difference: value, interval: [low, high] } = difference;
+  const verdict = low > 0 ? "Longer" : high < 0 ? "Shorter" : low === high ? "The same" : "Not told apart";
+  return [...lines,
+    html("p", { class: "difference" }, `${verdict}: `, withInterval(value, [low, high], value > 0 ? "+" : "")),
+    html("small", {}, `Game by game, against the program that you began with (${began.mean_length.toFixed(1)}).`)];
+}
+
+const languageHelp = (sensors) => html("details", {}, html("summary", {}, "The language"),
+  html("ul", { class: "help" }, [
+    ["l  f  r", "turn left, go straight or turn right, and move one cell"],
+    ["(proc A B)", "do A, and then B"],
+    ["(if C A B)", "with a condition such as danger-ahead, or (and C D), (or C D), (not C)"],
+    ...sensors.map(([name, meaning]) => [`(${name} A B)`, `A if ${meaning}, else B`]),
+  ].map(([code, meaning]) => html("li", {}, html("code", {}, code), ` ${meaning}`))));
+
+export async function playgroundScreen(signal) {
+  const offer = await patiently(signal, "snake/offer"), given = query(), newSignal = latestOnly(signal);
+  const text = editor(given.get("program") ?? FIRST_PROGRAM, () => refresh(TYPING_MS));
+  let began = given.get("began"), rules = given.get("rules") ?? "standard", seed = given.get("seed") ?? "1";
+
+  function open(program, itsRules) {
+    text.setProgram(program);
+    [began, rules] = [null, itsRules];
+    refresh();
+  }
+
+  function setRules(chosen) {
+    rules = chosen;
+    refresh();
+  }
+
+  const examples = html("select", { "aria-label": "Open a champion", onchange() {
+    const example = offer.programs.find(({ name }) => name === examples.value);
+    examples.value = "";
+    open(example.program, example.rules);
+  } }, html("option", { value: "" }, "Open a champion…"), options(offer.programs.map(({ name }) => name)));
+  const preset = html("select", { onchange: () => setRules(preset.value) }, options(offer.presets));
+  const sizes = Object.keys(SIZES).map((name) => html("input", { name, type: "number", min: 1,
+    onchange: () => setRules(`{preset: ${preset.value}, ${sizes.map((size) => `${size.name}: ${size.value}`).join(", ")}}`) }));
+  const ruleFields = html("fieldset", { class: "fields" }, labelled("Rules", preset), sizes.map((size) => labelled(SIZES[size.name], size)));
+  const ruleNote = html("small", { hidden: true }, "The program's comment sets the rules. Remove it to choose others.");
+  const score = html("div", { class: "score", "aria-live": "polite" }), shown = html("section", { class: "card" }, waiting());
+  const goBack = button("Back to the first", () => open(began, rules)), rebase = button("Begin from this one", () => open(text.program(), rules));
+
+  function showGame(played) {
+    rules = played.rules;
+    preset.value = played.sizes.preset;
+    for (const size of sizes) size.value = played.sizes[size.name];
+    ruleFields.disabled = played.brings_rules;
+    ruleNote.hidden = !played.brings_rules;
+    const another = button("Another game", () => {
+      seed = nextSeed(seed);
+      refresh();
+    });
+    const extras = [another, link("Play against it", addressOf("play", { program: text.program(), rules, seed }))];
+    shown.replaceChildren(viewer(played.game, { playing: true, extras }), html("small", {}, `Game seed ${seed}. ${played.note ?? ""}`),
+      html("details", {}, html("summary", {}, `In plain English, ${count(played.nodes)} nodes`), html("pre", {}, played.english)));
+  }
+
+  async function refresh(delay = 0) {
+    const mine = newSignal(), program = text.program();
+    const keep = () => remember({ program, rules, began: began === program ? null : began, seed: seed === "1" ? null : seed });
+    score.ariaBusy = shown.ariaBusy = "true";
+    await sleep(delay);
+    mine.throwIfAborted();
+    keep();
+    try {
+      showGame(await patiently(mine, "snake/game", "POST", { program, rules, seed }));
+      began ??= program; // the first that can be read
+      keep();
+      text.showError(null);
+      shown.ariaBusy = "false";
+      goBack.hidden = rebase.hidden = began === program;
+      score.replaceChildren(...scoreLines(await patiently(mine, "snake/score", "POST", { program, rules, began })));
+    } catch (error) {
+      if (error.status === undefined) throw error;
+      text.showError(error);
+      if (shown.querySelector(".waiting")) shown.replaceChildren();
+      setText(score, "");
+    }
+    score.ariaBusy = "false";
+  }
+
+  goBack.hidden = rebase.hidden = true;
+  refresh();
+  return html("div", { class: "stack" },
+    html("div", { class: "columns even" },
+      html("section", { class: "card" }, text.element, ruleFields, ruleNote, languageHelp(offer.sensors)),
+      html("section", { class: "card" }, score, html("div", { class: "buttons" }, goBack, rebase, examples))),
+    shown);
+}

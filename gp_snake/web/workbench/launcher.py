@@ -1,0 +1,164 @@
+"""Starting, stopping and resuming runs for the page.
+
+Each is `gp-snake resume` in a process of its own, so it is an ordinary run and outlives the server.
+"""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Lock
+from typing import IO, Annotated, Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from gp_snake.config.layers import shipped_configs
+from gp_snake.errors import InputError, quoted, suggestion
+from gp_snake.gp.selection import SELECTIONS
+from gp_snake.plugins.parts import Part
+from gp_snake.runs import folder as layout
+from gp_snake.runs.loop import REQUEST
+from gp_snake.runs.request import load_experiment
+from gp_snake.runs.starting import Resources, start_run
+from gp_snake.snake.rules import PRESETS
+from gp_snake.studies.plan import is_plan
+from gp_snake.web.workbench.reading import StoredRun
+from gp_snake.web.workbench.shelf import Shelf
+from gp_snake.web.workbench.trust import with_trusted_code
+
+MAX_RUNNING = 3
+MAX_POPULATION, MAX_GENERATIONS, MAX_GAMES = 5_000, 50_000, 200
+_INTERRUPTED = 130
+
+
+class NewRun(BaseModel):
+    """A shipped config, and the few settings that the page may change."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    config: Annotated[str, Field(max_length=100)]
+    seed: Annotated[int, Field(ge=0, lt=2**64)] | None = None
+    population: Annotated[int, Field(ge=1, le=MAX_POPULATION)] | None = None
+    generations: Annotated[int, Field(ge=0, le=MAX_GENERATIONS)] | None = None
+    games: Annotated[int, Field(ge=1, le=MAX_GAMES)] | None = None
+    selection: Annotated[str, Field(max_length=100)] | None = None
+    rules: Annotated[str, Field(max_length=100)] | None = None
+
+
+class _Child(NamedTuple):
+    process: subprocess.Popen[bytes]
+    messages: IO[bytes]  # a file, since a pipe would end the run along with the server
+
+
+def _described(name: str, path: Path) -> dict[str, Any] | None:
+    if is_plan(path) or (config := load_experiment(path).config).problem != "snake":
+        return None
+    return {
+        "name": name,
+        "about": path.read_text("utf-8").partition("\n")[0].lstrip("# "),
+        "population": config.population,
+        "generations": config.generations,
+        "games": config.fitness.games,
+        "selection": config.selection.name,
+        "rules": config.rules.preset,
+    }
+
+
+class Launcher:
+    def __init__(self, shelf: Shelf, trusted: Sequence[Part]) -> None:
+        self._shelf, self._trusted, self._lock = shelf, trusted, Lock()
+        self._children: dict[Path, _Child] = {}
+        described = (_described(name, path) for name, path in shipped_configs().items())
+        self._configs = {each["name"]: each for each in described if each}
+
+    def offer(self) -> dict[str, Any]:
+        return {
+            "configs": list(self._configs.values()),
+            "selections": list(SELECTIONS),
+            "presets": list(PRESETS),
+            "most": {
+                "population": MAX_POPULATION,
+                "generations": MAX_GENERATIONS,
+                "games": MAX_GAMES,
+            },
+        }
+
+    def _is_alive(self, folder: Path) -> bool:
+        return folder in self._children and self._children[folder].process.poll() is None
+
+    def state(self, folder: Path) -> str:
+        """`starting`, `running`, `stopping`, `stopped` or `finished`."""
+        if not self._is_alive(folder) and (folder / layout.SUMMARY).exists():
+            return "finished"
+        if layout.is_being_written(folder):
+            return "stopping" if (folder / layout.STOP).exists() else "running"
+        if self._is_alive(folder):
+            return "starting"
+        return "finished" if (folder / layout.SUMMARY).exists() else "stopped"
+
+    def trouble(self, folder: Path) -> str | None:
+        """The last words of a process of ours that has failed."""
+        child = self._children.get(folder)
+        if not child or child.process.poll() in (None, 0, _INTERRUPTED):
+            return None
+        child.messages.seek(0)
+        said = child.messages.read().decode(errors="replace")
+        _, _, error = said.rpartition("Error: ")
+        return error[-1000:].strip() if "Error: " in said else "Its process was ended."
+
+    def _check_room(self) -> None:
+        runs = [f for f in self._shelf.folders().values() if (f / layout.CONFIG).exists()]
+        if sum(self.state(run) not in ("finished", "stopped") for run in runs) >= MAX_RUNNING:
+            raise InputError(f"{MAX_RUNNING} runs are going on already. Stop one, or let it end.")
+
+    def _launch(self, folder: Path, *options: str) -> None:
+        # -P keeps Python from importing whatever lies in the current folder.
+        command = [sys.executable, "-P", "-m", "gp_snake", "resume", "--quiet", *options]
+        messages = tempfile.TemporaryFile()  # noqa: SIM115
+        process = subprocess.Popen(
+            [*command, "--", folder],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=messages,
+            start_new_session=True,  # or Ctrl-C for the server would stop it too
+        )
+        if earlier := self._children.get(folder):
+            earlier.messages.close()
+        self._children[folder] = _Child(process, messages)
+
+    def start(self, wanted: NewRun) -> Path:
+        if wanted.config not in self._configs:
+            hint = suggestion(wanted.config, self._configs)
+            raise InputError(f"There is no shipped config {quoted(wanted.config)}. {hint}")
+        usual, values = self._configs[wanted.config], {}
+        for key, value in wanted.model_dump(exclude={"config"}, exclude_none=True).items():
+            if value != usual.get(key):  # or naming the operator again would drop its options
+                values["fitness.games" if key == "games" else key] = value
+        experiment = load_experiment(shipped_configs()[wanted.config], values=values)
+        with self._lock:
+            self._check_room()
+            with start_run(experiment, None, Resources(jobs=1)) as run:
+                folder = run.folder
+            self._launch(folder)
+        return folder
+
+    def can_resume(self, run: StoredRun) -> bool:
+        is_cut_short = not run.summary or run.summary.get("stopped_by") in (REQUEST, "seconds")
+        return is_cut_short and self.state(run.folder) in ("stopped", "finished")
+
+    def resume(self, run: StoredRun, finish: bool) -> None:
+        experiment = with_trusted_code(run, self._trusted, run.experiment.used_parts)
+        files = dict.fromkeys(part.file.path for part in experiment.plugins if part.file)
+        with self._lock:
+            if not self.can_resume(run):
+                raise InputError("This run is going on already, or has finished.")
+            self._check_room()
+            self._launch(
+                run.folder, *(f"--plugin={file}" for file in files), *["--finish"] * finish
+            )
+
+    def stop(self, folder: Path) -> None:
+        """The run sees the request when its generation ends, whoever started it."""
+        if self.state(folder) == "running":
+            (folder / layout.STOP).touch()

@@ -1,0 +1,213 @@
+"""What the page shows of runs and studies. It is all stored data: no code is loaded from them."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gp_snake.errors import InputError
+from gp_snake.gp.scores import Floats, finite_or_none
+from gp_snake.runs import folder as layout
+from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.growing import GrowingLog
+from gp_snake.runs.saved import read_summary, saved_experiment
+from gp_snake.runs.tables import Table
+from gp_snake.studies.plan import Plan
+from gp_snake.studies.results import Results
+from gp_snake.studies.stored import saved_plan
+from gp_snake.studies.tables import study_tables
+from gp_snake.web.workbench.shelf import check_self_contained, id_of, runs_of_study
+from gp_snake.words import Rows
+
+Json = dict[str, Any]
+
+_RUN_POINTS, _STUDY_POINTS = 800, 100
+_MOST_RUNS_IN_CURVES = 600
+
+
+class StoredRun(NamedTuple):
+    folder: Path
+    experiment: Experiment
+    summary: Json | None
+
+    @property
+    def history(self) -> GrowingLog:
+        return _log(self.folder / layout.HISTORY)
+
+
+@functools.lru_cache(maxsize=2048)
+def _log(path: Path) -> GrowingLog:
+    return GrowingLog(path)
+
+
+def _version(*paths: Path) -> tuple[int, ...]:
+    """It changes when one of the files does, and so can be the key of a cache."""
+    return tuple(path.lstat().st_ctime_ns if os.path.lexists(path) else 0 for path in paths)
+
+
+@functools.lru_cache(maxsize=2048)
+def _stored_run(folder: Path, version: object) -> StoredRun:
+    check_self_contained(folder)
+    experiment = saved_experiment(folder)
+    return StoredRun(folder, experiment, read_summary(folder, experiment.problem.measures))
+
+
+def stored_run(folder: Path) -> StoredRun:
+    """A new file changes the folder's own time, and a config can also be edited in place."""
+    return _stored_run(folder, _version(folder, folder / layout.CONFIG))
+
+
+def began(folder: Path) -> int:
+    """When its settings were last written."""
+    return max(_version(folder / layout.CONFIG, folder / layout.STUDY))
+
+
+def _series(name: str, x: Floats, y: Floats) -> Json:
+    return {"name": name, "x": x.tolist(), "y": [finite_or_none(round(v, 4)) for v in y.tolist()]}
+
+
+def run_curves(run: StoredRun) -> list[Json]:
+    """A panel for each measure, the size and the diversity."""
+    if not (table := run.history.sample(_RUN_POINTS)):
+        return []
+    x, problem = table.numbers("generation"), run.experiment.problem
+    panels = {
+        title: [
+            _series("Fittest program", x, table.numbers(f"best_{name}")),
+            _series("Population mean", x, table.numbers(f"mean_{name}")),
+        ]
+        for name, title in {**problem.measures, "size": "Tree size"}.items()
+    }
+    panels["Different behaviours"] = [_series("Population", x, table.numbers("behaviours"))]
+    if checked := _log(run.folder / layout.VALIDATION).sample(_RUN_POINTS):
+        columns = map(checked.numbers, ("generation", f"mean_{problem.measure}"))
+        next(iter(panels.values())).append(_series("Fittest, on validation games", *columns))
+    return [{"title": title, "series": series} for title, series in panels.items()]
+
+
+def run_entry(run: StoredRun) -> Json:
+    """Its score is the champion's on held-out games, or else the latest best's in training."""
+    config, problem = run.experiment.config, run.experiment.problem
+    generation = score = None
+    if table := run.history.sample(1):
+        generation = finite_or_none(table.numbers("generation")[-1])
+        score = finite_or_none(table.numbers(f"best_{problem.measure}")[-1])
+    return {
+        "name": config.name,
+        "seed": str(config.seed),  # it may have more digits than JavaScript keeps
+        "problem": config.problem,
+        "generation": generation,
+        "last": config.last_generation,
+        "measure": problem.measure,
+        "score": run.summary["champion"][f"mean_{problem.measure}"] if run.summary else score,
+    }
+
+
+def champion_facts(run: StoredRun) -> Json | None:
+    if not run.summary:
+        return None
+    result, problem = run.summary["champion"], run.experiment.problem
+    try:
+        return {
+            "generation": result["generation"],
+            "heading": problem.result_heading(result),
+            "rows": problem.result_rows(result),
+        }
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{run.folder} is damaged: its summary lacks {error}.") from None
+
+
+@functools.lru_cache(maxsize=256)
+def _stored_plan(folder: Path, version: object) -> Plan:
+    check_self_contained(folder)
+    return saved_plan(folder)
+
+
+def _planned_runs(folder: Path) -> tuple[Plan, dict[Path, tuple[str, int]]]:
+    """The plan, and the variant and seed of each of its runs that has begun."""
+    plan, present = _stored_plan(folder, _version(folder)), set(runs_of_study(folder))
+    planned = {v.run_folder(folder, s): (v.label, s) for v in plan.variants for s in plan.seeds}
+    return plan, {run: place for run, place in planned.items() if run in present}
+
+
+def _stored_table(path: Path) -> Rows:
+    def brief(cell: str) -> str:
+        with contextlib.suppress(ValueError):
+            return f"{float(cell):,.0f}" if abs(float(cell)) >= 1000 else f"{float(cell):.4g}"
+        return cell
+
+    table = Table(path)
+    columns = [[name, *map(brief, table.texts(name))] for name in table.names]
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def study_entry(folder: Path) -> Json:
+    plan, runs = _planned_runs(folder)
+    finished = sum((run / layout.SUMMARY).exists() for run in runs)
+    if not runs and (folder / "results.csv").is_file():  # it was shared without its runs
+        finished = len(Table(folder / "results.csv"))
+    planned = len(plan.variants) * len(plan.seeds)
+    return {"name": plan.name, "finished": finished, "planned": planned}
+
+
+@functools.lru_cache(maxsize=16)
+def _statistics(folder: Path, version: object) -> list[Json]:
+    # `Results` reads every planned folder, so none of them may be reached through a link.
+    plan, begun = _planned_runs(folder)
+    for variant in plan.variants:
+        for run in (variant.run_folder(folder, seed) for seed in plan.seeds):
+            if run in begun:
+                check_self_contained(run)
+            elif (run / layout.SUMMARY).exists():
+                raise InputError(f"{run} is reached by a link, which the page does not follow.")
+    results = Results(folder)
+    if results.groups:
+        return [{"rows": rows, "note": note} for rows, note in study_tables(results)]
+    paths = [folder / f"{name}.csv" for name in ("medians", "comparisons", "success")]
+    tables = (_stored_table(path) for path in paths if path.is_file())
+    return [{"rows": rows, "note": ""} for rows in tables if len(rows) > 1]
+
+
+def _median_curve(label: str, runs: Sequence[Path], column: str) -> Json | None:
+    """Each point is the median of the runs that have come so far."""
+    curves = []
+    for run in runs:
+        with contextlib.suppress(InputError):  # the run's own page says what is wrong with it
+            if table := stored_run(run).history.sample(_STUDY_POINTS):
+                curves.append((table.numbers("generation"), table.numbers(column)))
+    if not curves:
+        return None
+    x = max((curve[0] for curve in curves), key=lambda each: each[-1])
+    return _series(label, x, np.nanmedian([np.interp(x, *c, right=np.nan) for c in curves], axis=0))
+
+
+def study_view(folder: Path) -> Json:
+    plan, runs = _planned_runs(folder)
+    problem, shown = plan.problem, max(1, _MOST_RUNS_IN_CURVES // len(plan.variants))
+    by_variant = {v.label: [r for r in runs if runs[r][0] == v.label] for v in plan.variants}
+    curves = (
+        _median_curve(label, own[:shown], f"best_{problem.measure}")
+        for label, own in by_variant.items()
+    )
+    series, title = list(filter(None, curves)), problem.measures[problem.measure]
+    summaries = [run / layout.SUMMARY for run in runs]
+    return study_entry(folder) | {
+        "curves": [{"title": f"{title} of the fittest", "series": series}] if series else [],
+        "seeds_in_curves": shown if shown < len(plan.seeds) else None,
+        "has_picture": not runs and (folder / "study.png").is_file(),
+        "tables": _statistics(folder, _version(folder, *summaries)),
+        "variants": [
+            {
+                "label": label,
+                "runs": [
+                    {"id": f"{id_of(folder)}-{id_of(r)}", "seed": str(runs[r][1])} for r in own
+                ],
+            }
+            for label, own in by_variant.items()
+            if own
+        ],
+    }

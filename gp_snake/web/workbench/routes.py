@@ -1,0 +1,153 @@
+"""The routes of the Snake page. They are the page's own, not a public interface."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from threading import BoundedSemaphore
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Query
+from fastapi.responses import JSONResponse, Response
+from pydantic import BaseModel, Field
+
+from gp_snake.errors import InputError
+from gp_snake.files import MEGABYTE, read_bytes
+from gp_snake.paths import readable
+from gp_snake.plugins.parts import Part
+from gp_snake.studies.results import PLOT
+from gp_snake.studies.stored import is_study
+from gp_snake.web.workbench import reading
+from gp_snake.web.workbench.launcher import Launcher, NewRun
+from gp_snake.web.workbench.playing import Playground, generation_view
+from gp_snake.web.workbench.reading import Json, StoredRun, stored_run
+from gp_snake.web.workbench.shelf import Shelf, check_self_contained, id_of
+
+_MOST_LISTED, _GAMES_AT_ONCE, _SECONDS_IN_LINE = 200, 2, 2.0
+
+Seed = Annotated[int, Field(ge=0, lt=2**64)]
+ProgramField = Annotated[str, Field(max_length=15_000)]
+
+
+class Busy(InputError):
+    """The page asks again by itself."""
+
+
+class Trial(BaseModel):
+    program: ProgramField
+    rules: Annotated[str, Field(max_length=200)] = "standard"
+    seed: Seed = 1
+    began: ProgramField | None = None
+
+
+class AsciiJson(JSONResponse):
+    """A folder's name, or a pasted text, may hold what UTF-8 cannot."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
+
+
+def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRouter:
+    routes, shelf = APIRouter(prefix="/api/snake"), Shelf(places)
+    launcher, playground = Launcher(shelf, trusted), Playground(trusted)
+    engines = BoundedSemaphore(_GAMES_AT_ONCE)
+
+    @contextlib.contextmanager
+    def turn_at_the_engine() -> Iterator[None]:
+        if not engines.acquire(timeout=_SECONDS_IN_LINE):
+            raise Busy("The server is busy with other games.")
+        try:
+            yield
+        finally:
+            engines.release()
+
+    def entry(folder: Path) -> Json:
+        known = {"id": id_of(folder), "folder": readable(folder), "is_study": is_study(folder)}
+        try:
+            if known["is_study"]:
+                return known | reading.study_entry(folder)
+            return known | {"state": launcher.state(folder)} | reading.run_entry(stored_run(folder))
+        except (InputError, OSError) as error:
+            return known | {"trouble": readable(error)}
+
+    def own_run(key: str) -> StoredRun:
+        if "-" in key:
+            raise InputError("This run belongs to a study. Start and stop the study as a whole.")
+        return stored_run(shelf.run(key))
+
+    @routes.get("/offer")
+    def offer() -> Response:
+        return AsciiJson(
+            launcher.offer() | {"programs": playground.shipped(), "sensors": playground.sensors()}
+        )
+
+    @routes.get("/shelf")
+    def listing() -> Response:
+        folders = sorted(shelf.folders().values(), key=reading.began, reverse=True)
+        return AsciiJson(
+            {
+                "entries": list(map(entry, folders[:_MOST_LISTED])),
+                "more": max(0, len(folders) - _MOST_LISTED),
+                "places": list(map(readable, places)),
+            }
+        )
+
+    @routes.post("/runs")
+    def start(wanted: NewRun) -> Response:
+        return AsciiJson({"id": id_of(launcher.start(wanted))})
+
+    @routes.get("/runs/{key}")
+    def run_view(key: str) -> Response:
+        # The state comes first: a run that is seen as finished then has its summary.
+        state, run = launcher.state(folder := shelf.run(key)), stored_run(folder)
+        view = reading.run_entry(run) | {
+            "folder": readable(folder),
+            "state": state,
+            "trouble": launcher.trouble(folder),
+            "study": key.partition("-")[0] if "-" in key else None,
+            "can_resume": launcher.can_resume(run),
+            "curves": reading.run_curves(run),
+            "champion": reading.champion_facts(run),
+        }
+        return AsciiJson(view)
+
+    @routes.post("/runs/{key}/stop")
+    def stop(key: str) -> Response:
+        launcher.stop(own_run(key).folder)
+        return run_view(key)
+
+    @routes.post("/runs/{key}/resume")
+    def resume(key: str, finish: Annotated[bool, Body(embed=True)] = False) -> Response:
+        launcher.resume(own_run(key), finish)
+        return run_view(key)
+
+    @routes.get("/runs/{key}/best")
+    def best(
+        key: str,
+        generation: Annotated[int | None, Query(ge=0, le=10**9)] = None,
+        seed: Annotated[int, Query(ge=0, lt=2**64)] = 1,
+    ) -> Response:
+        with turn_at_the_engine():
+            return AsciiJson(generation_view(stored_run(shelf.run(key)), generation, seed, trusted))
+
+    @routes.get("/studies/{key}")
+    def study_view(key: str) -> Response:
+        folder = shelf.study(key)
+        return AsciiJson(reading.study_view(folder) | {"folder": readable(folder)})
+
+    @routes.get("/studies/{key}/picture")
+    def study_picture(key: str) -> Response:
+        check_self_contained(folder := shelf.study(key))
+        return Response(read_bytes(folder / PLOT, 20 * MEGABYTE), media_type="image/png")
+
+    @routes.post("/game")
+    def game(trial: Trial) -> Response:
+        with turn_at_the_engine():
+            return AsciiJson(playground.game(trial.program, trial.rules, trial.seed))
+
+    @routes.post("/score")
+    def score(trial: Trial) -> Response:
+        with turn_at_the_engine():
+            return AsciiJson(playground.score(trial.program, trial.rules, trial.began))
+
+    return routes
