@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gp_snake.config.python_values import whole
+from gp_snake.config.python_values import plain, whole
+from gp_snake.config.values import as_list, as_words
 from gp_snake.errors import InputError, needing_extra, quoted, suggestion
 from gp_snake.runs.request import load_experiment
 from gp_snake.snake.config import parse_rules
@@ -66,10 +67,11 @@ class SnakeEnv(gymnasium.Env[Observation, Any]):
         if render_mode not in (None, "rgb_array"):
             raise InputError(f"The one render_mode is 'rgb_array', not {quoted(render_mode)}.")
         self._rules = parse_rules(rules, "The arguments")
-        settings = {"rules": dataclasses.asdict(self._rules), "functions": functions}
+        words = as_list(as_words(plain("published" if functions is None else functions)))
+        settings = {"rules": dataclasses.asdict(self._rules), "functions": ["f", *words]}
         snake = load_experiment(settings).problem
         assert isinstance(snake, SnakeProblem)
-        self._dialect, self._sees_grid = snake.dialect, observation == "grid"
+        self._sees_grid = observation == "grid"
         asked = map(snake.dialect.sensor_number, snake.primitive_set.mapping)
         self._numbers = sorted({number for number in asked if number is not None})
         if not self._numbers:
@@ -128,7 +130,7 @@ class SnakeEnv(gymnasium.Env[Observation, Any]):
 
     def _observe(self, game: Game) -> Observation:
         if not self._sees_grid:
-            return np.array([sense(n, game, self._dialect) for n in self._numbers], np.int8)
+            return np.array([sense(n, game) for n in self._numbers], np.int8)
         grid = np.zeros(self._grid_shape, np.float32)
         columns, rows = zip(*game.body, strict=True)
         grid[rows, columns, _BODY] = np.arange(len(rows), 0, -1) / len(rows)

@@ -1,6 +1,8 @@
 """Paths as users write them, and as we print them for users to paste."""
 
+import contextlib
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -17,7 +19,11 @@ def user_path(given: FilePath, name: str = "The path") -> Path:
     """
     if not isinstance(given, str | bytes | os.PathLike) or "\0" in (text := os.fsdecode(given)):
         raise InputError(f"{name} must be a path, not {quoted(repr(given))}.")
-    return Path(text if os.path.lexists(text) else os.path.expanduser(os.path.expandvars(text)))
+    if os.path.lexists(text):
+        return Path(text)
+    if unset := re.match(r"\$\{?(\w+)\}?/", expanded := os.path.expandvars(text)):
+        raise InputError(f"{name} begins with ${unset[1]}, and no such variable is set.")
+    return Path(os.path.expanduser(expanded))
 
 
 class Anchored:
@@ -29,7 +35,10 @@ class Anchored:
     @property
     def path(self) -> Path:
         """As it was given, for as long as that leads to the place."""
-        return self._given if self._given.absolute() == self.absolute else self.absolute
+        with contextlib.suppress(OSError):  # the current directory may have been removed
+            if self._given.absolute() == self.absolute:
+                return self._given
+        return self.absolute
 
 
 def readable(name: object) -> str:
@@ -42,6 +51,11 @@ def shell_word(word: object) -> str:
     if readable(text := str(word)) == text:
         return shlex.quote(text)
     return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(text)) + "'"
+
+
+def shell_argument(path: object) -> str:
+    """A path as a command's argument, where it must not pass for an option."""
+    return shell_word(f"./{path}" if str(path).startswith("-") else path)
 
 
 def shell_line(*words: object) -> str:

@@ -27,12 +27,13 @@ def test_a_wheel_runs_from_any_folder_without_the_extras():
     assert installed("list").stdout == cli("list").stdout
     assert installed("board match gomoku evolved random --games 1").returncode == 0
     [package] = Path("env").glob("lib/*/site-packages/gp_snake")
-    for name in ("web/static/games/rows.js", "boards/chess/small/model.safetensors"):
+    for name in ("web/static/boards/games/rows.js", "boards/chess/small/model.safetensors"):
         assert (package / name).exists()
     for command, extra in {
         "study selection": "study",
         "run --dask inproc://unused": "dask",
         "board serve": "web",
+        "serve": "web",
         "board match gomoku llm:preset=kimi random": "llm",
         "board play chess network": "chess",
         "chess train games.pgn": "chess",

@@ -1,29 +1,46 @@
 """A run's life in a Python program: under way, stopped, finished, or forgotten."""
 
 import contextlib
+import logging
 import os
 import shutil
+import sys
 import tempfile
 import weakref
+from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from gp_snake.errors import InputError
 from gp_snake.gp.language import Tree
-from gp_snake.paths import Anchored
+from gp_snake.paths import Anchored, readable
 from gp_snake.runs.history import Generation
-from gp_snake.runs.saved import Run, program_of
+from gp_snake.runs.saved import Run, as_table, program_of
 from gp_snake.runs.starting import OpenRun, Resources, resume_run
 from gp_snake.views.notebook import Progress
+
+log = logging.getLogger(__name__)
+
+
+def _latest_interruption() -> int | None:
+    """Tells apart the interruptions that have ended a notebook's cell, or a prompt's command.
+
+    One that strikes in the body of the user's loop never passes through the run.
+    """
+    error = getattr(sys, "last_value", None)
+    return id(error) if isinstance(error, KeyboardInterrupt) else None
 
 
 class Scratch:
     """The folder of a run without `out`. It goes when nothing refers to it any more."""
 
+    living: ClassVar["weakref.WeakValueDictionary[Path, Scratch]"] = weakref.WeakValueDictionary()
+
     def __init__(self) -> None:
         self.path = Path(tempfile.mkdtemp(prefix="gp-snake-"))
+        self.living[self.path] = self
         weakref.finalize(self, self._remove, self.path, os.getpid())
 
     @staticmethod
@@ -41,17 +58,14 @@ class Evolution:
         summary: The content of `summary.json`, once the run has finished.
     """
 
-    def __init__(
-        self,
-        opened: AbstractContextManager[OpenRun],
-        resources: Resources,
-        scratch: Scratch | None = None,
-    ) -> None:
-        self._resources, self._scratch, self._owner = resources, scratch, os.getpid()
+    def __init__(self, opened: AbstractContextManager[OpenRun], resources: Resources) -> None:
+        self._resources, self._owner = resources, os.getpid()
+        self._known_interruption = _latest_interruption()
         self._champion: Tree | None = None
         self.summary: dict[str, Any] | None = None
         run = self._open(opened)
         self._place, self._experiment = Anchored(run.folder), run.experiment
+        self._scratch = Scratch.living.get(run.folder)
 
     def _open(self, opened: AbstractContextManager[OpenRun]) -> OpenRun:
         closing = contextlib.ExitStack()
@@ -77,11 +91,23 @@ class Evolution:
         """The champion, which brings its rules. Asking for it first finishes the run.
 
         An open run goes on to its end. One that was closed or interrupted is finished where it
-        stands.
+        stands. If the user's code fails in that, the latest generation's best stands in.
         """
-        for _ in self:
-            pass
-        return self.finish()
+        if self._rows and _latest_interruption() not in (None, self._known_interruption):
+            log.warning("The run was interrupted, so it is finished where it stands.")
+            self.close()
+        self._run_to_its_end()
+        try:
+            return self.finish()
+        except Exception as error:
+            latest = program_of(Run(self), self._experiment.problem)
+            log.warning(
+                "Warning: no champion could be chosen (%r). This is the latest best.", error
+            )
+            return latest
+
+    def _run_to_its_end(self) -> None:
+        deque(self, maxlen=0)
 
     def finish(self) -> Tree:
         """End the run with the generations that it has, and return its champion.
@@ -93,8 +119,7 @@ class Evolution:
             self.close()
             parts = self._experiment.used_parts
             self._open(resume_run(self._place.path, None, parts, self._resources, finish=True))
-            for _ in self:
-                pass
+            self._run_to_its_end()
         assert self._champion is not None
         return self._champion
 
@@ -121,6 +146,7 @@ class Evolution:
             raise StopIteration
         self._refuse_in_fork()
         try:
+            self._known_interruption = _latest_interruption()
             self._show_progress()
             if (row := next(self._rows, None)) is not None:
                 self._latest = row
@@ -146,10 +172,10 @@ class Evolution:
 
     def __repr__(self) -> str:
         state = "finished" if self.summary else "stopped" if self._rows is None else "open"
-        where = f" in {self.folder}" if self.folder else ""
+        where = f" in {readable(self.folder)}" if self.folder else ""
         return f"<Evolution {self._experiment.config.name!r}{where}: {state}>"
 
     def _repr_html_(self) -> str | None:
         with contextlib.suppress(InputError):  # the user may have removed the folder
-            return Run(self._place.path)._repr_html_(is_kept=not self._scratch)
+            return as_table(Run(self), with_folder=not self._scratch)
         return None

@@ -1,6 +1,7 @@
 """Starting, resuming, opening and plotting runs and studies."""
 
 import logging
+from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +58,7 @@ def evolve(
     if out is not None:
         return Evolution(start_run(experiment, user_path(out, "out"), resources), resources)
     scratch = Scratch()
-    return Evolution(start_run(experiment, scratch.path, resources), resources, scratch)
+    return Evolution(start_run(experiment, scratch.path, resources), resources)
 
 
 def resume(
@@ -100,8 +101,8 @@ def resume(
     resources = Resources(optional_whole(jobs, "jobs"), draw=draw_run)
     last = optional_whole(generations, "generations")
     run = Evolution(resume_run(user_path(folder), last, parts, resources, finish), resources)
-    for _ in run if finish else ():  # there are no new rows to wait for
-        pass
+    if finish:
+        deque(run, maxlen=0)  # there are no rows to hand out, so the work is done at once
     return run
 
 

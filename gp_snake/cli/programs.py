@@ -72,6 +72,13 @@ def _print_summary(summary: simulation.Summary, programs: Sequence[Program], hea
         print(f"  #{pair.first + 1} minus #{pair.second + 1}: {difference}")
 
 
+def _as_json(summary: simulation.Summary, games: int, seed: int) -> dict[str, object]:
+    if not summary.comparisons:
+        return {**summary.programs[0].as_dict(), "seed": seed}
+    parts = {name: list(map(dataclasses.asdict, rows)) for name, rows in summary._asdict().items()}
+    return {**parts, "games": games, "seed": seed}
+
+
 def simulate(
     given: list[str],
     rules_given: str | None,
@@ -97,24 +104,16 @@ def simulate(
         summary = simulation.simulate(
             [p.tree for p in programs], rules, games, seed, workers, snake.dialect
         )
-    game = (
-        simulation.first_game(programs[0].tree, rules, seed, snake.dialect)
-        if first_game.is_wanted
-        else None
-    )
-    if game:
-        first_game.watch(game, rules, as_json)
-    if not as_json:
-        _print_summary(summary, programs, f"Games: {games:,}, rules: {rules}, seed: {seed}")
-    elif summary.comparisons:
-        parts = {
-            name: list(map(dataclasses.asdict, rows)) for name, rows in summary._asdict().items()
-        }
-        print(json.dumps({**parts, "games": games, "seed": seed}))
-    else:
-        print(json.dumps({**summary.programs[0].as_dict(), "seed": seed}))
-    if game:  # last, so that a file that cannot be written does not cost the result
-        first_game.save(game, rules)
+    try:
+        if first_game.is_wanted:
+            game = simulation.first_game(programs[0].tree, rules, seed, snake.dialect)
+            first_game.save(game, rules)
+            first_game.watch(game, rules, as_json)
+    finally:  # a picture that cannot be made does not cost the result
+        if as_json:
+            print(json.dumps(_as_json(summary, games, seed)))
+        else:
+            _print_summary(summary, programs, f"Games: {games:,}, rules: {rules}, seed: {seed}")
 
 
 def explain(
@@ -132,11 +131,13 @@ def explain(
     explanation = Explanation.of(program.tree, rules, snake.dialect, prune)
     if not explanation.fully_simplified:
         print("This program is large, and was simplified only in part.", file=sys.stderr)
-    print(json.dumps(explanation.as_dict()) if as_json else explanation, flush=True)
+    try:
+        if out:
+            from gp_snake.views.charts.figures import save_figure
+            from gp_snake.views.charts.tree import tree_figure
+
+            save_figure(tree_figure(boxes_of(explanation)), out)
+    finally:  # a picture that cannot be made does not cost the result
+        print(json.dumps(explanation.as_dict()) if as_json else explanation, flush=True)
     if not prune and not as_json and explanation.nodes > _WORTH_PRUNING:
         print("\nFor a shorter, approximate program, add --prune.", file=sys.stderr)
-    if out:  # last, so that a picture that cannot be drawn does not cost the result
-        from gp_snake.views.charts.figures import save_figure
-        from gp_snake.views.charts.tree import tree_figure
-
-        save_figure(tree_figure(boxes_of(explanation)), out)

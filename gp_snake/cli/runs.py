@@ -9,7 +9,7 @@ import typer
 
 from gp_snake.cli.ending import INTERRUPTED, ending
 from gp_snake.cli.progress import progress_bar
-from gp_snake.paths import shell_line, shell_word, unmistakable
+from gp_snake.paths import shell_argument, shell_line, shell_word
 from gp_snake.plugins.passed import given_parts
 from gp_snake.runs.folder import RESULTS
 from gp_snake.runs.history import Generation
@@ -47,8 +47,7 @@ def _plugin_options(folder: Path, copies: Iterable[str]) -> str:
 
 
 def _command(name: str, folder: Path, copies: Iterable[str]) -> str:
-    path = unmistakable(folder) if str(folder).startswith("-") else folder
-    return f"gp-snake {name} {shell_word(path)}{_plugin_options(folder, copies)}"
+    return f"gp-snake {name} {shell_argument(folder)}{_plugin_options(folder, copies)}"
 
 
 def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from gp_snake.cli.ending import FAILED, ending
 from gp_snake.cli.progress import progress_bar
-from gp_snake.paths import shell_line, shell_word
+from gp_snake.paths import shell_argument, shell_line
 from gp_snake.plugins.passed import given_parts
 from gp_snake.runs.starting import Resources
 from gp_snake.studies.execution import Shard, conclude, default_folder, open_study
@@ -50,7 +50,7 @@ def study(
     elif results.groups:
         blocks = (f"{aligned(rows)}\n\n{note}".strip() for rows, note in study_tables(results))
         print("\n\n".join(blocks), flush=True)
-        print(f"\nNext: gp-snake report {shell_word(folder)}", file=sys.stderr)
+        print(f"\nNext: gp-snake report {shell_argument(folder)}", file=sys.stderr)
     if failures:
         print(f"{failures} of {work.planned} runs failed, and are left out.", file=sys.stderr)
     if failures or results.left_out:

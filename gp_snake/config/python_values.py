@@ -1,5 +1,6 @@
 """Values as Python users pass them, turned into those that a config file would hold."""
 
+import datetime
 import enum
 import numbers
 import os
@@ -25,6 +26,11 @@ def _number(value: Any) -> int | float:
     return float(str(value)) if isinstance(value, np.floating) else float(value)
 
 
+def _is_named_series(value: Any) -> bool:
+    """A row of a pandas table stands for a mapping, and a column for a list."""
+    return hasattr(value, "keys") and all(isinstance(key, str) for key in value.keys())  # noqa: SIM118
+
+
 def plain(value: Any, depth: int = 0) -> Any:
     """Made of `dict`, `list`, `str`, `int`, `float`, `bool` and `Path`. Code stays as it is.
 
@@ -39,6 +45,8 @@ def plain(value: Any, depth: int = 0) -> Any:
         return plain(value[()], depth + 1)
     if isinstance(value, enum.Enum):
         return plain(value.value, depth + 1)
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return float(np.timedelta64(value) / np.timedelta64(1, "s"))
     if isinstance(value, np.bool_):
         return bool(value)
     if isinstance(value, numbers.Integral):
@@ -51,7 +59,7 @@ def plain(value: Any, depth: int = 0) -> Any:
         return Path(os.fsdecode(value))
     if isinstance(value, gp.PrimitiveTree):
         return to_exact_text(value)
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) or _is_named_series(value):
         return {str(key): plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, Iterable):
         if len(items := list(islice(value, _MAX_ITEMS + 1))) > _MAX_ITEMS:

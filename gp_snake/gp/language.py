@@ -37,6 +37,11 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
     # The file or run that it was read from, as a `sexpr.ProgramText`, if that says how to play it.
     _origin: Any = None
 
+    def __init__(self, content: Iterable[Node]) -> None:
+        list.__init__(self, content)
+        if type(content) is Tree and content._origin:
+            self._origin = content._origin
+
     def __str__(self) -> str:
         return to_text(self)
 

@@ -1,5 +1,6 @@
 """A digest of a function that has no file of its own to hash: of its code and what it reads."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
@@ -17,6 +18,12 @@ def names_in(code: CodeType) -> list[str]:
     """The globals and attributes that code mentions, also in the functions inside it."""
     inner = (names_in(c) for c in code.co_consts if isinstance(c, CodeType))
     return list(dict.fromkeys([*code.co_names, *(name for names in inner for name in names)]))
+
+
+def _closed_over(function: FunctionType) -> Iterator[tuple[str, Any]]:
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # the variable has no value yet
+            yield name, cell.cell_contents
 
 
 class _Description:
@@ -60,8 +67,7 @@ class _Description:
             yield getattr(value, "__name__", type(value).__name__)  # it is a library's
         elif isinstance(value, FunctionType):
             names, scope = names_in(value.__code__), value.__globals__
-            closed = inspect.getclosurevars(value).nonlocals.items()
-            read = [*closed, *((name, scope[name]) for name in names if name in scope)]
+            read = [*_closed_over(value), *((name, scope[name]) for name in names if name in scope)]
             defaults = value.__defaults__, tuple((value.__kwdefaults__ or {}).items())
             yield from self.of((value.__code__, defaults, tuple(read)), names)
         else:  # a class, or an instance that can be called

@@ -50,6 +50,17 @@ def row_count(path: Path) -> int:
     return max(0, sum(piece.count(b"\n") for piece in _pieces(path)) - 1)
 
 
+def keep_whole_rows(path: Path) -> int:
+    """Drop a last row that a crash has cut short. Returns the number of rows."""
+    length = whole = 0
+    for piece in _pieces(path):
+        whole = length + piece.rindex(b"\n") + 1 if b"\n" in piece else whole
+        length += len(piece)
+    if whole < length:
+        LogWriter(path, Mark(whole)).close()
+    return row_count(path)
+
+
 class LogWriter:
     """Appends from `mark` on. What lay beyond it is dropped: the run will write it again."""
 

@@ -6,13 +6,14 @@ import functools
 import logging
 import os
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from gp_snake.config.schema import Config
 from gp_snake.files import write_atomically
+from gp_snake.gp.language import Tree
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import from_log
 from gp_snake.gp.sexpr import program_file
@@ -59,7 +60,9 @@ def advanced(progress: Progress, row: Generation) -> Progress:
     return dataclasses.replace(progress, generation=row.generation + 1, games=row.games)
 
 
-def reason_to_stop(config: Config, measure: str, row: Generation, progress: Progress) -> str | None:
+def reason_to_stop(
+    config: Config, measure: str, row: Generation, progress: Progress, seconds: float
+) -> str | None:
     """The key that ends the run after this generation, if any does."""
     stop = config.stop
     if stop.target is not None and row.measures[f"best_{measure}"] >= stop.target:
@@ -68,7 +71,9 @@ def reason_to_stop(config: Config, measure: str, row: Generation, progress: Prog
         return "stagnation"
     if stop.games and row.games + config.population * config.fitness.games > stop.games:
         return "games"
-    return "generations" if row.generation >= config.generations else None
+    if row.generation >= config.generations:
+        return "generations"
+    return "seconds" if stop.seconds and seconds >= stop.seconds else None
 
 
 class Loop:
@@ -83,16 +88,10 @@ class Loop:
         self.config, self.seed = experiment.config, experiment.config.seed
         self.problem, self.search = experiment.problem, Search(experiment)
         self._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS
+        self._unsaved: Checkpoint | None = None
 
-    def generations(
-        self, start: Checkpoint | None, finish_at: int | None = None
-    ) -> Generator[Generation, None, None]:
-        """Each generation once it is logged. Exhausting this finishes the run.
-
-        Args:
-            start: Where to go on from, or None for a new run.
-            finish_at: A generation at which to end, even if the config would go on.
-        """
+    def generations(self, start: Checkpoint | None) -> Generator[Generation, None, None]:
+        """Each generation once it is logged. Exhausting this finishes the run."""
         stop_file = self.folder / layout.STOP
         stop_file.unlink(missing_ok=True)  # it was meant for an earlier process
         if start is None:
@@ -111,10 +110,10 @@ class Loop:
             history = opened(layout.HISTORY, start.history)
             lineage = opened(layout.LINEAGE, start.lineage) if config.lineage else None
             family = Genealogist(config, self.problem, start.origins) if lineage else None
+            closing.callback(self._save_on_leaving, os.getpid(), history, lineage)
             while True:
                 number = progress.generation
-                games = Games(stream_key(self.seed, "training", number), config.fitness.games)
-                scored = self.problem.score(unscored, games, self.workers)
+                scored = self._scored(unscored, number)
                 seconds = time.monotonic() - began
                 before = Checkpoint(progress, scored.trees, history.mark, seconds=seconds)
                 if lineage and family:
@@ -123,35 +122,54 @@ class Loop:
                         before, lineage=lineage.mark, origins=family.origins
                     )
                     lineage.append(list(family.rows(number, scored)))
-                row = describe(number, scored, progress.games + config.population * games.number)
+                games = progress.games + config.population * config.fitness.games
+                row = describe(number, scored, games)
                 progress = advanced(progress, row)
                 history.append([row.as_dict()])
-                reason = reason_to_stop(config, self.problem.measure, row, progress)
-                if finish_at is not None:
-                    reason = reason or (REQUEST if number >= finish_at else None)
-                elif config.stop.seconds and seconds >= config.stop.seconds:
-                    reason = reason or "seconds"
-                must_stop = not reason and os.path.exists(stop_file)
-                if reason or must_stop or time.monotonic() > self._next_checkpoint:
-                    self._save(before, history, lineage)
+                self._unsaved = before
+                reason = reason_to_stop(config, self.problem.measure, row, progress, seconds)
+                if reason or time.monotonic() > self._next_checkpoint:
+                    self._save(history, lineage)
                 yield row
                 if reason:
                     break
-                if must_stop:
+                if os.path.exists(stop_file):
                     stop_file.unlink(missing_ok=True)
                     raise StopRequested("The run was stopped from the web page.")
                 bred = self.search.offspring(self.seed, number + 1, scored)
                 unscored = bred.trees
         self._save_population(scored)
-        self._finish(row, reason)
+        self._finish(row.generation, reason)
 
-    def _save(self, checkpoint: Checkpoint, *logs: LogWriter | None) -> None:
+    def finishing(self, start: Checkpoint, last: int) -> Generator[Generation, None, None]:
+        """No new generation. Exhausting this chooses the champion among those that are logged.
+
+        After a kill the checkpoint may be a few generations older than the `last` logged one, and
+        `population.csv` is then that older generation.
+        """
+        yield from ()
+        self._save_population(self._scored(start.population, start.progress.generation))
+        self._finish(last, "generations" if last >= self.config.generations else REQUEST)
+
+    def _scored(self, trees: Sequence[Tree], number: int) -> Scored:
+        games = Games(stream_key(self.seed, "training", number), self.config.fitness.games)
+        return self.problem.score(trees, games, self.workers)
+
+    def _save(self, *logs: LogWriter | None) -> None:
+        if self._unsaved is None:
+            return
         began = time.monotonic()
         for writer in filter(None, logs):
             writer.sync()  # what a checkpoint vouches for must reach the disk before it does
-        save_checkpoint(self.folder, self.config, checkpoint)
-        now = time.monotonic()
+        save_checkpoint(self.folder, self.config, self._unsaved)
+        now, self._unsaved = time.monotonic(), None
         self._next_checkpoint = now + max(CHECKPOINT_SECONDS, _WORK_PER_CHECKPOINT * (now - began))
+
+    def _save_on_leaving(self, owner: int, *logs: LogWriter | None) -> None:
+        """If this fails, the earlier checkpoint still holds. A forked child must write nothing."""
+        if os.getpid() == owner:
+            with contextlib.suppress(OSError):
+                self._save(*logs)
 
     def _save_population(self, scored: Scored) -> None:
         trees = scored.trees
@@ -168,7 +186,7 @@ class Loop:
         rows = [list(columns), *zip(*columns.values(), strict=True)]
         write_atomically(self.folder / layout.POPULATION, csv_lines(rows))
 
-    def _finish(self, last: Generation, reason: str) -> None:
+    def _finish(self, last: int, reason: str) -> None:
         """The summary is written last: a folder that has one is complete."""
         finalists = run_heats(self.folder, self.experiment, self.workers)
         problem, games = self.problem, self.config.champion
@@ -191,8 +209,8 @@ class Loop:
             "name": self.config.name,
             "problem": self.config.problem,
             "seed": self.seed,
-            "generations": last.generation,
-            "games": last.games,
+            "generations": last,
+            "games": (last + 1) * self.config.population * self.config.fitness.games,
             "stopped_by": reason,
             "champion": champion,
         }

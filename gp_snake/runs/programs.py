@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 def text_of_run(run: Run, generation: int | None = None) -> ProgramText:
     """A run's champion or a generation's best, as a `.sexp` file has it or would have it."""
     if not run.summary and generation is None:
-        log.info("%s has not finished: this is its latest generation's best.", run.folder)
+        log.warning("%s has not finished: this is its latest generation's best.", run.folder)
     found: ProgramText = origin_of(program_of(run, experiment_of(run).problem, generation))
     return found
 
@@ -129,6 +129,7 @@ def find_text(
     Raises:
         InputError: There is no such program, or it is another problem's.
     """
+    given = os.fsdecode(given) if isinstance(given, bytes) else given
     if generation is not None:
         if not is_run(given, problem):
             raise InputError(f"Only a run has generations, and {quoted(given)} is no run folder.")

@@ -108,6 +108,7 @@ class Run:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._place = Anchored(user_path(folder))
+        self._given = folder  # a run without `out` has its folder only while its object lives
         self._experiment = saved_experiment(self.folder)
         self.config: dict[str, Any] = self._experiment.config.as_dict()
         self.summary = read_summary(self.folder, self._experiment.problem.measures)
@@ -123,18 +124,8 @@ class Run:
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
 
-    def _repr_html_(self, is_kept: bool = True) -> str:
-        config, problem = self._experiment.config, self._experiment.problem
-        rows = [["run", f"{config.name}, seed {config.seed}"]]
-        rows += [["folder", readable(self.folder)]] if is_kept else []
-        if self.summary:
-            result, last = self.summary["champion"], self.summary["generations"]
-            rows += [["generations", f"{last:,}, stopped by {self.summary['stopped_by']}"]]
-            rows += [["champion", result["program"]], ["on", problem.result_heading(result)]]
-            return html_table(rows + problem.result_rows(result))
-        done = row_count(self.folder / layout.HISTORY)
-        state = f"{done - 1:,} of {config.last_generation:,}" if done else "none yet"
-        return html_table([*rows, ["generations", f"{state}; not finished"]])
+    def _repr_html_(self) -> str:
+        return as_table(self)
 
     @functools.cached_property
     def _table(self) -> Table:
@@ -181,6 +172,21 @@ def program_of(run: Run, problem: Problem, generation: int | None = None) -> Tre
     tree = problem.parse(text, f"The program of {run.folder}")
     file = program_file(tree, problem.comments(tree))
     return with_origin(tree, ProgramText(file, str(run.folder), run.folder))
+
+
+def as_table(run: Run, with_folder: bool = True) -> str:
+    """In HTML, for a notebook."""
+    config, problem = run._experiment.config, run._experiment.problem
+    rows = [["run", f"{config.name}, seed {config.seed}"]]
+    rows += [["folder", readable(run.folder)]] if with_folder else []
+    if run.summary:
+        result, last = run.summary["champion"], run.summary["generations"]
+        rows += [["generations", f"{last:,}, stopped by {run.summary['stopped_by']}"]]
+        rows += [["champion", result["program"]], ["on", problem.result_heading(result)]]
+        return html_table(rows + problem.result_rows(result))
+    done = row_count(run.folder / layout.HISTORY)
+    state = f"{done - 1:,} of {config.last_generation:,}" if done else "none yet"
+    return html_table([*rows, ["generations", f"{state}; not finished"]])
 
 
 def experiment_of(run: Run) -> Experiment:

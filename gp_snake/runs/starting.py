@@ -12,7 +12,7 @@ from gp_snake.config.layers import Draft
 from gp_snake.errors import InputError
 from gp_snake.files import write_atomically
 from gp_snake.parallel.workers import open_workers
-from gp_snake.paths import shell_word
+from gp_snake.paths import shell_argument
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.record import continued, described
@@ -20,7 +20,7 @@ from gp_snake.runs import folder as layout
 from gp_snake.runs.checkpoint import Checkpoint, load_checkpoint, versions
 from gp_snake.runs.experiment import Experiment, checked_experiment
 from gp_snake.runs.history import Generation
-from gp_snake.runs.logfile import row_count
+from gp_snake.runs.logfile import keep_whole_rows
 from gp_snake.runs.loop import REQUEST, Draw, Loop
 from gp_snake.runs.saved import read_summary, replaced_code, saved_experiment
 from gp_snake.runs.seeding import resolved
@@ -47,7 +47,9 @@ class OpenRun(NamedTuple):
 def _refuse_if_used(folder: Path) -> None:
     if not layout.is_unused(folder):
         is_run = (folder / layout.CONFIG).exists()
-        advice = f", or continue it with `gp-snake resume {shell_word(folder)}`" if is_run else ""
+        advice = (
+            f", or continue it with `gp-snake resume {shell_argument(folder)}`" if is_run else ""
+        )
         raise InputError(
             f"{folder} already exists and is never overwritten. Choose another --out{advice}."
         )
@@ -132,8 +134,7 @@ def resume_run(
 ) -> Iterator[OpenRun]:
     """Take up a saved run, with the code that is `given`, and hold its lock.
 
-    With `finish`, it ends with the last generation that it has logged. The checkpoint may be a
-    few generations older, and those are then bred again.
+    With `finish`, it breeds no more, and chooses its champion among the generations that it has.
     """
     if finish and generations is not None:
         raise InputError("A run is either finished where it stands, or taken to a generation.")
@@ -158,11 +159,14 @@ def resume_run(
             log.info("%s has already finished.", folder)
             yield OpenRun(folder, experiment, iter(()))
             return
+        last = keep_whole_rows(folder / layout.HISTORY) - 1 if finish else 0
+        if last < 0:
+            raise InputError("This run has no generation yet, so it cannot have a champion.")
         if start:
             _warn_of_other_versions(start)
             if summary:  # whoever resumes a run that has ended grants it its time anew
                 start = dataclasses.replace(start, seconds=0.0)
-        if resources.tries_plugins:
+        if resources.tries_plugins and not finish:
             try_out(experiment)
         # The summary marks a finished run, so it steps aside. The other results stay as they are
         # until new ones replace them.
@@ -171,7 +175,7 @@ def resume_run(
         has_changed = _record_changes(folder, stored.plugins, experiment.plugins, reached)
         if config != stored.config or has_changed:
             write_atomically(folder / layout.CONFIG, to_yaml(config, repeats=not has_changed))
-        finish_at = row_count(folder / layout.HISTORY) - 1 if finish else None
-        rows = Loop(folder, experiment, workers, resources.draw).generations(start, finish_at)
+        loop = Loop(folder, experiment, workers, resources.draw)
+        rows = loop.finishing(start, last) if finish and start else loop.generations(start)
         with contextlib.closing(rows):
             yield OpenRun(folder, experiment, rows)

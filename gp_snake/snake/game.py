@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from typing import Self
 
 from gp_snake.gp.streams import draw
 from gp_snake.snake.rules import HEADINGS, TURNS, Cell, Rules
@@ -11,15 +11,30 @@ from gp_snake.snake.rules import HEADINGS, TURNS, Cell, Rules
 UNFINISHED = "unfinished"  # the ending of a trace that was cut short
 
 
-def food_candidates(rules: Rules, key: int, number: int) -> Iterator[Cell]:
-    """The cells that game `number` of stream `key` tries in turn, until one is free for food."""
-    game_key, margin = draw(key, number), rules.food_margin
-    for attempt in count():
-        high, low = divmod(draw(game_key, attempt), 1 << 32)
-        yield (
+@dataclass
+class _Candidates:
+    """An iterator and not a generator, so that a game can be copied and pickled."""
+
+    rules: Rules
+    key: int
+    attempts: int = 0
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Cell:
+        rules, margin = self.rules, self.rules.food_margin
+        high, low = divmod(draw(self.key, self.attempts), 1 << 32)
+        self.attempts += 1
+        return (
             margin + (low * (rules.width - margin) >> 32),
             margin + (high * (rules.height - margin) >> 32),
         )
+
+
+def food_candidates(rules: Rules, key: int, number: int) -> Iterator[Cell]:
+    """The cells that game `number` of stream `key` tries in turn, until one is free for food."""
+    return _Candidates(rules, draw(key, number))
 
 
 class Game:

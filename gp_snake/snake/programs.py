@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -76,7 +77,16 @@ def rules_for(
 ) -> Rules:
     """The rules under which these programs are to meet the same games. Messages name `option`."""
     if override is not None:
-        return parse_rules(override, option.rstrip("="))
+        rules = parse_rules(override, option.rstrip("="))
+        is_partial = not re.search("|".join(PRESETS), str(override), re.IGNORECASE)
+        lost = [p.rules for p in programs if p.rules not in (None, PRESETS["standard"], rules)]
+        if is_partial and lost:
+            log.warning(
+                "Warning: these rules name no preset, so they start from 'standard', and not "
+                "from the program's own (%s).",
+                lost[0],
+            )
+        return rules
     brought = list(dict.fromkeys(program.rules for program in programs if program.rules))
     if len(brought) > 1:
         raise InputError(

@@ -1,6 +1,8 @@
 """The Gymnasium environment, against Gymnasium's checker and against `simulate`."""
 
+import copy
 import json
+import pickle
 from pathlib import Path
 
 import gymnasium
@@ -79,3 +81,12 @@ def test_a_wrong_action_is_refused(action):
     env.reset()
     with pytest.raises(gp_snake.InputError, match="An action"):
         env.step(action)
+
+
+def test_a_copy_goes_on_with_the_same_game():
+    env = gymnasium.make(SNAKE, functions=["if-1", "if-6"]).unwrapped
+    env.reset(seed=1)
+    assert env.sensors == ["danger-ahead", "food-ahead"]
+    copies = [env, copy.deepcopy(env), pickle.loads(pickle.dumps(env))]  # noqa: S301
+    games = [episode(each, lambda seen: "f" if seen[1] else "l") for each in copies]
+    assert games[0] == games[1] == games[2]

@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -166,4 +167,54 @@ def test_runs_and_studies_stay_where_they_are_when_the_directory_changes(finishe
     assert run.folder == saved.folder == home / "run"
     assert len(saved.best_programs) == 13
     assert results(run.folder) == results(finished_run)
-    assert os.listdir() == []
+    os.rmdir("../other")
+    assert len(saved.generations["games"]) == 13 and saved.folder == home / "run"
+
+
+@pytest.mark.parametrize("failing", ["fitness", "selection"])
+def test_finishing_keeps_the_log_whatever_the_users_code_does(failing, caplog):
+    def fitness(performance):
+        return performance.mean_length / (failing != "fitness" or len(rows) < 6)
+
+    def selection(rng, scores, count):
+        return [
+            random.randrange(30 * (failing != "selection" or len(rows) < 6)) for _ in range(count)
+        ]
+
+    rows, run = [], gp_snake.evolve(SHORT_RUN, fitness=fitness, selection=selection)
+    with pytest.raises((ZeroDivisionError, ValueError)):
+        for row in run:
+            rows.append(row.best_program)
+    assert str(run.champion) in rows
+    assert gp_snake.load_run(run).best_programs == rows
+    assert ("This is the latest best" in caplog.text) == (failing == "fitness")
+
+
+def test_finishing_drops_only_a_row_that_was_cut_short():
+    with gp_snake.evolve(SHORT_RUN, out="run") as run:
+        rows = [next(run).best_program for _ in range(4)]
+    with open("run/generations.csv", "a") as log:
+        log.write("4,1.5,")
+    assert gp_snake.resume("run", finish=True).summary["generations"] == 3
+    assert gp_snake.load_run("run").best_programs == rows
+
+
+def test_an_interruption_in_the_body_of_a_notebooks_loop_counts_too(monkeypatch):
+    run = gp_snake.evolve(SHORT_RUN)
+    next(run)
+    monkeypatch.setattr(sys, "last_value", KeyboardInterrupt(), raising=False)
+    later = gp_snake.evolve(SHORT_RUN)
+    assert run.champion and later.champion
+    assert (run.summary["generations"], later.summary["generations"]) == (0, 12)
+
+
+def test_a_run_without_a_folder_lasts_as_long_as_anything_made_of_it():
+    run = gp_snake.evolve(SHORT_RUN, generations=3)
+    list(run)
+    run = gp_snake.resume(run, generations=5)
+    assert run.champion and run.folder is None
+    run = gp_snake.load_run(run)
+    assert len(run.best_programs) == 6
+    folder = run.folder
+    del run
+    assert not folder.exists()

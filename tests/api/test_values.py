@@ -65,6 +65,7 @@ def test_settings_of_any_kind_give_the_plain_config():
         seed=np.uint64(2**64 - 1),
         population=np.float64(30),
         distinct=np.True_,
+        stop={"seconds": np.timedelta64(2, "m")},
         crossover=np.float32(0.1),
         functions=np.array(["published", "if-long"]),
         mutation=MappingProxyType(
@@ -76,6 +77,7 @@ def test_settings_of_any_kind_give_the_plain_config():
         "seed": 2**64 - 1,
         "population": 30,
         "distinct": True,
+        "stop": {"seconds": 120},
         "crossover": 0.1,
         "functions": ["published", "if-long"],
         "mutation": {"name": ["point", "hoist"], "probability": 0.25},
@@ -113,6 +115,8 @@ def test_paths_are_read_as_a_shell_would(monkeypatch, tmp_path):
     assert cli("plot", "home/run", "--out=~/curves.png").returncode == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["home"]
     assert Path("home/curves.png").exists()
+    with pytest.raises(InputError, match="no such variable"):
+        gp_snake.evolve(out="$NOT_SET_ANYWHERE/run")
     with pytest.raises(InputError, match="out must be a path"):
         gp_snake.evolve(out=3)
 
@@ -130,15 +134,18 @@ def test_a_run_is_seeded_from_trees_paths_and_runs(finished_run):
     assert seeds(run=saved) == seeds(run=finished_run) == seeds(run=str(finished_run))
 
 
-def test_a_champion_brings_its_rules_wherever_it_goes():
+def test_a_champion_brings_its_rules_wherever_it_goes(caplog):
     run = gp_snake.evolve(SHORT_RUN, rules=SMALL, out="run")
-    champions = [run.champion, gp_snake.load_run("run").champion]
+    champions = [run.champion, gp_snake.Tree(run.champion), gp_snake.load_run("run").champion]
     champions += [copy.deepcopy(run.champion), pickle.loads(pickle.dumps(run.champion))]  # noqa: S301
     champions += [gp_snake.parse(Path("run/champion.sexp").read_text()), run]
     for champion in champions:
         assert gp_snake.simulate(champion) == gp_snake.simulate(str(run.champion), rules=SMALL)
         assert gp_snake.explain(champion).rules["width"] == 9
     assert gp_snake.simulate(run.champion, rules="standard").rules["width"] == 20
+    assert not caplog.text
+    gp_snake.simulate(run.champion, rules={"starvation": 50})
+    assert "not from the program's own" in caplog.text
     changed = copy.deepcopy(run.champion)
     changed[0 : len(changed)] = gp_snake.parse(PROGRAM)
     assert gp_snake.simulate(changed) == gp_snake.simulate(PROGRAM, rules=SMALL)

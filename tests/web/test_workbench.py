@@ -104,7 +104,7 @@ def test_a_run_from_python_is_seen_running_and_can_be_stopped(workbench):
     assert workbench.ask("POST", f"snake/runs/{key}/stop")["state"] == "stopping"
     with pytest.raises(KeyboardInterrupt, match="web page"):
         list(run)
-    assert (workbench.run(key)["state"], workbench.run(key)["generation"]) == ("stopped", 1)
+    assert (workbench.run(key)["state"], workbench.run(key)["generation"]) == ("stopped", 0)
 
 
 @pytest.mark.full
