@@ -1,6 +1,6 @@
 """How fast is gp-snake? Every figure is a ratio to a baseline timed in the same run.
 
-    python experiments/benchmark.py [moves] [runs] [cores] [growth] [overheads] [sensors]
+    python experiments/benchmark.py [moves] [runs] [growth] [overheads] [sensors]
         [tuned] [plugin] [deap] [large]
 
 Needs a C compiler, Linux and a quiet machine. docs/performance.md has the method and the results.
@@ -127,20 +127,6 @@ def runs() -> None:
         lengths.append(run.summary["champion"]["mean_length"])
     print(f"  {ours:.1f} s against the yardstick's {theirs:.0f} s: {theirs / ours:.1f} times")
     print(f"  lengths: median {median(lengths):.1f}, {min(lengths):.1f} to {max(lengths):.1f}")
-
-
-def cores() -> None:
-    """Two cores against one: `published` with population 1,000, summed over seeds 1 to 3."""
-    gains = [yardsticks()[0] * sum(1 / ns for ns in yardsticks(2)) for _ in range(ROUNDS)]
-    print(f"  two yardsticks: {median(gains):.2f} times one")
-    loops, commands = {1: 0.0, 2: 0.0}, {1: 0.0, 2: 0.0}
-    for seed in (1, 2, 3):
-        for jobs in (1, 2):
-            loops[jobs] += loop(population=1000, seed=seed, jobs=jobs).seconds
-            options = ["--set", "population=1000", "--seed", seed, "--jobs", jobs]
-            commands[jobs] += command("run", "published", *options).seconds
-    for name, seconds in [("generations", loops), ("whole command", commands)]:
-        print(f"  {name}: {seconds[1] / seconds[2]:.2f} times ({seconds[2]:.1f} s on two)")
 
 
 def growth() -> None:
@@ -274,7 +260,7 @@ def large() -> None:
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (moves, runs, cores, growth, overheads, sensors, tuned, plugin, deap, large)
+        for part in (moves, runs, growth, overheads, sensors, tuned, plugin, deap, large)
     }
     chosen = [parts[name] for name in sys.argv[1:] or parts]
     source = HERE / "yardstick.c"

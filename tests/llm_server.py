@@ -8,10 +8,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 def _event(handler, delta, finish=None):
     chunk = {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
-    handler.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+    handler.wfile.write(f"data: {json.dumps(chunk, ensure_ascii=False)}\n\n".encode())
 
 
-def says(*pieces, finish="stop"):
+def says(*pieces, finish="stop", is_done=None):
     """A piece is answer text, a delta, or an event to wait for."""
 
     def reply(handler):
@@ -25,18 +25,21 @@ def says(*pieces, finish="stop"):
                 _event(handler, {"content": piece} if isinstance(piece, str) else piece)
         if finish:
             _event(handler, {}, finish)
+        if finish or is_done:
             handler.wfile.write(b"data: [DONE]\n\n")
 
     return reply
 
 
-def fails(status, headers=(), **error):
+def fails(status, headers=(), body=None, **error):
     def reply(handler):
         handler.send_response(status)
-        for header in [("content-type", "application/json"), ("retry-after", "0"), *headers]:
+        for header in (
+            {"content-type": "application/json", "retry-after": "0"} | dict(headers)
+        ).items():
             handler.send_header(*header)
         handler.end_headers()
-        handler.wfile.write(json.dumps({"error": error}).encode())
+        handler.wfile.write(json.dumps(body or {"error": error}).encode())
 
     return reply
 

@@ -1,5 +1,7 @@
 """Matches and leagues: spreading their games over the cores, and storing them."""
 
+import contextlib
+import datetime
 import json
 import os
 from collections.abc import Callable, Sequence
@@ -14,7 +16,7 @@ import numpy as np
 from gp_snake.boards.game import Game, Outcome
 from gp_snake.boards.games import game_after, new_game
 from gp_snake.boards.matches import Fixture, Record, play_fixture
-from gp_snake.boards.players import new_player
+from gp_snake.boards.players import new_player, with_model_name
 from gp_snake.boards.ratings import Results
 from gp_snake.errors import InputError, printable
 from gp_snake.files import MEGABYTE, check_writable, read_text, save_output
@@ -26,6 +28,7 @@ _LARGEST_FIXTURE = 200
 _WINNERS = {0: 0, 1: 1, None: None}
 
 Pair = tuple[int, int]
+Played = dict[Pair, list[Record]]
 
 
 @dataclass(frozen=True)
@@ -56,22 +59,34 @@ class RoundRobin:
     def total(self) -> int:
         return self.games * len(self.pairs)
 
-    def play(self, jobs: int | None, on_game: Callable[[], None]) -> dict[Pair, list[Record]]:
+    def play(
+        self, jobs: int | None, on_game: Callable[[], None], finished: Played | None = None
+    ) -> Played:
+        """Every game. Each also goes into `finished` as it ends, which outlasts an interruption."""
         opening = new_game(self.game).opening_length if self.opening is None else self.opening
+        records = {} if finished is None else finished
+        records.update({pair: [] for pair in self.pairs})
 
-        def work(task: tuple[Pair, range], abandoned: Event | None) -> list[Record]:
-            players = self.players[task[0][0]], self.players[task[0][1]]
-            fixture = Fixture(self.game, players, self.seed, opening, self.swap, task[1])
-            return play_fixture(fixture, abandoned or Event(), on_game)
+        def work(task: tuple[Pair, range], abandoned: Event | None) -> None:
+            pair, numbers = task
+            players = self.players[pair[0]], self.players[pair[1]]
+            fixture = Fixture(self.game, players, self.seed, opening, self.swap, numbers)
+            with contextlib.closing(play_fixture(fixture, abandoned or Event())) as games:
+                for record in games:
+                    records[pair].append(record)
+                    on_game()
 
-        records: dict[Pair, list[Record]] = {pair: [] for pair in self.pairs}
         with open_workers(jobs) as workers:
             size = max(1, min(_LARGEST_FIXTURE, self.games // (8 * workers.count)))
             numbers = range(self.games)
-            tasks = [(pair, numbers[n : n + size]) for pair in records for n in numbers[::size]]
-            for (pair, _), played in zip(tasks, workers.map(work, tasks), strict=True):
-                records[pair] += played
-        return records
+            # The pairs take turns, so that a league that is cut short is still balanced.
+            tasks = [(pair, numbers[n : n + size]) for n in numbers[::size] for pair in records]
+            workers.map(work, tasks)
+        return in_order(records)
+
+
+def in_order(played: Played) -> Played:
+    return {pair: sorted(records, key=lambda r: r[:2]) for pair, records in played.items()}
 
 
 def results_of(records: Sequence[Record]) -> Results:
@@ -89,7 +104,7 @@ class SavedGame(NamedTuple):
         return game_after(self.game, self.moves)
 
 
-def saved_games(event: RoundRobin, records: dict[Pair, list[Record]]) -> list[SavedGame]:
+def saved_games(event: RoundRobin, records: Played) -> list[SavedGame]:
     title = new_game(event.game).title
     return [
         SavedGame(
@@ -118,10 +133,10 @@ def games_file(games: Sequence[SavedGame]) -> str:
     return f'{{"format": {FORMAT}, "games": [\n' + ",\n".join(map(json.dumps, rows)) + "\n]}\n"
 
 
-def pgn_file(games: Sequence[SavedGame]) -> str:
+def pgn_file(games: Sequence[SavedGame], date: datetime.date) -> str:
     from gp_snake.boards.chess.game import as_chess
 
-    return "".join(as_chess(g.replayed(), "PGN").pgn(g.players, g.outcome) for g in games)
+    return "".join(as_chess(g.replayed(), "PGN").pgn(g.players, g.outcome, date) for g in games)
 
 
 def check_saving(path: Path, title: str) -> None:
@@ -134,7 +149,11 @@ def check_saving(path: Path, title: str) -> None:
 
 
 def save_games(path: Path, games: Sequence[SavedGame]) -> None:
-    save_output(path, (pgn_file if path.suffix.lower() == ".pgn" else games_file)(games))
+    if path.suffix.lower() != ".pgn":
+        save_output(path, games_file(games))
+        return
+    named = [game._replace(players=list(map(with_model_name, game.players))) for game in games]
+    save_output(path, pgn_file(named, datetime.date.today()))
 
 
 def read_games(path: Path) -> list[SavedGame]:

@@ -13,6 +13,7 @@ class Picture(NamedTuple):
     size: int  # cells along a side
     pieces: dict[str, str]  # a letter for each cell that holds one
     last: list[str]  # the cells of the last move
+    check: tuple[str, ...] = ()  # the cell of a king that is in check
 
 
 class Game(Protocol):

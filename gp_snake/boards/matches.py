@@ -1,7 +1,7 @@
 """Games between players. A game depends on its players, seed and number alone."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Generator, Sequence
 from threading import Event
 from typing import NamedTuple
 
@@ -62,8 +62,8 @@ def _play_out(game: Game, sides: Sequence[Player], key: int, abandoned: Event) -
     return game.outcome or Outcome(None, "abandoned")
 
 
-def play_fixture(fixture: Fixture, abandoned: Event, on_game: Callable[[], None]) -> list[Record]:
-    records = []
+def play_fixture(fixture: Fixture, abandoned: Event) -> Generator[Record, None, None]:
+    """Each game as it ends. One that is under way when `abandoned` is set does not count."""
     with contextlib.ExitStack() as stack:
         players = [
             stack.enter_context(contextlib.closing(new_player(title, new_game(fixture.game))))
@@ -76,8 +76,6 @@ def play_fixture(fixture: Fixture, abandoned: Event, on_game: Callable[[], None]
             sides = [players[starter], players[1 - starter]]
             key = stream_key(fixture.seed, "match", number)
             outcome = _play_out(game, sides, key, abandoned)
-            records.append(Record(round_number, starter, game.moves, outcome, not game.outcome))
-            on_game()
             if abandoned.is_set():
-                break
-    return records
+                return
+            yield Record(round_number, starter, game.moves, outcome, not game.outcome)

@@ -11,6 +11,8 @@ from gp_snake.config.options import options_of, read_options
 from gp_snake.errors import InputError, quoted, suggestion
 
 MAX_CHARACTERS = 5_000
+_QUOTED, _NEXT_KEY = r'"(?:[^"]|"")*"', r",(?=\s*[\w-]+\s*=)"
+_PART = re.compile(rf"([^=,]*=\s*{_QUOTED}\s*|.+?)(?:{_NEXT_KEY}|\Z)", re.DOTALL)
 
 
 class Named(NamedTuple):
@@ -22,8 +24,17 @@ def _word(text: str) -> str:
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", text).lower())
 
 
+def as_value(text: str) -> str:
+    """As `split` will read it back."""
+    is_plain = not re.search(_NEXT_KEY, text) and text == text.strip(', "')
+    return text if is_plain else '"' + text.replace('"', '""') + '"'
+
+
 def split(text: str, kind: str, known: Mapping[str, object]) -> Named:
-    """A comma starts a new option only before `key=`, so a path or an address may hold one."""
+    """A comma starts a new option only before `key=`, so a path or an address may hold one.
+
+    A value in double quotes may hold anything. A quote inside it is written twice.
+    """
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A {kind} is named in at most {MAX_CHARACTERS:,} characters.")
     head, _, rest = text.partition(":")
@@ -31,13 +42,14 @@ def split(text: str, kind: str, known: Mapping[str, object]) -> Named:
         hint = "Write NAME:key=value." if "=" in head else suggestion(name, known)
         raise InputError(f"Unknown {kind} {quoted(head)}. {hint}")
     options: dict[str, str] = {}
-    for part in re.split(r",(?=\s*[\w-]+\s*=)", rest.rstrip(", ")) if rest.strip(", ") else []:
+    for part in _PART.findall(rest.rstrip(", ")):
         key, equals, value = (piece.strip() for piece in part.partition("="))
         if not equals or not value:
             raise InputError(f"{name}: write options as key=value, not {quoted(part)}.")
         if (key := key.lower().replace("-", "_")) in options:
             raise InputError(f"{name}: the option {quoted(key)} is given twice.")
-        options[key] = value
+        is_quoted = re.fullmatch(_QUOTED, value)
+        options[key] = value[1:-1].replace('""', '"') if is_quoted else value
     return Named(name, options)
 
 

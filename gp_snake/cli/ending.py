@@ -15,6 +15,7 @@ class Ending:
         self.signal_number: int | None = None
         self.advice: str | None = None  # how to continue the work that is under way
         self._has_spoken = threading.Lock()
+        self._timer: threading.Timer | None = None
 
     def explain(self, status: int, message: str | None = None) -> int:
         """Say why we stop and how to go on, once, and return the status."""
@@ -28,6 +29,11 @@ class Ending:
     def interrupted(self) -> int:
         return self.explain(128 + (self.signal_number or signal.SIGINT), "\nInterrupted.")
 
+    def take_time(self) -> None:
+        """An interruption has been seen, and what is being saved must not be cut short."""
+        if self._timer:
+            self._timer.cancel()
+
     def catch_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._on_signal)
@@ -40,9 +46,9 @@ class Ending:
         if self.signal_number is None:
             self.signal_number = number
             sys.unraisablehook = lambda unraisable: None
-            timer = threading.Timer(_GRACE_SECONDS, lambda: os._exit(self.interrupted()))
-            timer.daemon = True
-            timer.start()
+            self._timer = threading.Timer(_GRACE_SECONDS, lambda: os._exit(self.interrupted()))
+            self._timer.daemon = True
+            self._timer.start()
             raise KeyboardInterrupt
 
 

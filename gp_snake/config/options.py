@@ -120,7 +120,10 @@ def read_options(
     """
     model = _model(beside, tuple(options.items()))
     values = model.model_validate({str(key).lower(): value for key, value in given.items()})
-    return values.model_dump(by_alias=True, exclude_none=True)
+    by_key = {
+        field.alias or name: getattr(values, name) for name, field in model.model_fields.items()
+    }
+    return {key: value for key, value in by_key.items() if value is not None}
 
 
 def as_keywords(options: Options, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,8 +5,8 @@ Checks that involve two keys sit on the later key, so one fault never hides anot
 
 import math
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -177,6 +177,10 @@ class Config(Section):
                     "initialisation",
                     f"has more programs than its share has places ({places:,}); some are unused",
                 )
+
+    def with_programs_read(self, text_of: Callable[[str], str]) -> Self:
+        """With each program that the problem's own keys name as its text, in place of its file."""
+        return self
 
     def written_path(self, attributes: tuple[str, ...]) -> tuple[str, ...]:
         """The keys that a config has for a path of attributes."""

@@ -67,7 +67,7 @@ def blaming(path: Path) -> Iterator[None]:
 def read_json(path: Path) -> dict[str, Any]:
     """One of our JSON files, if its format is one that this version knows."""
     try:
-        content = json.loads(read_text(path, _MAX_JSON_BYTES))
+        content = json.loads(read_text(path, _MAX_JSON_BYTES), parse_constant=int)  # NaN is no JSON
     except (ValueError, RecursionError):
         raise damaged(path, "cannot be read as JSON") from None
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
@@ -165,6 +165,8 @@ def locked(folder: Path, name: str = LOCK, waits: bool = False) -> Iterator[None
 
 def is_being_written(folder: Path) -> bool:
     """Whether a run is going on there. Without a lock to ask, a log that still grows says so."""
+    if not os.path.lexists(folder / LOCK):
+        return False
     try:
         with _LOOKING, filelock.FileLock(folder / LOCK, blocking=False, fallback_to_soft=False):
             return False

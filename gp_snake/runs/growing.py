@@ -47,7 +47,7 @@ class GrowingLog:
             return self._table(stream, [number]) if number < len(self._bounds) - 2 else None
 
     def sample(self, most: int) -> Table | None:
-        """Up to `most` evenly spaced rows, and the last. None if there is no row yet.
+        """Up to `most` evenly spaced rows, and the last two. None if there is no row yet.
 
         The spacing is a power of two, so that a growing curve keeps its points.
         """
@@ -58,4 +58,5 @@ class GrowingLog:
             if (count := len(self._bounds) - 2) < 1:
                 return None
             stride = 1 << ((count - 1) // most).bit_length()
-            return self._table(stream, [*range(0, count - 1, stride), count - 1])
+            rows = {*range(0, count, stride), max(0, count - 2), count - 1}  # the last may be blank
+            return table if len(table := self._table(stream, sorted(rows))) else None

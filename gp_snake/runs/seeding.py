@@ -49,9 +49,14 @@ def _seed_programs(experiment: Experiment) -> list[str]:
 
 
 def with_seed_programs(experiment: Experiment) -> Experiment:
-    """With the text of every program that it starts from, in place of their files."""
-    section = experiment.config.initialisation
-    if not section.is_built_in("seeded"):
+    """With the text of every program that it starts from or plays, in place of their files."""
+    problem = experiment.problem
+    config = experiment.config.with_programs_read(
+        lambda given: str(problem.read(find_text(given, problem)))
+    )
+    if config != experiment.config:
+        experiment = Experiment(config, experiment.plugins)
+    if not (section := config.initialisation).is_built_in("seeded"):
         return experiment
     try:
         options = {"programs": _seed_programs(experiment), "share": section.options["share"]}

@@ -67,9 +67,9 @@ def start_run(experiment: Experiment, out: Path | None, resources: Resources) ->
     """Make a run's folder, which is `out` or a new one under `results/`, and hold its lock."""
     if out:
         _refuse_if_used(out)
+    experiment = resolved(experiment)
     if resources.tries_plugins:
         try_out(experiment)
-    experiment = resolved(experiment)
     with open_workers(resources.jobs, resources.dask) as workers:
         folder = out or layout.new_folder(experiment.config.name)
         layout.make_folder(folder)

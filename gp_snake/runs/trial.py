@@ -5,6 +5,7 @@ It draws from streams of its own, and so does not change the run.
 
 import logging
 from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -73,7 +74,13 @@ class _Trial:
 
     def initialisation(self) -> None:
         if part := self.marked("initialisation", self.config.initialisation.name):
-            _repeated(part, lambda: self.search.first_generation(0), _texts)
+            first = _repeated(part, lambda: self.search.first_generation(0), _texts)
+        elif self.config.initialisation.is_built_in("seeded"):
+            first = self.search.first_generation(0)
+        else:
+            return
+        # The other operators may count on the shape of the trees that the run starts from.
+        self.trees = list(islice(cycle(first), _VARIED_TREES))
 
     def variation(self, section: Operator) -> None:
         if not (part := self.marked(section.kind, section.name)):

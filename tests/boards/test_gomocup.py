@@ -2,14 +2,17 @@ import json
 import os
 import shlex
 import signal
+import subprocess
 import sys
 from pathlib import Path
+from threading import Event
 
 import pytest
-from support import COMMAND, cli, start, wait_until
+from llm_server import chat_server, fails, says
+from support import COMMAND, cli, output, start, wait_until
 
 from gp_snake.boards import gomocup
-from gp_snake.boards.contests import RoundRobin
+from gp_snake.boards.contests import RoundRobin, read_games
 from gp_snake.boards.games import new_game
 from gp_snake.boards.players import new_player
 from gp_snake.boards.players.player import Decision
@@ -150,3 +153,64 @@ def test_ctrl_c_ends_the_engines_too():
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
     wait_for_the_engines_to_go()
+
+
+HONEST = """#!{python}
+import os, select
+taken, heard, text = set(), open("heard", "a"), b""
+while byte := os.read(0, 1):
+    if byte != b"\\n":
+        text += byte
+        continue
+    line, text = text.decode().strip(), b""
+    print(line, file=heard, flush=True)
+    word, _, rest = line.partition(" ")
+    taken.add(rest)
+    if word in ("START", "BEGIN", "TURN"):
+        move = next(c for c in (f"{{n % 15}},{{n // 15}}" for n in range(225)) if c not in taken)
+        taken.add(answer := "OK" if word == "START" else move)
+        os.write(1, answer.encode() + {end!r})
+        if select.select([0], [], [], {deaf})[0] and {deaf}:
+            os.write(1, b"ERROR Unknown command" + {end!r})
+"""
+
+
+@pytest.mark.parametrize(("end", "deaf"), [(b"\r\n", 0.002), (b"\r", 0), (b"\n", 0)])
+def test_an_honest_engine_does_not_forfeit_and_hears_its_time_before_each_move(end, deaf):
+    engine = script(HONEST.format(python=sys.executable, end=end, deaf=deaf))
+    (record,) = RoundRobin("gomoku", [engine, "minimax"], 1, 1, opening=0).play(1, lambda: None)[
+        0, 1
+    ]
+    assert not record.is_forfeit
+    heard = Path("heard").read_text().splitlines()
+    before = [heard[n - 1] for n, line in enumerate(heard) if line.startswith(("BEGIN", "TURN"))]
+    assert before == ["INFO time_left 2147483647"] * (len(record.moves) // 2)
+
+
+def test_our_engine_takes_lines_that_end_in_a_bare_cr():
+    done = cli("board", "engine", "gomoku", "minimax", input="START 15\rBEGIN\rEND\r")
+    assert done.stdout.split() == ["OK", "7,7"]
+
+
+def test_forfeits_stand_out_in_every_score_and_rating():
+    engine = script("#!/bin/sh\nexit 1\n")
+    match = output("board", "match", "gomoku", "random", engine, "--games", 2).splitlines()
+    assert match[1].endswith("2 (2 by forfeit)")
+    assert [line.endswith("with 2 FORFEITS") for line in match[4:]] == [True, True]
+    league = output("board", "league", "gomoku", "random", "minimax", engine, "--games", 2)
+    assert league.count("FORFEITS") == 3 + 2
+
+
+@pytest.mark.parametrize("command", ["match", "league"])
+def test_ctrl_c_keeps_every_game_that_was_finished(command):
+    with chat_server(fails(402), fails(402), fails(402), says(release := Event())) as server:
+        players = [f"llm:url={server.url},model=m", "random"]
+        options = ["--games", 100, "--jobs", 1, "--save", "games.json", "--json"]
+        process = start("board", command, "gomoku", *players, *options, stdout=subprocess.PIPE)
+        wait_until(lambda: len(server.requests) == 4)
+        process.send_signal(signal.SIGINT)
+        printed, errors = process.communicate()
+        release.set()
+    assert (process.returncode, json.loads(printed)["interrupted"]) == (130, True)
+    assert "Only 3 of 100 games were finished, and are saved" in errors
+    assert [game.outcome.winner for game in read_games(Path("games.json"))] == [1, 0, 1]

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import SAMPLES, cli, results
+from support import SAMPLES, cli, output, results
 
 import gp_snake
 from gp_snake.views.charts.curves import curves_figure
@@ -61,6 +61,8 @@ def test_its_champion_plays_and_is_not_taken_for_a_snake(finished_run):
     [
         ({"rules": {"size": 5, "k": 6}}, "do not fit"),
         ({"rules": {"width": 9}}, "unknown key 'rules.width'"),
+        ({"fitness": {"games": 2, "opponents": [1, 2]}}, "do not reach every opponent"),
+        ({"fitness": {"opponents": ["nowhere.sexp"]}}, "no file"),
         ({"functions": ["add", "1"]}, "at least one count"),
         ({"functions": ["my-two", "if"]}, "conditions need"),
     ],
@@ -68,3 +70,46 @@ def test_its_champion_plays_and_is_not_taken_for_a_snake(finished_run):
 def test_impossible_settings_are_refused(settings, cause):
     with pytest.raises(gp_snake.InputError, match=cause):
         gp_snake.evolve("gomoku", **settings)
+
+
+def test_a_config_trains_against_several_opponents_and_keeps_their_text():
+    Path("configs").mkdir()
+    shutil.copy(SAMPLE / "champion.sexp", "configs/earlier.sexp")
+    opponents = "[{depth: 1, weight: 2}, 2, earlier.sexp]"
+    Path("configs/mixed.yaml").write_text(
+        f"extends: {SAMPLE}/config.yaml\ngenerations: 1\nchampion: {{held_out: 16}}\n"
+        f"fitness: {{games: 8, depth: 1, opponents: {opponents}}}"
+    )
+    run = gp_snake.evolve("configs/mixed.yaml", out="run")
+    assert run.champion
+    earlier = str(gp_snake.load_run(SAMPLE).champion)
+    met = [(o["program"], o["depth"], o["games"]) for o in run.summary["champion"]["opponents"]]
+    assert met == [("minimax", 1, 8), ("minimax", 2, 4), (earlier, 1, 4)]
+    shutil.rmtree("configs")
+    list(gp_snake.evolve("run/config.yaml", out="again"))
+    assert results("again") == results("run")
+
+
+def test_a_program_that_meets_itself_scores_a_half():
+    seeded = {"name": "seeded", "programs": "evolved"}
+    fitness = {"games": 8, "opponents": ["evolved", {"program": "my-two", "depth": 1}]}
+    run = gp_snake.evolve(
+        problem="gomoku",
+        population=1,
+        generations=0,
+        initialisation=seeded,
+        fitness=fitness,
+        seed=1,
+        champion={"games": 4, "held_out": 20},
+    )
+    assert run.champion
+    itself, weak = (each["score"] for each in run.summary["champion"]["opponents"])
+    assert itself == 0.5 < weak
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("depth", [2, 3, 4])
+def test_the_shipped_evaluation_beats_minimax_at_every_depth(depth):
+    players = [f"{name}:depth={depth}" for name in ("evolved", "minimax")]
+    match = output("board", "match", "gomoku", *players, "--games", 100, "--seed", 2014, "--json")
+    assert json.loads(match)["score"] >= 0.55

@@ -15,7 +15,7 @@ from support import cli, wait_until
 from gp_snake.boards.games import new_game
 from gp_snake.boards.llm import chat
 from gp_snake.boards.llm.player import move_in
-from gp_snake.boards.llm.services import PRESETS, key_for, read_address
+from gp_snake.boards.llm.services import PRESETS, key_for, read_address, service_for
 from gp_snake.boards.players import new_player
 from gp_snake.boards.players.player import Forfeit, Turn
 from gp_snake.errors import InputError
@@ -39,6 +39,13 @@ def ask(url, options="", heard=None, **terms):
         '```json\n{"move": "i9"}\n```',
         "<think>MOVE: a1</think> i9.",
         "MOVE\uff1a<i9>",
+        "MOVE: i9 - blocks the line",
+        "**MOVE: i9** \u2014 it blocks h8",
+        "MOVE: i9, because it threatens j10.",
+        "MOVE: i9 blocking the diagonal",
+        r"MOVE: $\boxed{i9}$",
+        r"MOVE: \(\boxed{\text{i9}}\)",
+        r"So the answer is $\boxed{i9}$.",
         "MOVE: i9 (the centre)\nIf you answer there, my next move: a1",
     ],
 )
@@ -47,7 +54,17 @@ def test_an_answer_is_read_as_models_write_it(answer):
 
 
 @pytest.mark.parametrize(
-    "answer", ["", "Not h8, since i9 is open", "<think>MOVE: a1", "MOVE: z99", "MOVE: h8 or h9"]
+    "answer",
+    [
+        "",
+        "Not h8, since i9 is open",
+        "<think>MOVE: a1",
+        "MOVE: z99",
+        "MOVE: h8 or h9",
+        "MOVE: h8, h9",
+        "MOVE: h8, or maybe h9",
+        "MOVE: h8 - h9",
+    ],
 )
 def test_no_move_is_guessed(answer):
     with pytest.raises(InputError):
@@ -75,7 +92,13 @@ def test_reasoning_is_narrated_and_a_refused_move_is_asked_again_with_the_reason
         (fails(402), "no credit", 1),
         (fails(429, type="exceeded_current_quota_error"), "no credit", 1),
         (fails(400, code="Arrearage"), "no credit", 1),
-        (fails(429), "rate limit", 3),
+        (says("MOVE: h1", finish="aborted"), r"cut off by the service \(aborted\)", 3),
+        (says({"refusal": "I do not play games."}), "refused: I do not play games", 3),
+        (fails(429, [("retry-after", "9999")], message="3 RPM"), r"rate limit.*\(3 RPM\)", 1),
+        (fails(422, body={"detail": [{"msg": "No such model"}]}), "422: No such model", 1),
+        (fails(200, body={"detail": "Still loading"}), "Still loading", 1),
+        (fails(403, message=f"Key {KEY[:7]}****{KEY[-4:]} is banned"), r"Key \[key\] is banned", 1),
+        (fails(403, message=f"The key ending in {KEY[-4:]}"), r"ending in \[key\]\)", 1),
         (fails(503, message="Overloaded"), "503: Overloaded", 3),
         (fails(404, message=f"No model m for {KEY}"), r"404: No model m for \[key\]", 1),
         (fails(200), "not in the chat protocol", 1),
@@ -88,9 +111,38 @@ def test_each_failure_has_its_own_message(reply, message, requests):
     assert len(server.requests) == requests
 
 
-def test_a_passing_rate_limit_is_waited_out():
-    with chat_server(fails(429), says("MOVE: a1")) as server:
+def test_a_stream_that_is_done_without_a_reason_is_complete():
+    with chat_server(says("So\u2028\n", "MOVE: a1", finish=None, is_done=True)) as server:
         assert ask(server.url) == "a1"
+
+
+@pytest.mark.parametrize(
+    ("header", "waits"),
+    [("", [1, 2, 4, 8, 16, 20, 20]), ("1", [1, 2, 4, 8, 16, 20, 20]), ("45.5", [45.5, 45.5])],
+)
+def test_a_limit_for_each_minute_is_waited_out(header, waits):
+    class Clock(Event):
+        def wait(self, seconds):
+            waited.append(seconds)
+
+    def limited(handler):
+        (fails(429, [("retry-after", header)]) if sum(waited) < 60 else says("MOVE: a1"))(handler)
+
+    waited = []
+    with chat_server(limited) as server:
+        assert ask(server.url, abandoned=Clock()) == "a1"
+    assert waited == waits
+
+
+def test_qwens_region_chooses_the_address_and_keeps_the_key(monkeypatch):
+    monkeypatch.setenv("DASHSCOPE_API_KEY", KEY)
+    service = service_for("qwen-thinking", None, None, "Singapore")
+    assert service.url == "https://dashscope-intl.aliyuncs.com/compatible-mode/v1"
+    assert key_for(service.url, {}) == KEY
+    assert key_for("https://dashscope-intl.aliyuncs.com.invalid/compatible-mode/v1", {}) == ""
+    for player in ("llm:preset=kimi,region=singapore", "llm:preset=qwen-instruct,region=mars"):
+        with pytest.raises(InputError, match="region"):
+            new_player(player, new_game("gomoku"))
 
 
 def test_a_stalled_or_endless_answer_is_given_up(monkeypatch):
@@ -153,7 +205,7 @@ def test_it_plays_in_a_match_and_the_terminal_game_outlives_a_failure():
         player = f"llm:url={server.url},model=m"
         played = cli("board", "play", "tictactoe", player, input="a3\nretry\nb3\nb1\nc3\n").stdout
         match = cli("board", "match", "tictactoe", player, "random", "--games", 2, "--json")
-    for words in ("no credit", "O plays a1", "did not accept the key", "X wins"):
+    for words in ("no credit", "O plays a1", "needs a key", "X wins"):
         assert words in played
     assert len(json.loads(match.stdout)["forfeits"]) == 2
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from deap import gp
-from support import SHORT_RUN, load_config, results, write_plugin
+from support import ROOT, SHORT_RUN, load_config, results, write_plugin
 
 import gp_snake
 from gp_snake import InputError, evolve, load_run, plugin, resume
@@ -262,3 +262,9 @@ def test_a_closure_or_partial_with_other_values_is_another_function(caplog):
         run(mutation=[functools.partial(regrow, depth=depth) for depth in (1, 5)])
     with pytest.raises(InputError, match=r"mutation\.depth: 'two' is not a number"):
         run(mutation={"name": regrow, "depth": "two"})
+
+
+def test_operators_are_tried_on_the_trees_that_the_run_starts_from():
+    tiny = {"population": 4, "generations": 2, "champion": {"games": 2, "held_out": 2}}
+    config = ROOT / "configs/records/gomoku-weights-1.yaml"
+    assert len(gp_snake.evolve(config, fitness={"games": 6}, **tiny).champion) == 71

@@ -6,6 +6,7 @@ from threading import Event
 
 import pytest
 from llm_server import chat_server, fails, says
+from support import wait_until
 
 pytestmark = pytest.mark.full
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -171,3 +172,116 @@ def test_a_person_plays_black_against_the_network(app):
     app.expect(app.moves).to_have_count(1)
     app.expect(app.page.locator("[data-cell]").first).to_have_attribute("data-cell", "h1")
     app.play("g8f6", replies=1)
+
+
+def stored(app, game, players, moves):
+    view = app.server.begin(game, *players)
+    for move in moves.split():
+        view = app.server.act(view, "move", move=move)
+    return view
+
+
+def test_a_replay_changes_nothing(app):
+    finished = stored(app, "tictactoe", ["person"] * 2, "a1 a2 b1 b2 c1")
+    unfinished = stored(app, "tictactoe", ["person", "random"], "a1")
+    for view, words in [(finished, "wins"), (unfinished, "unfinished")]:
+        app.page.goto(f"{app.server.url}/#game/{view['id']}/replay")
+        app.expect(app.status).to_contain_text(f"Move 0 of {len(view['moves'])}")
+        app.press("Latest position")
+        app.expect(app.status).to_contain_text(words)
+        app.expect(app.page.get_by_role("button", name="Undo")).to_have_count(0)
+        app.cell("c3").click()
+        for _ in range(2):  # a live page would have asked for a move by its second refresh
+            app.page.wait_for_event("response")
+        assert app.server.view(view)["revision"] == view["revision"]
+    app.page.get_by_role("link", name="Continue this game").click()
+    app.expect(app.moves).to_have_count(2)
+
+
+def test_quick_clicks_on_undo_all_count_and_the_move_list_opens_at_its_end(app):
+    moves = " ".join(f"{column}{row}" for row in (1, 3, 5) for column in "abcdefghijklmno")
+    view = stored(app, "gomoku", ["person"] * 2, moves)
+    app.page.goto(f"{app.server.url}/#game/{view['id']}")
+    app.expect(app.page.locator(".moves")).not_to_have_js_property("scrollTop", 0)
+    app.page.get_by_role("button", name="Undo").click(click_count=4)
+    app.expect(app.moves).to_have_count(41)
+
+
+def test_history_recovers_from_a_failure_and_a_deleted_game_is_named(app):
+    view, page = stored(app, "tictactoe", ["person"] * 2, "a1"), app.page
+    page.route(
+        "**/api/games", lambda route: route.fulfill(status=503, json={"error": "Busy."}), times=1
+    )
+    page.goto(f"{app.server.url}/#history")
+    app.press("Try again")
+    app.expect(page.locator(".games li").first).to_contain_text("1 move")
+    app.server.ask("DELETE", f"games/{view['id']}")
+    page.get_by_role("link", name="Export").first.click()
+    app.expect(page.locator("#notice")).to_contain_text("no such game")
+
+
+def test_labels_are_explained_and_stay_while_the_next_ai_thinks(app):
+    app.server.ask("PUT", "settings", {"candidates": True})
+    view = app.server.begin("gomoku", "minimax", "mcts:seconds=60")
+    app.page.goto(f"{app.server.url}/#game/{view['id']}")
+    app.expect(app.moves).to_have_count(1)
+    wait_until(lambda: app.page.wait_for_timeout(50) or app.server.view(view)["thinking"])
+    app.page.wait_for_event("response")
+    app.expect(app.page.locator(".labels")).to_contain_text("starts in the centre")
+    app.expect(app.page.locator(".candidate")).to_have_text("centre")
+    app.press("Pause")
+    app.expect(app.status).to_have_text("Paused")
+    app.server.ask("PUT", "settings", {"candidates": False})
+
+
+def test_a_player_that_is_being_compiled_says_so(app):
+    view = app.server.begin("gomoku", "minimax", "person")
+    slow = view | {"thinking": True, "is_compiling": True}
+    app.page.route(f"**/api/games/{view['id']}", lambda route: route.fulfill(json=slow))
+    app.page.goto(f"{app.server.url}/#game/{view['id']}")
+    app.expect(app.status).to_contain_text("is getting ready")
+
+
+def test_on_a_phone_a_hanging_model_is_seen_stopped_and_replaced_by_two_taps(watched_page, server):
+    page = watched_page(server, viewport={"width": 375, "height": 667}, has_touch=True)
+    app, release = App(page, server), Event()
+    with chat_server(says({"reasoning_content": "Hm"}, release, "a1")) as service:
+        server.ask("PUT", "services/custom", {"url": service.url, "model": "m"})
+        page.goto(f"{server.url}/#game/{server.begin('gomoku', 'llm', 'person')['id']}")
+        app.expect(page.locator(".reasoning")).to_be_in_viewport(ratio=1)
+        app.press("Stop")
+        app.expect(page.locator(".trouble")).to_have_text("You stopped its thinking.")
+        release.set()
+    app.cell("g7").tap()
+    app.expect(app.status).to_have_text("Tap g7 again to play it")
+    app.cell("h8").tap()
+    app.cell("h8").tap()
+    app.expect(app.moves).to_have_text(["h8"])
+    page.set_viewport_size({"width": 667, "height": 375})
+    page.evaluate("scrollTo(0, 0)")
+    app.expect(page.locator(".board")).to_be_in_viewport(ratio=0.99)
+
+
+def test_settings_say_when_a_key_stays_behind_and_offer_qwens_regions(app):
+    app.page.goto(f"{app.server.url}/#settings")
+    form = app.page.get_by_role("form", name="Qwen instruct")
+    form.get_by_label("Key", exact=True).fill("a-key-for-beijing")
+    form.get_by_role("button", name="Save").click()
+    app.expect(form.get_by_role("status")).to_have_text("Saved.")
+    form.get_by_role("combobox").select_option(label="singapore")
+    form.get_by_role("button", name="Save").click()
+    app.expect(form.get_by_role("status")).to_contain_text("stays with the earlier address")
+    app.expect(form.get_by_label("Address")).to_have_value(re.compile("dashscope-intl"))
+
+
+def test_chess_drags_shows_check_cancels_a_promotion_and_resigns(app):
+    view = stored(app, "chess", ["person"] * 2, "a4 b5 axb5 a6 bxa6 Bb7 axb7 f6 e3 h6")
+    app.page.goto(f"{app.server.url}/#game/{view['id']}")
+    app.cell("b7").click()
+    app.cell("a8").click()
+    app.press("Cancel")
+    app.cell("d1").drag_to(app.cell("h5"))
+    app.expect(app.moves.last).to_have_text("Qh5+")
+    app.expect(app.page.locator("[data-cell].check")).to_have_attribute("data-cell", "e8")
+    app.press("Resign")
+    app.expect(app.status).to_have_text("person (White) wins: the other side resigned.")

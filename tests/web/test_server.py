@@ -2,6 +2,7 @@ import json
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 from threading import Event
 
@@ -102,7 +103,44 @@ def test_a_game_goes_on_after_a_failure_and_the_key_stays_secret(server):
     assert server.send("PUT", "services/custom", {"key": [KEY]})[0] == 400
     server.send("GET", f"games/{view['id']}/export")
     assert not any(KEY in reply for reply in server.replies)
-    assert holders(server) == []  # its address is no longer in use
+    assert server.ask("GET", "settings")["spare_keys"] == [service.url]
+    server.ask("POST", "keys/forget", {"url": service.url})
+    assert holders(server) == []
+
+
+def test_correcting_an_address_or_a_stray_space_loses_no_key(server):
+    def saved(url, **setting):
+        reply = server.ask("PUT", "services/custom", {"url": url, "model": "m", **setting})
+        return reply["services"]["custom"]["key"]
+
+    with chat_server(fails(401)) as one, chat_server(fails(401)) as other:
+        assert saved(one.url.removesuffix("/v1"), key="first-key") == "stored"
+        assert saved(one.url) == saved(one.url, key=" ") == "stored"
+        assert saved(other.url) is None
+        assert "none is set" in server.thought(server.begin("gomoku", "llm", "llm"))["trouble"]
+        assert saved(one.url) == "stored"
+        assert saved(one.url, key="") is None
+
+
+@pytest.mark.full
+def test_a_person_resigns_and_a_chess_export_has_its_date_and_model(server):
+    with chat_server(says("MOVE: e4")) as service:
+        use(server, service)
+        view = server.act(server.thought(server.begin("chess", "llm", "person")), "resign")
+    server.kill()
+    server.start()
+    assert server.view(view)["outcome"]["winner"] == 0
+    body = {"revision": view["revision"], "move": "e5"}
+    assert server.send("POST", f"games/{view['id']}/move", body)[0] == 400
+    exported = server.send("GET", f"games/{view['id']}/export")[1]
+    for tag in (
+        '[White "llm (m)"]',
+        '[Result "1-0"]',
+        f'[Date "{date.fromtimestamp(view["began"]):%Y.%m.%d}"]',
+    ):
+        assert tag in exported
+    undone = server.act(view, "undo")
+    assert (undone["verdict"], undone["moves"]) == (None, ["e4"])
 
 
 def test_a_faulty_variable_troubles_only_the_language_model(tmp_path, monkeypatch):
@@ -120,11 +158,14 @@ def test_a_faulty_variable_troubles_only_the_language_model(tmp_path, monkeypatc
         server.kill()
 
 
-def test_the_users_run_is_offered_and_plays(server):
-    shutil.copytree(SAMPLES / "gomoku-format-1", server.folder / "results/mine")
+def test_the_users_runs_are_offered_told_apart_and_play_whatever_their_names(server):
+    for name in ("results/mine", "mine", 'results/my "run", depth=10'):
+        shutil.copytree(SAMPLES / "gomoku-format-1", server.folder / name)
     offered = {each["title"]: each["player"] for each in server.ask("GET", "settings")["players"]}
-    view = server.thought(server.begin("gomoku", offered["Evolved: mine"], "person"))
-    assert view["moves"] == [view["candidates"][0][0]]
+    for title in ("mine", "results/mine", 'my "run", depth=10'):
+        player = f"{offered[f'Evolved: {title}']},depth=1"
+        view = server.thought(server.begin("gomoku", player, "person"))
+        assert view["candidates"] == [["h8", "centre"]]
 
 
 @pytest.mark.parametrize(

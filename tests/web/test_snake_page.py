@@ -163,6 +163,7 @@ def test_the_playground_marks_errors_scores_edits_and_can_be_shared(visit, watch
         f"+{second.mean_length - first.mean_length:.1f}"
     )
     expect(page.locator(".tree .box")).to_have_count(7)
+    page.get_by_text("Rules: standard").click()
     page.get_by_label("Width").fill("10")
     page.get_by_label("Width").blur()
     narrow = gp_snake.simulate(PROGRAM, rules={"width": 10})
@@ -172,7 +173,9 @@ def test_the_playground_marks_errors_scores_edits_and_can_be_shared(visit, watch
     friend.goto(page.url)
     expect(friend.locator(".score")).to_have_text(page.inner_text(".score"), use_inner_text=True)
     friend.get_by_label("Open a champion").select_option("best-original")
-    expect(friend.get_by_label("Rules")).to_have_value("original")
+    expect(friend.get_by_text("Rules: original")).to_be_visible()
+    friend.go_back()
+    expect(friend.get_by_label("Program", exact=True)).to_have_value(PROGRAM)
 
 
 @pytest.mark.parametrize(
@@ -199,6 +202,22 @@ def test_a_person_who_makes_a_programs_moves_gets_its_game(visit, program, rules
     expect(page.locator(".result h2")).to_have_text("You grew just as long.")
     mine, theirs = (row.split("\t")[1:] for row in page.locator(".result tr").all_inner_texts()[1:])
     assert mine == theirs
+
+
+def test_space_pauses_whichever_button_was_pressed_last(visit):
+    page = visit("play")
+    page.get_by_role("combobox", name="Pace").select_option("Slow")
+    press(page, "Try again")
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("Space")
+    expect(page.locator(".hint")).to_contain_text("to go on")
+
+
+def test_a_laptop_shows_the_curve_the_controls_and_the_whole_board_at_once(visit, workbench):
+    for screen in ("playground", f"run/{workbench.entries()['finished']['id']}"):
+        page = visit(screen, {"viewport": {"width": 1366, "height": 768}})
+        for part in (".snake-board", ".viewer .primary", ".chart, .editor"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_person_plays_by_touch_and_every_screen_fits_a_phone(visit, workbench):

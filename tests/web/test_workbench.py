@@ -85,6 +85,24 @@ def test_nothing_outside_a_run_folder_is_read(workbench, finished_run):
     assert "not-for-the-page" not in "".join(workbench.replies)
 
 
+def test_a_damaged_or_foreign_folder_troubles_only_itself(workbench, finished_run):
+    home = workbench.folder / "results"
+    (home / "foreign").mkdir()
+    (home / "foreign/config.yaml").write_text("lr: 0.1")
+    summary = shutil.copytree(finished_run, home / "nan") / "summary.json"
+    summary.write_text(summary.read_text().replace('"mean_length": ', '"mean_length": NaN, "x": '))
+    log = shutil.copytree(finished_run, home / "edited") / "generations.csv"
+    lines = log.read_text().splitlines(keepends=True)
+    log.write_text("".join([lines[0], *lines[3:], "\n"]))
+    entries = workbench.entries()
+    assert all("damaged" in entries[name]["trouble"] for name in ("foreign", "nan"))
+    assert [path.name for path in (home / "foreign").iterdir()] == ["config.yaml"]
+    assert entries["edited"]["generation"] == 12
+    assert "lost or gained" in refusal(
+        workbench, "GET", f"runs/{entries['edited']['id']}/best?generation=5"
+    )
+
+
 def test_a_study_shows_its_curves_its_statistics_and_its_runs(workbench):
     shutil.copytree(SAMPLES / "study-format-1", workbench.folder / "results/sorted/study")
     study = workbench.ask("GET", f"snake/studies/{workbench.entries()['study']['id']}")

@@ -1,5 +1,6 @@
 """Chess as a `Game`. python-chess knows the rules."""
 
+import datetime
 import re
 import unicodedata
 
@@ -119,15 +120,18 @@ class ChessGame:
     def picture(self) -> Picture:
         pieces = {chess.square_name(at): p.symbol() for at, p in self.board.piece_map().items()}
         last = self.board.peek().uci() if self.moves else ""
-        return Picture(8, pieces, [last[:2], last[2:4]] if last else [])
+        kings = self.board.pieces(chess.KING, self.board.turn) if self.board.is_check() else ()
+        checked = tuple(map(chess.square_name, kings))
+        return Picture(8, pieces, [last[:2], last[2:4]] if last else [], checked)
 
     def rules_in_words(self) -> str:
         return f"White's pieces are the capitals. The position in FEN is {self.board.fen()}"
 
-    def pgn(self, players: list[str], outcome: Outcome | None) -> str:
-        """`outcome` may be a forfeit, which the board does not show."""
+    def pgn(self, players: list[str], outcome: Outcome | None, date: datetime.date) -> str:
+        """`outcome` may be a forfeit or a resignation, which the board does not show."""
         record = chess.pgn.Game.from_board(self.board)
         record.headers["Event"] = "gp-snake"
+        record.headers["Date"] = date.strftime("%Y.%m.%d")
         for side, player in zip(self.sides, players, strict=True):
             record.headers[side] = " ".join(re.sub(r'["\\]', " ", player).split())
         record.headers["Result"] = _RESULTS[outcome.winner] if outcome else "*"

@@ -19,9 +19,19 @@ from gp_snake.errors import InputError
 MAX_PLIES = 2_000
 _TAG = re.compile(r'\[\s*(\w+)\s+["“](.*?)["”]\s*\](?=\s*(?:$|[\[\d{;]))')
 _TAGS_USED = {"event", "whiteelo", "blackelo", "variant", "fen"}
-_TOKEN = re.compile(r"[{}();]|\$\d+|\d+\s*[.…]+|[^\s{}();$]+")
-_RESULT = re.compile(r"1-0|0-1|1/2-1/2|½-½|\*")
-_REMARK = re.compile(r"\$\d+|\d*\s*[.…]*|[-+=/±∓∞]{1,3}(?<!--)|N")
+# Old collections write a result in many ways, and do not always leave a space before it.
+_TO, _HALF = r"\s*[-:\u2010-\u2014\u2212]\s*", r"(?:1/2|½|0[.,]5)"
+_RESULT = rf"1{_TO}[0O]|[0O]{_TO}1|{_HALF}(?:{_TO}{_HALF})?|\*"
+_JOINED_MOVE = rf"[\w:-]{{0,5}}?(?:[a-h][1-8](?:=?[QRBN])?|[O0]-[O0])[+#!?]*(?=\d+\.|{_RESULT})"
+_TOKEN = re.compile(
+    rf"(?P<result>{_RESULT})|{_JOINED_MOVE}|[{{}}();]|\$\d+|\d*\s*[.…]+|\d+(?=[a-hKQRBNO])|[^\s{{}}();$]+"
+)
+_REMARK = re.compile(
+    r"\$\d+|\d*\s*[.…]*|[-+=/±∓∞]{1,3}(?<!--)|N|(?i:e\.?p|ch|(?:check|stale)?mate|white|black"
+    r"|resign(?:s|ed)|wins|drawn?|agreed)"
+)
+_PROMOTION = re.compile(r"(?<=[a-h][18])(?:\(([QRBN])\)|/([QRBN]))")
+_SUFFIX = re.compile(r"(?<=[1-8])(?:e\.?p|ch|mate)$")
 _ORDINARY = {"", "standard", "chess", "normal", "classical", "from position"}
 
 
@@ -63,6 +73,14 @@ class Score(NamedTuple):
         return board
 
 
+def _tidied(token: str) -> str:
+    """Only what cannot change the move. A small `b` or a foreign letter might, and so stays."""
+    token = _SUFFIX.sub("", plain_move(plain_move(token).rstrip(".,")))
+    if re.fullmatch("[oO0]-?[oO0](-?[oO0])?", token):
+        return "-".join("O" * len(token.replace("-", "")))
+    return token
+
+
 class _Scribe:
     """Collects one game after another from lines. A result or a new tag ends a game."""
 
@@ -85,7 +103,7 @@ class _Scribe:
         self._begin()
 
     def read(self, line: str) -> Iterator[Score]:
-        line = line.replace("\ufeff", "").strip()
+        line = line.replace("\ufeff", "").replace("\x1a", "").strip()  # DOS ended a file with 1A
         while line and (self.in_comment or not line.startswith("%")):
             if (tag := _TAG.match(line)) and (not self.in_comment or tag[1] == "Event"):
                 name = tag[1].lower()
@@ -102,7 +120,7 @@ class _Scribe:
 
     def _movetext(self, line: str) -> str | None:
         """If a result ends the game, what follows it on the line."""
-        at = 0
+        line, at = _PROMOTION.sub(r"=\1\2", line), 0
         while True:
             if self.in_comment:
                 if not (at := line.find("}", at) + 1):
@@ -110,16 +128,14 @@ class _Scribe:
                 self.in_comment = False
             if not (found := _TOKEN.search(line, at)) or found[0] == ";":
                 return None
-            token, at = plain_move(found[0]), found.end()
+            token, at = _tidied(found[0]), found.end()
             if token == "{":
                 self.in_comment = True
             elif token in ("(", ")"):
                 self.depth = max(0, self.depth + (1 if token == "(" else -1))
-            elif self.depth or _REMARK.fullmatch(token):
-                continue
-            elif result := _RESULT.match(token):
-                return line[found.start() + result.end() :]
-            elif len(self.moves) <= MAX_PLIES:
+            elif found["result"] and not self.depth:
+                return line[at:]
+            elif not self.depth and not _REMARK.fullmatch(token) and len(self.moves) <= MAX_PLIES:
                 self.moves.append(token[:20])
 
 

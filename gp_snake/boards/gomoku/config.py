@@ -1,6 +1,9 @@
 """The settings that are gomoku's own. Imported only for a config that names the problem."""
 
-from typing import Annotated
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
@@ -14,10 +17,12 @@ from gp_snake.config.values import (
     Section,
     Weight,
     Whole,
+    as_list,
     as_words,
     one_of,
     read_name,
 )
+from gp_snake.paths import unmistakable
 
 
 class RulesSection(Presets):
@@ -44,11 +49,59 @@ class NodeWeights(Section):
     logic: Weight = 0.5
 
 
+Depth = Annotated[Whole, Field(ge=1, le=4)]
+MINIMAX = "minimax"  # as an opponent's program: the published scores
+
+
+class Opponent(Section):
+    """Both sides search to its depth, so that only the evaluations differ."""
+
+    program: str = MINIMAX
+    depth: Depth | None = None  # by default the fitness's own
+    weight: Whole = Field(default=1, ge=1, le=100)  # its part of the games
+
+
+def _as_opponent(given: Any) -> Any:
+    """A bare number is a depth, and a bare text or path is a program."""
+    if isinstance(given, dict):
+        program = given.get("program")
+        return given | {"program": unmistakable(program)} if isinstance(program, Path) else given
+    is_depth = isinstance(given, int | float) or str(given).isdecimal()
+    return _as_opponent({"depth" if is_depth else "program": given})
+
+
+def _as_opponents(given: Any) -> list[Any]:
+    return list(map(_as_opponent, as_list(given)))
+
+
 class GomokuFitness(Fitness):
-    built_in = {"score": "The mean score against minimax."}
+    built_in = {"score": "The mean score against the opponents."}
 
     games: Games = 20
-    depth: Whole = Field(default=2, ge=1, le=4)
+    depth: Depth = 2
+    opponents: Annotated[list[Opponent], BeforeValidator(_as_opponents), Field(max_length=32)] = []
+
+    @classmethod
+    def anchored(cls, given: Any, folder: Path) -> Any:
+        if not isinstance(given, dict) or not given.get("opponents"):
+            return given
+        opponents = _as_opponents(given["opponents"])
+        for place, each in enumerate(opponents):
+            if "program" in each and os.path.exists(path := folder / str(each["program"])):
+                opponents[place] = each | {"program": unmistakable(path)}
+        return given | {"opponents": opponents}
+
+    def as_written(self, keys: dict[str, Any]) -> Any:
+        return {key: value for key, value in keys.items() if key != "opponents" or value}
+
+    @property
+    def turns(self) -> list[tuple[str, int]]:
+        """The program and depth that meet each opening in turn."""
+        return [
+            (opponent.program, opponent.depth or self.depth)
+            for opponent in self.opponents or [Opponent()]
+            for _ in range(opponent.weight)
+        ]
 
 
 class GomokuChampion(Champion):
@@ -70,3 +123,24 @@ class GomokuConfig(Config):
         words = [read_name(word, [*language.FUNCTION_SETS, *language.SIGNATURES]) for word in given]
         language.expand(words)
         return words
+
+    @field_validator("fitness")
+    @classmethod
+    def _every_opponent_is_met(cls, fitness: GomokuFitness) -> GomokuFitness:
+        if fitness.opponents and fitness.games < (needed := 2 * len(fitness.turns)):
+            raise ValueError(
+                f"{fitness.games} games do not reach every opponent. Each opening is played from "
+                f"both sides, so these weights need {needed}"
+            )
+        return fitness
+
+    def with_programs_read(self, text_of: Callable[[str], str]) -> Self:
+        opponents = [
+            each
+            if each.program == MINIMAX
+            else each.model_copy(update={"program": text_of(each.program)})
+            for each in self.fitness.opponents
+        ]
+        return self.model_copy(
+            update={"fitness": self.fitness.model_copy(update={"opponents": opponents})}
+        )

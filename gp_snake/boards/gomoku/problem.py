@@ -1,8 +1,10 @@
-"""Gomoku as a problem for evolution: an evaluation function plays the published one."""
+"""Gomoku as a problem for evolution: an evaluation function plays the published one, or others."""
 
 import dataclasses
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,9 @@ from numpy.typing import NDArray
 
 from gp_snake.boards import ratings
 from gp_snake.boards.gomoku import language
-from gp_snake.boards.gomoku.config import GomokuConfig
+from gp_snake.boards.gomoku.config import MINIMAX, GomokuConfig
 from gp_snake.boards.matches import play_opening
+from gp_snake.boards.options import as_value
 from gp_snake.boards.rows import RowGame
 from gp_snake.boards.search import duels, evaluation
 from gp_snake.gp.language import Tree
@@ -32,10 +35,10 @@ _HOLDING_OUT = 0.2  # for a loss on the last free cell: early on, when all lose,
 class GomokuProblem(Problem):
     settings = GomokuConfig
     name, title = "gomoku", "the board game gomoku"
-    measures = {"score": "Score against minimax", "moves": "Moves in a game"}
+    measures = {"score": "Score", "moves": "Moves in a game"}
 
     def __init__(self, config: GomokuConfig, plugins: Plugins) -> None:
-        self.rules, self._depth = config.rules.build(), config.fitness.depth
+        self.rules, self._fitness = config.rules.build(), config.fitness
         self._names, self._weights = language.expand(config.functions), config.node_weights
 
     @property
@@ -55,6 +58,10 @@ class GomokuProblem(Problem):
     def comments(self, tree: Tree) -> dict[str, object]:
         return {"rules": self.rules}
 
+    @classmethod
+    def shipped_programs(cls) -> Mapping[str, Path]:
+        return {"evolved": Path(__file__).with_name("champion.sexp")}
+
     def _starts(self, key: int, games: int) -> list[tuple[list[int], int]]:
         """Each opening is played from both sides."""
         starts = []
@@ -63,25 +70,36 @@ class GomokuProblem(Problem):
             starts += [(list(map(game.cell_of, game.moves)), side) for side in (0, 1)]
         return starts[:games]
 
+    def _numbers_by_opponent(self, games: int) -> dict[tuple[str, int], list[int]]:
+        """The opponents take the openings in turn."""
+        numbers, turns = defaultdict(list), self._fitness.turns
+        for number in range(games):
+            numbers[turns[number // 2 % len(turns)]].append(number)
+        return numbers
+
     def _play(
         self, trees: list[Tree], games: Games, workers: Workers
     ) -> tuple[NDArray[np.void], Indices]:
         """The results, shaped (programs, games), and which programs are the same."""
         rows: dict[bytes, int] = {}
         same = [rows.setdefault(evaluation.encode(tree).tobytes(), len(rows)) for tree in trees]
-        starts = self._starts(games.key, games.number)
-        tasks = (
-            duels.Duels(
-                np.array(list(code), np.uint8),
-                self.rules,
-                self._depth,
-                starts[n : n + _GAMES_AT_ONCE],
+        starts, sittings, order = self._starts(games.key, games.number), [], []
+        for (program, depth), numbers in self._numbers_by_opponent(games.number).items():
+            is_published = program == MINIMAX
+            opponent = (
+                evaluation.PUBLISHED if is_published else evaluation.encode(self.parse(program))
             )
+            for first in range(0, len(numbers), _GAMES_AT_ONCE):
+                own = [starts[number] for number in numbers[first : first + _GAMES_AT_ONCE]]
+                sittings.append((opponent, self.rules, depth, own))
+            order += numbers
+        tasks = (
+            duels.Duels(np.array(list(code), np.uint8), *sitting)
             for code in rows
-            for n in range(0, games.number, _GAMES_AT_ONCE)
+            for sitting in sittings
         )
         results = np.concatenate(workers.map(duels.play, tasks)).reshape(len(rows), -1)
-        return results[same], np.array(same, np.intp)
+        return np.ascontiguousarray(results[same][:, np.argsort(order)]), np.array(same, np.intp)
 
     def _credit(self, results: NDArray[np.void]) -> Floats:
         lasted = _HOLDING_OUT * results["moves"] / self.rules.size**2
@@ -98,6 +116,10 @@ class GomokuProblem(Problem):
         points, fitness = results["points"], float(self._credit(results).mean())
         score = ratings.score(ratings.Results(np.arange(games.number) // 2, points))
         endings = {"won": 1.0, "drawn": 0.5, "lost": 0.0}
+        by_opponent = [
+            {"program": program, "depth": depth, "games": len(own), "score": points[own].mean()}
+            for (program, depth), own in self._numbers_by_opponent(games.number).items()
+        ]
         return {
             "program": str(tree),
             "simplified": str(tree),
@@ -109,21 +131,23 @@ class GomokuProblem(Problem):
             "fitness": fitness,
             "log_fitness": math.log(fitness),
             "endings": {name: int((points == value).sum()) for name, value in endings.items()},
+            **({"opponents": by_opponent} if self._fitness.opponents else {}),
         }
 
     def result_rows(self, result: Result) -> list[list[str]]:
-        return [
-            [
-                "score against minimax",
-                with_interval(result["mean_score"], result["score_interval"]),
-            ],
-            ["mean moves", f"{result['mean_moves']:.1f}"],
-            ["endings", as_shares(result["endings"])],
-        ]
+        opponents = result.get("opponents", [])
+        score = with_interval(result["mean_score"], result["score_interval"])
+        rows = [["score against all" if opponents else "score against minimax", score]]
+        for number, each in enumerate(opponents, 1):
+            name = MINIMAX if each["program"] == MINIMAX else f"opponent {number}"
+            words = f"{each['score']:.2f} in {each['games']:,} games"
+            rows.append([f"  {name} at depth {each['depth']}", words])
+        rows.append(["mean moves", f"{result['mean_moves']:.1f}"])
+        return [*rows, ["endings", as_shares(result["endings"])]]
 
     def result_columns(self, result: Result) -> dict[str, float]:
         return {"win_rate": result["endings"]["won"] / result["games"]}
 
     @classmethod
     def next_command(cls, run: str) -> str:
-        return f"board play gomoku evolved:run={shell_word(run)}"
+        return f"board play gomoku {shell_word(f'evolved:run={as_value(run)}')}"

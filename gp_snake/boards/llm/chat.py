@@ -1,81 +1,30 @@
 """One streamed answer from a service that speaks the OpenAI chat protocol."""
 
 import contextlib
+import json
 import queue
-from collections.abc import Callable
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
 from threading import Event, Thread
 from typing import Any
 
 import openai
 
-from gp_snake.boards.llm.services import PRESETS, Service
+from gp_snake.boards.llm.censor import Censor
+from gp_snake.boards.llm.services import Service
+from gp_snake.boards.llm.troubles import in_words, wait_for
 from gp_snake.boards.players.player import Forfeit, Turn
-from gp_snake.errors import printable
 
 MAX_CHARACTERS = 1_000_000
-_RETRIES = 2  # after a rate limit or an overload
-_LONGEST_WAIT, _POLL_SECONDS = 20.0, 0.05
+_POLL_SECONDS = 0.05
 _HEADERS_SENT = {"host", "accept", "content-type", "content-length", "user-agent"}
-_NO_CREDIT = ("exceeded_current_quota_error", "Arrearage", "insufficient_quota")
+_OWN_ENDINGS = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
+_CUT_BY = {"length": "a token limit", "content_filter": "a content filter"}
 
 
-class CutOff(Exception):
-    """The service ended the answer early, and half of h12 is another move. Says by what."""
-
-
-class _Censor:
-    """Keeps a key out of text that arrives in pieces, should a service echo it."""
-
-    def __init__(self, key: str) -> None:
-        self._key, self.held = key, ""
-
-    def passed(self, piece: str) -> str:
-        text = self.whole(self.held + piece)
-        start = next((n for n in range(len(text)) if self._key.startswith(text[n:])), len(text))
-        self.held = text[start:]
-        return text[:start]
-
-    def whole(self, text: str) -> str:
-        """A few letters are a placeholder for a local server, and may well be part of a move."""
-        text = text.encode(errors="replace").decode()
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
-
-
-def _lacks_credit(error: openai.APIError, service: Service) -> bool:
-    # At Qwen, insufficient_quota is a limit on tokens a minute.
-    words = _NO_CREDIT[:2] if service.url == PRESETS["qwen-thinking"].url else _NO_CREDIT
-    return getattr(error, "status_code", 0) == 402 or error.code in words or error.type in words
-
-
-def _trouble(error: Exception, service: Service, censor: _Censor) -> str:
-    if isinstance(error, openai.APITimeoutError) or "Timeout" in type(error).__name__:
-        return f"{service.url} timed out"
-    if isinstance(error, openai.APIConnectionError):
-        return f"{service.url} cannot be reached, or the connection broke"
-    if not isinstance(error, openai.APIError):
-        return f"the answer from {service.url} broke off, or is not in the chat protocol"
-    status = getattr(error, "status_code", 0)
-    if _lacks_credit(error, service):
-        return f"the account at {service.url} has no credit left"
-    if status == 401:  # its own message may quote part of the key
-        return f"{service.url} did not accept the key"
-    if status == 429:
-        return f"{service.url} has reached its rate limit; wait a minute"
-    said = error.body.get("message") if isinstance(error.body, dict) else error.body
-    problem = "redirects elsewhere" if 300 <= status < 400 else "refused or failed"
-    words = printable(censor.whole(str(said or "no reason given")))[:200]
-    return f"{service.url} {problem} ({status or 'in mid-answer'}: {words})"
-
-
-def _wait_for(error: Exception, service: Service, attempt: int) -> float | None:
-    """Seconds until it is worth another try, if it is."""
-    if not isinstance(error, openai.APIStatusError) or _lacks_credit(error, service):
-        return None
-    if attempt == _RETRIES or error.status_code not in (429, 500, 502, 503):
-        return None
-    asked = error.response.headers.get("retry-after", "")
-    seconds = float(asked) if asked.isdecimal() else 2.0**attempt
-    return seconds if seconds <= _LONGEST_WAIT else None
+class NoAnswer(Exception):
+    """The model refused, or was cut off; and half of h12 is another move. It may be asked again."""
 
 
 def _client(service: Service, key: str, seconds: float) -> openai.OpenAI:
@@ -93,6 +42,28 @@ def _client(service: Service, key: str, seconds: float) -> openai.OpenAI:
     )
 
 
+def _lines(pieces: Iterable[bytes]) -> Iterator[str]:
+    """Cut as bytes, since a model's text may hold characters that `str` takes for line ends."""
+    rest = b""
+    for piece in chain(pieces, [b"\n"]):
+        *lines, rest = re.split(rb"[\r\n]", rest + piece)
+        yield from (line.decode(errors="replace") for line in lines)
+
+
+def _chunks(lines: Iterable[str], request: Any) -> Iterator[dict[str, Any] | None]:
+    """The events of a stream, with None for its `[DONE]`, which the library's own reader hides."""
+    for line in lines:
+        if not line.startswith(("data:", "{")):  # a bare object can only be an error
+            continue
+        if (data := line.removeprefix("data:").strip()) == "[DONE]":
+            yield None
+            return
+        chunk = json.loads(data) if data else {}
+        if body := chunk.get("error") or (chunk if chunk.get("detail") else None):
+            raise openai.APIError("", request, body=body)
+        yield chunk if line.startswith("data:") else {}
+
+
 def _stream(
     client: openai.OpenAI, service: Service, prompt: str, options: dict[str, Any], stop: Event
 ) -> "queue.SimpleQueue[tuple[str, str] | Exception | None]":
@@ -100,54 +71,66 @@ def _stream(
     pieces: queue.SimpleQueue[tuple[str, str] | Exception | None] = queue.SimpleQueue()
 
     def listen() -> None:
+        finish, refusal, is_done = None, "", False
+        with client.chat.completions.create(
+            model=service.model,
+            messages=[{"role": "user", "content": prompt}],
+            stream=True,
+            extra_body={**service.extra, **options},
+        ) as stream:
+            for chunk in _chunks(_lines(stream.response.iter_bytes()), stream.response.request):
+                if stop.is_set():
+                    return
+                is_done = chunk is None
+                for choice in ((chunk or {}).get("choices") or [])[:1]:
+                    said = choice.get("delta") or {}
+                    reasoning = said.get("reasoning_content") or said.get("reasoning")
+                    pieces.put((str(reasoning or ""), str(said.get("content") or "")))
+                    refusal = (refusal + str(said.get("refusal") or ""))[:1000]
+                    finish = choice.get("finish_reason") or finish
+        if refusal:
+            raise NoAnswer(f"The model refused: {refusal}")
+        if (finish := finish and str(finish).lower()) not in _OWN_ENDINGS:
+            raise NoAnswer(
+                f"The answer was cut off by {_CUT_BY.get(finish, f'the service ({finish})')}."
+            )
+        if not finish and not is_done:
+            raise EOFError
+
+    def listen_to_the_end() -> None:
         try:
-            with client.chat.completions.create(
-                model=service.model,
-                messages=[{"role": "user", "content": prompt}],
-                stream=True,
-                extra_body={**service.extra, **options},
-            ) as chunks:
-                finish = None
-                for chunk in chunks:
-                    if stop.is_set():
-                        return
-                    for choice in (chunk.choices or [])[:1]:
-                        said = choice.delta.to_dict() if choice.delta else {}
-                        reasoning = said.get("reasoning_content") or said.get("reasoning")
-                        pieces.put((str(reasoning or ""), str(said.get("content") or "")))
-                        finish = choice.finish_reason or finish
-            if finish in ("length", "content_filter"):
-                raise CutOff("a token limit" if finish == "length" else "a content filter")
-            pieces.put(None if finish else EOFError())
+            listen()
+            pieces.put(None)
         except Exception as error:
             pieces.put(error)
 
-    Thread(target=listen, daemon=True).start()
+    Thread(target=listen_to_the_end, daemon=True).start()
     return pieces
 
 
 def ask(
     service: Service, key: str, prompt: str, options: dict[str, Any], seconds: float, turn: Turn
 ) -> str:
-    """The answer without its reasoning. Both are narrated as they come."""
-    censor, stop = _Censor(key), Event()
+    """The answer without its reasoning. Both are narrated as they come.
 
-    def wait_until(is_ready: Callable[[], bool]) -> None:
+    Raises:
+        NoAnswer: This answer cannot be played, but another might be.
+        Forfeit: The service has failed, or the move's time is up.
+    """
+    censor, stop = Censor(key), Event()
+
+    def next_piece(pieces: "queue.SimpleQueue[Any]") -> Any:
         while not turn.is_over(seconds):
-            if is_ready():
-                return
-            turn.abandoned.wait(_POLL_SECONDS)
+            with contextlib.suppress(queue.Empty):
+                return pieces.get(timeout=_POLL_SECONDS)
         raise Forfeit(f"{service.url} timed out: no move within {seconds:g} seconds")
 
     with contextlib.ExitStack() as stack:
         client = stack.enter_context(_client(service, key, seconds))
         stack.callback(stop.set)
-        for attempt in range(_RETRIES + 1):
+        for attempt in count():
             pieces, answer, length = _stream(client, service, prompt, options, stop), "", 0
-            while True:
-                wait_until(lambda: not pieces.empty())  # noqa: B023
-                if not isinstance(piece := pieces.get(), tuple):
-                    break
+            while isinstance(piece := next_piece(pieces), tuple):
                 gap = "\n\n" if piece[1] and length and not answer else ""
                 turn.narrate(censor.passed(piece[0] + gap + piece[1]))
                 answer, length = answer + piece[1], length + len(piece[0]) + len(piece[1])
@@ -156,12 +139,12 @@ def ask(
             if piece is None:
                 turn.narrate(censor.held)
                 return censor.whole(answer)
-            if isinstance(piece, CutOff):
-                raise piece
-            wait = _wait_for(piece, service, attempt)
-            if wait is None or turn.is_over(seconds - wait):
+            if isinstance(piece, NoAnswer):
+                raise NoAnswer(censor.complaint(piece))
+            wait = wait_for(piece, service, attempt)
+            if wait is None or wait >= turn.seconds_left(seconds):
                 break
-            turn.narrate(f"[The service is busy. Trying again in {wait:g} s.]\n")
-            turn.abandoned.wait(wait)
-    assert isinstance(piece, Exception)
-    raise Forfeit(_trouble(piece, service, censor))
+            turn.narrate(f"[The service is busy. Trying again in {wait:.3g} s.]\n")
+            if turn.abandoned.wait(wait):
+                break
+    raise Forfeit(in_words(piece, service, censor))

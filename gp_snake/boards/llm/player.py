@@ -4,7 +4,7 @@ import re
 
 from gp_snake.boards.game import Game
 from gp_snake.boards.llm import chat
-from gp_snake.boards.llm.services import PRESETS, Service, key_for
+from gp_snake.boards.llm.services import Service, hosted_variable, key_for
 from gp_snake.boards.players.player import Decision, Forfeit, Turn
 from gp_snake.errors import InputError, quoted
 
@@ -14,8 +14,15 @@ _NAMED_MOVES = [  # the surest form first: "my next move: ..." in the prose must
     re.compile(rf"^[\W_]*(?:final )?move{_COLON}(.+)", re.IGNORECASE | re.MULTILINE),
     re.compile(rf"\bMOVE{_COLON}(.+)"),
     re.compile(r'"move"\s*:\s*"(.+?)"'),
+    re.compile(r"(\\boxed\{.+\})\W*\Z"),
 ]
-_DECORATION = "*_`\"'<>[](){}. \t\r"
+_DECORATION = "*_`\"'<>[](){}.!$ \t\r"
+_LATEX = re.compile(r"\\[a-zA-Z]+|\\[()\[\],; ]|[{}$]")
+# Where a remark on the move begins, as in "a1 - blocks the line".
+_REMARK = re.compile(
+    r"\s[-\u2013]+\s|\u2014|[,;:.!][*_`]*\s|\s(?=(?:because|since|to|which|as|\w+ing)\s)"
+)
+_ANOTHER_MOVE = re.compile(r"\W*(or|and|then|no|[KQRBN]?x?[a-z]\d{1,2})\b", re.IGNORECASE)
 
 
 def prompt_for(game: Game) -> str:
@@ -30,12 +37,24 @@ def prompt_for(game: Game) -> str:
     return "\n\n".join(filter(None, lines))
 
 
+def _named_move(text: str, game: Game) -> str:
+    """The move may have a remark after it, unless that goes on with another move."""
+    text = _LATEX.sub("", text[:1000]).strip().partition(" (")[0].strip(_DECORATION)
+    try:
+        return game.read_move(text)
+    except InputError:
+        move, *remark = _REMARK.split(text, maxsplit=1)
+        if not remark or _ANOTHER_MOVE.match(remark[0]):
+            raise
+        return game.read_move(move.strip(_DECORATION))
+
+
 def move_in(answer: str, game: Game) -> str:
     """The last move that is named as such, or an answer that is nothing but a move."""
     answer = answer.rpartition("</think>")[2].partition("<think>")[0].strip()
     for form in _NAMED_MOVES:
         if named := form.findall(answer):
-            return game.read_move(named[-1].partition(" (")[0].strip(_DECORATION))
+            return _named_move(named[-1], game)
     if re.fullmatch(r"\S{2,8}", bare := answer.strip(_DECORATION)):
         return game.read_move(bare)
     raise InputError(f"There is no line MOVE: <your move> in {quoted(answer, 60)}.")
@@ -49,18 +68,13 @@ class LanguageModel:
     def choose(self, game: Game, turn: Turn) -> Decision:
         service, prompt = self._service, prompt_for(game)
         key = key_for(service.url, turn.api_keys)
-        hosted = [each.variable for each in PRESETS.values() if each.url == service.url]
-        if hosted and not key:
-            raise InputError(
-                f"{service.url} needs a key. Set {hosted[0]}, or enter it in Settings."
-            )
+        if not key and (variable := hosted_variable(service.url)):
+            raise InputError(f"{service.url} needs a key. Set {variable}, or enter it in Settings.")
         for _ in range(self._tries):
             try:
                 answer = chat.ask(service, key, prompt, self._options, self._seconds, turn)
                 return Decision(move_in(answer, game))
-            except chat.CutOff as cause:
-                reason = f"The answer was cut off by {cause}."
-            except InputError as error:
+            except (chat.NoAnswer, InputError) as error:
                 reason = str(error)
             turn.narrate(f"\n\n[Refused: {reason}]\n\n")
             prompt += f"\n\nAn earlier answer was refused: {reason}"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from gp_snake.config.values import canonical_name
 from gp_snake.errors import InputError, quoted, suggestion
 
 OWN_ADDRESS, OWN_KEY = "GP_SNAKE_LLM_URL", "GP_SNAKE_LLM_KEY"
@@ -19,7 +20,18 @@ class Service(NamedTuple):
     extra: Mapping[str, Any]  # added to each request. No temperature: some models fix theirs
 
 
-_QWEN = "https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen-plus", "DASHSCOPE_API_KEY"
+# A key of Qwen's works only in the region where it was made.
+QWEN_REGIONS = {
+    region: f"https://{host}.aliyuncs.com/compatible-mode/v1"
+    for region, host in {
+        "beijing": "dashscope",
+        "singapore": "dashscope-intl",
+        "virginia": "dashscope-us",
+        "hong-kong": "cn-hongkong.dashscope",
+    }.items()
+}
+_QWEN_WORKSPACE = re.compile(r"https://[\w-]+\.[\w-]+\.maas\.aliyuncs\.com/compatible-mode/v1")
+_QWEN = QWEN_REGIONS["beijing"], "qwen-plus", "DASHSCOPE_API_KEY"
 _THINKING = {"thinking": {"type": "enabled"}}
 PRESETS = {
     "qwen-thinking": Service("Qwen thinking", *_QWEN, {"enable_thinking": True}),
@@ -32,6 +44,16 @@ PRESETS = {
     ),
     "custom": Service("Other model", "", "", None, {}),
 }
+
+
+def is_qwen(url: str) -> bool:
+    return url in QWEN_REGIONS.values() or bool(_QWEN_WORKSPACE.fullmatch(url))
+
+
+def hosted_variable(url: str) -> str | None:
+    """The variable of the environment with the key for a service that we know."""
+    url = QWEN_REGIONS["beijing"] if is_qwen(url) else url
+    return next((each.variable for each in PRESETS.values() if url and each.url == url), None)
 
 
 def read_address(text: str) -> str:
@@ -69,9 +91,18 @@ def own_address() -> str:
     return _from_environment(OWN_ADDRESS, read_address)
 
 
-def service_for(preset: str, url: str | None, model: str | None) -> Service:
+def service_for(
+    preset: str, url: str | None, model: str | None, region: str | None = None
+) -> Service:
     if not (service := PRESETS.get(preset.lower().replace("_", "-"))):
         raise InputError(f"llm has no preset {quoted(preset)}. {suggestion(preset, PRESETS)}")
+    if region is not None:
+        if url or not is_qwen(service.url):
+            raise InputError("llm: region goes with a qwen preset, and in place of url.")
+        if not (url := QWEN_REGIONS.get(canonical_name(region))):
+            raise InputError(
+                f"llm has no region {quoted(region)}. {suggestion(region, QWEN_REGIONS)}"
+            )
     url, model = url or service.url or own_address(), model or service.model
     if not url or not model:
         raise InputError(
@@ -83,8 +114,7 @@ def service_for(preset: str, url: str | None, model: str | None) -> Service:
 
 def key_for(url: str, stored: Mapping[str, str]) -> str:
     """The key that was given for this address, or none. A stored one comes first."""
-    variables = [each.variable for each in PRESETS.values() if each.url == url and each.variable]
-    if not variables and own_address() == url:
-        variables.append(OWN_KEY)
-    keys = (_from_environment(variable, read_key) for variable in variables)
-    return read_key(stored.get(url, "")) or next(filter(None, keys), "")
+    variable = hosted_variable(url) or (OWN_KEY if own_address() == url else None)
+    return read_key(stored.get(url, "")) or (
+        _from_environment(variable, read_key) if variable else ""
+    )

@@ -52,6 +52,7 @@ def _llm(
     game: Game,
     *,
     preset: str = "custom",
+    region: str | None = None,
     url: str | None = None,
     model: str | None = None,
     seconds: Seconds = 180.0,
@@ -60,7 +61,7 @@ def _llm(
 ) -> Player:
     with needing_extra("llm", "llm"):
         from gp_snake.boards.llm.player import LanguageModel
-    return LanguageModel(service_for(preset, url, model), seconds, tries, tokens)
+    return LanguageModel(service_for(preset, url, model, region), seconds, tries, tokens)
 
 
 PLAYERS: dict[str, Callable[..., Player]] = {
@@ -78,3 +79,14 @@ def new_player(title: str, game: Game) -> Player:
     """From a name with any options, such as `mcts:seconds=5`."""
     named = options.split(title, "player", PLAYERS)
     return PLAYERS[named.name](game, **options.keywords_for(named, PLAYERS[named.name]))
+
+
+def with_model_name(title: str) -> str:
+    """A preset's model changes over the years, so a record names the one that played."""
+    name, given = options.split(title, "player", PLAYERS)
+    if name != "llm" or "model" in given:
+        return title
+    service = service_for(
+        given.get("preset", "custom"), given.get("url"), None, given.get("region")
+    )
+    return f"{title},model={service.model}"

@@ -61,6 +61,7 @@ class Minimax:
             root = deeper
         move = rows.name_of(int(root["best"]))
         note = "only" if root["count"] == 1 else _in_words(float(root["value"]))
+        note = note if any(owner >= 0 for owner in rows.owners) else "centre"
         return Decision(move, (Candidate(move, note),))  # pruning leaves the others' values unknown
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """What a player is."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -38,10 +39,12 @@ class Turn:
     narrate: Callable[[str], None] = lambda piece: None  # takes a player's reasoning as it comes
     api_keys: Mapping[str, str] = field(default_factory=dict, repr=False)  # by address
 
-    def is_over(self, own_seconds: float | None = None) -> bool:
-        used = time.monotonic() - self.began
+    def seconds_left(self, own_seconds: float | None = None) -> float:
         limits = (limit for limit in (self.seconds, own_seconds) if limit is not None)
-        return self.abandoned.is_set() or any(used >= limit for limit in limits)
+        return min(limits, default=math.inf) - (time.monotonic() - self.began)
+
+    def is_over(self, own_seconds: float | None = None) -> bool:
+        return self.abandoned.is_set() or self.seconds_left(own_seconds) <= 0
 
 
 class Player(Protocol):

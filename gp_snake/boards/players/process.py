@@ -2,13 +2,17 @@
 
 import atexit
 import contextlib
+import io
 import os
 import queue
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from itertools import chain
 from threading import Event, Thread
 
 from gp_snake.boards.players.player import Forfeit
@@ -38,6 +42,20 @@ def command_for(path: str) -> list[str]:
     return [full]
 
 
+def lines_of(stream: io.BufferedIOBase) -> Iterator[str]:
+    """Each line that is not blank, as soon as it ends with CR, LF or both.
+
+    Python's own reader holds a line back after a CR, until it has seen whether an LF follows.
+    """
+    rest = b""
+    while piece := stream.read1(_LONGEST_LINE):
+        *lines, rest = re.split(rb"[\r\n]", rest + piece)
+        if len(rest) >= _LONGEST_LINE:
+            lines, rest = [*lines, rest], b""
+        yield from filter(None, (line.decode(errors="replace").strip() for line in lines))
+    yield from filter(None, [rest.decode(errors="replace").strip()])
+
+
 class LineProcess:
     def __init__(self, command: list[str], line_end: str, farewell: str) -> None:
         self._line_end, self._farewell = line_end, farewell
@@ -56,16 +74,14 @@ class LineProcess:
             Thread(target=work, daemon=True).start()
 
     def _listen(self) -> None:
-        assert self._process.stdout
+        assert isinstance(self._process.stdout, io.BufferedIOBase)
         with self._process.stdout as stream:
-            while not self._closed.is_set():
-                data = stream.readline(_LONGEST_LINE)
-                line = data.decode(errors="replace").strip() if data else None
+            for line in chain(lines_of(stream), [None]):
                 while not self._closed.is_set():
                     with contextlib.suppress(queue.Full):
                         self._heard.put(line, timeout=_POLL_SECONDS)
                         break
-                if line is None:
+                if self._closed.is_set():
                     return
 
     def _speak(self) -> None:

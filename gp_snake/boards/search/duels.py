@@ -1,4 +1,4 @@
-"""Whole games of a program against the published scores, in one kernel: evolution's workload."""
+"""Whole games of a program against another evaluation, in one kernel: evolution's workload."""
 
 from collections.abc import Sequence
 from threading import Event
@@ -22,6 +22,7 @@ class Duels(NamedTuple):
     """The program plays each opening as the side given with it."""
 
     program: Code
+    opponent: Code
     rules: RowRules
     depth: int
     starts: Sequence[tuple[Sequence[int], int]]
@@ -34,13 +35,14 @@ def _play_on(
     search: Record,
     frames: Frames,
     program: Code,
+    opponent: Code,
     side: int,
     moves: int,
 ) -> float:
     """The program's points, or -1 if the game is not over after so many moves."""
     for _ in range(moves):
         mover = stones.turn
-        code = program if mover == side else program[:0]
+        code = program if mover == side else opponent
         frames[0].best = -1
         alphabeta.begin(shape, stones, search, frames, code, len(frames))
         alphabeta.advance(shape, stones, search, frames, code, 1 << 62)
@@ -61,6 +63,8 @@ def play(duels: Duels, abandoned: Event | None = None) -> NDArray[np.void]:
             put(shape, stones, cell, ply % 2)
         points = -1.0
         while points < 0 and not (abandoned and abandoned.is_set()):
-            points = _play_on(shape, stones, search, frames, duels.program, side, at_once)
+            points = _play_on(
+                shape, stones, search, frames, duels.program, duels.opponent, side, at_once
+            )
         results[index] = points, duels.rules.size**2 - stones["free"]
     return results

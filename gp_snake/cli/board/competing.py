@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from gp_snake.boards import contests, ratings
-from gp_snake.boards.contests import Pair, RoundRobin
+from gp_snake.boards.contests import Pair, Played, RoundRobin
 from gp_snake.boards.game import verdict
 from gp_snake.boards.games import new_game
 from gp_snake.boards.matches import Record
+from gp_snake.cli.ending import ending
 from gp_snake.cli.progress import progress_bar
 from gp_snake.errors import InputError, printable
 from gp_snake.words import aligned
 
-Played = dict[Pair, list[Record]]
 _FORFEITS_TOLD = 10
 
 
@@ -28,6 +28,7 @@ def _pair_facts(event: RoundRobin, pair: Pair, records: Sequence[Record]) -> dic
         "players": [event.players[index] for index in pair],
         "games": len(records),
         "wins": [points[1], points[0]],
+        "wins_by_forfeit": [sum(r.is_forfeit and r.points == p for r in records) for p in (1, 0)],
         "draws": points[0.5],
         "score": score.value,
         "score_interval": [score.low, score.high],
@@ -46,21 +47,33 @@ def _standings(event: RoundRobin, played: Played) -> list[dict[str, Any]]:
     results = {pair: contests.results_of(records) for pair, records in played.items()}
     rows = []
     for index, elo in enumerate(ratings.ratings(len(event.players), results)):
-        points = Counter(
-            abs(pair.index(index) - record.points)
+        own = [
+            (abs(pair.index(index) - record.points), record.is_forfeit)
             for pair, records in played.items()
             if index in pair
             for record in records
-        )
+        ]
+        points, forfeits = Counter(p for p, _ in own), Counter(p for p, lost in own if lost)
         counts = {"wins": points[1], "draws": points[0.5], "losses": points[0]}
+        counts |= {"wins_by_forfeit": forfeits[1], "losses_by_forfeit": forfeits[0]}
         rating = {"elo": elo.value, "elo_interval": [elo.low, elo.high]}
         rows.append({"player": event.players[index], **rating, **counts})
     return sorted(rows, key=lambda row: -row["elo"])
 
 
+def _with_forfeits(count: int, forfeits: int) -> str:
+    return f"{count} ({forfeits} by forfeit)" if forfeits else str(count)
+
+
+def _forfeit_mark(forfeits: int) -> str:
+    """A score or a rating that rests on forfeits says little about who plays better."""
+    return f", with {forfeits} FORFEIT{'S' * (forfeits > 1)}" if forfeits else ""
+
+
 def _score_words(facts: dict[str, Any]) -> str:
     low, high = facts["score_interval"]
-    return f"{facts['score']:.1%} (95% CI {low:.1%} to {high:.1%})"
+    mark = _forfeit_mark(len(facts["forfeits"]))
+    return f"{facts['score']:.1%} (95% CI {low:.1%} to {high:.1%}){mark}"
 
 
 def _elo_words(facts: dict[str, Any]) -> str:
@@ -73,35 +86,44 @@ def _elo_words(facts: dict[str, Any]) -> str:
     return f"{elo} (95% CI {low} to {high})"
 
 
-def _heading(event: RoundRobin) -> dict[str, Any]:
-    return {"game": new_game(event.game).title, "seed": event.seed}
+def _heading(event: RoundRobin, played: Played) -> dict[str, Any]:
+    is_whole = sum(map(len, played.values())) == event.total
+    heading = {"game": new_game(event.game).title, "seed": event.seed}
+    return heading if is_whole else heading | {"interrupted": True}
 
 
 def match_json(event: RoundRobin, played: Played) -> str:
-    return json.dumps(_heading(event) | _pair_facts(event, (0, 1), played[0, 1]))
+    return json.dumps(_heading(event, played) | _pair_facts(event, (0, 1), played[0, 1]))
 
 
 def match_text(event: RoundRobin, played: Played) -> str:
     facts = _pair_facts(event, (0, 1), played[0, 1])
+    wins = zip(event.players, facts["wins"], facts["wins_by_forfeit"], strict=True)
     rows = [
-        *([f"{name} wins", str(n)] for name, n in zip(event.players, facts["wins"], strict=True)),
+        *([f"{name} wins", _with_forfeits(*counts)] for name, *counts in wins),
         ["draws", str(facts["draws"])],
         ["score of the first", _score_words(facts)],
-        ["Elo difference", _elo_words(facts)],
+        ["Elo difference", _elo_words(facts) + _forfeit_mark(len(facts["forfeits"]))],
     ]
-    heading = f"{_heading(event)['game']}, {event.games:,} games, seed {event.seed}"
+    if facts["forfeits"] and (real := [r for r in played[0, 1] if not r.is_forfeit]):
+        rows.append(["score without forfeits", _score_words(_pair_facts(event, (0, 1), real))])
+    heading = f"{new_game(event.game).title}, {facts['games']:,} games, seed {event.seed}"
     return f"{heading}\n{aligned(rows, '  ')}"
 
 
 def league_json(event: RoundRobin, played: Played) -> str:
     matches = [_pair_facts(event, *item) for item in played.items()]
-    return json.dumps(_heading(event) | {"players": _standings(event, played), "matches": matches})
+    standings = _standings(event, played)
+    return json.dumps(_heading(event, played) | {"players": standings, "matches": matches})
 
 
 def league_text(event: RoundRobin, played: Played) -> str:
     table = [["player", "Elo", "wins", "draws", "losses"]]
     for row in _standings(event, played):
-        table.append([row["player"], _elo_words(row), *(str(row[key]) for key in table[0][2:])])
+        won, lost = row["wins_by_forfeit"], row["losses_by_forfeit"]
+        elo = _elo_words(row) + _forfeit_mark(won + lost)
+        wins, losses = _with_forfeits(row["wins"], won), _with_forfeits(row["losses"], lost)
+        table.append([row["player"], elo, wins, str(row["draws"]), losses])
     matches = [["first", "second", "score of the first"]]
     for item in played.items():
         facts = _pair_facts(event, *item)
@@ -131,15 +153,33 @@ def hold(
 ) -> None:
     if save:
         contests.check_saving(save, event.game)
-    done = count(1)
-    with progress_bar("Games", event.total) as advance:
-        played = event.play(jobs, lambda: advance(next(done), None))
+    done, finished = count(1), Played()
     try:
-        print(report(event, played), flush=True)
-        _warn(event, played)
-    finally:
+        with progress_bar("Games", event.total) as advance:
+            event.play(jobs, lambda: advance(next(done), None), finished)
+    finally:  # however it ends, the games that were finished are kept
+        ending.take_time()
+        _conclude(event, contests.in_order(finished), save, report)
+
+
+def _conclude(
+    event: RoundRobin,
+    played: Played,
+    save: Path | None,
+    report: Callable[[RoundRobin, Played], str],
+) -> None:
+    if not (games := sum(map(len, played.values()))):
+        return
+    try:
         if save:
             contests.save_games(save, contests.saved_games(event, played))
+    finally:
+        if all(played.values()):  # ratings need every pair to have met
+            print(report(event, played), flush=True)
+            _warn(event, played)
+    if games < event.total:
+        kept = f", and are saved in {save}" if save else ""
+        print(f"Only {games:,} of {event.total:,} games were finished{kept}.", file=sys.stderr)
 
 
 def show(path: Path, number: int | None) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import io
 import secrets
 import sys
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from gp_snake.boards.game import Game, verdict
 from gp_snake.boards.games import new_game
 from gp_snake.boards.players import new_player
 from gp_snake.boards.players.player import Forfeit, Player, Turn
+from gp_snake.boards.players.process import lines_of
 from gp_snake.boards.rows import RowGame
 from gp_snake.errors import InputError, printable
 from gp_snake.gp.streams import stream_key
@@ -24,6 +26,12 @@ _EXAMPLES = {"tictactoe": "b2", "gomoku": "h8", "chess": "e4, Nf3 or g1f3"}
 def _lines() -> Iterator[str]:
     while sys.stdin and (line := sys.stdin.buffer.readline(_LONGEST_LINE)):
         yield line.decode("utf-8-sig", errors="replace")
+
+
+def _commands() -> Iterator[str]:
+    """A manager's lines, which may end in a bare CR."""
+    if sys.stdin and isinstance(sys.stdin.buffer, io.BufferedIOBase):
+        yield from (line.lstrip("\ufeff") for line in lines_of(sys.stdin.buffer))
 
 
 def _undo(game: Game, side: int) -> None:
@@ -95,8 +103,8 @@ def engine(title: str, name: str, seed: int) -> None:
     game, say = new_game(title), functools.partial(print, flush=True)
     with contextlib.closing(new_player(name, game)) as player:
         if isinstance(game, RowGame):
-            gomocup.serve(game.rules, player, seed, _lines(), say)
+            gomocup.serve(game.rules, player, seed, _commands(), say)
         else:
             from gp_snake.boards.chess import uci
 
-            uci.serve(player, seed, _lines(), say)
+            uci.serve(player, seed, _commands(), say)

@@ -2,15 +2,15 @@
 
 import { html } from "./dom.js";
 
-const LEAST_SCALE = 0.8, MOST_SCALE = 1.35; // a tree that would be smaller still scrolls
+const LEAST_SCALE = 0.85, MOST_SCALE = 1.35; // a tree that would be smaller still scrolls
 
 export function litTree(markup, parents = []) {
   const picture = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
   const element = html("div", { class: "tree-pane", tabindex: 0 }, picture);
   const boxes = [...picture.querySelectorAll(".box")];
   for (const side of ["width", "height"]) {
-    picture.style[`min-${side}`] = `${LEAST_SCALE * picture.getAttribute(side)}px`;
-    picture.style[`max-${side}`] = `${MOST_SCALE * picture.getAttribute(side)}px`;
+    picture.style[`min-${side}`] = `${(LEAST_SCALE * picture.getAttribute(side)) / 16}rem`;
+    picture.style[`max-${side}`] = `${(MOST_SCALE * picture.getAttribute(side)) / 16}rem`;
   }
   picture.setAttribute("preserveAspectRatio", "xMinYMin");
   let marked = [];

@@ -66,14 +66,13 @@ export function viewer(game, { playing = false, extras = [] } = {}) {
   }
 
   const element = html("div", { class: "viewer" },
-    html("div", { class: "stage" },
-      board.element,
-      html("div", { class: "controls" }, toggle,
-        button("‹", () => goTo(move - 1), { "aria-label": "Step back" }),
-        button("›", () => goTo(move + 1), { "aria-label": "Step" }), slider),
-      html("div", { class: "controls wraps" }, status, speeds, extras)),
+    html("div", { class: "controls" }, toggle,
+      button("‹", () => goTo(move - 1), { "aria-label": "Step back" }),
+      button("›", () => goTo(move + 1), { "aria-label": "Step" }), slider, speeds, status),
+    board.element,
     html("div", { class: "mind" }, thoughts,
-      tree ? tree.element : html("p", {}, "This tree is too large to draw.")));
+      tree ? tree.element : html("p", {}, "This tree is too large to draw.")),
+    html("div", { class: "controls extras" }, extras));
   show(0);
   if (playing && !matchMedia("(prefers-reduced-motion: reduce)").matches) play();
   return element;

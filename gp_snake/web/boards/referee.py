@@ -7,11 +7,12 @@ it builds on, and the store refuses any but the first; a thinker's move is just 
 import contextlib
 import logging
 import secrets
+import time
 from dataclasses import dataclass, field
 from threading import Event, Lock, Thread
 from typing import Any
 
-from gp_snake.boards.game import Game, verdict
+from gp_snake.boards.game import Game, Outcome, verdict
 from gp_snake.boards.games import game_after, new_game
 from gp_snake.boards.players.player import Forfeit, Turn
 from gp_snake.errors import InputError
@@ -20,6 +21,8 @@ from gp_snake.web.boards.roster import PERSON, Roster
 from gp_snake.web.boards.store import Outdated, Store, Stored, Thoughts
 
 MAX_THINKERS = 4
+_RESIGNED = "the other side resigned"
+_SECONDS_TO_LOAD = 1.0  # a player that takes longer to get ready is being compiled
 _REASONING_KEPT = 50_000  # the last so many characters
 
 
@@ -29,6 +32,7 @@ class _Thinker:
     abandoned: Event = field(default_factory=Event)
     reasoning: str = ""
     trouble: str | None = None
+    hiring_since: float | None = field(default_factory=time.monotonic)
 
     def hear(self, piece: str) -> None:
         self.reasoning = (self.reasoning + piece)[-_REASONING_KEPT:]
@@ -40,6 +44,13 @@ def replayed(stored: Stored, length: int | None = None) -> Game:
 
 def _verdict(game: Game) -> str | None:
     return verdict(game, game.outcome) if game.outcome else None
+
+
+def outcome_of(stored: Stored, game: Game) -> Outcome | None:
+    """Of the whole game. A verdict that its moves do not lead to is a resignation."""
+    if game.outcome or not stored.verdict or len(game.moves) < len(stored.moves):
+        return game.outcome
+    return Outcome(int(stored.verdict.startswith(game.sides[1])), _RESIGNED)
 
 
 class Referee:
@@ -78,19 +89,42 @@ class Referee:
         """A person's move. They may also make one for a player that has failed to."""
         stored, game = self._current(number, revision)
         thinker = self._thinker(stored)
+        if stored.verdict:
+            raise InputError("The game is over.")
         is_open = stored.players[game.turn] == PERSON or (thinker and thinker.trouble)
-        if not is_open and not game.outcome:
+        if not is_open:
             raise InputError(f"It is {stored.names[game.turn]}'s turn.")
         by_proxy = Thoughts(reasoning="[A person made this move for the player.]")
         self._play(stored, game, move, by_proxy if thinker else Thoughts())
 
     def undo(self, number: int, revision: int) -> None:
-        """Back to a person's last turn. Between two machines: one move, and a pause."""
+        """Back to a person's last turn. Between two machines: one move, and a pause.
+
+        After a resignation, it takes back only that.
+        """
         stored, game = self._current(number, revision)
+        if stored.verdict and not game.outcome:
+            self._store.set_verdict(stored, None)
+            return
         if (length := _undone_length(stored, game)) is None:
             raise InputError("There is no move to undo.")
         self._store.rewind(stored, length, paused=PERSON not in stored.players)
         self._dismiss(stored)
+
+    def resign(self, number: int, revision: int) -> None:
+        """For the person; between two people, for the one whose turn it is."""
+        stored, game = self._current(number, revision)
+        if stored.verdict or PERSON not in stored.players:
+            raise InputError("Only a person can resign, and only while the game goes on.")
+        loser = game.turn if stored.players[game.turn] == PERSON else 1 - game.turn
+        self._store.set_verdict(stored, verdict(game, Outcome(1 - loser, _RESIGNED)))
+        self._dismiss(stored)
+
+    def stop(self, number: int) -> None:
+        """End the thinking without a move. The person can then try again, or make that move."""
+        if (thinker := self._thinker(self._store.get(number))) and not thinker.trouble:
+            thinker.trouble = "You stopped its thinking."
+            thinker.abandoned.set()
 
     def pause(self, number: int, paused: bool) -> None:
         """Names no revision: it must get through however fast two machines play."""
@@ -107,7 +141,7 @@ class Referee:
     def think(self, number: int, revision: int) -> None:
         """Have the machine whose turn it is make one move, unless it is already at it."""
         stored, game = self._current(number, revision)
-        if game.outcome or stored.players[game.turn] == PERSON:
+        if stored.verdict or stored.players[game.turn] == PERSON:
             raise InputError("It is no machine's turn.")
         with self._hiring:
             if (earlier := self._thinkers.get(number)) and earlier.revision > revision:
@@ -127,16 +161,20 @@ class Referee:
         name = stored.names[game.turn]
         try:
             services = self._store.settings().get("services", {})
-            player, seconds = self._roster.hire(stored.players[game.turn], game, services)
+            player, seconds, model = self._roster.hire(stored.players[game.turn], game, services)
+            thinker.hiring_since = None
+            if model and f"({model})" not in name:  # so History and exports say who really played
+                stored.names[game.turn] = f"{name} ({model})"
             terms = secrets.randbits(64), seconds, thinker.abandoned
             turn = Turn(*terms, narrate=thinker.hear, api_keys=self._keys.by_address())
             with contextlib.closing(player):
                 move, candidates = player.choose(game, turn)
-            self._play(stored, game, move, Thoughts(candidates, thinker.reasoning))
+            if not thinker.abandoned.is_set():
+                self._play(stored, game, move, Thoughts(candidates, thinker.reasoning))
         except Outdated:
             self._dismiss(stored)
         except (Forfeit, InputError) as trouble:
-            thinker.trouble = f"{name}: {str(trouble).rstrip('.')}."
+            thinker.trouble = thinker.trouble or f"{name}: {str(trouble).rstrip('.')}."
         except Exception:
             logging.getLogger(__name__).exception("A player failed")
             thinker.trouble = f"{name} failed. The server's terminal says more."
@@ -148,7 +186,11 @@ class Referee:
         is_live = len(game.moves) == len(stored.moves)
         thoughts = self._store.thoughts(number, len(game.moves) - 1)
         if thinker and is_live:
-            thoughts = Thoughts(reasoning=thinker.reasoning)
+            thoughts = thoughts._replace(reasoning=thinker.reasoning)
+        if len(game.moves) == 1:  # the first release called an opening move the only one
+            notes = [(move, note.replace("only", "centre")) for move, note in thoughts.candidates]
+            thoughts = thoughts._replace(candidates=notes)
+        outcome, since = outcome_of(stored, game), thinker and thinker.hiring_since
         return {
             **stored._asdict(),
             **game.picture()._asdict(),
@@ -157,10 +199,12 @@ class Referee:
             "sides": game.sides,
             "shown": len(game.moves),
             "turn": game.turn,
-            "legal": game.legal_moves() if is_live else [],
-            "outcome": game.outcome and game.outcome._asdict(),
-            "can_undo": is_live and _undone_length(stored, game) is not None,
+            "legal": game.legal_moves() if is_live and not outcome else [],
+            "outcome": outcome and outcome._asdict(),
+            "can_undo": is_live
+            and (outcome != game.outcome or _undone_length(stored, game) is not None),
             "thinking": bool(thinker and not thinker.trouble),
+            "is_compiling": bool(since and time.monotonic() - since > _SECONDS_TO_LOAD),
             "trouble": thinker and thinker.trouble,
         }
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,11 +10,12 @@ from typing import Any, NamedTuple
 
 from gp_snake.boards import options
 from gp_snake.boards.game import Game
-from gp_snake.boards.llm.services import PRESETS
+from gp_snake.boards.llm.services import PRESETS, service_for
 from gp_snake.boards.players import PLAYERS
 from gp_snake.boards.players.player import Player
 from gp_snake.errors import InputError, quoted
 from gp_snake.files import read_text
+from gp_snake.paths import readable
 from gp_snake.runs.problems import stated_problem
 
 PERSON = "person"
@@ -27,6 +29,12 @@ class Kind(NamedTuple):
     games: list[str]
     dial: dict[str, Any] | None = None  # the one number that the page offers
     needs: str | None = None  # a module
+
+
+class Hired(NamedTuple):
+    player: Player
+    seconds: int  # the most for a move
+    model: str | None  # the name of a language model
 
 
 def _dial(option: str, label: str, least: float, usual: float, most: float) -> dict[str, Any]:
@@ -62,14 +70,18 @@ class Roster:
     def _folders(self) -> dict[str, str]:
         """The user's runs and models, in the given places or just below, with who plays each."""
         folders = (each for place in self._places for each in [place, *sorted(place.glob("*/"))])
-        return {str(folder): name for folder in folders if (name := _player_in(folder))}
+        named = (folder for folder in folders if readable(folder) == str(folder))  # JSON needs text
+        return {str(folder): name for folder in named if (name := _player_in(folder))}
 
     def offer(self) -> dict[str, Any]:
         rows = [(name, name, kind.title) for name, kind in _KINDS.items() if name != "llm"]
         rows += [("mcts", "mcts:playouts=tactical", "Monte Carlo, tactical")]
-        for folder, name in self._folders().items():
-            title = f"{_KINDS[name].title}: {Path(folder).name}"
-            rows.append((name, f"{name}:{_FOLDER_OPTIONS[name]}={folder}", title))
+        folders = self._folders()
+        names = Counter(Path(folder).name for folder in folders)
+        for folder, name in folders.items():
+            label = os.path.relpath(folder) if names[Path(folder).name] > 1 else Path(folder).name
+            player = f"{name}:{_FOLDER_OPTIONS[name]}={options.as_value(folder)}"
+            rows.append((name, player, f"{_KINDS[name].title}: {label}"))
         rows += [("llm", f"llm:preset={name}", each.title) for name, each in PRESETS.items()]
         players = [
             {"player": player, "title": title, "games": kind.games, "dial": kind.dial}
@@ -94,18 +106,19 @@ class Roster:
             raise InputError(f"{quoted(folder, 200)} is not among the server's runs: see --runs.")
         if (values.get("seconds") or 0) > (most := seconds_for(named.name)):
             raise InputError(f"{named.name} may think for at most {most} seconds here.")
-        if named.name == "llm" and values.keys() & {"url", "model"}:
+        if named.name == "llm" and values.keys() & {"url", "model", "region"}:
             raise InputError("A language model's address and name are chosen in Settings.")
         return named.name, values
 
-    def hire(self, player: str, game: Game, services: Mapping[str, Any]) -> tuple[Player, int]:
-        """With its time limit. Settings are read now, so that a corrected one lets a game go on."""
-        name, values = self.check(player, game)
+    def hire(self, player: str, game: Game, services: Mapping[str, Any]) -> Hired:
+        """Settings are read now, so that a corrected one lets a game go on."""
+        (name, values), model = self.check(player, game), None
         if name == "llm":
             values |= services.get(preset := values.get("preset", "custom"), {})
             if preset == "custom" and not values.get("model"):
                 raise InputError("Enter this model's address and name in Settings.")
-        return PLAYERS[name](game, **values), seconds_for(name)
+            model = service_for(preset, values.get("url"), values.get("model")).model
+        return Hired(PLAYERS[name](game, **values), seconds_for(name), model)
 
 
 def seconds_for(name: str) -> int:

@@ -1,9 +1,11 @@
 """The routes of the board games. They are the page's own, not a public interface."""
 
 import contextlib
+import datetime
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Body, Query
 from fastapi import Path as InPath
@@ -11,10 +13,18 @@ from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
 from gp_snake.boards import contests
-from gp_snake.boards.llm.services import PRESETS, key_for, own_address, read_address
+from gp_snake.boards.llm.services import (
+    PRESETS,
+    QWEN_REGIONS,
+    is_qwen,
+    key_for,
+    own_address,
+    read_address,
+    read_key,
+)
 from gp_snake.errors import InputError, needing_extra, quoted
 from gp_snake.web.boards.keys import Keys
-from gp_snake.web.boards.referee import Referee
+from gp_snake.web.boards.referee import Referee, outcome_of
 from gp_snake.web.boards.roster import Roster
 from gp_snake.web.boards.store import Store
 
@@ -34,7 +44,7 @@ class NewGame(BaseModel):
 class ServiceSetting(BaseModel):
     url: Text = ""
     model: Text = ""
-    key: Text | None = None  # None keeps the stored one
+    key: Text | None = None  # None keeps the stored one, and "" forgets it
 
 
 class Preferences(BaseModel):
@@ -74,6 +84,16 @@ def _game_routes(store: Store, referee: Referee) -> APIRouter:
         referee.think(number, revision)
         return referee.view(number)
 
+    @routes.post("/{number}/resign")
+    def resign(number: Number, revision: Revision) -> Json:
+        referee.resign(number, revision)
+        return referee.view(number)
+
+    @routes.post("/{number}/stop")
+    def stop(number: Number) -> Json:
+        referee.stop(number)
+        return referee.view(number)
+
     @routes.post("/{number}/pause")
     def pause(number: Number, paused: Annotated[bool, Body(embed=True)]) -> Json:
         referee.pause(number, paused)
@@ -89,9 +109,10 @@ def _game_routes(store: Store, referee: Referee) -> APIRouter:
         stored = store.get(number)
         saved = contests.SavedGame(stored.game, stored.names, stored.moves, None)
         game = saved.replayed()
-        is_chess, games = game.name == "chess", [saved._replace(outcome=game.outcome)]
+        is_chess, games = game.name == "chess", [saved._replace(outcome=outcome_of(stored, game))]
         name = f"{game.name}-{number}.{'pgn' if is_chess else 'json'}"
-        content = contests.pgn_file(games) if is_chess else contests.games_file(games)
+        date = datetime.date.fromtimestamp(stored.began)
+        content = contests.pgn_file(games, date) if is_chess else contests.games_file(games)
         headers = {"content-disposition": f'attachment; filename="{name}"'}
         return Response(content, headers=headers, media_type="application/octet-stream")
 
@@ -105,7 +126,8 @@ def _service(name: str, own: dict[str, str], stored_keys: dict[str, str]) -> Jso
         url = url or own_address()
         key = "environment" if url and key_for(url, {}) else None
     key = "stored" if url in stored_keys else key
-    return {"title": preset.title, "url": url, "model": model, "key": key}
+    regions = QWEN_REGIONS if is_qwen(preset.url) else {}
+    return {"title": preset.title, "url": url, "model": model, "key": key, "regions": regions}
 
 
 def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
@@ -118,7 +140,10 @@ def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
     @routes.get("/settings")
     def settings() -> Json:
         preferences = Preferences(**store.settings()).model_dump()
-        return {**roster.offer(), **preferences, "services": services()}
+        offered = services()
+        in_use = {each["url"] for each in offered.values()}
+        spare = [url for url in keys.by_address() if url not in in_use]
+        return {**roster.offer(), **preferences, "services": offered, "spare_keys": spare}
 
     @routes.put("/settings")
     def save_preferences(changed: Preferences) -> Json:
@@ -130,16 +155,20 @@ def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
         if not (preset := PRESETS.get(name)):
             raise InputError(f"There is no preset {quoted(name)}.")
         url = read_address(setting.url.strip() or preset.url or own_address())
-        before = services()[name]
-        if setting.key is not None:
-            keys.save(url, setting.key)
+        before, stored = services()[name]["url"], keys.by_address()
+        if setting.key == "" or read_key(setting.key or ""):  # a stray space forgets nothing
+            keys.save(url, setting.key or "")
+        elif before in stored and url not in stored and urlsplit(before)[:2] == urlsplit(url)[:2]:
+            keys.save(url, stored[before])  # only the path was corrected. No other server gets it
         chosen = {"url": url, "model": setting.model.strip()}
         # Only what differs is kept, so that a later release's preset takes effect.
         own = {key: value for key, value in chosen.items() if value != getattr(preset, key)}
         store.save_settings({"services": store.settings().get("services", {}) | {name: own}})
-        in_use = {each["url"] for each in services().values()}
-        if before["key"] == "stored" and before["url"] not in in_use:
-            keys.save(before["url"], "")  # the page could no longer show that it is kept
+        return settings()
+
+    @routes.post("/keys/forget")
+    def forget_key(url: Annotated[Text, Body(embed=True)]) -> Json:
+        keys.save(url, "")
         return settings()
 
     @routes.get("/chess-pieces/{letter}")

@@ -132,6 +132,12 @@ class Store:
         row = game.id, len(game.moves), move, json.dumps(thoughts.candidates), thoughts.reasoning
         with self._revising(game, verdict) as db:
             db.execute("INSERT INTO moves VALUES (?, ?, ?, ?, ?)", row)
+            db.execute("UPDATE games SET names = ? WHERE id = ?", (json.dumps(game.names), game.id))
+
+    def set_verdict(self, game: Stored, verdict: str | None) -> None:
+        """For a resignation, which the moves do not show; or to take one back."""
+        with self._revising(game, verdict):
+            pass
 
     def rewind(self, game: Stored, length: int, paused: bool) -> None:
         """Keep the first so many moves."""

@@ -2,14 +2,14 @@
 
 import { notify } from "./dom.js";
 
-const UNREACHABLE = 0, GONE = 404, BUSY = 429, AGAIN_MS = 1000;
+const UNREACHABLE = 0, BUSY = 429, AGAIN_MS = 1000;
 
 export async function api(path, method = "GET", body = undefined) {
   let response, answer;
   try {
     const headers = { "content-type": "application/json" };
     response = await fetch(`api/${path}`, { method, headers, body: JSON.stringify(body) });
-    answer = await response.json();
+    answer = response.status === 500 ? { error: "The server failed. Its terminal says more." } : await response.json();
   } catch {
     const message = "The server does not answer. Nothing is lost, and this page goes on once it is back.";
     throw Object.assign(new Error(message), { status: UNREACHABLE });
@@ -35,7 +35,7 @@ export async function patiently(signal, ...request) {
   }
 }
 
-// Hands `onAnswer` a new answer every so often, until the screen is left or its subject is gone.
+// Hands `onAnswer` a new answer every so often, until the screen is left.
 export async function keepFresh(signal, path, milliseconds, onAnswer) {
   for (let hasFailed = false; ; ) {
     await sleep(milliseconds);
@@ -44,7 +44,7 @@ export async function keepFresh(signal, path, milliseconds, onAnswer) {
       if (hasFailed) notify(null);
       hasFailed = false;
     } catch (error) {
-      if (error.status === undefined || error.status === GONE) throw error;
+      if (error.status === undefined) throw error;
       notify(error.message);
       hasFailed = true;
     }

@@ -1,7 +1,7 @@
 // Shows the screen that the address names, as in #game/7/replay or #run/3f2a?generation=12.
 // A screen is a function of a signal that aborts when it is left, and of the parts after its name.
 
-import { notify } from "./dom.js";
+import { button, html, notify } from "./dom.js";
 
 export const query = () => new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
 
@@ -28,7 +28,10 @@ export function startRouter(screens) {
     notify(null);
     const main = document.querySelector("main");
     main.replaceChildren();
-    const screen = await screens[name](signal, ...rest);
+    const screen = await screens[name](signal, ...rest).catch((error) => {
+      if (error.status === undefined) throw error;
+      return html("section", { class: "card narrow" }, html("p", { class: "trouble", role: "alert" }, error.message), button("Try again", route));
+    });
     if (signal.aborted) return;
     main.replaceChildren(screen);
     screen.querySelector("[data-start]")?.focus({ preventScroll: true });

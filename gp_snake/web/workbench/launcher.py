@@ -13,7 +13,7 @@ from typing import IO, Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from gp_snake.config.layers import shipped_configs
+from gp_snake.config.layers import Draft, shipped_configs
 from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.plugins.parts import Part
@@ -49,11 +49,13 @@ class NewRun(BaseModel):
 class _Child(NamedTuple):
     process: subprocess.Popen[bytes]
     messages: IO[bytes]  # a file, since a pipe would end the run along with the server
+    is_finishing: bool
 
 
 def _described(name: str, path: Path) -> dict[str, Any] | None:
-    if is_plan(path) or (config := load_experiment(path).config).problem != "snake":
+    if is_plan(path) or Draft.of(path).last_value("problem") not in (None, "snake"):
         return None
+    config = load_experiment(path).config
     return {
         "name": name,
         "about": path.read_text("utf-8").partition("\n")[0].lstrip("# "),
@@ -63,6 +65,11 @@ def _described(name: str, path: Path) -> dict[str, Any] | None:
         "selection": config.selection.name,
         "rules": config.rules.preset,
     }
+
+
+def can_resume(run: StoredRun, state: str) -> bool:
+    is_cut_short = not run.summary or run.summary.get("stopped_by") in (REQUEST, "seconds")
+    return is_cut_short and state in ("stopped", "finished")
 
 
 class Launcher:
@@ -88,9 +95,11 @@ class Launcher:
         return folder in self._children and self._children[folder].process.poll() is None
 
     def state(self, folder: Path) -> str:
-        """`starting`, `running`, `stopping`, `stopped` or `finished`."""
+        """`starting`, `running`, `stopping`, `finishing`, `stopped` or `finished`."""
         if not self._is_alive(folder) and (folder / layout.SUMMARY).exists():
             return "finished"
+        if self._is_alive(folder) and self._children[folder].is_finishing:
+            return "finishing"
         if layout.is_being_written(folder):
             return "stopping" if (folder / layout.STOP).exists() else "running"
         if self._is_alive(folder):
@@ -105,7 +114,7 @@ class Launcher:
         child.messages.seek(0)
         said = child.messages.read().decode(errors="replace")
         _, _, error = said.rpartition("Error: ")
-        return error[-1000:].strip() if "Error: " in said else "Its process was ended."
+        return error[:1000].strip() if "Error: " in said else "Its process was ended."
 
     def _check_room(self) -> None:
         runs = [f for f in self._shelf.folders().values() if (f / layout.CONFIG).exists()]
@@ -125,7 +134,7 @@ class Launcher:
         )
         if earlier := self._children.get(folder):
             earlier.messages.close()
-        self._children[folder] = _Child(process, messages)
+        self._children[folder] = _Child(process, messages, "--finish" in options)
 
     def start(self, wanted: NewRun) -> Path:
         if wanted.config not in self._configs:
@@ -143,15 +152,11 @@ class Launcher:
             self._launch(folder)
         return folder
 
-    def can_resume(self, run: StoredRun) -> bool:
-        is_cut_short = not run.summary or run.summary.get("stopped_by") in (REQUEST, "seconds")
-        return is_cut_short and self.state(run.folder) in ("stopped", "finished")
-
     def resume(self, run: StoredRun, finish: bool) -> None:
         experiment = with_trusted_code(run, self._trusted, run.experiment.used_parts)
         files = dict.fromkeys(part.file.path for part in experiment.plugins if part.file)
         with self._lock:
-            if not self.can_resume(run):
+            if not can_resume(run, self.state(run.folder)):
                 raise InputError("This run is going on already, or has finished.")
             self._check_room()
             self._launch(

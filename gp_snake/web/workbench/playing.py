@@ -15,6 +15,7 @@ from gp_snake.gp.language import Tree
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.gp.streams import draw
 from gp_snake.plugins.parts import Part
+from gp_snake.runs import folder as layout
 from gp_snake.runs.programs import check_suits
 from gp_snake.snake import recording, simulation
 from gp_snake.snake.config import parse_rules
@@ -64,16 +65,22 @@ def generation_view(
     run: StoredRun, generation: int | None, seed: int, trusted: Sequence[Part]
 ) -> Json:
     """A generation's best, or the champion. Without a game, it has its tree and the reason."""
-    problem, facts = run.experiment.problem, None
+    problem, training_score = run.experiment.problem, None
     if generation is None and run.summary:
         text = run.summary["champion"]["program"]
     elif generation is not None and (row := run.history.row(generation)):
+        if row.numbers("generation").tolist() != [generation]:
+            raise layout.damaged(run.folder / layout.HISTORY, "has lost or gained rows")
         text = row.texts("best_program")[0]
-        facts = f"{row.numbers(f'best_{problem.measure}')[0]:.4g}"
+        training_score = f"{row.numbers(f'best_{problem.measure}')[0]:.4g}"
     else:
         raise InputError("The run has not come that far.")
     tree = _check_size(problem.parse(text, f"The program of {run.folder}"))
-    view: dict[str, Any] = {"program": str(tree), "nodes": len(tree), "training_score": facts}
+    view: dict[str, Any] = {
+        "program": str(tree),
+        "nodes": len(tree),
+        "training_score": training_score,
+    }
     if not isinstance(problem, SnakeProblem):
         boxes, reason = outline(tree), "Only Snake has a replay."
     else:
@@ -121,7 +128,7 @@ class Playground:
 
     def _rules(self, program: str, given: str) -> Rules:
         """A pasted champion brings its rules, as it does everywhere."""
-        rules = parse_rules(sexpr.comment("rules", program) or given, "The rules")
+        rules = parse_rules(sexpr.comment("rules", program) or given, "The playground")
         if max(rules.width, rules.height) > MAX_SIDE or rules.starvation > MAX_STARVATION:
             raise InputError(
                 f"The page plays on up to {MAX_SIDE} cells a side, with a starvation of up to "

@@ -17,7 +17,7 @@ from gp_snake.runs.growing import GrowingLog
 from gp_snake.runs.saved import read_summary, saved_experiment
 from gp_snake.runs.tables import Table
 from gp_snake.studies.plan import Plan
-from gp_snake.studies.results import Results
+from gp_snake.studies.results import PLOT, Results
 from gp_snake.studies.stored import saved_plan
 from gp_snake.studies.tables import study_tables
 from gp_snake.web.workbench.shelf import check_self_contained, id_of, runs_of_study
@@ -57,8 +57,8 @@ def _stored_run(folder: Path, version: object) -> StoredRun:
 
 
 def stored_run(folder: Path) -> StoredRun:
-    """A new file changes the folder's own time, and a config can also be edited in place."""
-    return _stored_run(folder, _version(folder, folder / layout.CONFIG))
+    """A new file changes the folder's own time, but an edit in place does not."""
+    return _stored_run(folder, _version(folder, folder / layout.CONFIG, folder / layout.SUMMARY))
 
 
 def began(folder: Path) -> int:
@@ -83,9 +83,10 @@ def run_curves(run: StoredRun) -> list[Json]:
         for name, title in {**problem.measures, "size": "Tree size"}.items()
     }
     panels["Different behaviours"] = [_series("Population", x, table.numbers("behaviours"))]
-    if checked := _log(run.folder / layout.VALIDATION).sample(_RUN_POINTS):
-        columns = map(checked.numbers, ("generation", f"mean_{problem.measure}"))
-        next(iter(panels.values())).append(_series("Fittest, on validation games", *columns))
+    with contextlib.suppress(InputError):  # a damaged file costs only its own curve
+        if checked := _log(run.folder / layout.VALIDATION).sample(_RUN_POINTS):
+            columns = map(checked.numbers, ("generation", f"mean_{problem.measure}"))
+            next(iter(panels.values())).append(_series("Fittest, on validation games", *columns))
     return [{"title": title, "series": series} for title, series in panels.items()]
 
 
@@ -129,7 +130,10 @@ def _stored_plan(folder: Path, version: object) -> Plan:
 
 def _planned_runs(folder: Path) -> tuple[Plan, dict[Path, tuple[str, int]]]:
     """The plan, and the variant and seed of each of its runs that has begun."""
-    plan, present = _stored_plan(folder, _version(folder)), set(runs_of_study(folder))
+    plan, present = (
+        _stored_plan(folder, _version(folder, folder / layout.STUDY)),
+        set(runs_of_study(folder)),
+    )
     planned = {v.run_folder(folder, s): (v.label, s) for v in plan.variants for s in plan.seeds}
     return plan, {run: place for run, place in planned.items() if run in present}
 
@@ -198,7 +202,7 @@ def study_view(folder: Path) -> Json:
     return study_entry(folder) | {
         "curves": [{"title": f"{title} of the fittest", "series": series}] if series else [],
         "seeds_in_curves": shown if shown < len(plan.seeds) else None,
-        "has_picture": not runs and (folder / "study.png").is_file(),
+        "has_picture": not runs and (folder / PLOT).is_file(),
         "tables": _statistics(folder, _version(folder, *summaries)),
         "variants": [
             {

@@ -18,7 +18,7 @@ from gp_snake.plugins.parts import Part
 from gp_snake.studies.results import PLOT
 from gp_snake.studies.stored import is_study
 from gp_snake.web.workbench import reading
-from gp_snake.web.workbench.launcher import Launcher, NewRun
+from gp_snake.web.workbench.launcher import Launcher, NewRun, can_resume
 from gp_snake.web.workbench.playing import Playground, generation_view
 from gp_snake.web.workbench.reading import Json, StoredRun, stored_run
 from gp_snake.web.workbench.shelf import Shelf, check_self_contained, id_of
@@ -66,13 +66,13 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
         try:
             if known["is_study"]:
                 return known | reading.study_entry(folder)
-            return known | {"state": launcher.state(folder)} | reading.run_entry(stored_run(folder))
+            return known | reading.run_entry(stored_run(folder)) | {"state": launcher.state(folder)}
         except (InputError, OSError) as error:
             return known | {"trouble": readable(error)}
 
     def own_run(key: str) -> StoredRun:
         if "-" in key:
-            raise InputError("This run belongs to a study. Start and stop the study as a whole.")
+            raise InputError("This run belongs to a study. Its command starts and stops it.")
         return stored_run(shelf.run(key))
 
     @routes.get("/offer")
@@ -105,7 +105,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
             "state": state,
             "trouble": launcher.trouble(folder),
             "study": key.partition("-")[0] if "-" in key else None,
-            "can_resume": launcher.can_resume(run),
+            "can_resume": can_resume(run, state),
             "curves": reading.run_curves(run),
             "champion": reading.champion_facts(run),
         }

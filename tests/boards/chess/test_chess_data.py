@@ -23,6 +23,7 @@ MOVES = (
     "c3 Be7 g3 O-O"
 )
 TAGS = '[Event "Café"]\n[WhiteElo "1500"]\n[BlackElo "1700"]\n\n'
+OPENING = "1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5"
 CLEAN = f"{TAGS}1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 4. O-O 1-0\n\n{TAGS}1. d4 d5 *\n"
 
 
@@ -53,6 +54,30 @@ def test_a_file_as_people_save_it_gives_the_same_positions(content):
     positions, census = converted(content)
     assert (census.games.total(), census.skipped) == (2, {})
     assert positions.tobytes() == converted(CLEAN)[0].tobytes()
+
+
+@pytest.mark.parametrize(
+    "untidy",
+    [
+        *(
+            f"{OPENING} 4. O-O {end}"
+            for end in ["1/2", "1/2 - 1/2", "0.5-0.5", "1:0", "1 - 0", "1-O"]
+        ),
+        *(f"{OPENING} 4. {end}" for end in ["O-O1-0", "0-00-1", "o-o *", "OO White resigns 0-1"]),
+        "1. e4 e5 2. Nf3 {so far} 2. ...Nc6 3. Bc4 ... Bc5 4. O-O 1-0\x1a",
+        "1.e4 e52.Nf3 Nc63.Bc4 Bc54.O-O1/2",
+        "1e4, e5, 2Nf3, Nc6. 3 Bc4 Bc5 4 O-O draw",
+    ],
+)
+def test_an_old_collections_untidiness_loses_no_game(untidy):
+    first, second = pgn.scores(f"{TAGS}{untidy}\n\n{TAGS}1. d4 d5 *".splitlines())
+    assert first.played() == next(pgn.scores(CLEAN.splitlines())).played()
+    assert second.moves == ["d4", "d5"]
+
+
+def test_old_ways_to_write_a_check_a_promotion_and_en_passant():
+    text = "1. e4 f5 2. e5 d5 3. exd6ep Kf7 4. dxc7 g5 5. cxb8(N) a5 6. Qh5ch Kg70-1"
+    assert next(pgn.scores([text])).played().fullmove_number == 7
 
 
 def test_unusable_games_are_counted_by_reason_and_the_rest_is_kept():

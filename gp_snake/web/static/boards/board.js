@@ -4,17 +4,58 @@
 import { svg } from "../dom.js";
 
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const FINGER_PIXELS = 36;
 
-export function makeBoard(look, size, isFlipped, onPick) {
+// `onPick` gets a cell, and whether a finger may have missed the one that was meant.
+// `onDrop` gets the cell of a dragged piece, and the one that it is dropped on, if any yet.
+export function makeBoard(look, size, isFlipped, { onPick, mayDrag, onDrop }) {
   const margin = 0.045 * size;
   const range = [...Array(size).keys()];
   const nameAt = (x, y) => (isFlipped ? look.cell(size - 1 - x, size - 1 - y) : look.cell(x, y));
   const cells = new Map();
-  const overlay = svg("g", { class: "overlay", "aria-hidden": "true" });
+  const [overlay, carried] = [0, 1].map(() => svg("g", { class: "overlay", "aria-hidden": "true" }));
+  const cellPixels = () => element.getBoundingClientRect().width / (size + 2 * margin);
 
   function moveFocus(x, y) {
     if (Math.min(x, y) < 0 || Math.max(x, y) >= size) return;
     cells.get(nameAt(x, y)).element.focus();
+  }
+
+  let pressed = null; // where a pointer went down, and the piece that it may drag
+
+  function press(event, name) {
+    pressed = { event, name, isDragging: false };
+    if (look.drags && mayDrag(name)) event.currentTarget.setPointerCapture(event.pointerId);
+  }
+
+  function drag(event) {
+    const cell = cells.get(pressed?.name);
+    if (!cell?.element.hasPointerCapture(event.pointerId) || !look.drags || !mayDrag(pressed.name)) return;
+    const [dx, dy] = [event.clientX - pressed.event.clientX, event.clientY - pressed.event.clientY].map((pixels) => pixels / cellPixels());
+    if (!pressed.isDragging && Math.hypot(dx, dy) < 0.3) return;
+    if (!pressed.isDragging) {
+      pressed.isDragging = true;
+      carried.replaceChildren(cell.content.cloneNode(true));
+      cell.content.classList.add("lifted");
+      onDrop(pressed.name, null);
+    }
+    carried.setAttribute("transform", `translate(${cell.x + dx} ${cell.y + dy})`);
+  }
+
+  function release(event) {
+    if (!pressed?.isDragging) return;
+    carried.replaceChildren();
+    cells.get(pressed.name).content.classList.remove("lifted");
+    const target = document.elementFromPoint(event.clientX, event.clientY)?.closest("[data-cell]");
+    onDrop(pressed.name, event.type === "pointerup" ? target?.dataset.cell : null);
+  }
+
+  function click(event, name) {
+    const was = pressed, isTouch = was?.event.pointerType === "touch";
+    pressed = null;
+    // The second click of a double click would land on the position that the first has made.
+    if (was?.isDragging || (event.detail > 1 && !isTouch)) return;
+    onPick(name, isTouch && cellPixels() < FINGER_PIXELS);
   }
 
   function makeCell(x, y) {
@@ -27,8 +68,8 @@ export function makeBoard(look, size, isFlipped, onPick) {
       "data-start": isStart,
       tabindex: isStart ? 0 : -1,
       transform: `translate(${x + 0.5} ${y + 0.5})`,
-      // The second click of a double click would land on the position that the first has made.
-      onclick: (event) => event.detail < 2 && onPick(name),
+      onpointerdown: (event) => press(event, name),
+      onclick: (event) => click(event, name),
       onfocus: () => cells.forEach((cell) => (cell.element.tabIndex = cell.element === element ? 0 : -1)),
       onkeydown: (event) => {
         if (event.key in STEPS) moveFocus(x + STEPS[event.key][0], y + STEPS[event.key][1]);
@@ -47,12 +88,13 @@ export function makeBoard(look, size, isFlipped, onPick) {
     svg("text", { x: -margin / 2, y: n + 0.5, dy: ".35em" }, nameAt(0, n).slice(1)),
   ]);
   const whole = size + 2 * margin;
-  const element = svg("svg", { class: `board ${look.style}`, viewBox: `${-margin} ${-margin} ${whole} ${whole}` },
+  const element = svg("svg", { class: `board ${look.style}`, viewBox: `${-margin} ${-margin} ${whole} ${whole}`,
+    onpointermove: drag, onpointerup: release, onpointercancel: release },
     svg("g", { class: "coordinates", "font-size": 0.55 * margin, "aria-hidden": "true" }, coordinates),
     look.background(size),
     svg("g", { role: "grid", "aria-label": "Board" },
       range.map((y) => svg("g", { role: "row" }, range.map((x) => makeCell(x, y))))),
-    overlay);
+    overlay, carried);
 
   // A candidate on one cell is a label; one from a cell to another also gets a line.
   function candidate([move, note], rank) {

@@ -1,7 +1,8 @@
 // The list of saved games.
 
-import { api } from "../api.js";
-import { button, html } from "../dom.js";
+import { api, patiently } from "../api.js";
+import { button, html, notify } from "../dom.js";
+import { exportLink } from "./export.js";
 import { GAMES } from "./games/index.js";
 
 function entry(game, titles) {
@@ -22,25 +23,34 @@ function entry(game, titles) {
     html("div", { class: "buttons" },
       !game.verdict && link("Continue", `#game/${game.id}`),
       link("Replay", `#game/${game.id}/replay`),
-      link("Export", `api/games/${game.id}/export`),
+      exportLink(game.id),
       button("Delete", remove)));
   return item;
 }
 
-export async function historyScreen() {
-  const titles = (await api("settings")).games;
+export async function historyScreen(signal) {
+  const titles = (await patiently(signal, "settings")).games;
   const list = html("ul", { class: "games" });
+  const empty = html("p", { hidden: true }, "No games yet. Each one is saved here as you play it.");
   let next = null;
   const more = button("Older games", load);
 
   async function load() {
     more.hidden = true;
-    const page = await api(next ? `games?up_to=${next}` : "games");
-    list.append(...page.games.map((game) => entry(game, titles)));
-    more.hidden = !(next = page.next);
+    try {
+      const page = await patiently(signal, next ? `games?up_to=${next}` : "games");
+      list.append(...page.games.map((game) => entry(game, titles)));
+      more.hidden = !(next = page.next);
+      more.textContent = "Older games";
+      empty.hidden = list.children.length > 0;
+      notify(null);
+    } catch (error) {
+      more.hidden = false;
+      more.textContent = "Try again";
+      throw error;
+    }
   }
 
-  await load();
-  const empty = html("p", {}, "No games yet. Each one is saved here as you play it.");
-  return html("section", { class: "card wide" }, html("h1", {}, "History"), list.children.length ? list : empty, more);
+  load();
+  return html("section", { class: "card wide" }, html("h1", {}, "History"), list, empty, more);
 }

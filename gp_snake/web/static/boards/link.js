@@ -1,30 +1,30 @@
-// Keeps one game's view fresh, and asks the machines for their moves while it is on the screen.
+// Keeps one game's view fresh. Unless it is a replay, it asks the machines for their moves.
 
-import { api } from "../api.js";
+import { api, patiently } from "../api.js";
 import { notify } from "../dom.js";
 
 const BUSY_MS = 150, IDLE_MS = 1000;
-const PACE_MS = 350; // so that two quick machines can be followed
 const OUTDATED = 409, GONE = 404, UNREACHABLE = 0;
 
 export const isMachineTurn = (view) => !view.outcome && view.players[view.turn] !== "person";
 
-export async function linkTo(id, shown, signal, onView) {
+// `paceMs` gives the pause before a machine's move.
+export async function linkTo(id, { isReplay, paceMs, signal, onView }) {
   const path = `games/${encodeURIComponent(id)}`;
-  const fetchView = () => api(shown === null ? path : `${path}?shown=${shown}`);
-  let view = await fetchView();
-  if (!view.moves.length) shown = null;
-  let timer, asked = 0, isActing = false;
+  let shown = isReplay ? 0 : null; // null for the latest position
+  const viewPath = () => (shown === null ? path : `${path}?shown=${shown}`), fetchView = () => api(viewPath());
+  let view = await patiently(signal, viewPath());
+  let timer, asked = 0, actions = Promise.resolve(), actionsWaiting = 0;
   let failure = null; // of the last request
 
-  const wantsMove = () => shown === null && isMachineTurn(view) && !(view.paused || view.thinking || view.trouble);
-  const think = () => api(`${path}/think`, "POST", { revision: view.revision });
+  const wantsMove = () =>
+    !isReplay && !actionsWaiting && shown === null && isMachineTurn(view) && !(view.paused || view.thinking || view.trouble);
+  const post = (action, body) => api(`${path}/${action}`, "POST", { revision: view.revision, ...body });
 
   function schedule() {
     clearTimeout(timer);
-    const pace = view.players.includes("person") ? 0 : PACE_MS;
-    const delay = failure ? IDLE_MS : wantsMove() ? pace : view.thinking ? BUSY_MS : IDLE_MS;
-    timer = setTimeout(() => signal.aborted || exchange(wantsMove() && !failure ? think : fetchView), delay);
+    const delay = failure ? IDLE_MS : wantsMove() ? paceMs(view) : view.thinking ? BUSY_MS : IDLE_MS;
+    timer = setTimeout(() => signal.aborted || actionsWaiting || exchange(wantsMove() && !failure ? () => post("think") : fetchView), delay);
   }
 
   // Only the answer to the latest request is shown.
@@ -51,15 +51,19 @@ export async function linkTo(id, shown, signal, onView) {
   schedule();
   return {
     first: view,
-    async act(action, body = {}) {
-      if (isActing) return;
-      isActing = true;
+    // Each click on Undo waits its turn. Anything else was meant for a position that is changing.
+    act(action, body = {}) {
+      if (isReplay || (actionsWaiting && action !== "undo")) return;
+      actionsWaiting += 1;
       shown = null;
       notify(null);
-      await exchange(() => api(`${path}/${action}`, "POST", { revision: view.revision, ...body }));
-      isActing = false;
+      actions = actions.then(async () => {
+        if (action !== "undo" || view.can_undo) await exchange(() => post(action, body));
+        actionsWaiting -= 1;
+        schedule();
+      });
     },
-    // The position after so many moves. At the end, the game is live again.
+    // The position after so many moves.
     show(count) {
       shown = count >= view.moves.length ? null : Math.max(0, count);
       return exchange(fetchView);

@@ -1,6 +1,6 @@
 // The form for a new game.
 
-import { api } from "../api.js";
+import { api, patiently } from "../api.js";
 import { html, labelled } from "../dom.js";
 import { GAMES } from "./games/index.js";
 
@@ -35,8 +35,8 @@ function seat(side, title, players, values) {
   return { element: html("div", { class: "row" }, labelled(title, select), extra), read };
 }
 
-export async function setupScreen() {
-  const settings = await api("settings");
+export async function setupScreen(signal) {
+  const settings = await patiently(signal, "settings");
   const values = { game: "gomoku", player0: PERSON, player1: "minimax", ...settings.setup };
   const form = html("form", { class: "card narrow", onchange: changed, onsubmit: start });
   let seats;

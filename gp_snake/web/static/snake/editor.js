@@ -6,7 +6,7 @@ export function editor(text, onEdit) {
   // The marks are on a copy of the text that lies behind the box, and gives it its height.
   const behind = html("div", { "aria-hidden": "true" }), message = html("p", { class: "trouble", role: "status", hidden: true });
   const box = html("textarea", { "aria-label": "Program", spellcheck: "false", autocapitalize: "none", autocomplete: "off",
-    "data-start": true, oninput: () => { mark(null); onEdit(); } });
+    oninput: () => { mark(null); onEdit(); } });
 
   function mark(fault) {
     const characters = [...box.value]; // as Python counts them
@@ -26,12 +26,8 @@ export function editor(text, onEdit) {
     message.replaceChildren(...(fault ? [`In ${fault.message} `, button("Go there", select)] : [error?.message ?? ""]));
   }
 
-  function setProgram(program) {
-    box.value = program;
-    showError(null);
-  }
-
-  setProgram(text);
+  box.value = text;
+  showError(null);
   const element = html("div", { class: "stack tight" }, html("div", { class: "editor" }, html("div", {}, behind, box)), message);
-  return { element, showError, setProgram, program: () => box.value };
+  return { element, showError, program: () => box.value };
 }

@@ -2,7 +2,7 @@
 
 import { html } from "../dom.js";
 
-const STATES = { starting: "Starting", running: "Running", stopping: "Stopping", stopped: "Stopped", finished: "Finished" };
+const STATES = { starting: "Starting", running: "Running", stopping: "Stopping", finishing: "Choosing its champion", stopped: "Stopped", finished: "Finished" };
 
 export const badge = (state) => html("span", { class: `badge ${state}` }, STATES[state]);
 

@@ -7,7 +7,7 @@ import { count, viewer } from "../viewer/viewer.js";
 import { editor } from "./editor.js";
 import { link, nextSeed, options, waiting, withInterval } from "./parts.js";
 
-const FIRST_PROGRAM = "(if-6 (if-1 l f) (if-2 l r))", TYPING_MS = 350;
+const FIRST_PROGRAM = "(if-6 (if-1 l f) (if-2 l r))", TYPING_MS = 350, MOST_CHARACTERS = 15000;
 const SIZES = { width: "Width", height: "Height", start_length: "Start length", starvation: "Starves after" };
 
 function scoreLines({ results: [result, began], difference }) {
@@ -38,11 +38,8 @@ export async function playgroundScreen(signal) {
   const text = editor(given.get("program") ?? FIRST_PROGRAM, () => refresh(TYPING_MS));
   let began = given.get("began"), rules = given.get("rules") ?? "standard", seed = given.get("seed") ?? "1";
 
-  function open(program, itsRules) {
-    text.setProgram(program);
-    [began, rules] = [null, itsRules];
-    refresh();
-  }
+  // A new address, so that Back leads to what was typed.
+  const open = (program, itsRules) => (location.hash = addressOf("playground", { program, rules: itsRules }));
 
   function setRules(chosen) {
     rules = chosen;
@@ -51,27 +48,29 @@ export async function playgroundScreen(signal) {
 
   const examples = html("select", { "aria-label": "Open a champion", onchange() {
     const example = offer.programs.find(({ name }) => name === examples.value);
-    examples.value = "";
+    examples.value = ""; // it may be the one that is open already
     open(example.program, example.rules);
   } }, html("option", { value: "" }, "Open a champion…"), options(offer.programs.map(({ name }) => name)));
   const preset = html("select", { onchange: () => setRules(preset.value) }, options(offer.presets));
   const sizes = Object.keys(SIZES).map((name) => html("input", { name, type: "number", min: 1,
     onchange: () => setRules(`{preset: ${preset.value}, ${sizes.map((size) => `${size.name}: ${size.value}`).join(", ")}}`) }));
-  const ruleFields = html("fieldset", { class: "fields" }, labelled("Rules", preset), sizes.map((size) => labelled(SIZES[size.name], size)));
+  const ruleFields = html("fieldset", { class: "fields" }, labelled("Preset", preset), sizes.map((size) => labelled(SIZES[size.name], size)));
+  const ruleSummary = html("summary", {}, "Rules");
   const ruleNote = html("small", { hidden: true }, "The program's comment sets the rules. Remove it to choose others.");
   const score = html("div", { class: "score", "aria-live": "polite" }), shown = html("section", { class: "card" }, waiting());
   const goBack = button("Back to the first", () => open(began, rules)), rebase = button("Begin from this one", () => open(text.program(), rules));
 
   function showGame(played) {
     rules = played.rules;
+    setText(ruleSummary, `Rules: ${rules}`);
     preset.value = played.sizes.preset;
     for (const size of sizes) size.value = played.sizes[size.name];
     ruleFields.disabled = played.brings_rules;
     ruleNote.hidden = !played.brings_rules;
     const another = button("Another game", () => {
       seed = nextSeed(seed);
-      refresh();
-    });
+      refresh().then(() => shown.querySelector(".another")?.focus({ preventScroll: true }));
+    }, { class: "another" });
     const extras = [another, link("Play against it", addressOf("play", { program: text.program(), rules, seed }))];
     shown.replaceChildren(viewer(played.game, { playing: true, extras }), html("small", {}, `Game seed ${seed}. ${played.note ?? ""}`),
       html("details", {}, html("summary", {}, `In plain English, ${count(played.nodes)} nodes`), html("pre", {}, played.english)));
@@ -79,6 +78,7 @@ export async function playgroundScreen(signal) {
 
   async function refresh(delay = 0) {
     const mine = newSignal(), program = text.program();
+    if (program.length > MOST_CHARACTERS) return text.showError(new Error(`The playground takes at most ${count(MOST_CHARACTERS)} characters.`));
     const keep = () => remember({ program, rules, began: began === program ? null : began, seed: seed === "1" ? null : seed });
     score.ariaBusy = shown.ariaBusy = "true";
     await sleep(delay);
@@ -103,9 +103,8 @@ export async function playgroundScreen(signal) {
 
   goBack.hidden = rebase.hidden = true;
   refresh();
-  return html("div", { class: "stack" },
-    html("div", { class: "columns even" },
-      html("section", { class: "card" }, text.element, ruleFields, ruleNote, languageHelp(offer.sensors)),
-      html("section", { class: "card" }, score, html("div", { class: "buttons" }, goBack, rebase, examples))),
+  const ruleBox = html("details", {}, ruleSummary, ruleFields, ruleNote);
+  return html("div", { class: "playground" },
+    html("section", { class: "card" }, text.element, score, html("div", { class: "buttons" }, goBack, rebase, examples), ruleBox, languageHelp(offer.sensors)),
     shown);
 }

@@ -14,8 +14,8 @@ function programCard(best, heading, seed, onAnother) {
   const { game, editable } = best;
   const links = editable ? [link("Edit it", addressOf("playground", { ...editable, seed })), link("Play against it", addressOf("play", { ...editable, seed }))] : [];
   return [
-    html("div", { class: "spread" }, html("h2", {}, heading), html("div", { class: "buttons" }, links)),
-    game ? viewer(game, { playing: true, extras: [button("Another game", onAnother), html("small", {}, `Game seed ${seed}`)] })
+    html("h2", {}, heading),
+    game ? viewer(game, { playing: true, extras: [button("Another game", onAnother, { class: "another" }), ...links, html("small", {}, `Game seed ${seed}`)] })
       : best.tree && litTree(best.tree).element,
     best.shown_nodes < best.nodes && html("small", {}, `The tree is simplified exactly, from ${count(best.nodes)} nodes to ${count(best.shown_nodes)}.`),
     best.note && html("small", {}, best.note),
@@ -34,13 +34,13 @@ export async function runScreen(signal, id) {
   const curves = chart(signal, (generation, isFinal) => (isFinal ? pick(generation) : point(generation)));
   const field = html("input", { type: "number", min: 0, required: true, onchange: () => field.reportValidity() && pick(field.valueAsNumber) });
   const unpick = button("", () => pick(null)), picker = html("div", { class: "buttons picker" },
-    html("label", {}, "Generation ", field), unpick, html("small", {}, "or pick a point on the curve"));
+    html("label", { title: "Or pick a point on the curve" }, "Generation ", field), unpick);
   const [title, actions, result] = [html("div", { class: "title" }), html("div", { class: "buttons" }), html("section", { class: "card" })];
   const progress = html("span", { class: "progress" }), trouble = html("p", { class: "trouble" });
   const program = html("section", { class: "card best" });
 
   function point(generation) {
-    curves.mark((generation = Math.min(generation, run.generation)));
+    curves.mark((generation = Math.min(generation, run.generation ?? generation)));
     field.value = generation;
     return generation;
   }
@@ -63,7 +63,7 @@ export async function runScreen(signal, id) {
         : `The best of generation ${count(generation)}: ${run.measure} ${best.training_score} in training`;
       program.replaceChildren(...programCard(best, heading, seed, () => {
         seed = nextSeed(seed);
-        pick(isChampion ? null : generation);
+        pick(isChampion ? null : generation).then(() => program.querySelector(".another")?.focus({ preventScroll: true }));
       }));
     } catch (error) {
       if (error.status === undefined) throw error;
@@ -97,20 +97,21 @@ export async function runScreen(signal, id) {
     showState({ state: run.state, canResume: run.can_resume });
     showResult(run.champion);
     const hasBegun = run.generation !== null;
-    setText(progress, hasBegun ? `Generation ${count(run.generation)} of ${count(run.last)} · ${run.folder}` : `No generation yet · ${run.folder}`);
+    setText(progress, hasBegun ? `Generation ${count(run.generation)} of ${count(run.last)} · ${run.folder}` : `No generation is logged · ${run.folder}`);
     setText(trouble, run.trouble ?? "");
     setText(unpick, run.champion ? "Champion" : "Latest");
     trouble.hidden = !run.trouble;
-    picker.hidden = program.hidden = !hasBegun;
+    picker.hidden = !hasBegun;
+    program.hidden = !hasBegun && !run.champion;
     field.max = run.generation;
     curves.show(run.curves);
     const hasNewChampion = picked === null && run.champion && shownByItself === "latest";
-    if (hasBegun && (!shownByItself || hasNewChampion)) showProgram();
+    if (!program.hidden && (!shownByItself || hasNewChampion)) showProgram();
   }
 
   show(run);
   keepFresh(signal, path, REFRESH_MS, show);
   return html("div", { class: "stack" },
-    html("section", { class: "card" }, html("div", { class: "spread" }, title, actions), trouble, curves.element, picker),
+    html("section", { class: "card" }, html("div", { class: "spread" }, title, html("div", { class: "buttons" }, actions, picker)), trouble, curves.element),
     program, result);
 }

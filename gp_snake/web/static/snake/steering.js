@@ -12,8 +12,9 @@ export function steering(signal, surface, onHeading, onPause) {
     const isPause = event.code === "Space" && !event.target.matches("button, a");
     if (!isPause && !Object.hasOwn(KEYS, event.code)) return;
     event.preventDefault();
-    if (isPause) onPause();
-    else onHeading(KEYS[event.code]);
+    if (isPause) return onPause();
+    event.target.blur(); // or Space would go on pressing the last button or link
+    onHeading(KEYS[event.code]);
   }, { signal });
 
   let from = null;

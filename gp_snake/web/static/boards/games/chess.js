@@ -6,6 +6,7 @@ export const chess = {
   style: "chess",
   sides: ["White", "Black"],
   flips: true,
+  drags: true,
   numbersPairs: true,
   cell: (x, y) => `${"abcdefgh"[x]}${8 - y}`,
   cellsOf: (move) => [move.slice(0, 2), move.slice(2, 4)],

@@ -4,6 +4,7 @@
 //   cellsOf(move)      the cells that are picked, in order, to make a move
 //   background(size), piece(letter), describe(letter)
 //   flips              whether a person who plays second sees the board from the other side
+//   drags              whether a piece can be dragged
 //   numbersPairs       whether a move and its reply share a number
 //   variant(move)      optional: what to call each of several moves that have the same cells
 

@@ -1,3 +1,0 @@
-# From random trees.
-extends: gomoku
-seed: 101

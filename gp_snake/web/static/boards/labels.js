@@ -1,0 +1,18 @@
+// What the labels on an AI's candidate moves mean.
+
+const WORDS = {
+  centre: "it starts in the centre, without a search",
+  only: "it was forced: it wins at once, blocks a win, or takes the last cell",
+  wins: "it sees a forced win",
+  loses: "it sees no way to avoid a loss",
+};
+
+export function labelsInWords(view, look) {
+  if (!view.candidates.length) return "";
+  const side = 1 - view.turn, [move, note] = view.candidates[0];
+  const share = view.players[side].startsWith("network")
+    ? "how likely it thinks a person is to play each move"
+    : "the share of its simulated games that it won after each move";
+  const meaning = WORDS[note] ?? (note.endsWith("%") ? share : "the value that its search found, higher being better for it");
+  return `${look.sides[side]}'s label \u201c${note}\u201d on ${move}: ${meaning}.`;
+}
