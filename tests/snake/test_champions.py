@@ -28,7 +28,7 @@ def test_a_champion_keeps_its_record_in_its_own_language(name, games, length, wi
     assert {node.name for node in find_program(name).tree} <= set(allowed)
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("configs/records/*")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(ROOT.glob("configs/records/*.yaml")), ids=lambda path: path.stem)
 def test_a_record_is_seeded_from_other_records_alone(path):
     config = load_config(path)
     assert config.seed is not None
