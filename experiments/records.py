@@ -23,17 +23,27 @@ PLAYERS = [
     ("best-ehlis", "`ehlis`"),
     ("best-space", "`space`"),
     ("tail-safe", "`space`"),
+    ("best-streets", "`streets`"),
+    ("cell-tree", "`streets`"),
     ("best-planner", "`route`"),
     ("cycle", "`route`"),
+]
+# Each of the streets' sensors by itself, to show that none is a whole policy.
+ONE_LINERS = [
+    *(f"(if-{s}-left l (if-{s}-right r f))" for s in ("street", "tree", "path", "detour")),
+    "(if-cuts-off l f)",
 ]
 
 
 def evolved(name: str) -> Path:
     """The folder of a record's run, after those that it is seeded from."""
     config, folder = ROOT / f"configs/records/{name}.yaml", Path("results", name)
-    if earlier := yaml.safe_load(config.read_text()).get("initialisation"):
+    if isinstance(earlier := yaml.safe_load(config.read_text()).get("initialisation"), dict):
         evolved(Path(earlier["run"]).name)
-    run = gp_snake.resume(folder) if folder.exists() else gp_snake.evolve(config, out=folder)
+    if folder.exists():
+        run = gp_snake.resume(folder, plugins=list(folder.glob("plugins/*.py")))
+    else:
+        run = gp_snake.evolve(config, out=folder)
     print(f"{name}: {len(run.champion)} nodes", flush=True)
     return folder
 
@@ -68,6 +78,13 @@ def main() -> None:
         title = f"**`{name}`**" if name.startswith("best-") else f"`{name}` (scripted)"
         rows.append(row(title, sensors, name))
     replace_table("records.md", "records.py", rows)
+    alone = [["Program", "Mean length", "Wins"]]
+    for program in ONE_LINERS:
+        found = gp_snake.simulate(program, games=1000, seed=SEED, jobs=None)
+        alone.append(
+            [f"`{program}`", f"{found.mean_length:.1f}", f"{found.endings['won'] / 1000:.1%}"]
+        )
+    replace_table("records.md", "records.py, on 1,000 games", alone)
 
 
 if __name__ == "__main__":

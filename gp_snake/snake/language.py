@@ -46,6 +46,7 @@ _PUBLISHED = [*TURNS, "proc", *_branches("published")]
 FUNCTION_SETS = {
     **{sensor.function_set: _PUBLISHED + _branches(sensor.function_set) for sensor in SENSORS},
     "ehlis": [*TURNS, "proc", "if-0", "if-1", "if-2", *_branches("ehlis")],
+    "streets": [*TURNS, "proc", "if-long", "if-hungry", *_branches("streets")],
     "conditions": [*TURNS, "proc", "if", *_LOGIC, *(sensor.name for sensor in TABULATED)],
 }
 
@@ -142,14 +143,22 @@ class Dialect:
 
     def check_playable(self, names: Iterable[str], rules: Rules) -> None:
         """Refuse primitives that mean nothing under `rules`."""
-        if rules.width % 2 and rules.height % 2:
-            for name in names:
-                number = self.sensor_number(name)
-                if number is not None and self.sensors[number].function_set == "route":
-                    raise InputError(
-                        f"{name!r} follows a Hamiltonian cycle, and a {rules.width} x "
-                        f"{rules.height} board has none. Make the width or the height even."
-                    )
+        if not (odd_sides := rules.width % 2 + rules.height % 2):
+            return
+        board = f"a {rules.width} x {rules.height} board"
+        for name in names:
+            number = self.sensor_number(name)
+            function_set = number and self.sensors[number].function_set
+            if function_set == "route" and odd_sides == 2:
+                raise InputError(
+                    f"{name!r} follows a Hamiltonian cycle, and {board} has none. Make the width "
+                    "or the height even."
+                )
+            if function_set == "streets":
+                raise InputError(
+                    f"{name!r} needs blocks of 2 x 2 cells, which do not fill {board}. Make the "
+                    "width and the height even."
+                )
 
 
 BUILT_IN = Dialect()

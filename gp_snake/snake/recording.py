@@ -16,7 +16,7 @@ from gp_snake.snake.game import Trace
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.reference import Decision, Player
 from gp_snake.snake.rules import Rules
-from gp_snake.snake.sensors import TABULATED, ehlis, published, route, space
+from gp_snake.snake.sensors import TABULATED, ehlis, published, route, space, streets
 from gp_snake.snake.wording import flow_boxes, question
 
 MAX_MOVES = 200_000
@@ -32,6 +32,8 @@ _LOOKS: dict[Any, str] = {
     **dict.fromkeys([published.danger, published.food_next], "next"),
     **dict.fromkeys([space.tail_reachable, space.most_room], "next"),
     **dict.fromkeys([route.follows_cycle, route.is_shortcut], "next"),
+    **dict.fromkeys([streets.obeys_streets, streets.keeps_to_tree], "next"),
+    **dict.fromkeys([streets.starts_path, streets.starts_detour], "next"),
 }
 
 

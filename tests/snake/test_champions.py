@@ -11,10 +11,11 @@ from gp_snake.snake.programs import find_program
 @pytest.mark.parametrize(
     ("name", "games", "length", "wins"),
     [
-        ("best-standard", 1000, 100, 0),
-        ("best-original", 1000, 100, 0),
+        ("best-standard", 1000, 117, 0),
+        ("best-original", 1000, 103.5, 0),
         ("best-ehlis", 200, 219, 0.9),
         ("best-space", 50, 193, 0),
+        ("best-streets", 30, 365, 0.8),
         ("best-planner", 200, 390, 0.97),
     ],
 )
@@ -28,7 +29,9 @@ def test_a_champion_keeps_its_record_in_its_own_language(name, games, length, wi
     assert {node.name for node in find_program(name).tree} <= set(allowed)
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("configs/records/*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("configs/records/*.yaml")), ids=lambda path: path.stem
+)
 def test_a_record_is_seeded_from_other_records_alone(path):
     config = load_config(path)
     assert config.seed is not None

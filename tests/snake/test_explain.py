@@ -114,7 +114,8 @@ def test_visit_shares():
 
 def test_fingerprints_are_those_of_the_first_release():
     """Users may have stored them."""
-    trees = [random_tree(seed, ALL_FUNCTIONS if seed % 2 else ["published"]) for seed in range(600)]
+    released = ["published", "ehlis", "space", "route", "conditions"]
+    trees = [random_tree(seed, released if seed % 2 else ["published"]) for seed in range(600)]
     prints = [print_of(str(t), PRESETS[name]) for t in trees for name in ("standard", "original")]
     assert hashlib.sha256("".join(prints).encode()).hexdigest()[:16] == "a3f2114c32f95ba8"
 

@@ -43,7 +43,7 @@ def test_the_lit_path_and_the_moves_are_the_reference_players(tree, preset, star
         assert_follows_the_reference(each, Rules(preset, 6, 6, start_length, 25))
 
 
-@pytest.mark.parametrize("name", ["tail-safe", "best-space", "best-planner"])
+@pytest.mark.parametrize("name", ["tail-safe", "best-space", "best-planner", "cell-tree"])
 def test_searching_sensors_are_shown_as_the_reference_answers_them_on_a_full_board(name):
     assert_follows_the_reference(find_program(name).tree, Rules("standard", 6, 6, 3, 60))
 

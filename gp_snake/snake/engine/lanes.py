@@ -151,7 +151,11 @@ def _asker(with_own: bool) -> Callable[[Setup, Arena, Record, int, int, int], in
             clock - lane.deadline + setup.grid.starvation,
             arena.marks,
             arena.stack,
+            arena.links[origin : origin + len(setup.walls)],
+            origin,
+            arena.work,
         )
+        arena.work[0, 0] = 0
         if with_own:
             _note_arrival(arena, lane, pose & TARGET, clock)
         entry = _entry(setup, arena, lane, situation)

@@ -100,6 +100,7 @@ class Arena(NamedTuple):
     row_scale: int  # the rows to a word of a machine
     marks: NDArray[np.int64]  # scratch for sensors
     stack: NDArray[np.int64]
+    work: NDArray[np.int32]
     own: NDArray[np.void]  # one element if users' sensors are asked, else none
     entered: NDArray[np.int64]  # for them: the clock at which the head came to each cell
 

@@ -24,7 +24,7 @@ from gp_snake.snake.engine.own_sensors import OwnSensors
 from gp_snake.snake.engine.percepts import offset_terms, percepts
 from gp_snake.snake.game import UNFINISHED, Trace
 from gp_snake.snake.rules import ENDINGS, TURNS, Cell, Rules
-from gp_snake.snake.sensors.board import grid_of, index_of, walls
+from gp_snake.snake.sensors.board import grid_of, index_of, walls, work_for
 
 LANES = 8
 _WORDS_PER_CACHE_LINE = 16
@@ -112,6 +112,7 @@ class _Play:
             row_scale=4 if way == "table" else MEMO_PER_WORD,
             marks=np.zeros(cells, np.int64),
             stack=np.empty(cells, np.int64),
+            work=work_for(cells if asks else 0),
             own=np.zeros(1, OWN) if batch.own else _NO_OWN,
             entered=np.empty(lanes * cells, np.int64) if batch.own else _NO_CLOCKS,
         )

@@ -37,6 +37,7 @@ class QuickSenses:
         grid, old = self._grid, self._board
         head, tail = index_of(grid, game.head), index_of(grid, game.tail)
         old.blocked[head], old.blocked[tail] = 1, 0
+        old.links[old.head], old.work[0, 0] = head, 0
         return old._replace(
             head=head,
             heading=game.heading,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from gp_snake.plugins.collection import MAX_SENSORS
 from gp_snake.plugins.parts import Part
 from gp_snake.snake.rules import AHEAD, EAST, LEFT, NORTH, RIGHT, SOUTH, WEST
-from gp_snake.snake.sensors import ehlis, published, route, space
+from gp_snake.snake.sensors import ehlis, published, route, space, streets
 
 
 class Sensor(NamedTuple):
@@ -57,6 +57,11 @@ ASKED = [
     *_each_way("cycle", "route", route.follows_cycle, "going {way} follows the cycle"),
     *_each_way("shortcut", "route", route.is_shortcut, "going {way} is a safe shortcut"),
     Sensor("cycle-starves", "route", route.cycle_starves, 0, "the cycle reaches the food too late"),
+    *_each_way("street", "streets", streets.obeys_streets, "going {way} obeys the streets"),
+    *_each_way("tree", "streets", streets.keeps_to_tree, "going {way} keeps to the tree"),
+    *_each_way("path", "streets", streets.starts_path, "going {way} starts the path to the food"),
+    Sensor("cuts-off", "streets", streets.path_cuts_off, 0, "the path would cut a cell off"),
+    *_each_way("detour", "streets", streets.starts_detour, "going {way} starts the detour"),
 ]
 
 SENSORS = TABULATED + ASKED

@@ -11,6 +11,8 @@ from gp_snake.snake.game import Game
 from gp_snake.snake.rules import HEADINGS, Cell, Rules
 from gp_snake.snake.sensors.cycle import hamiltonian_cycle
 
+_WORK_ROWS = 12
+
 
 class Grid(NamedTuple):
     """What is fixed for a rule set. A cell is one index, `(y + 1) * stride + x + 1`.
@@ -27,6 +29,7 @@ class Grid(NamedTuple):
     columns: NDArray[np.int16]  # for each cell, its x
     rows: NDArray[np.int16]  # for each cell, its y
     cycle: NDArray[np.int32]  # for each cell, its place on the Hamiltonian cycle
+    blocks: NDArray[np.int32]  # for each cell, its 2 x 2 block; all the walls are one more block
 
 
 class Board(NamedTuple):
@@ -41,6 +44,9 @@ class Board(NamedTuple):
     hunger: int
     marks: NDArray[np.int64]  # scratch for searches: see `space`
     stack: NDArray[np.int64]
+    links: NDArray[np.uint32]  # for each cell of the body, `origin` plus the next towards the head
+    origin: int
+    work: NDArray[np.int32]  # scratch for `streets`. Each move starts with its first number at 0
 
 
 @inlined
@@ -55,7 +61,7 @@ def index_of(grid: Grid, cell: Cell) -> int:
 
 @functools.lru_cache(maxsize=16)
 def grid_of(rules: Rules) -> Grid:
-    stride = 2 * rules.width + 1
+    stride, across = 2 * rules.width + 1, (rules.width + 1) // 2
     rows, columns = np.divmod(np.arange(stride * (rules.height + 2)), stride)
     grid = Grid(
         rules.width,
@@ -66,7 +72,9 @@ def grid_of(rules: Rules) -> Grid:
         columns=(columns - 1).astype(np.int16),
         rows=(rows - 1).astype(np.int16),
         cycle=np.zeros(len(rows), np.int32),
+        blocks=((rows - 1) // 2 * across + (columns - 1) // 2).astype(np.int32),
     )
+    grid.blocks[walls(grid) == 1] = across * ((rules.height + 1) // 2)
     for place, cell in enumerate(hamiltonian_cycle(rules)):
         grid.cycle[index_of(grid, cell)] = place
     return grid
@@ -78,11 +86,18 @@ def walls(grid: Grid) -> NDArray[np.uint8]:
     return ((x < 0) | (x >= grid.width) | (y < 0) | (y >= grid.height)).astype(np.uint8)
 
 
+def work_for(cells: int) -> NDArray[np.int32]:
+    """A new `Board.work`."""
+    return np.zeros((_WORK_ROWS, cells), np.int32)
+
+
 def board_of(game: Game) -> Board:
     grid = grid_of(game.rules)
     body = [index_of(grid, cell) for cell in game.body]
     blocked = walls(grid)
     blocked[body[:-1]] = 1
+    links = np.zeros(len(blocked), np.uint32)
+    links[body[1:]] = body[:-1]
     return Board(
         grid,
         blocked,
@@ -95,4 +110,7 @@ def board_of(game: Game) -> Board:
         hunger=game.hunger,
         marks=np.zeros(len(blocked), np.int64),
         stack=np.zeros(len(blocked), np.int64),
+        links=links,
+        origin=0,
+        work=work_for(len(blocked)),
     )

@@ -1,0 +1,216 @@
+"""One-way streets, paths along them, and a look ahead at what a path would cut off.
+
+Even rows run west and odd rows east; even columns run south and odd columns north. Every cell then
+has two ways on: one circles its 2 x 2 *block*, and the other leaves it. A block's *parent* is the
+block from which the body first entered it. A snake that keeps to this *tree* of blocks, entering
+only its own block, that block's parent or an empty block, can always follow its tail.
+
+The streets, the tree and the costs are those of Twan van Laarhoven's "cell tree" player. No cycle
+is fixed: the tree is whatever the body has made it.
+"""
+
+from numpy import uint64 as at
+
+from gp_snake.jit import compilable, inlined, signed
+from gp_snake.snake.sensors.board import Board, step
+
+# What a step costs. Going back packs the body tightly, and a new block spreads it out.
+_TO_PARENT, _WITHIN, _TO_NEW = range(3)
+_COSTS = (1000, 1499, 3400)
+_CLOSED, _EMPTY, _ROOT = -1, -1, -2
+_NEVER = 1 << 30
+
+# The rows of `Board.work`. There is a queue for each cost, of cells and of their distances.
+_NOTES, _PARENTS, _DISTANCE, _CAME_FROM, _SNAKE, _TAKEN, _QUEUES, _QUEUED = *range(7), 9
+# The notes: how far this move's working-out has come, what it has found, and the queues' ends.
+_STAGE, _PATH_START, _DETOUR_START, _CUTS_OFF, _FRONTS, _BACKS = *range(5), 7
+_HAS_TREE, _HAS_PATH, _HAS_LOOKED_AHEAD = range(1, 4)
+
+
+@inlined
+def _ways_on(board: Board, cell: int) -> tuple[int, int]:
+    """The next cell along the row, and along the column."""
+    x, y = signed(board.grid.columns[at(cell)]), signed(board.grid.rows[at(cell)])
+    return cell - 1 + 2 * (y & 1), cell + board.grid.stride * (1 - 2 * (x & 1))
+
+
+@inlined
+def _kind_of_step(board: Board, start: int, end: int) -> int:
+    """Which of the costs a step has in the tree, or `_CLOSED`."""
+    here, there = board.grid.blocks[at(start)], board.grid.blocks[at(end)]
+    if there == here:
+        return _WITHIN
+    if board.work[_PARENTS, at(there)] == _EMPTY:
+        return _TO_NEW
+    return _TO_PARENT if board.work[_PARENTS, at(here)] == there else _CLOSED
+
+
+@inlined
+def _grow_tree(board: Board, first: int, end: int) -> None:
+    """Find the parents for a body that lies on `_SNAKE[first:end]`, tail first."""
+    for block in range(board.grid.blocks[0] + 1):  # the walls are the last block
+        board.work[_PARENTS, block] = _EMPTY
+    before = _ROOT
+    for place in range(first, end):
+        block = board.grid.blocks[at(board.work[_SNAKE, at(place)])]
+        if board.work[_PARENTS, at(block)] == _EMPTY:
+            board.work[_PARENTS, at(block)] = before
+        before = block
+
+
+@compilable
+def _find_tree(board: Board) -> None:
+    cell = board.tail
+    for place in range(board.length):
+        board.work[_SNAKE, place] = cell
+        cell = signed(board.links[at(cell)]) - board.origin
+    _grow_tree(board, min(1, board.length - 1), board.length)  # the tail's cell counts as free
+
+
+@inlined
+def _first_step(board: Board, goal: int) -> int:
+    """Of the cheapest path to a cell; 0, which is a wall, if there is none."""
+    if board.work[_DISTANCE, at(goal)] == _NEVER or goal == board.head:
+        return 0
+    while board.work[_CAME_FROM, at(goal)] != board.head:
+        goal = signed(board.work[_CAME_FROM, at(goal)])
+    return goal
+
+
+@inlined
+def _offer_steps(board: Board, cell: int) -> None:
+    """Queue each cell that is now reached more cheaply than before."""
+    work = board.work
+    for other in _ways_on(board, cell):
+        if board.blocked[at(other)]:
+            continue
+        kind = _kind_of_step(board, cell, other)
+        if kind == _CLOSED:
+            continue
+        distance = work[_DISTANCE, at(cell)] + _COSTS[kind]
+        if distance < work[_DISTANCE, at(other)]:
+            work[_DISTANCE, at(other)], work[_CAME_FROM, at(other)] = distance, cell
+            back = at(work[_NOTES, _BACKS + kind])
+            work[_QUEUES + kind, back], work[_QUEUED + kind, back] = other, distance
+            work[_NOTES, _BACKS + kind] += 1
+
+
+@inlined
+def _nearest_queued(board: Board) -> int:
+    """Take it off its queue. 0, which is a wall, if all the queues are empty."""
+    work, least, nearest = board.work, _NEVER, -1
+    for queue in range(len(_COSTS)):
+        front = work[_NOTES, _FRONTS + queue]
+        if front < work[_NOTES, _BACKS + queue] and work[_QUEUED + queue, at(front)] < least:
+            least, nearest = work[_QUEUED + queue, at(front)], queue
+    if nearest < 0:
+        return 0
+    work[_NOTES, _FRONTS + nearest] += 1
+    return signed(work[_QUEUES + nearest, at(work[_NOTES, _FRONTS + nearest] - 1)])
+
+
+@compilable
+def _search_on(board: Board, goal: int) -> None:
+    """Dijkstra's algorithm, until the goal is reached. Each cost's queue stays sorted by itself."""
+    cell = _nearest_queued(board)
+    while cell:
+        _offer_steps(board, cell)
+        cell = 0 if cell == goal else _nearest_queued(board)
+
+
+@compilable
+def _find_path(board: Board) -> None:
+    for place in range(len(board.blocked)):
+        board.work[_DISTANCE, place] = _NEVER
+    for queue in range(len(_COSTS)):
+        board.work[_NOTES, _FRONTS + queue] = board.work[_NOTES, _BACKS + queue] = 0
+    board.work[_DISTANCE, at(board.head)] = 0
+    _offer_steps(board, board.head)
+    _search_on(board, board.food)
+    board.work[_NOTES, _PATH_START] = _first_step(board, board.food)
+
+
+@compilable
+def _look_ahead(board: Board) -> None:
+    """Move the snake along its path to the food, and find the free cells that it cannot reach."""
+    work, steps, cell = board.work, 0, board.food
+    work[_NOTES, _CUTS_OFF] = work[_NOTES, _DETOUR_START] = 0
+    if not work[_NOTES, _PATH_START]:
+        return
+    while cell != board.head:
+        cell, steps = work[_CAME_FROM, at(cell)], steps + 1
+    end, cell = board.length + steps, board.food
+    for place in range(end - 1, board.length - 1, -1):
+        work[_SNAKE, at(place)], cell = cell, work[_CAME_FROM, at(cell)]
+    blocks, walls = board.grid.blocks, board.grid.blocks[0]
+    for place in range(len(blocks)):
+        work[_TAKEN, place] = blocks[place] == walls
+    for place in range(steps, end):
+        work[_TAKEN, at(work[_SNAKE, at(place)])] = 1
+    _grow_tree(board, steps, end)
+    board.stack[0], pending, out_of_reach = board.food, 1, board.grid.width * board.grid.height
+    out_of_reach -= board.length
+    while pending:
+        pending -= 1
+        cell = board.stack[at(pending)]
+        for other in _ways_on(board, cell):
+            if not work[_TAKEN, at(other)] and _kind_of_step(board, cell, other) != _CLOSED:
+                work[_TAKEN, at(other)], board.stack[at(pending)] = 1, other
+                pending, out_of_reach = pending + 1, out_of_reach - 1
+    _grow_tree(board, min(1, board.length - 1), board.length)
+    if out_of_reach:
+        _search_on(board, 0)  # to every cell
+        nearest = 0
+        for cell in range(len(board.blocked)):
+            if not work[_TAKEN, cell] and 0 < work[_DISTANCE, cell] < work[_DISTANCE, at(nearest)]:
+                nearest = cell
+        work[_NOTES, _CUTS_OFF], work[_NOTES, _DETOUR_START] = 1, _first_step(board, nearest)
+
+
+@compilable
+def _work_out(board: Board, stage: int) -> None:
+    """Each stage is worked out once in a move, however many sensors need it."""
+    done = board.work[_NOTES, _STAGE]
+    if done < _HAS_TREE:
+        _find_tree(board)
+    if done < _HAS_PATH <= stage:
+        _find_path(board)
+    if done < _HAS_LOOKED_AHEAD <= stage:
+        _look_ahead(board)
+    board.work[_NOTES, _STAGE] = max(done, stage)
+
+
+@inlined
+def obeys_streets(board: Board, turn: int) -> bool:
+    cell = board.head + step(board, turn)
+    along_row, along_column = _ways_on(board, board.head)
+    return not board.blocked[cell] and (cell == along_row or cell == along_column)  # noqa: SIM109
+
+
+@inlined
+def keeps_to_tree(board: Board, turn: int) -> bool:
+    if not obeys_streets(board, turn):
+        return False
+    _work_out(board, _HAS_TREE)
+    return _kind_of_step(board, board.head, board.head + step(board, turn)) != _CLOSED
+
+
+@inlined
+def starts_path(board: Board, turn: int) -> bool:
+    """Whether the move starts the cheapest path to the food that keeps to the tree."""
+    _work_out(board, _HAS_PATH)
+    return bool(board.work[_NOTES, _PATH_START] == board.head + step(board, turn))
+
+
+@inlined
+def path_cuts_off(board: Board, unused: int) -> bool:
+    """Whether some free cell would be out of reach once the snake has followed that path."""
+    _work_out(board, _HAS_LOOKED_AHEAD)
+    return bool(board.work[_NOTES, _CUTS_OFF])
+
+
+@inlined
+def starts_detour(board: Board, turn: int) -> bool:
+    """Whether the move starts the cheapest path to one of those cells."""
+    _work_out(board, _HAS_LOOKED_AHEAD)
+    return bool(board.work[_NOTES, _DETOUR_START] == board.head + step(board, turn))

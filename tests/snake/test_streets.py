@@ -1,0 +1,96 @@
+"""The streets' sensors, against their definitions written out plainly."""
+
+import heapq
+from itertools import product
+
+import pytest
+
+import gp_snake
+from gp_snake.snake.game import Game, food_candidates
+from gp_snake.snake.language import BUILT_IN
+from gp_snake.snake.programs import find_program
+from gp_snake.snake.reference import Player, sense
+from gp_snake.snake.rules import TURNS, Rules
+
+WAYS = {"left": TURNS["l"], "ahead": TURNS["f"], "right": TURNS["r"]}
+
+
+def block(cell):
+    return cell[0] // 2, cell[1] // 2
+
+
+def streets_from(cell):
+    x, y = cell
+    return [(x + 1 if y % 2 else x - 1, y), (x, y - 1 if x % 2 else y + 1)]
+
+
+def costs_from(start, body, game):
+    """Of the cheapest path to each cell in reach, with the cell before it. `body` is head first."""
+    taken, parents, before = list(body)[:-1], {}, None
+    for cell in reversed(taken):
+        parents.setdefault(block(cell), before)
+        before = block(cell)
+    found, pending = {}, [(0, start, None)]
+    while pending:
+        cost, cell, came_from = heapq.heappop(pending)
+        if found.setdefault(cell, (cost, came_from)) != (cost, came_from):
+            continue
+        for other in streets_from(cell):
+            here, there = block(cell), block(other)
+            step = 1499 if there == here else 3400 if there not in parents else None
+            step = step or (1000 if parents.get(here) == there else None)
+            if step and other not in taken and other not in found and not game.is_wall(other):
+                heapq.heappush(pending, (cost + step, other, cell))
+    return found
+
+
+def holding(name, game):
+    numbers = {way: BUILT_IN.conditions[f"{name}-{way}"] for way in WAYS}
+    return [game.neighbour(WAYS[way]) for way, n in numbers.items() if sense(n, game)]
+
+
+def is_on_a_cheapest_path(first, goal, game):
+    """With the tree as it is now."""
+    now, then = (costs_from(start, game.body, game) for start in (game.head, first))
+    return goal in then and now[first][0] + then[goal][0] == now[goal][0]
+
+
+@pytest.mark.parametrize("number", range(3))
+def test_each_sensor_means_what_the_docs_say(number):
+    rules, detours = Rules("standard", 8, 8, 3, 100), 0
+    game = Game(rules, food_candidates(rules, 1, number))
+    for move in Player(find_program("cell-tree").tree).moves(game):
+        costs, taken = costs_from(game.head, game.body, game), list(game.body)[:-1]
+        open_ways = [c for c in streets_from(game.head) if c not in taken and not game.is_wall(c)]
+        assert sorted(holding("street", game)) == sorted(open_ways)
+        assert set(holding("tree", game)) == {c for c, (_, by) in costs.items() if by == game.head}
+        path = holding("path", game)
+        assert len(path) == (game.food in costs)
+        assert all(is_on_a_cheapest_path(first, game.food, game) for first in path)
+        cuts_off = sense(BUILT_IN.conditions["cuts-off"], game)
+        if detour := holding("detour", game):
+            detours += 1
+            assert cuts_off and detour[0] in holding("tree", game)
+        if path == [game.food]:  # there is only one such path, so its end is known
+            body = [game.food, *game.body]
+            free = set(product(range(8), repeat=2)) - set(body[:-1])
+            assert cuts_off == bool(free - set(costs_from(game.food, body, game)))
+        game.move(TURNS[move])
+        if game.ending:
+            break
+    assert (game.ending, detours > 0) == ("won", True)
+
+
+def test_a_snake_that_keeps_to_the_tree_never_crashes():
+    rules = {"width": 8, "height": 8, "starvation": 1000}
+    for program in (
+        "(if-tree-ahead f (if-tree-left l r))",
+        "(if-tree-right r (if-tree-ahead f l))",
+    ):
+        endings = gp_snake.simulate(program, rules=rules, games=200).endings
+        assert endings["wall"] + endings["body"] == 0
+
+
+def test_the_streets_refuse_a_board_with_an_odd_side():
+    with pytest.raises(gp_snake.InputError, match="width and the height even"):
+        gp_snake.simulate("cell-tree", rules="ehlis")
