@@ -62,6 +62,7 @@ def test_its_champion_plays_and_is_not_taken_for_a_snake(finished_run):
         ({"rules": {"size": 5, "k": 6}}, "do not fit"),
         ({"rules": {"width": 9}}, "unknown key 'rules.width'"),
         ({"fitness": {"games": 2, "opponents": [1, 2]}}, "do not reach every opponent"),
+        ({"fitness": {"opponents": [1, 2]}, "champion": {"held_out": 2}}, "reach every opponent"),
         ({"fitness": {"opponents": ["nowhere.sexp"]}}, "no file"),
         ({"functions": ["add", "1"]}, "at least one count"),
         ({"functions": ["my-two", "if"]}, "conditions need"),
@@ -77,7 +78,7 @@ def test_a_config_trains_against_several_opponents_and_keeps_their_text():
     shutil.copy(SAMPLE / "champion.sexp", "configs/earlier.sexp")
     opponents = "[{depth: 1, weight: 2}, 2, earlier.sexp]"
     Path("configs/mixed.yaml").write_text(
-        f"extends: {SAMPLE}/config.yaml\ngenerations: 1\nchampion: {{held_out: 16}}\n"
+        f"extends: {SAMPLE}/config.yaml\ngenerations: 1\nchampion: {{games: 8, held_out: 16}}\n"
         f"fitness: {{games: 8, depth: 1, opponents: {opponents}}}"
     )
     run = gp_snake.evolve("configs/mixed.yaml", out="run")

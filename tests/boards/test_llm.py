@@ -43,6 +43,13 @@ def ask(url, options="", heard=None, **terms):
         "**MOVE: i9** \u2014 it blocks h8",
         "MOVE: i9, because it threatens j10.",
         "MOVE: i9 blocking the diagonal",
+        "MOVE: i9 - no threats yet",
+        "MOVE: i9 blocks h8, and I win",
+        "MOVE: i9(centre)\u3002",
+        "MOVE: a1 - wait, that is taken. MOVE: i9",
+        "MOVE: a1\nThat loses. Final MOVE: i9",
+        "MOVE:\n$$\n\\boxed{i9}\n$$",
+        r"If I play \boxed{a1} I lose, so \boxed{i9}",
         r"MOVE: $\boxed{i9}$",
         r"MOVE: \(\boxed{\text{i9}}\)",
         r"So the answer is $\boxed{i9}$.",
@@ -64,6 +71,11 @@ def test_an_answer_is_read_as_models_write_it(answer):
         "MOVE: h8, h9",
         "MOVE: h8, or maybe h9",
         "MOVE: h8 - h9",
+        "MOVE: a1. Actually, b2 is better.",
+        "MOVE: a1, sorry, I mean b2",
+        "MOVE: a1, maybe b2",
+        "MOVE: a1 (no, b2)",
+        "MOVE: h1, 2",
     ],
 )
 def test_no_move_is_guessed(answer):
@@ -109,6 +121,38 @@ def test_each_failure_has_its_own_message(reply, message, requests):
     with chat_server(reply) as server, pytest.raises(Forfeit, match=message):
         ask(server.url)
     assert len(server.requests) == requests
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        'data: {"object": "error", "message": "Full"}',
+        'event: error\ndata: {"message": "Full"}',
+        'error: {"message": "Full"}',
+    ],
+)
+def test_an_answer_that_an_error_breaks_off_is_not_played(fault):
+    def reply(handler):
+        says("MOVE: h1", finish=None)(handler)
+        handler.wfile.write(f"{fault}\n\ndata: [DONE]\n\n".encode())
+
+    with chat_server(reply) as server, pytest.raises(Forfeit, match="mid-answer: Full"):
+        ask(server.url)
+
+
+def test_part_of_a_key_in_an_answer_is_not_shown():
+    heard = []
+    with (
+        chat_server(says("Bad key ", KEY[:9], KEY[9:18], "...")) as server,
+        pytest.raises(Forfeit) as forfeit,
+    ):
+        ask(server.url, heard=heard)
+    assert KEY[:10] not in "".join(heard) + str(forfeit.value)
+
+
+def test_a_rate_limit_does_not_use_up_the_tries_for_an_overload():
+    with chat_server(fails(429), fails(503), fails(503), says("MOVE: a1")) as server:
+        assert ask(server.url) == "a1"
 
 
 def test_a_stream_that_is_done_without_a_reason_is_complete():

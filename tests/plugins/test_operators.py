@@ -265,6 +265,6 @@ def test_a_closure_or_partial_with_other_values_is_another_function(caplog):
 
 
 def test_operators_are_tried_on_the_trees_that_the_run_starts_from():
-    tiny = {"population": 4, "generations": 2, "champion": {"games": 2, "held_out": 2}}
+    tiny = {"population": 4, "generations": 2, "champion": {"games": 6, "held_out": 6}}
     config = ROOT / "configs/records/gomoku-weights-1.yaml"
     assert len(gp_snake.evolve(config, fitness={"games": 6}, **tiny).champion) == 71

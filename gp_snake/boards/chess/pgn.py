@@ -8,7 +8,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import chess
 
@@ -21,16 +21,24 @@ _TAG = re.compile(r'\[\s*(\w+)\s+["“](.*?)["”]\s*\](?=\s*(?:$|[\[\d{;]))')
 _TAGS_USED = {"event", "whiteelo", "blackelo", "variant", "fen"}
 # Old collections write a result in many ways, and do not always leave a space before it.
 _TO, _HALF = r"\s*[-:\u2010-\u2014\u2212]\s*", r"(?:1/2|½|0[.,]5)"
-_RESULT = rf"1{_TO}[0O]|[0O]{_TO}1|{_HALF}(?:{_TO}{_HALF})?|\*"
-_JOINED_MOVE = rf"[\w:-]{{0,5}}?(?:[a-h][1-8](?:=?[QRBN])?|[O0]-[O0])[+#!?]*(?=\d+\.|{_RESULT})"
+_SCORE = rf"1{_TO}[0O]|[0O]{_TO}1|{_HALF}(?:{_TO}{_HALF})?"
+_RESULT = rf"{_SCORE}|\*"
+# The Nc6 of "Nc63.Bc4" or "Nc60-1".
+_JOINED_MOVE = rf"[\w:-]{{0,5}}?(?:[a-h][1-8](?:=?[QRBN])?|[O0]-[O0])[+#!?]*(?=\d+\.|{_SCORE})"
 _TOKEN = re.compile(
     rf"(?P<result>{_RESULT})|{_JOINED_MOVE}|[{{}}();]|\$\d+|\d*\s*[.…]+|\d+(?=[a-hKQRBNO])|[^\s{{}}();$]+"
 )
+# What stands between moves and is none: "$1", "12...", "+-", "resigns".
 _REMARK = re.compile(
     r"\$\d+|\d*\s*[.…]*|[-+=/±∓∞]{1,3}(?<!--)|N|(?i:e\.?p|ch|(?:check|stale)?mate|white|black"
-    r"|resign(?:s|ed)|wins|drawn?|agreed)"
+    r"|resign(?:s|ed)|wins|won|lost|on|time|drawn?|agreed)"
 )
-_PROMOTION = re.compile(r"(?<=[a-h][18])(?:\(([QRBN])\)|/([QRBN]))")
+_REPAIRS: list[tuple[re.Pattern[str], Any]] = [
+    (re.compile(r"(?<=[a-h][18])(?:\(([QRBN])\)|/([QRBN]))"), r"=\1\2"),  # e8(Q), e8/Q
+    (re.compile(rf"(?<=[\w+#]);(?=\s*(?:\d+\.|{_SCORE}))"), " "),  # "e5; 2. Nf3" has no comment
+    (re.compile(r"(?<=\.)\s*N\s+(?=[a-h][1-8])"), " N"),  # "2. N f3" is no novelty
+    (re.compile(r"\bO - O( - O)?\b"), lambda found: found[0].replace(" ", "")),
+]
 _SUFFIX = re.compile(r"(?<=[1-8])(?:e\.?p|ch|mate)$")
 _ORDINARY = {"", "standard", "chess", "normal", "classical", "from position"}
 
@@ -104,6 +112,8 @@ class _Scribe:
 
     def read(self, line: str) -> Iterator[Score]:
         line = line.replace("\ufeff", "").replace("\x1a", "").strip()  # DOS ended a file with 1A
+        for untidy, tidy in _REPAIRS:
+            line = untidy.sub(tidy, line)
         while line and (self.in_comment or not line.startswith("%")):
             if (tag := _TAG.match(line)) and (not self.in_comment or tag[1] == "Event"):
                 name = tag[1].lower()
@@ -120,7 +130,7 @@ class _Scribe:
 
     def _movetext(self, line: str) -> str | None:
         """If a result ends the game, what follows it on the line."""
-        line, at = _PROMOTION.sub(r"=\1\2", line), 0
+        at = 0
         while True:
             if self.in_comment:
                 if not (at := line.find("}", at) + 1):

@@ -134,6 +134,19 @@ class GomokuConfig(Config):
             )
         return fitness
 
+    @field_validator("champion")
+    @classmethod
+    def _the_champion_meets_them_too(
+        cls, given: GomokuChampion, info: ValidationInfo
+    ) -> GomokuChampion:
+        fitness = info.data.get("fitness")
+        needed = 2 * len(fitness.turns) if fitness and fitness.opponents else 0
+        if min(given.games, given.held_out) < needed:
+            raise ValueError(
+                f"games and held_out must be at least {needed}, to reach every opponent"
+            )
+        return given
+
     def with_programs_read(self, text_of: Callable[[str], str]) -> Self:
         opponents = [
             each

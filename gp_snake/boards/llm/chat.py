@@ -5,7 +5,7 @@ import json
 import queue
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, count
+from itertools import chain
 from threading import Event, Thread
 from typing import Any
 
@@ -13,7 +13,7 @@ import openai
 
 from gp_snake.boards.llm.censor import Censor
 from gp_snake.boards.llm.services import Service
-from gp_snake.boards.llm.troubles import in_words, wait_for
+from gp_snake.boards.llm.troubles import Patience, in_words
 from gp_snake.boards.players.player import Forfeit, Turn
 
 MAX_CHARACTERS = 1_000_000
@@ -52,16 +52,26 @@ def _lines(pieces: Iterable[bytes]) -> Iterator[str]:
 
 def _chunks(lines: Iterable[str], request: Any) -> Iterator[dict[str, Any] | None]:
     """The events of a stream, with None for its `[DONE]`, which the library's own reader hides."""
+    is_error, other_text = False, ""
     for line in lines:
-        if not line.startswith(("data:", "{")):  # a bare object can only be an error
-            continue
-        if (data := line.removeprefix("data:").strip()) == "[DONE]":
+        field, _, data = (part.strip() for part in line.partition(":"))
+        if field == "event":
+            is_error = data == "error"
+        elif field not in ("data", "error"):
+            other_text = (other_text + line * bool(field))[:10_000]  # without a field, a comment
+        elif data == "[DONE]":
             yield None
             return
-        chunk = json.loads(data) if data else {}
-        if body := chunk.get("error") or (chunk if chunk.get("detail") else None):
+        elif data:
+            chunk = json.loads(data)
+            says_so = chunk.get("error") or chunk.get("detail") or chunk.get("object") == "error"
+            if is_error or field == "error" or says_so:
+                raise openai.APIError("", request, body=chunk.get("error") or chunk)
+            yield chunk
+    if other_text.startswith("{"):  # no stream at all, but perhaps a reason
+        body = json.loads(other_text)
+        if body := body.get("error") or body.get("detail"):
             raise openai.APIError("", request, body=body)
-        yield chunk if line.startswith("data:") else {}
 
 
 def _stream(
@@ -128,7 +138,8 @@ def ask(
     with contextlib.ExitStack() as stack:
         client = stack.enter_context(_client(service, key, seconds))
         stack.callback(stop.set)
-        for attempt in count():
+        patience = Patience(service)
+        while True:
             pieces, answer, length = _stream(client, service, prompt, options, stop), "", 0
             while isinstance(piece := next_piece(pieces), tuple):
                 gap = "\n\n" if piece[1] and length and not answer else ""
@@ -141,7 +152,7 @@ def ask(
                 return censor.whole(answer)
             if isinstance(piece, NoAnswer):
                 raise NoAnswer(censor.complaint(piece))
-            wait = wait_for(piece, service, attempt)
+            wait = patience.wait_for(piece)
             if wait is None or wait >= turn.seconds_left(seconds):
                 break
             turn.narrate(f"[The service is busy. Trying again in {wait:.3g} s.]\n")

@@ -1,5 +1,6 @@
 """`llm`: a language model is shown the game, and its answer is played or refused, never mended."""
 
+import contextlib
 import re
 
 from gp_snake.boards.game import Game
@@ -9,20 +10,22 @@ from gp_snake.boards.players.player import Decision, Forfeit, Turn
 from gp_snake.errors import InputError, quoted
 
 _MOST_MOVES_LISTED = 100
-_COLON = r"[*\s]*[:\uff1a][*\s]*"
-_NAMED_MOVES = [  # the surest form first: "my next move: ..." in the prose must not count
-    re.compile(rf"^[\W_]*(?:final )?move{_COLON}(.+)", re.IGNORECASE | re.MULTILINE),
-    re.compile(rf"\bMOVE{_COLON}(.+)"),
-    re.compile(r'"move"\s*:\s*"(.+?)"'),
-    re.compile(r"(\\boxed\{.+\})\W*\Z"),
-]
-_DECORATION = "*_`\"'<>[](){}.!$ \t\r"
+_COLON = r"[*\s]*[:\uff1a][*\s$]*"
+# "My next move: ..." in the prose must not count, so only MOVE in capitals may stand in mid-line.
+_MOVE_LINE = re.compile(rf"(?:^[^\w\n]*(?i:(?:final )?move)|\bMOVE){_COLON}(?=(.+))", re.MULTILINE)
+_IN_JSON = re.compile(r'"move"\s*:\s*"(.+?)"')
+_BOXED_AT_THE_END = re.compile(r"(\\boxed\{(?:[^{}]|\{[^{}]*\})*\})\W*\Z")
+_DECORATION = "*_`\"'<>[]{}.!$ \t\r\u3002"
 _LATEX = re.compile(r"\\[a-zA-Z]+|\\[()\[\],; ]|[{}$]")
 # Where a remark on the move begins, as in "a1 - blocks the line".
 _REMARK = re.compile(
-    r"\s[-\u2013]+\s|\u2014|[,;:.!][*_`]*\s|\s(?=(?:because|since|to|which|as|\w+ing)\s)"
+    r"\s[-\u2013]+\s|[\u2014\u3002\uff0c]|\s*\(|[,;:.!][*_`]*\s|\s(?=(?:because|since|to)\s)"
 )
-_ANOTHER_MOVE = re.compile(r"\W*(or|and|then|no|[KQRBN]?x?[a-z]\d{1,2})\b", re.IGNORECASE)
+_MOVE_LIKE = re.compile(r"\b[KQRBN]?x?[a-z]\d{1,2}\b")
+_SECOND_THOUGHT = re.compile(r"\b(wait|sorry|oops|actually|correction|i mean)\b", re.IGNORECASE)
+_ALTERNATIVE = re.compile(
+    r"^\W*\w+\d|\b(or|no|maybe|perhaps|instead|rather|better)\b", re.IGNORECASE
+)
 
 
 def prompt_for(game: Game) -> str:
@@ -38,24 +41,33 @@ def prompt_for(game: Game) -> str:
 
 
 def _named_move(text: str, game: Game) -> str:
-    """The move may have a remark after it, unless that goes on with another move."""
-    text = _LATEX.sub("", text[:1000]).strip().partition(" (")[0].strip(_DECORATION)
-    try:
-        return game.read_move(text)
-    except InputError:
-        move, *remark = _REMARK.split(text, maxsplit=1)
-        if not remark or _ANOTHER_MOVE.match(remark[0]):
-            raise
-        return game.read_move(move.strip(_DECORATION))
+    """The move may have a remark after it, unless that takes it back or offers another."""
+    text = _LATEX.sub("", text[:1000]).strip(_DECORATION).lstrip("(")
+    if not re.search(r"[a-z]\d\W+\d", text):  # "h1, 2" is not h12
+        with contextlib.suppress(InputError):
+            return game.read_move(text.rstrip(")"))
+    written, *remarks = _REMARK.split(text, maxsplit=1)
+    if game.name != "chess":  # where "f3 with the knight" is not the move f3
+        written, _, rest = written.partition(" ")
+        remarks = [rest, *remarks]
+    written, remark = written.strip(_DECORATION), " ".join(remarks).strip()
+    move, others = game.read_move(written), set(_MOVE_LIKE.findall(remark)) - {written}
+    if (
+        remark.isdecimal()
+        or _SECOND_THOUGHT.search(remark)
+        or (others and _ALTERNATIVE.search(remark))
+    ):
+        raise InputError(f"{quoted(text, 60)} does not name one move for certain.")
+    return move
 
 
 def move_in(answer: str, game: Game) -> str:
     """The last move that is named as such, or an answer that is nothing but a move."""
-    answer = answer.rpartition("</think>")[2].partition("<think>")[0].strip()
-    for form in _NAMED_MOVES:
+    answer = answer.rpartition("</think>")[2].partition("<think>")[0].strip()[-10_000:]
+    for form in (_MOVE_LINE, _IN_JSON, _BOXED_AT_THE_END):
         if named := form.findall(answer):
             return _named_move(named[-1], game)
-    if re.fullmatch(r"\S{2,8}", bare := answer.strip(_DECORATION)):
+    if re.fullmatch(r"\S{2,8}", bare := answer.strip(_DECORATION + "()")):
         return game.read_move(bare)
     raise InputError(f"There is no line MOVE: <your move> in {quoted(answer, 60)}.")
 

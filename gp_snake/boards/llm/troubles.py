@@ -20,6 +20,11 @@ def _lacks_credit(error: openai.APIError, service: Service) -> bool:
     return getattr(error, "status_code", 0) == 402 or error.code in words or error.type in words
 
 
+def _status(error: openai.APIError) -> int:
+    """A rate limit may also be told inside a stream that began well."""
+    return getattr(error, "status_code", 429 if str(error.code) == "429" else 0)
+
+
 def _own_words(body: object) -> object:
     """Servers put them under one of several names, and sometimes in a list."""
     if isinstance(body, list) and body:
@@ -37,14 +42,16 @@ def in_words(error: Exception, service: Service, censor: Censor) -> str:
         return f"{service.url} cannot be reached, or the connection broke"
     if not isinstance(error, openai.APIError):
         return f"the answer from {service.url} broke off, or is not in the chat protocol"
-    status, said = getattr(error, "status_code", 0), _own_words(error.body)
+    status, said = _status(error), _own_words(error.body)
     if _lacks_credit(error, service):
         return f"the account at {service.url} has no credit left"
     if status == 401 and not censor.key:
         return f"{service.url} needs a key, and none is set for that address"
     if status == 401:
         advice = ". A key works only in its own region" if is_qwen(service.url) else ""
-        return f"{service.url} did not accept the key{advice}"
+        has_detail = isinstance(error.body, dict) and "detail" in error.body
+        words = f" ({censor.complaint(said)})" if has_detail else ""  # a message quotes the key
+        return f"{service.url} did not accept the key{words}{advice}"
     if status == 429:
         words = f" ({censor.complaint(said)})" if said else ""
         return f"{service.url} stayed at its rate limit for longer than the move may take{words}"
@@ -62,14 +69,23 @@ def _retry_after(text: str) -> float | None:
     return None
 
 
-def wait_for(error: Exception, service: Service, attempt: int) -> float | None:
-    """Seconds until it is worth another try, if it is. The move's time is the caller's to keep."""
-    if not isinstance(error, openai.APIStatusError) or _lacks_credit(error, service):
+class Patience:
+    """For one answer. The move's time is the caller's to keep."""
+
+    def __init__(self, service: Service) -> None:
+        self._service, self._limits, self._overloads = service, 0, 0
+
+    def wait_for(self, error: Exception) -> float | None:
+        """Seconds until it is worth another try, if it is."""
+        if not isinstance(error, openai.APIError) or _lacks_credit(error, self._service):
+            return None
+        headers = error.response.headers if isinstance(error, openai.APIStatusError) else {}
+        asked, status = _retry_after(headers.get("retry-after", "")), _status(error)
+        if status == 429:  # a limit for each minute may ask for one second, over and over
+            guess = min(2.0 ** min(self._limits, 10), _LONGEST_GUESS)
+            self._limits += 1
+            return guess if asked is None else max(asked, guess if self._limits > 1 else 0)
+        if status in (500, 502, 503, 504, 529) and self._overloads < _OVERLOAD_RETRIES:
+            self._overloads += 1
+            return float(self._overloads) if asked is None else asked
         return None
-    asked = _retry_after(error.response.headers.get("retry-after", ""))
-    guess = min(2.0 ** min(attempt, 10), _LONGEST_GUESS)
-    if error.status_code == 429:  # a limit for each minute may ask for one second, over and over
-        return guess if asked is None else max(asked, guess if attempt else 0)
-    if error.status_code in (500, 502, 503, 504, 529) and attempt < _OVERLOAD_RETRIES:
-        return guess if asked is None else asked
-    return None

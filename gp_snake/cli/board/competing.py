@@ -44,6 +44,8 @@ def _pair_facts(event: RoundRobin, pair: Pair, records: Sequence[Record]) -> dic
 
 
 def _standings(event: RoundRobin, played: Played) -> list[dict[str, Any]]:
+    if len(played) < len(event.pairs):  # ratings need every pair to have met
+        return []
     results = {pair: contests.results_of(records) for pair, records in played.items()}
     rows = []
     for index, elo in enumerate(ratings.ratings(len(event.players), results)):
@@ -128,7 +130,7 @@ def league_text(event: RoundRobin, played: Played) -> str:
     for item in played.items():
         facts = _pair_facts(event, *item)
         matches.append([*facts["players"], _score_words(facts)])
-    return f"{aligned(table)}\n\n{aligned(matches)}"
+    return "\n\n".join(aligned(rows) for rows in (table, matches) if len(rows) > 1)
 
 
 def _warn(event: RoundRobin, played: Played) -> None:
@@ -174,9 +176,9 @@ def _conclude(
         if save:
             contests.save_games(save, contests.saved_games(event, played))
     finally:
-        if all(played.values()):  # ratings need every pair to have met
-            print(report(event, played), flush=True)
-            _warn(event, played)
+        met = {pair: records for pair, records in played.items() if records}
+        print(report(event, met), flush=True)
+        _warn(event, met)
     if games < event.total:
         kept = f", and are saved in {save}" if save else ""
         print(f"Only {games:,} of {event.total:,} games were finished{kept}.", file=sys.stderr)

@@ -160,6 +160,8 @@ def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
             keys.save(url, setting.key or "")
         elif before in stored and url not in stored and urlsplit(before)[:2] == urlsplit(url)[:2]:
             keys.save(url, stored[before])  # only the path was corrected. No other server gets it
+            if sum(each["url"] == before for each in services().values()) == 1:
+                keys.save(before, "")
         chosen = {"url": url, "model": setting.model.strip()}
         # Only what differs is kept, so that a later release's preset takes effect.
         own = {key: value for key, value in chosen.items() if value != getattr(preset, key)}

@@ -65,6 +65,7 @@ def test_a_file_as_people_save_it_gives_the_same_positions(content):
         ),
         *(f"{OPENING} 4. {end}" for end in ["O-O1-0", "0-00-1", "o-o *", "OO White resigns 0-1"]),
         "1. e4 e5 2. Nf3 {so far} 2. ...Nc6 3. Bc4 ... Bc5 4. O-O 1-0\x1a",
+        "1. e4, e5; 2. N f3, Nc6;\n3. Bc4, Bc5; 4. O - O; 1-0 time",
         "1.e4 e52.Nf3 Nc63.Bc4 Bc54.O-O1/2",
         "1e4, e5, 2Nf3, Nc6. 3 Bc4 Bc5 4 O-O draw",
     ],

@@ -51,9 +51,9 @@ export async function linkTo(id, { isReplay, paceMs, signal, onView }) {
   schedule();
   return {
     first: view,
-    // Each click on Undo waits its turn. Anything else was meant for a position that is changing.
+    // Actions wait their turn. A move is dropped instead, as its position is just changing.
     act(action, body = {}) {
-      if (isReplay || (actionsWaiting && action !== "undo")) return;
+      if (isReplay || (actionsWaiting && ["move", "think"].includes(action))) return;
       actionsWaiting += 1;
       shown = null;
       notify(null);

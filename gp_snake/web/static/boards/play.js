@@ -123,7 +123,7 @@ export async function playScreen(signal, id, replay) {
     status.classList.toggle("thinking", !isReplay && isLive && isMachineTurn(view) && !view.trouble && (view.thinking || !view.paused));
     setText(trouble, view.trouble ?? "");
     trouble.hidden = retry.hidden = !view.trouble || isReplay;
-    stop.hidden = !hasPerson || !view.thinking;
+    stop.hidden = isReplay || !view.thinking || !(hasPerson || view.paused);
     goOn.hidden = resign.disabled = Boolean(view.verdict);
     undo.disabled = !view.can_undo;
     setText(pause, view.paused ? "Resume" : "Pause");
@@ -136,15 +136,18 @@ export async function playScreen(signal, id, replay) {
     drawMoves();
   }
 
-  const resizing = new ResizeObserver(showCurrentMove); // the list has no height until it is on the page
+  const resizing = new ResizeObserver(() => { // neither list has a height until it is on the page
+    showCurrentMove();
+    reasoning.scrollTop = reasoning.scrollHeight;
+  });
   resizing.observe(moves);
   signal.addEventListener("abort", () => resizing.disconnect());
   draw(view);
   return html("div", { class: "play" },
     board.element,
     html("section", { class: "card" },
-      html("ul", { class: "seats" }, seats), status, trouble, reasoning,
-      html("div", { class: "buttons" }, isReplay ? goOn : [retry, undo, pause, step, resign, exportLink(view.id), stop], isReplay && exportLink(view.id)),
+      html("ul", { class: "seats" }, seats), html("div", { class: "doing" }, status, stop), trouble, reasoning,
+      html("div", { class: "buttons" }, isReplay ? goOn : [retry, undo, pause, step, resign, exportLink(view.id)], isReplay && exportLink(view.id)),
       html("div", { class: "replay" },
         go("«", "First position", () => 0), go("‹", "Previous move", (n) => n - 1), scrub,
         go("›", "Next move", (n) => n + 1), go("»", "Latest position", () => view.moves.length)),
