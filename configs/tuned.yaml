@@ -1,4 +1,4 @@
-# The strongest search we know for the published language.
+# A general search, which assumes nothing about the sensors. With the published nine, `strides` beats it.
 extends: standard
 population: 3000
 generations: 1200

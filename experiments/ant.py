@@ -38,8 +38,8 @@ def trail() -> NDArray[np.bool_]:
 
 
 @njit  # type: ignore[untyped-decorator]
-def forage(codes: NDArray[np.int64], food: NDArray[np.bool_], steps: int) -> tuple[int, int]:
-    """The pellets eaten and the steps spent. `codes` is a tree in prefix order."""
+def links(codes: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """For each node of a tree in prefix order: where its subtree ends, and what runs after it."""
     ends = np.empty(len(codes), np.int64)  # just past each node's subtree
     for node in range(len(codes) - 1, -1, -1):
         ends[node] = node + 1
@@ -54,7 +54,13 @@ def forage(codes: NDArray[np.int64], food: NDArray[np.bool_], steps: int) -> tup
             is_followed = codes[node] != IF_FOOD_AHEAD and ends[child] < ends[node]
             after[child] = ends[child] if is_followed else after[node]
             child = ends[child]
+    return ends, after
 
+
+@njit  # type: ignore[untyped-decorator]
+def forage(codes: NDArray[np.int64], food: NDArray[np.bool_], steps: int) -> tuple[int, int]:
+    """The pellets eaten and the steps spent. `codes` is a tree in prefix order."""
+    ends, after = links(codes)
     food = food.copy()
     x = y = dy = node = eaten = spent = 0
     dx = 1

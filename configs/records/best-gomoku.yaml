@@ -1,9 +1,9 @@
-# At last at depth 3, where a game costs ten times as much. Depth 4 is never trained on.
-extends: gomoku-weights-1.yaml
-initialisation: {name: seeded, run: results/gomoku-weights-2}
-population: 30
-generations: 14
-fitness:
-  games: 64
-  opponents: [2, 3]
-champion: {games: 800, held_out: 400}
+# Makes gomoku-depth-2.sexp, an opponent of later runs. Today's champion is from gomoku-weights-3.yaml.
+extends: gomoku
+seed: 101
+initialisation: {name: seeded, run: results/gomoku-1}
+generations: 40
+population: 80
+fitness: {games: 40}
+max_size: 120
+champion: {games: 1000}

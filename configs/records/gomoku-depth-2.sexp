@@ -1,4 +1,4 @@
-; An earlier champion, evolved from configs/gomoku.yaml against minimax at depth 2 alone.
+; An earlier champion, which best-gomoku.yaml makes against minimax at depth 2 alone.
 ; format: 1
 ; rules: gomoku
 (sub (add their-four (sub (add (sub (add (add (sub (add my-four (sub my-three (mul 10 their-open-four))) 3) (add (sub (add (add (sub (add (mul my-four their-open-three) my-open-two) (add (sub (mul my-three (sub my-three my-open-four)) my-three) their-four)) (add my-four my-four)) (add (add (add my-four their-open-four) (mul (add (add my-open-three (add my-four 10)) my-four) (sub (add (sub my-four their-open-four) 10) (sub (mul my-three (sub my-three my-open-four)) my-three)))) their-open-four)) (add their-four their-open-two)) their-open-four)) (sub (add my-four (sub (add (add my-open-three (sub (add (sub my-three my-open-four) (add 3 10)) (add their-four 3))) (sub (add 10 (sub their-open-four (add their-open-four their-open-three))) their-open-four)) (mul 3 their-open-four))) 3)) my-open-three) my-three) their-four)) their-open-four)

@@ -1,5 +1,6 @@
 """The contract between a problem and all that evolves, stores, compares and draws its programs."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,8 +9,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from deap import gp
 
+from gp_snake.gp.encoding import Encoding
 from gp_snake.gp.exhibit import Exhibit, outline
-from gp_snake.gp.language import Tree
+from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.scores import Floats, Scores
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.parallel.workers import Workers
@@ -71,6 +73,16 @@ class Problem(ABC):
     def weight_kinds(self) -> set[str]:
         """The keys of the config's `node_weights` that some node of `primitive_set` comes under."""
         return set()
+
+    @functools.cached_property
+    def alphabet(self) -> Sequence[Node]:
+        """The nodes of `primitive_set`. Trees packed by this very list need no repacking."""
+        return list(self.primitive_set.mapping.values())
+
+    @property
+    def encoding(self) -> Encoding:
+        """The form in which programs are bred."""
+        return Encoding()
 
     @abstractmethod
     def parse(self, text: str, source: str = "The program") -> Tree:

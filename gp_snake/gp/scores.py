@@ -22,13 +22,23 @@ class Scores:
     """The number of nodes."""
     behaviours: Indices
     """Individuals that have the same number here play alike."""
+    styles: Floats | None = None
+    """A measure of the way of playing, good or bad, of at least 1; None if the problem has none.
+
+    In Snake it is 1 + time / (food + 1), which is about the moves taken for each food.
+    """
 
     def __len__(self) -> int:
         return len(self.log_fitness)
 
     def take(self, rows: Indices) -> "Scores":
+        styles = None if self.styles is None else self.styles[rows]
         return Scores(
-            self.log_fitness[rows], self.cases[rows], self.sizes[rows], self.behaviours[rows]
+            self.log_fitness[rows],
+            self.cases[rows],
+            self.sizes[rows],
+            self.behaviours[rows],
+            styles,
         )
 
 

@@ -181,6 +181,30 @@ def nsga2(rng: Generator, scores: Scores, count: int) -> Indices:
     return np.asarray(survivors[_uniform(rng, (len(scores) + 1) // 2, count, 2).min(axis=1)])
 
 
+def niches(
+    rng: Generator,
+    scores: Scores,
+    count: int,
+    *,
+    width: Annotated[float, Field(ge=0.001, le=100)] = 0.07,
+    size: TournamentSize = 2,
+) -> Indices:
+    """The best of each style of play, after MAP-Elites (Mouret and Clune, 2015).
+
+    A niche holds the programs whose styles, or else sizes, lie in one band. Each band ends at
+    1 + `width` times its start. Of `size` niches, the one with the fittest program gives the
+    parent: its best half of the time, its second a quarter, and so on. There is no archive, in
+    which one lucky score would hold a place for good.
+    """
+    styles = scores.sizes if scores.styles is None else scores.styles
+    bands = np.floor(np.log(styles) / np.log1p(width))
+    order = np.lexsort((scores.sizes, -scores.log_fitness, bands))
+    _, first, members = np.unique(bands[order], return_index=True, return_counts=True)
+    niche = _winners(rng, scores.log_fitness[order[first]], count, size)
+    place = (-np.log2(1 - rng.random(count))).astype(np.intp)
+    return np.asarray(order[first[niche] + np.minimum(place, members[niche] - 1)])
+
+
 def at_random(rng: Generator, scores: Scores, count: int) -> Indices:
     """No selection at all: the control."""
     return _uniform(rng, len(scores), count)
@@ -194,5 +218,6 @@ SELECTIONS: dict[str, Callable[..., Indices]] = {
     "double-tournament": double_tournament,
     "lexicase": lexicase,
     "nsga2": nsga2,
+    "niches": niches,
     "random": at_random,
 }

@@ -118,7 +118,7 @@ def _without_other_problem(draft: Draft, name: str) -> Draft:
     shipped = Draft(settings=tuple(each for each in draft.settings if each.is_shipped))
     if canonical_name(shipped.last_value("problem") or DEFAULT_PROBLEM) == name:
         return draft
-    own_keys = ("rules", "functions", "node_weights", "fitness")
+    own_keys = ("rules", "functions", "node_weights", "fitness", "stride")
     kept = [each for each in draft.settings if not (each.is_shipped and each.path[0] in own_keys)]
     return dataclasses.replace(draft, settings=tuple(kept))
 

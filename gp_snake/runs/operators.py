@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, cast
 
@@ -31,6 +31,7 @@ class Search:
     def __init__(self, experiment: Experiment) -> None:
         self._experiment, config, problem = experiment, experiment.config, experiment.problem
         self.grower = Grower(problem.primitive_set, problem.weights, config.max_size)
+        self._encoding = problem.encoding
         self._breeder = Breeder(
             self.operator(config.selection),
             self._variation(),
@@ -49,7 +50,7 @@ class Search:
         """The kernel, if it has all the operators and the nodes fit in a byte."""
         config, grower = self._experiment.config, self.grower
         crossover, mutations = config.crossover, config.mutation.name
-        alphabet = list(self._experiment.problem.primitive_set.mapping.values())
+        alphabet = self._experiment.problem.alphabet
         fits = len(alphabet) <= MAX_ALPHABET and not any(map(is_kind_of_constant, alphabet))
         is_usual = crossover.is_built_in("subtree") and not crossover.options
         is_usual &= all(each.is_built_in(*packed_variation.MUTATIONS) for each in mutations)
@@ -71,20 +72,26 @@ class Search:
             own = OwnOperator(part, options, problem, self.grower)
             return cast(Callable[..., Any], getattr(own, section.kind))
         if "programs" in options:
-            options["programs"] = [problem.parse(text) for text in options["programs"]]
+            programs = [problem.parse(text) for text in options["programs"]]
+            options["programs"] = list(self._encoding.genes(programs))
         function = section.built_in[section.name]
         return functools.partial(function, **options) if options else function
 
-    def first_generation(self, seed: int) -> list[Tree]:
+    def first_genes(self, seed: int) -> list[Tree]:
         config = self._experiment.config
         initialise, rng = self.operator(config.initialisation), ScalarStream(seed, "initialisation")
         with self._repeatable(seed, 0):
             return list(initialise(rng, self.grower, config.population))
 
+    def first_generation(self, seed: int) -> Sequence[Tree]:
+        return self._encoding.programs(self.first_genes(seed))
+
     def offspring(self, seed: int, number: int, parents: Scored) -> Offspring:
         """Generation `number`."""
+        genes = self._encoding.genes(parents.trees)
         with self._repeatable(seed, number):
-            return self._breeder.breed(seed, number, parents.trees, parents.scores)
+            bred = self._breeder.breed(seed, number, genes, parents.scores)
+        return bred._replace(trees=self._encoding.programs(bred.trees))
 
     def _repeatable(self, seed: int, number: int) -> AbstractContextManager[None]:
         if not self._breeds_with_plugins:

@@ -30,7 +30,7 @@ def _seed_programs(experiment: Experiment) -> list[str]:
     required = len(trees)
     if "run" in options:
         trees += _trees_of_run(Run(options["run"]), experiment)
-    allowed = {node.name for node in problem.primitive_set.mapping.values()}
+    allowed, encoding = {node.name for node in problem.alphabet}, problem.encoding
     texts, characters = [], 0
     for index, tree in enumerate(trees):
         characters += len(text := str(tree))
@@ -40,10 +40,13 @@ def _seed_programs(experiment: Experiment) -> list[str]:
                 raise InputError(f"initialisation.programs passes the limit of {limits}.")
             break
         refusal = f"Cannot seed with {quoted(text)}:"
-        if len(tree) > config.max_size:
-            raise InputError(f"{refusal} it has {len(tree)} nodes, more than max_size.")
         if foreign := [node.name for node in tree if node.name not in allowed]:
             raise InputError(f"{refusal} {foreign[0]!r} is not among this config's functions.")
+        genes = encoding.genes([tree])
+        if str(encoding.programs(genes)[0]) != text:
+            raise InputError(f"{refusal} it does not {encoding.demand}.")
+        if (size := len(genes[0])) > config.max_size:
+            raise InputError(f"{refusal} it has {size} nodes, more than max_size.")
         texts.append(text)
     return texts
 

@@ -74,9 +74,9 @@ class _Trial:
 
     def initialisation(self) -> None:
         if part := self.marked("initialisation", self.config.initialisation.name):
-            first = _repeated(part, lambda: self.search.first_generation(0), _texts)
+            first = _repeated(part, lambda: self.search.first_genes(0), _texts)
         elif self.config.initialisation.is_built_in("seeded"):
-            first = self.search.first_generation(0)
+            first = self.search.first_genes(0)
         else:
             return
         # The other operators may count on the shape of the trees that the run starts from.

@@ -31,6 +31,8 @@ from gp_snake.snake.language import BUILT_IN, FUNCTION_SETS, KEYWORDS, Dialect
 from gp_snake.snake.rules import MAX_SIDE, MAX_STARVATION, MIN_SIDE, PRESETS, TURNS, Rules
 from gp_snake.snake.sensors import SENSORS
 
+MAX_STRIDE = 4  # with it, the largest genes still make a program within the reader's limit
+
 _PUBLISHED = fitness.Constants()
 
 
@@ -103,6 +105,7 @@ class SnakeConfig(Config):
     functions: Annotated[list[str], BeforeValidator(as_words)] = ["published"]
     node_weights: NodeWeights = defaults()
     fitness: SnakeFitness = defaults()
+    stride: Count = Field(default=1, le=MAX_STRIDE)
 
     @field_validator("functions")
     @classmethod
@@ -122,6 +125,20 @@ class SnakeConfig(Config):
         if not any(getattr(weights, move) for move in moves):
             raise ValueError("at least one of the moves needs a weight above 0")
         return weights
+
+    @field_validator("stride")
+    @classmethod
+    def _moves_can_be_joined(cls, stride: int, info: ValidationInfo) -> int:
+        if stride > 1 and "proc" not in _dialect(info).expand(info.data.get("functions", ["proc"])):
+            raise ValueError("a stride needs 'proc' among the functions")
+        return stride
+
+    def as_dict(self) -> dict[str, Any]:
+        """A stride of 1 is left out, so that a run without one is stored as it always was."""
+        settings = super().as_dict()
+        if self.stride == 1:
+            del settings["stride"]
+        return settings
 
     def idle_settings(self) -> Iterator[tuple[str, str]]:
         yield from super().idle_settings()

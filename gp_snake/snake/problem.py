@@ -11,6 +11,7 @@ import numpy as np
 from deap import gp
 
 from gp_snake.errors import InputError, quoted
+from gp_snake.gp.encoding import Encoding
 from gp_snake.gp.exhibit import Exhibit
 from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import sizes_of
@@ -28,6 +29,7 @@ from gp_snake.snake.engine.evaluator import Evaluator, Played
 from gp_snake.snake.fitness import FORMULAS
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.own_fitness import own_log_fitness
+from gp_snake.snake.strides import Strides
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +62,11 @@ class SnakeProblem(Problem):
 
     def weight_kinds(self) -> set[str]:
         return set(map(self.dialect.weight_kind, self._names))
+
+    @property
+    def encoding(self) -> Encoding:
+        stride = self._config.stride
+        return Strides(self.alphabet, stride) if stride > 1 else Encoding()
 
     def parse(self, text: str, source: str = "The program") -> Tree:
         return self.dialect.parse(text, source)
@@ -120,6 +127,7 @@ class SnakeProblem(Problem):
             cases=played.results["length"][played.behaviours],
             sizes=sizes_of(trees),
             behaviours=played.behaviours,
+            styles=1 + times / (lengths - self.rules.start_length + 1),
         )
         return Scored(played.trees, scores, {"length": lengths, "time": times})
 

@@ -13,7 +13,6 @@ from pydantic import Field, field_validator
 
 from gp_snake.config.checking import checked
 from gp_snake.config.layers import Draft, Setting
-from gp_snake.config.schema import Config
 from gp_snake.config.values import Real, Section, Seed, canonical_name, read_number
 from gp_snake.config.yamltext import as_written
 from gp_snake.errors import InputError, quoted, suggestion
@@ -23,6 +22,7 @@ from gp_snake.plugins.parts import Part
 from gp_snake.plugins.passed import with_names
 from gp_snake.runs.experiment import Experiment, experiment_with_code
 from gp_snake.runs.folder import file_name
+from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
 from gp_snake.runs.warnings import idle_settings, shadows, unused_plugins, warn
 
 MAX_VARIANTS = 100
@@ -221,9 +221,11 @@ def _dropped_rules(base: Draft, draft: Draft, model: type[Section]) -> Iterator[
 
 
 def _misspelt_keys(draft: Draft) -> Iterator[str]:
+    problem = canonical_name(draft.last_value("problem") or DEFAULT_PROBLEM)
+    settings = problem_class(problem, is_plugin=problem not in PROBLEMS).settings
+    known = [*settings.model_fields, *_StudyKeys.model_fields]
     for setting in draft.settings:
-        key, known = setting.path[0], [*Config.model_fields, *_StudyKeys.model_fields]
-        if key not in known:
+        if (key := setting.path[0]) not in known and not setting.is_shipped:
             yield f"{setting.place}: unknown key {quoted(key)}. {suggestion(key, known)}"
 
 

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -105,3 +107,15 @@ def test_nsga2_keeps_both_ends_of_the_front():
 def test_copies_of_one_leaf_do_not_crowd_the_rest_out_of_nsga2():
     scores = scores_of([0] * 6 + [9, 8], sizes=[1] * 6 + [50, 60])
     assert {6, 7} < set(selection.nsga2(np.random.default_rng(1), scores, 200))
+
+
+def test_niches_breed_from_each_style_and_mostly_from_its_best():
+    # The first three share a band. The last is the least fit, but has a band to itself.
+    scores = dataclasses.replace(scores_of([5, 9, 7, 1]), styles=np.array([10, 11, 12, 40]))
+    assert shares(selection.niches, scores, width=1, size=1) == [1 / 8, 1 / 4, 1 / 8, 1 / 2]
+    assert shares(selection.niches, scores, width=1, size=2) == [3 / 16, 3 / 8, 3 / 16, 1 / 4]
+
+
+def test_without_styles_niches_go_by_size():
+    scores = scores_of([5, 9, 1], sizes=[3, 3, 30])
+    assert shares(selection.niches, scores, size=1) == [1 / 4, 1 / 4, 1 / 2]

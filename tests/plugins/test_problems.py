@@ -147,4 +147,5 @@ def test_any_name_compiles_and_a_shipped_config_lends_its_search():
     seeded = {"name": "seeded", "programs": "(+ (if ten-ish) 0.5)"}
     run = evolve(problem=Odd, population=1, generations=0, initialisation=seeded)
     assert next(run).best_score == 20.5
-    assert len(list(evolve("tuned", problem=Odd, population=60, generations=2))) == 3
+    for config in ("tuned", "strides"):
+        assert len(list(evolve(config, problem=Odd, population=60, generations=2))) == 3

@@ -28,6 +28,7 @@ def study(text):
             "line 4: selection: unknown name 'lexicas'",
         ),
         ("sweep: {populaton: [1, 2]}", "line 1: unknown key 'populaton'"),
+        ("problem: gomoku\nstride: 2\nseeds: 2", "line 2: unknown key 'stride'"),
         ("sweep: {population: 5}", "sweep.population: input should be a valid list"),
         ("sweep: {population: [10, 1e1]}", "repeats another variant"),
         (

@@ -1,0 +1,3 @@
+# From random trees.
+extends: gomoku
+seed: 101
