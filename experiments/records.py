@@ -1,9 +1,10 @@
 """How good are the shipped players? Rewrites the table in docs/records.md.
 
-With `evolve`, it first repeats every run of configs/records/ under results/, and checks that they
-give the shipped champions.
+With `evolve`, it first repeats the champions' runs of configs/records/ under results/, and checks
+that they give the shipped programs.
 """
 
+import re
 import sys
 from pathlib import Path
 
@@ -49,11 +50,12 @@ def evolved(name: str) -> Path:
 
 
 def check_champions() -> None:
-    for name, shipped in {**SnakeProblem.shipped_programs(), "best-gomoku": CHAMPION}.items():
-        if name.startswith("best-"):
-            files = shipped, evolved(name) / "champion-simplified.sexp"
+    """A champion's file names the config that makes it."""
+    for shipped in [*SnakeProblem.shipped_programs().values(), CHAMPION]:
+        if source := re.search(r"From configs/records/(\S+)\.yaml", shipped.read_text()):
+            files = shipped, evolved(source[1]) / "champion-simplified.sexp"
             if len({file.read_text().splitlines()[-1] for file in files}) > 1:
-                sys.exit(f"{name} is not what its configs evolve.")
+                sys.exit(f"{shipped.name} is not what its configs evolve.")
 
 
 def row(title: str, sensors: str, program: str, rules: str | None = None) -> list[str]:

@@ -200,7 +200,15 @@ class Draft:
             path = path[:-1]
         return self._places[path] if path else self.source
 
-    def is_shipped(self, path: KeyPath) -> bool:
-        """Whether the key was last given by one of our own configs."""
-        file = self.place_of(path).rpartition(", line ")[0]
-        return bool(file) and _is_shipped(Path(file))
+    def is_shipped(self, path: KeyPath, model: type[Section]) -> bool:
+        """Whether the key was last given by one of our own configs.
+
+        A short form gives only the key that it stands for: `islands: 1` gives no `migrants`.
+        """
+        wanted = ".".join(map(str, path))
+        givers = [
+            setting
+            for setting in self.given(str(path[0]))
+            if any(wanted in (leaf, leaf.split(".")[0]) for leaf in setting.leaves(model))
+        ]
+        return bool(givers) and givers[-1].is_shipped

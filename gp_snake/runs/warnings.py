@@ -36,7 +36,7 @@ def idle_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
         path = tuple(key.split("."))
         value, default = (functools.reduce(getattr, path, each) for each in (config, usual))
         written = config.written_path(path)
-        if value != default and key not in told and not draft.is_shipped(written):
+        if value != default and key not in told and not draft.is_shipped(written, type(config)):
             told.add(key)
             yield f"{draft.place_of(written)}: {'.'.join(written)} {consequence}"
 

@@ -31,8 +31,6 @@ from gp_snake.snake.language import BUILT_IN, FUNCTION_SETS, KEYWORDS, Dialect
 from gp_snake.snake.rules import MAX_SIDE, MAX_STARVATION, MIN_SIDE, PRESETS, TURNS, Rules
 from gp_snake.snake.sensors import SENSORS
 
-MAX_STRIDE = 4  # with it, the largest genes still make a program within the reader's limit
-
 _PUBLISHED = fitness.Constants()
 
 
@@ -105,7 +103,7 @@ class SnakeConfig(Config):
     functions: Annotated[list[str], BeforeValidator(as_words)] = ["published"]
     node_weights: NodeWeights = defaults()
     fitness: SnakeFitness = defaults()
-    stride: Count = Field(default=1, le=MAX_STRIDE)
+    stride: Count = Field(default=1, le=2)  # a snake that turns three times bites itself
 
     @field_validator("functions")
     @classmethod

@@ -65,8 +65,7 @@ class SnakeProblem(Problem):
 
     @property
     def encoding(self) -> Encoding:
-        stride = self._config.stride
-        return Strides(self.alphabet, stride) if stride > 1 else Encoding()
+        return Strides(self.alphabet) if self._config.stride == 2 else Encoding()
 
     def parse(self, text: str, source: str = "The program") -> Tree:
         return self.dialect.parse(text, source)
@@ -186,6 +185,6 @@ class SnakeProblem(Problem):
         if config not in ("standard", "published"):
             return None
         return (
-            "This was the search of 2014, which seldom passes length 45. Ours passes 100 in a "
-            "minute or two: gp-snake run tuned --quiet"
+            "This was the search of 2014, which seldom passes length 45. `tuned` passes 100, and "
+            "`strides` 200 in under a minute: gp-snake run strides --quiet"
         )

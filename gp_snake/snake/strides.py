@@ -1,7 +1,6 @@
-"""Programs that make each of their moves several times in a row.
+"""Programs that make each of their moves twice: the gene `f` is the program `(proc f f)`.
 
-With a stride of 2 the gene `f` is the program `(proc f f)`. Such a snake moves on a grid of 2 x 2
-blocks and leaves no gap one cell wide. Most changes to such a program would break that pattern,
+Such a snake moves on a grid of 2 x 2 blocks. Most changes to its program would break that pattern,
 so the operators change its genes.
 """
 
@@ -17,29 +16,25 @@ from gp_snake.snake.rules import TURNS
 
 
 class Strides(Encoding):
-    """In prefix order, a move of the genes is `proc MOVE`, `stride` - 1 times, and then `MOVE`."""
+    """In prefix order, a program has `proc MOVE` before each `MOVE` of its genes."""
 
-    def __init__(self, alphabet: Sequence[Node], stride: int) -> None:
-        self._alphabet, self._stride = alphabet, stride
+    demand = "write every move twice, like (proc f f), as a stride of 2 does"
+
+    def __init__(self, alphabet: Sequence[Node]) -> None:
+        self._alphabet = alphabet
         self._proc = [node.name for node in alphabet].index("proc")
         self._is_move = np.array([node.name in TURNS for node in alphabet])
-        example = "(proc f " * (stride - 1) + "f" + ")" * (stride - 1)
-        self.demand = f"write every move {stride} times, like {example}, as stride {stride} does"
 
     def programs(self, genes: Sequence[Tree]) -> Sequence[Tree]:
         old = PackedTrees.of(genes, self._alphabet).codes
-        moves = np.flatnonzero(self._is_move[old.items])
-        added = 2 * (self._stride - 1)
-        repeats = np.ones(len(old.items), np.intp)
-        repeats[moves] += added
-        codes, starts = np.repeat(old.items, repeats), moves + added * np.arange(len(moves))
-        for offset in range(0, added, 2):
-            codes[starts + offset] = self._proc
-        bounds = old.bounds + added * np.searchsorted(moves, old.bounds)
+        is_move = self._is_move[old.items]
+        codes, moves = np.repeat(old.items, np.where(is_move, 3, 1)), np.flatnonzero(is_move)
+        codes[moves + 2 * np.arange(len(moves))] = self._proc
+        bounds = old.bounds + 2 * np.searchsorted(moves, old.bounds)
         return PackedTrees(self._alphabet, Ragged(codes, bounds))
 
     def genes(self, programs: Sequence[Tree]) -> Sequence[Tree]:
-        """A `proc` of the genes is never followed by a move, so every `proc MOVE` was added."""
+        """A move never comes right after a `proc` of the genes, so each `proc MOVE` was added."""
         old = PackedTrees.of(programs, self._alphabet).codes
         procs = np.flatnonzero(old.items == self._proc)
         added = procs[self._is_move[old.items[procs + 1]]]

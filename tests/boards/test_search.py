@@ -152,7 +152,7 @@ def test_evolution_scores_the_games_that_the_players_would_play(seed):
     play_opening(game := new_game("gomoku"), 4, seed)
     program, side = evaluation.encode(random_program(seed)), seed % 2
     start = list(map(game.cell_of, game.moves)), side
-    (result,) = duels.play(duels.Duels(program, game.rules, 2, [start]))
+    (result,) = duels.play(duels.Duels(program, evaluation.PUBLISHED, game.rules, 2, [start]))
     players = [Minimax(game, code, 2, None) for code in (program, evaluation.PUBLISHED)]
     while not game.outcome:
         game.play(players[game.turn ^ side].choose(game, Turn()).move)

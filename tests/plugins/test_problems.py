@@ -1,10 +1,12 @@
 """Users' problems, and the Santa Fe ant as the proof."""
 
 import os
+import random
 import re
 from pathlib import Path
 
 import ant
+import ant_archive
 import ant_solutions
 import numpy as np
 import pytest
@@ -32,6 +34,35 @@ def test_kozas_ant_eats_all_in_545_steps():
     run = evolve(ROOT / "experiments/ant.yaml", initialisation=seeded)
     assert str(run.champion) == KOZA
     assert (run.summary["stopped_by"], run.summary["champion"]["mean_score"]) == ("target", 89)
+
+
+@pytest.mark.full
+def test_ants_share_a_behaviour_only_if_they_act_alike():
+    def behaviour(text):
+        return ant_archive.behaviour(np.array([ant.NAMES.index(name) for name in text.split()]))
+
+    assert behaviour("prog2 move move") == behaviour("if-food-ahead move move") == behaviour("move")
+    assert behaviour("if-food-ahead move left") != behaviour("if-food-ahead left move")
+    rng, food, results = random.Random(1), ant.trail(), {}
+    for _ in range(20_000):
+        codes = np.array(ant_archive.grown(rng))
+        result = ant.forage(codes, food, 600)
+        assert results.setdefault(ant_archive.behaviour(codes), result) == result
+    assert len(results) > 1000
+
+
+@pytest.mark.full
+def test_the_archive_counts_every_ant_that_it_scores(monkeypatch):
+    scored = []
+
+    def counting(codes, food, steps):
+        scored.append(codes)
+        return ant.forage(codes, food, steps)
+
+    monkeypatch.setattr(ant_archive, "forage", counting)
+    program, count = ant_archive.search(1006)
+    assert count == len(scored)
+    assert ant.Ant().run([ant.NAMES[code] for code in program])[0] == 89
 
 
 @pytest.mark.full

@@ -105,3 +105,10 @@ def test_the_warning_gives_the_line_and_a_study_gives_it_once(caplog):
 def test_a_shipped_config_gives_no_warning(name, caplog):
     load_plan(name)
     assert not caplog.text
+
+
+def test_a_short_form_is_not_blamed_for_what_a_shipped_config_has_set(caplog):
+    load_config({"extends": "tuned", "islands": 1})
+    assert not caplog.text
+    load_config({"extends": "tuned", "islands": {"count": 1, "migrants": 2}})
+    assert len(caplog.records) == 1

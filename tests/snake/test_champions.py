@@ -1,5 +1,7 @@
 """The shipped champions keep their records, and their configs still load."""
 
+import re
+
 import pytest
 import yaml
 from support import ROOT, load_config
@@ -11,7 +13,7 @@ from gp_snake.snake.programs import find_program
 @pytest.mark.parametrize(
     ("name", "games", "length", "wins"),
     [
-        ("best-standard", 1000, 117, 0),
+        ("best-standard", 1000, 216, 0),
         ("best-original", 1000, 103.5, 0),
         ("best-ehlis", 200, 219, 0.9),
         ("best-space", 50, 193, 0),
@@ -23,7 +25,8 @@ def test_a_champion_keeps_its_record_in_its_own_language(name, games, length, wi
     found = gp_snake.simulate(name, games=games)
     assert found.mean_length >= length
     assert found.endings["won"] >= wins * games
-    config = load_config(ROOT / f"configs/records/{name}.yaml")
+    file = ROOT / f"gp_snake/snake/champions/{name}.sexp"
+    config = load_config(ROOT / re.search(r"From (\S+\.yaml)", file.read_text())[1])
     assert found.rules["preset"] == config.rules.preset
     allowed = gp_snake.primitive_set(config.functions).mapping
     assert {node.name for node in find_program(name).tree} <= set(allowed)

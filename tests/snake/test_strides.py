@@ -1,4 +1,4 @@
-"""A stride breeds ordinary programs in which every move is written several times."""
+"""A stride breeds ordinary programs in which every move is written twice."""
 
 import random
 import re
@@ -22,27 +22,24 @@ SMALL = {
 }
 
 
-def written_out(text, stride):
-    return re.sub(
-        r"(?<![\w-])[lfr](?![\w-])",
-        lambda m: f"(proc {m[0]} " * (stride - 1) + m[0] + ")" * (stride - 1),
-        text,
-    )
+MOVE = re.compile(r"(?<![\w-])[lfr](?![\w-])")
 
 
 def makes_every_move_twice(text):
-    return not re.search(r"(?<![\w-])[lfr](?![\w-])", re.sub(r"\(proc ([lfr]) \1\)", "", text))
+    return not MOVE.search(re.sub(r"\(proc ([lfr]) \1\)", "", text))
 
 
-@given(st.integers(0, 10**9), st.integers(2, 4))
-def test_genes_and_programs_are_inverses(seed, stride):
+@given(st.integers(0, 10**9))
+def test_genes_and_programs_are_inverses(seed):
     nodes = gp_snake.primitive_set(["published", "conditions"])
     genes = ramped(
         random.Random(seed), Grower(nodes, dict.fromkeys(nodes.mapping, 1), 30), 8, min_depth=0
     )
-    strides = Strides(list(nodes.mapping.values()), stride)
+    strides = Strides(list(nodes.mapping.values()))
     programs = list(strides.programs(genes))
-    assert list(map(str, programs)) == [written_out(str(each), stride) for each in genes]
+    assert list(map(str, programs)) == [
+        MOVE.sub(r"(proc \g<0> \g<0>)", str(each)) for each in genes
+    ]
     assert list(strides.genes(programs)) == genes
 
 
@@ -70,8 +67,8 @@ def test_a_users_operator_is_given_the_genes():
     def straight(rng, tree, language):
         return gp_snake.parse("(if-1 l f)")
 
-    rows = list(evolve(stride=3, mutation={"name": straight, "probability": 1}, **SMALL))
-    assert rows[-1].best_program == "(if-1 (proc l (proc l l)) (proc f (proc f f)))"
+    rows = list(evolve(stride=2, mutation={"name": straight, "probability": 1}, **SMALL))
+    assert rows[-1].best_program == "(if-1 (proc l l) (proc f f))"
 
 
 def test_a_seed_must_have_the_stride():
@@ -82,16 +79,14 @@ def test_a_seed_must_have_the_stride():
 
     assert next(seeded(text := "(if-1 (proc l l) (proc f f))")).best_program == text
     for text in ["f", "(proc l f)", "(if-1 l (proc f f))", "(proc f (proc f f))"]:
-        with pytest.raises(
-            InputError, match=r"does not write every move 2 times, like \(proc f f\)"
-        ):
+        with pytest.raises(InputError, match=r"does not write every move twice, like \(proc f f\)"):
             seeded(text)
 
 
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"stride": 5}, "4"),
+        ({"stride": 3}, "2"),
         ({"stride": 0}, "1"),
         ({"stride": 2, "functions": ["if-1", "l"]}, "needs 'proc'"),
     ],

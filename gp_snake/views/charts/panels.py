@@ -20,7 +20,7 @@ _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
 # In inches. The margins are set by hand, as matplotlib's own layout would draw every figure twice.
 _PANEL_WIDTH, _LEAST_PANEL_WIDTH, _LEAST_AXES = 3.6, 2.2, 0.5
-_LEFT, _RIGHT, _BELOW, _LEGEND_ROW = 0.68, 0.2, 0.5, 0.2
+_LEFT, _RIGHT, _BELOW, _LEGEND_ROW = 0.72, 0.2, 0.5, 0.2
 _PHONE_WIDTH, _MAX_SIDE = 3.8, 40
 
 

@@ -36,7 +36,7 @@ function startForm({ configs, selections, presets, most }) {
     location.hash = `run/${id}`;
   }
 
-  fields.config.value = "tuned";
+  fields.config.value = "strides";
   fill();
   return html("form", { class: "card", onsubmit: submit },
     html("h2", {}, "Evolve a snake"),

@@ -1,0 +1,3 @@
+# The best of seeds 1 to 5.
+extends: strides
+seed: 5
