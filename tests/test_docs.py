@@ -29,6 +29,7 @@ def blocks(name, language):
     return found
 
 
+@pytest.mark.full
 def test_the_python_examples_run():
     code = "\n".join(blocks("python.md", "python"))
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

@@ -27,6 +27,7 @@ def script(code):
 
 
 @pytest.mark.parametrize(("statement", "status"), [("break", 0), ("raise KeyError", 1)])
+@pytest.mark.full
 def test_a_script_that_leaves_its_runs_open_exits_and_leaves_nothing_behind(statement, status):
     done = script(
         "runs = [gp_snake.evolve(config, jobs=2), gp_snake.evolve(config, jobs=3, out='run')]\n"
@@ -38,6 +39,7 @@ def test_a_script_that_leaves_its_runs_open_exits_and_leaves_nothing_behind(stat
     assert gp_snake.resume("run").champion
 
 
+@pytest.mark.full
 def test_a_forked_child_neither_ends_nor_shares_the_run(finished_run):
     done = script("""
 runs = [gp_snake.evolve(config, jobs=2), gp_snake.evolve(config, jobs=2, out="run")]
@@ -123,6 +125,7 @@ def test_finish_keeps_every_generation_that_a_killed_run_had_logged():
         gp_snake.resume("run", generations=10**5, finish=True)
 
 
+@pytest.mark.full
 def test_a_study_does_not_count_a_run_that_was_finished_early():
     Path("study.yaml").write_text(STUDY)
     folder = Path(

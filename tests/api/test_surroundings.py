@@ -34,6 +34,7 @@ def test_a_file_system_without_locks_will_do(number, finished_run):
     assert results("run") == results(finished_run)
 
 
+@pytest.mark.full
 def test_inherited_variables_change_nothing(config, finished_run):
     inherited = {
         "MPLBACKEND": "module://a_notebooks.own_backend",
@@ -48,6 +49,7 @@ def test_inherited_variables_change_nothing(config, finished_run):
     assert Path("run/fitness.png").read_bytes() == (finished_run / "fitness.png").read_bytes()
 
 
+@pytest.mark.full
 def test_the_users_own_plots_keep_their_backend(finished_run):
     code = f"import gp_snake; gp_snake.plot({str(finished_run)!r}); import matplotlib as m"
     command = [sys.executable, "-c", f"{code}; print(m.get_backend())"]
@@ -75,6 +77,7 @@ def test_a_picture_that_cannot_be_drawn_costs_no_run_study_or_report(
     assert "could not be drawn" in Path("run/report.html").read_text()
 
 
+@pytest.mark.full
 def test_a_result_is_printed_even_if_its_picture_cannot_be_saved():
     Path("file").touch()
     for arguments in (["simulate", "f", "--gif", "file/a.gif"], ["explain", "f", "--out", "a.bmp"]):
@@ -82,6 +85,7 @@ def test_a_result_is_printed_even_if_its_picture_cannot_be_saved():
         assert (done.returncode, json.loads(done.stdout)["program"]) == (2, "f")
 
 
+@pytest.mark.full
 def test_names_in_any_bytes_work_and_are_printed_so_that_they_can_be_pasted():
     name = os.fsdecode(b"caf\xe9 $1")
     Path(f"{name}.yaml").write_text(json.dumps({k: v for k, v in SHORT_RUN.items() if k != "name"}))

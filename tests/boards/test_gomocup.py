@@ -202,6 +202,7 @@ def test_forfeits_stand_out_in_every_score_and_rating():
 
 
 @pytest.mark.parametrize("command", ["match", "league"])
+@pytest.mark.full
 def test_ctrl_c_keeps_every_game_that_was_finished(command):
     with chat_server(fails(402), fails(402), fails(402), says(release := Event())) as server:
         players = [f"llm:url={server.url},model=m", "random"]

@@ -35,6 +35,7 @@ def test_a_run_seeds_another_and_stops_on_a_target_score():
     assert run.summary["stopped_by"] == "target"
 
 
+@pytest.mark.full
 def test_a_study_compares_scores():
     Path("study.yaml").write_text(
         f"extends: {SAMPLE}/config.yaml\nseeds: 1\nsweep: {{fitness.depth: [1, 2]}}"

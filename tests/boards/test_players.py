@@ -47,6 +47,7 @@ def test_mcts_loses_none_of_200_games_to_perfect_play():
     assert set(points("tictactoe", ["mcts:simulations=5000", "minimax:depth=9"], 200, 1)) == {0.5}
 
 
+@pytest.mark.full
 def test_the_shipped_evaluator_beats_the_published_scores_on_unseen_openings():
     assert points("gomoku", ["evolved", "minimax"], 400, 1).mean() >= 0.6
 

@@ -15,6 +15,7 @@ def board(text, **options):
     return cli("board", *text.split(), **options)
 
 
+@pytest.mark.full
 def test_a_match_is_the_same_on_any_number_of_cores_and_pairs_its_openings():
     line = "match gomoku mcts:simulations=50 minimax:depth=1 --games 20 --json"
     one, two = (board(f"{line} --jobs {n} --save {n}.json").stdout for n in (1, 2))
@@ -54,6 +55,7 @@ def test_a_person_can_mistype_and_undo_without_losing_the_game():
         assert words in done.stderr
 
 
+@pytest.mark.full
 def test_the_log_of_an_analysis_grows_in_proportion_and_changes_nothing():
     line = "analyse tictactoe a1 b2 a2 --json --player mcts:simulations="
     logged, _ = (json.loads(board(f"{line}{n} --log {n}.txt").stdout) for n in (1000, 2000))

@@ -60,6 +60,7 @@ def test_a_run_killed_at_22_random_points_ends_as_an_unbroken_one(unbroken):
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.full
 def test_a_signal_prints_the_resume_command(unbroken, number, status):
     process = start("run", config(LONG_RUN), "--out", "my run")
     wait_until(lambda: logged_rows("my run") > 20)
@@ -75,6 +76,7 @@ def test_a_signal_prints_the_resume_command(unbroken, number, status):
     assert results("my run") == unbroken
 
 
+@pytest.mark.full
 def test_ctrl_c_is_heard_in_the_middle_of_a_generation_that_would_take_hours():
     slow = {"rules": {"starvation": 10**6}, "population": 100, "fitness": {"games": 100_000}}
     process = start("run", config(slow), "--out", "run")
@@ -89,6 +91,7 @@ def test_ctrl_c_is_heard_in_the_middle_of_a_generation_that_would_take_hours():
 
 
 @pytest.mark.parametrize("limit", [1000, 30_000])
+@pytest.mark.full
 def test_a_full_disk_loses_nothing(unbroken, limit):
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
@@ -101,6 +104,7 @@ def test_a_full_disk_loses_nothing(unbroken, limit):
     assert results("run") == unbroken
 
 
+@pytest.mark.full
 def test_a_run_in_progress_has_readers_but_no_second_writer():
     with start("run", config(ENDLESS), "--out", "run", "--jobs", 1) as process:
         try:
@@ -158,6 +162,7 @@ def on_a_terminal(*arguments, typed=b""):
     return screen.decode()
 
 
+@pytest.mark.full
 def test_a_terminal_gets_a_progress_bar_and_an_animation():
     assert " left" in on_a_terminal("run", config(SHORT_RUN))
     screen = on_a_terminal("-s", typed=b"(proc f\n f)\n")

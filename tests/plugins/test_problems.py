@@ -105,6 +105,7 @@ def test_a_typed_problem_with_constants_resumes_exactly_and_is_read_without_its_
         output("simulate", "whole")
 
 
+@pytest.mark.full
 def test_scoring_in_processes_gives_the_same_run(monkeypatch):
     note = "\n        open('pids', 'a').write(f'{__import__(\"os\").getpid()} ')\n        points ="
     write_plugin(REGRESSION.replace("\n        points =", note))

@@ -113,6 +113,7 @@ def test_the_report_follows_the_champion_back_and_counts_children_like_a_parent(
     assert "play exactly like a parent" in page
 
 
+@pytest.mark.full
 def test_memory_stays_flat_while_a_lineage_is_written_and_read():
     with gp_snake.evolve(
         SHORT_RUN, out="run", lineage=True, generations=400, max_size=9, jobs=1

@@ -56,6 +56,7 @@ def is_on_a_cheapest_path(first, goal, game):
 
 
 @pytest.mark.parametrize("number", range(3))
+@pytest.mark.full
 def test_each_sensor_means_what_the_docs_say(number):
     rules, detours = Rules("standard", 8, 8, 3, 100), 0
     game = Game(rules, food_candidates(rules, 1, number))

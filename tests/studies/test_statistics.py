@@ -69,6 +69,7 @@ DISTRIBUTIONS = {  # each with its median
 
 
 @pytest.mark.parametrize("name", DISTRIBUTIONS)
+@pytest.mark.full
 def test_coverage_and_false_positives_from_3_to_30_seeds(name):
     (draw, median), rng, trials = DISTRIBUTIONS[name], np.random.default_rng(1), 150
     covered, alarms = {}, {}

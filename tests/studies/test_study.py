@@ -144,6 +144,7 @@ def test_a_study_refuses_changed_code_but_takes_a_new_file():
         tiny(plugins=["mine.py", "more.py"], variants=both)
 
 
+@pytest.mark.full
 def test_functions_from_python_are_variants():
     def first(rng, scores, count):
         return [0] * count
@@ -220,6 +221,7 @@ def test_a_shard_counts_from_one(shard):
         tiny(shard=shard)
 
 
+@pytest.mark.full
 def test_shards_at_once_in_one_folder_make_the_whole_study():
     Path("s.yaml").write_text(STUDY)
     shards = [
@@ -242,6 +244,7 @@ def living(group):
     return found
 
 
+@pytest.mark.full
 def test_a_killed_study_leaves_no_process_behind_busy_or_idle():
     Path("s.yaml").write_text(
         STUDY.split("seeds")[0] + "seeds: 1\nsweep: {generations: [1, 9999999]}"
