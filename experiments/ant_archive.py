@@ -8,6 +8,7 @@ A plug-in may keep no state, so this is a script. Every program that runs on the
 import random
 import sys
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from ant import ARITIES, IF_FOOD_AHEAD, PELLETS, forage, links, trail
@@ -114,27 +115,32 @@ def first_program(rng: random.Random) -> Program:
     return program
 
 
-def search(seed: int) -> tuple[Program | None, int]:
-    """A program that eats every pellet, if one is found, and how many programs were scored."""
+class Outcome(NamedTuple):
+    solution: Program | None  # one that eats every pellet
+    scored: int
+    bred: int  # also those that took the score of an earlier program with their behaviour
+
+
+def search(seed: int) -> Outcome:
     rng, food = random.Random(seed), trail()
     scores: dict[int, int] = {}  # by behaviour
     archive: dict[int, Elite] = {}  # by score
-    for _ in range(MOST_CHILDREN):
-        if len(scores) == BUDGET:
-            break
+    bred = 0
+    while len(scores) < BUDGET and bred < MOST_CHILDREN:
+        bred += 1
         is_early = len(scores) < FIRST_PROGRAMS
         program = first_program(rng) if is_early else child_of(rng, list(archive.values()))
         codes = np.array(program)
         if (key := behaviour(codes)) not in scores:
             scores[key] = forage(codes, food, STEPS)[0]
         if (score := scores[key]) == PELLETS:
-            return program, len(scores)
+            return Outcome(program, len(scores), bred)
         elite = archive.get(score)
         if elite is None or len(program) < len(elite.program):
             archive[score] = Elite(program, score, merit=score)
         elif len(program) <= len(elite.program) + SLACK:
             elite.program = program
-    return None, len(scores)
+    return Outcome(None, len(scores), bred)
 
 
 def main() -> None:
@@ -143,9 +149,10 @@ def main() -> None:
     from ant_archive import search
 
     runs = Parallel(n_jobs=-1)(delayed(search)(seed) for seed in seeds)
-    attempts = [Attempt(program is not None, scored) for program, scored in runs]
-    for name, value in summed_up("archive", attempts)._asdict().items():
-        print(f"{name:22}{value}")
+    for counted in ("scored", "bred"):
+        attempts = [Attempt(run.solution is not None, getattr(run, counted)) for run in runs]
+        for name, value in summed_up(f"programs {counted}", attempts)._asdict().items():
+            print(f"{name:22}{value}")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, cli, copy_of_the_package
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, pytest.mark.timeout(1200)]  # each compiles the engine afresh
 
 
 def test_a_wheel_runs_from_any_folder_without_the_extras():

@@ -174,9 +174,10 @@ def test_a_lost_scheduler_is_told_without_a_traceback(dask, command):
     address, add_worker = dask
     add_worker()
     Path("c.yaml").write_text(json.dumps({**SHORT_RUN, "seed": None, "generations": 10**6}))
+    quiet = ["--quiet"] if command == "run" else []
     with (
         Client(address) as client,
-        start(command, "c.yaml", "--dask", address, "--out", "o") as run,
+        start(command, "c.yaml", "--dask", address, "--out", "o", *quiet) as run,
     ):
         wait_until(
             lambda: any(
@@ -191,8 +192,10 @@ def test_a_lost_scheduler_is_told_without_a_traceback(dask, command):
         add_worker.scheduler.kill()
         said = run.communicate(timeout=100)[1].splitlines()
     assert run.returncode == 2
-    assert said[-2] == f"Error: The Dask scheduler at '{address}' was lost."
-    assert len([line for line in said if not line.startswith("Compiling")]) == 3, said
+    _opening, error, *advice = (line for line in said if not line.startswith("Compiling"))
+    assert error == f"Error: The Dask scheduler at '{address}' was lost."
+    assert advice
+    assert all(": gp-snake " in line for line in advice), said
 
 
 def test_no_worker_or_one_of_another_version_is_a_clear_error(dask, monkeypatch):

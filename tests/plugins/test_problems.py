@@ -60,8 +60,8 @@ def test_the_archive_counts_every_ant_that_it_scores(monkeypatch):
         return ant.forage(codes, food, steps)
 
     monkeypatch.setattr(ant_archive, "forage", counting)
-    program, count = ant_archive.search(1006)
-    assert count == len(scored)
+    program, count, bred = ant_archive.search(1006)
+    assert count == len(scored) < bred
     assert ant.Ant().run([ant.NAMES[code] for code in program])[0] == 89
 
 
