@@ -1,5 +1,6 @@
-# The strongest search we know for the published language. It breeds programs that make every move
-# twice, and keeps the best of each style of play. `strides-factors` tests both ideas.
+# The strongest search we know for the published language.
+# It breeds programs that make every move twice, and keeps the best of each style of play.
+# `strides-factors` tests both ideas.
 extends: standard
 population: 3000
 generations: 400

@@ -6,16 +6,17 @@ A plug-in may keep no state, so this is a script. Every program that runs on the
 """
 
 import random
-import sys
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+import typer
 from ant import ARITIES, IF_FOOD_AHEAD, PELLETS, forage, links, trail
 from joblib import Parallel, delayed
 from numba import njit
 from numpy.typing import NDArray
 
+from gp_snake.studies.statistics import require_scipy
 from gp_snake.studies.success import Attempt, summed_up
 
 Program = tuple[int, ...]  # its nodes in prefix order
@@ -143,17 +144,26 @@ def search(seed: int) -> Outcome:
     return Outcome(None, len(scores), bred)
 
 
-def main() -> None:
-    seeds = range(1, 1 + int(sys.argv[1] if sys.argv[1:] else 200))
+def main(
+    seeds: Annotated[int, typer.Argument(min=1, help="How many runs, from seed 1.")] = 200,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Cores; by default all.")] = None,
+) -> None:
+    """Measure the effort. It needs the extra `study`."""
+    require_scipy()
     # Imported by name, so that each worker compiles the kernels once and not for every seed.
     from ant_archive import search
 
-    runs = Parallel(n_jobs=-1)(delayed(search)(seed) for seed in seeds)
+    runs = Parallel(n_jobs=jobs or -1)(delayed(search)(seed + 1) for seed in range(seeds))
+    print(f"{sum(run.solution is not None for run in runs)} of {seeds} runs eat every pellet.")
     for counted in ("scored", "bred"):
         attempts = [Attempt(run.solution is not None, getattr(run, counted)) for run in runs]
-        for name, value in summed_up(f"programs {counted}", attempts)._asdict().items():
-            print(f"{name:22}{value}")
+        found = summed_up(counted, attempts)
+        effort, low, high = (
+            "unknown" if value is None else f"{value:,.0f}"
+            for value in (found.effort, found.effort_low, found.effort_high)
+        )
+        print(f"Effort in programs {counted}: {effort} (95% interval {low} to {high})")
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

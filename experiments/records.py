@@ -1,9 +1,10 @@
 """How good are the shipped players? Rewrites the table in docs/records.md.
 
 With `evolve`, it first repeats the champions' runs of configs/records/ under results/, and checks
-that they give the shipped programs.
+that they give the shipped programs. A folder that is already there is resumed, not started anew.
 """
 
+import argparse
 import re
 import sys
 from pathlib import Path
@@ -33,6 +34,7 @@ PLAYERS = [
 ONE_LINERS = [
     *(f"(if-{s}-left l (if-{s}-right r f))" for s in ("street", "tree", "path", "detour")),
     "(if-cuts-off l f)",
+    "(if-path-ahead f (if-tree-left l (if-tree-right r f)))",  # all but the look ahead
 ]
 
 
@@ -51,11 +53,13 @@ def evolved(name: str) -> Path:
 
 def check_champions() -> None:
     """A champion's file names the config that makes it."""
-    for shipped in [*SnakeProblem.shipped_programs().values(), CHAMPION]:
-        if source := re.search(r"From configs/records/(\S+)\.yaml", shipped.read_text()):
-            files = shipped, evolved(source[1]) / "champion-simplified.sexp"
-            if len({file.read_text().splitlines()[-1] for file in files}) > 1:
-                sys.exit(f"{shipped.name} is not what its configs evolve.")
+    programs = SnakeProblem.shipped_programs()
+    for shipped in [*(programs[name] for name in programs if name.startswith("best-")), CHAMPION]:
+        if not (source := re.search(r"From configs/records/(\S+)\.yaml", shipped.read_text())):
+            sys.exit(f"{shipped.name} does not name its config.")
+        files = shipped, evolved(source[1]) / "champion-simplified.sexp"
+        if len({file.read_text().splitlines()[-1] for file in files}) > 1:
+            sys.exit(f"{shipped.name} is not what its configs evolve.")
 
 
 def row(title: str, sensors: str, program: str, rules: str | None = None) -> list[str]:
@@ -70,7 +74,9 @@ def row(title: str, sensors: str, program: str, rules: str | None = None) -> lis
 
 
 def main() -> None:
-    if sys.argv[1:] == ["evolve"]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("first", nargs="?", choices=["evolve"])
+    if parser.parse_args().first:
         check_champions()
     rows = [
         ["Player", "Sensors", "Rules", "Mean length", "Wins", "Moves"],

@@ -14,6 +14,9 @@ class Encoding:
     demand = ""
     """What a program must do to have genes, as in "it does not ..."."""
 
+    counting = ""
+    """How genes are counted, as in "it has 19 nodes..."."""
+
     def programs(self, genes: Sequence[Tree]) -> Sequence[Tree]:
         return genes
 

@@ -31,7 +31,8 @@ def _seed_programs(experiment: Experiment) -> list[str]:
     if "run" in options:
         trees += _trees_of_run(Run(options["run"]), experiment)
     allowed, encoding = {node.name for node in problem.alphabet}, problem.encoding
-    texts, characters = [], 0
+    sizes: list[tuple[str, int]] = []
+    characters = 0
     for index, tree in enumerate(trees):
         characters += len(text := str(tree))
         if index == MAX_SEEDS or characters > MAX_SEED_CHARACTERS:
@@ -45,10 +46,14 @@ def _seed_programs(experiment: Experiment) -> list[str]:
         genes = encoding.genes([tree])
         if str(encoding.programs(genes)[0]) != text:
             raise InputError(f"{refusal} it does not {encoding.demand}.")
-        if (size := len(genes[0])) > config.max_size:
-            raise InputError(f"{refusal} it has {size} nodes, more than max_size.")
-        texts.append(text)
-    return texts
+        sizes.append((text, len(genes[0])))
+    text, size = max(sizes, key=lambda sized: sized[1], default=("", 0))
+    if size > config.max_size:
+        raise InputError(
+            f"Cannot seed with {quoted(text)}: it has {size} nodes{encoding.counting}, more than "
+            f"max_size. A max_size of {size} would hold all the seed programs."
+        )
+    return [text for text, _ in sizes]
 
 
 def with_seed_programs(experiment: Experiment) -> Experiment:

@@ -149,7 +149,8 @@ class SnakeConfig(Config):
             unseen = f"has no effect on {selection.name} selection, which never looks at fitness"
             for key in ["fitness.name", *constants]:
                 yield key, f"{unseen}; it only ranks the best programs, elites and migrants"
-        if selection.is_built_in("tournament", "double-tournament", "rank") and section.w_pow > 1:
+        goes_by_order = selection.is_built_in("tournament", "double-tournament", "rank", "niches")
+        if goes_by_order and section.w_pow > 1:
             for key in ("fitness.w_pow", "fitness.con"):
                 yield key, f"has no effect on {selection.name} selection, which goes by order alone"
         if (self.stop.target or 0) > self.rules.width * self.rules.height:

@@ -19,6 +19,7 @@ class Strides(Encoding):
     """In prefix order, a program has `proc MOVE` before each `MOVE` of its genes."""
 
     demand = "write every move twice, like (proc f f), as a stride of 2 does"
+    counting = " with each doubled move as one"
 
     def __init__(self, alphabet: Sequence[Node]) -> None:
         self._alphabet = alphabet
@@ -34,7 +35,7 @@ class Strides(Encoding):
         return PackedTrees(self._alphabet, Ragged(codes, bounds))
 
     def genes(self, programs: Sequence[Tree]) -> Sequence[Tree]:
-        """A move never comes right after a `proc` of the genes, so each `proc MOVE` was added."""
+        """Written out, the genes' own `proc` is never followed by a move: any that is was added."""
         old = PackedTrees.of(programs, self._alphabet).codes
         procs = np.flatnonzero(old.items == self._proc)
         added = procs[self._is_move[old.items[procs + 1]]]

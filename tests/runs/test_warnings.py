@@ -112,3 +112,8 @@ def test_a_short_form_is_not_blamed_for_what_a_shipped_config_has_set(caplog):
     assert not caplog.text
     load_config({"extends": "tuned", "islands": {"count": 1, "migrants": 2}})
     assert len(caplog.records) == 1
+
+
+def test_niches_go_by_order_alone(caplog):
+    load_config({"selection": "niches", "fitness": {"con": 5}})
+    assert "fitness.con has no effect on niches selection" in caplog.text

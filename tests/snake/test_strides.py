@@ -83,6 +83,14 @@ def test_a_seed_must_have_the_stride():
             seeded(text)
 
 
+def test_seeds_that_are_too_large_say_which_max_size_would_do():
+    seeds = {"name": "seeded", "programs": ["(if-1 (proc l l) (proc f f))", "best-standard"]}
+    with pytest.raises(InputError, match=r"19 nodes with each doubled move as one.*max_size of 19"):
+        evolve(stride=2, max_size=2, initialisation=seeds)
+    with pytest.raises(InputError, match=r"39 nodes, more.*max_size of 39"):
+        evolve(max_size=2, initialisation=seeds)
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [

@@ -20,10 +20,12 @@ _COSTS = (1000, 1499, 3400)
 _CLOSED, _EMPTY, _ROOT = -1, -1, -2
 _NEVER = 1 << 30
 
-# The rows of `Board.work`. There is a queue for each cost, of cells and of their distances.
-_NOTES, _PARENTS, _DISTANCE, _CAME_FROM, _SNAKE, _TAKEN, _QUEUES, _QUEUED = *range(7), 9
-# The notes: how far this move's working-out has come, what it has found, and the queues' ends.
-_STAGE, _PATH_START, _DETOUR_START, _CUTS_OFF, _FRONTS, _BACKS = *range(5), 7
+# The rows of `Board.work`. Each cost has a queue: a row of cells, and a row of their distances.
+_NOTES, _PARENTS, _DISTANCE, _CAME_FROM, _SNAKE, _TAKEN, _QUEUES = range(7)
+_QUEUED = _QUEUES + len(_COSTS)
+# The notes: how far this move's working-out has come, what it has found, and each queue's ends.
+_STAGE, _PATH_START, _DETOUR_START, _CUTS_OFF, _FRONTS = range(5)
+_BACKS = _FRONTS + len(_COSTS)
 _HAS_TREE, _HAS_PATH, _HAS_LOOKED_AHEAD = range(1, 4)
 
 
@@ -130,13 +132,10 @@ def _find_path(board: Board) -> None:
     board.work[_NOTES, _PATH_START] = _first_step(board, board.food)
 
 
-@compilable
-def _look_ahead(board: Board) -> None:
-    """Move the snake along its path to the food, and find the free cells that it cannot reach."""
+@inlined
+def _move_to_food(board: Board) -> int:
+    """Add the path to `_SNAKE`, mark where the body then lies as taken, and count the steps."""
     work, steps, cell = board.work, 0, board.food
-    work[_NOTES, _CUTS_OFF] = work[_NOTES, _DETOUR_START] = 0
-    if not work[_NOTES, _PATH_START]:
-        return
     while cell != board.head:
         cell, steps = work[_CAME_FROM, at(cell)], steps + 1
     end, cell = board.length + steps, board.food
@@ -147,24 +146,48 @@ def _look_ahead(board: Board) -> None:
         work[_TAKEN, place] = blocks[place] == walls
     for place in range(steps, end):
         work[_TAKEN, at(work[_SNAKE, at(place)])] = 1
-    _grow_tree(board, steps, end)
-    board.stack[0], pending, out_of_reach = board.food, 1, board.grid.width * board.grid.height
-    out_of_reach -= board.length
+    return steps
+
+
+@inlined
+def _flood_from_food(board: Board) -> int:
+    """Mark every free cell that the tree leads to as taken, and count them."""
+    board.stack[0], pending, reached = board.food, 1, 0
     while pending:
         pending -= 1
         cell = board.stack[at(pending)]
         for other in _ways_on(board, cell):
-            if not work[_TAKEN, at(other)] and _kind_of_step(board, cell, other) != _CLOSED:
-                work[_TAKEN, at(other)], board.stack[at(pending)] = 1, other
-                pending, out_of_reach = pending + 1, out_of_reach - 1
-    _grow_tree(board, min(1, board.length - 1), board.length)
-    if out_of_reach:
-        _search_on(board, 0)  # to every cell
-        nearest = 0
-        for cell in range(len(board.blocked)):
-            if not work[_TAKEN, cell] and 0 < work[_DISTANCE, cell] < work[_DISTANCE, at(nearest)]:
-                nearest = cell
-        work[_NOTES, _CUTS_OFF], work[_NOTES, _DETOUR_START] = 1, _first_step(board, nearest)
+            if not board.work[_TAKEN, at(other)] and _kind_of_step(board, cell, other) != _CLOSED:
+                board.work[_TAKEN, at(other)], board.stack[at(pending)] = 1, other
+                pending, reached = pending + 1, reached + 1
+    return reached
+
+
+@inlined
+def _nearest_untaken(board: Board) -> int:
+    """By the cost from the head. 0, which is a wall, if the head can reach none."""
+    _search_on(board, 0)  # to every cell
+    nearest, least = 0, _NEVER
+    for cell in range(len(board.blocked)):
+        if not board.work[_TAKEN, cell] and 0 < board.work[_DISTANCE, cell] < least:
+            nearest, least = cell, board.work[_DISTANCE, cell]
+    return nearest
+
+
+@compilable
+def _look_ahead(board: Board) -> None:
+    """Move the snake along its path to the food, and find the free cells that it cannot reach."""
+    work = board.work
+    work[_NOTES, _CUTS_OFF] = work[_NOTES, _DETOUR_START] = 0
+    if not work[_NOTES, _PATH_START]:
+        return
+    steps = _move_to_food(board)
+    _grow_tree(board, steps, board.length + steps)
+    reached = _flood_from_food(board)
+    _grow_tree(board, min(1, board.length - 1), board.length)  # back to where the snake is now
+    if reached != board.grid.width * board.grid.height - board.length:
+        work[_NOTES, _CUTS_OFF] = 1
+        work[_NOTES, _DETOUR_START] = _first_step(board, _nearest_untaken(board))
 
 
 @compilable
