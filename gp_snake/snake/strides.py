@@ -35,7 +35,7 @@ class Strides(Encoding):
         return PackedTrees(self._alphabet, Ragged(codes, bounds))
 
     def genes(self, programs: Sequence[Tree]) -> Sequence[Tree]:
-        """Written out, the genes' own `proc` is never followed by a move: any that is was added."""
+        """In a program, only an added `proc` has a bare move as its first argument."""
         old = PackedTrees.of(programs, self._alphabet).codes
         procs = np.flatnonzero(old.items == self._proc)
         added = procs[self._is_move[old.items[procs + 1]]]

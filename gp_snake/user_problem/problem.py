@@ -57,10 +57,11 @@ class UserProblem(Problem):
         """For each tree. Equal trees are scored once."""
         texts = list(map(to_exact_text, trees))
         distinct = dict(zip(texts, trees, strict=True))
-        todo = list(distinct.values())
-        size = math.ceil(len(todo) / (_BATCHES_PER_WORKER * workers.count))
+        unique = list(distinct.values())
+        size = math.ceil(len(unique) / (_BATCHES_PER_WORKER * workers.count))
         batches = [
-            Batch(self._instance, todo[at : at + size], games) for at in range(0, len(todo), size)
+            Batch(self._instance, unique[at : at + size], games)
+            for at in range(0, len(unique), size)
         ]
         scored = workers.map_python(methodcaller("scored"), batches)
         by_text = dict(zip(distinct, (cases for batch in scored for cases in batch), strict=True))

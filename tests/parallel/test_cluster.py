@@ -194,7 +194,7 @@ def test_a_lost_scheduler_is_told_without_a_traceback(dask, command):
     assert run.returncode == 2
     _opening, error, *advice = (line for line in said if not line.startswith("Compiling"))
     assert error == f"Error: The Dask scheduler at '{address}' was lost."
-    assert advice
+    assert len(advice) == {"run": 2, "study": 1}[command], said
     assert all(": gp-snake " in line for line in advice), said
 
 
