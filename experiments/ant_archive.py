@@ -17,7 +17,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from gp_snake.studies.statistics import require_scipy
-from gp_snake.studies.success import Attempt, summed_up
+from gp_snake.studies.success import Attempt, summarise_attempts
 
 Program = tuple[int, ...]  # its nodes in prefix order
 
@@ -157,7 +157,7 @@ def main(
     print(f"{sum(run.solution is not None for run in runs)} of {seeds} runs eat every pellet.")
     for counted in ("scored", "bred"):
         attempts = [Attempt(run.solution is not None, getattr(run, counted)) for run in runs]
-        found = summed_up(counted, attempts)
+        found = summarise_attempts(counted, attempts)
         effort, low, high = (
             "unknown" if value is None else f"{value:,.0f}"
             for value in (found.effort, found.effort_low, found.effort_high)

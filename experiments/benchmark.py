@@ -26,11 +26,11 @@ import gp_snake
 from gp_snake.parallel.workers import Threads
 from gp_snake.plugins.passed import given_parts
 from gp_snake.runs.tables import Table
+from gp_snake.snake.analysis import machine_of
 from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.flow import encode_all
 from gp_snake.snake.engine.machine import compile_programs, in_a_row
-from gp_snake.snake.engine.own_sensors import sensors_for
-from gp_snake.snake.explain import machine_of
+from gp_snake.snake.engine.user_sensors import sensors_for
 from gp_snake.snake.programs import find_program, snake_with
 from gp_snake.snake.published import published_programs
 from gp_snake.snake.reference import Player

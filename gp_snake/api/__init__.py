@@ -6,13 +6,13 @@ from gp_snake.api.runs import evolve, load_run, load_study, plot, resume, run_st
 from gp_snake.errors import InputError
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Scores
-from gp_snake.plugins.language import Language
+from gp_snake.plugins.trees import Language
 from gp_snake.runs.history import Generation
 from gp_snake.runs.saved import Run
 from gp_snake.snake.explanation import Explanation
-from gp_snake.snake.own_fitness import Performance
-from gp_snake.snake.sensors.own import SensorBoard
+from gp_snake.snake.sensors.user import SensorBoard
 from gp_snake.snake.simulation import Simulation
+from gp_snake.snake.user_fitness import Performance
 from gp_snake.studies.study import Study
 from gp_snake.views.replay import Replay
 

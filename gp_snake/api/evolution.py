@@ -19,7 +19,7 @@ from gp_snake.paths import Anchored, readable
 from gp_snake.runs.history import Generation
 from gp_snake.runs.saved import Run, as_table, program_of
 from gp_snake.runs.starting import OpenRun, Resources, resume_run
-from gp_snake.views.notebook import Progress
+from gp_snake.views.notebook import ProgressBar
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ class Evolution:
         closing = contextlib.ExitStack()
         run = closing.enter_context(opened)
         self._rows: Iterator[Generation] | None = run.generations
-        self._progress = Progress("Generation", run.experiment.config.last_generation)
+        self._progress = ProgressBar("Generation", run.experiment.config.last_generation)
         self._latest: Generation | None = None
         closing.callback(self._progress.close)
         # It also closes a run that is forgotten, or is still open when Python exits.

@@ -11,7 +11,7 @@ from gp_snake.errors import InputError
 from gp_snake.files import save_output
 from gp_snake.parallel.workers import open_workers
 from gp_snake.plugins.passed import given_parts
-from gp_snake.runs.programs import is_run
+from gp_snake.runs.program_sources import is_run
 from gp_snake.snake import simulation
 from gp_snake.snake.explanation import Explanation, boxes_of
 from gp_snake.snake.game import Trace

@@ -77,7 +77,7 @@ class Setting(NamedTuple):
     def leaves(self, model: type[Section]) -> set[str]:
         """The dotted keys that it sets, with any short form spelled out."""
         key = self.path[0]
-        value = _section_of(model, key).spelled_out(self.nested_value)
+        value = _section_of(model, key).expand_shorthand(self.nested_value)
         return {f"{key}.{inner}" for inner in value} if isinstance(value, dict) else {key}
 
 
@@ -174,9 +174,9 @@ class Draft:
         data: dict[str, Any] = {}
         for setting in self.settings:
             section = _section_of(model, key := setting.path[0])
-            data[key] = section.laid_over(data.get(key), setting.nested_value)
+            data[key] = section.merge(data.get(key), setting.nested_value)
             if setting.file:
-                data[key] = section.anchored(data[key], setting.file.parent)
+                data[key] = section.resolve_paths(data[key], setting.file.parent)
         return data
 
     @functools.cached_property

@@ -17,7 +17,7 @@ from pydantic import (
 
 from gp_snake.config.options import Option, Options, offered_by_plugins, options_of, read_options
 from gp_snake.config.values import (
-    Games,
+    GameCount,
     Probability,
     Section,
     as_list,
@@ -73,8 +73,8 @@ class Operator(Section):
         return cls.key_names()
 
     @classmethod
-    def laid_over(cls, old: Any, given: Any) -> Any:
-        return _switched(old, cls.spelled_out(given), cls.key_names()[0], cls.key_names())
+    def merge(cls, old: Any, given: Any) -> Any:
+        return _switched(old, cls.expand_shorthand(given), cls.key_names()[0], cls.key_names())
 
     @classmethod
     def built_in_options(cls, name: str) -> Options:
@@ -97,7 +97,7 @@ class Operator(Section):
     @classmethod
     def _read(cls, given: Any, handler: Any, info: ValidationInfo) -> Self:
         """Own keys and options are checked as one mapping, so all faults are told at once."""
-        given, keys = cls.spelled_out(given) or {}, cls.key_names()
+        given, keys = cls.expand_shorthand(given) or {}, cls.key_names()
         name = canonical_name(given.get(keys[0]) or next(iter(cls.built_in)))
         own = dict(offered_by_plugins(info, cls.kind))
         others = [kind for kind, parts in (info.context or {}).items() if name in parts]
@@ -147,7 +147,7 @@ class Crossover(Operator):
     probability: Probability = 0.5
 
     @classmethod
-    def spelled_out(cls, given: Any) -> Any:
+    def expand_shorthand(cls, given: Any) -> Any:
         return _name_or_probability(given)
 
     def as_written(self, keys: dict[str, Any]) -> Any:
@@ -173,23 +173,23 @@ class Mutation(Section):
     probability: Probability = 0.3
 
     @classmethod
-    def spelled_out(cls, given: Any) -> Any:
+    def expand_shorthand(cls, given: Any) -> Any:
         return _name_or_probability(given)
 
     @classmethod
-    def laid_over(cls, old: Any, given: Any) -> Any:
-        return _switched(old, cls.spelled_out(given), "name", cls.key_names())
+    def merge(cls, old: Any, given: Any) -> Any:
+        return _switched(old, cls.expand_shorthand(given), "name", cls.key_names())
 
     @model_validator(mode="wrap")
     @classmethod
     def _options_go_to_a_lone_mutation(cls, given: Any, handler: Any) -> Any:
         """`{name: regrow, depth: 3}` is short for `{name: [{name: regrow, depth: 3}]}`."""
-        given = cls.spelled_out(given) or {}
+        given = cls.expand_shorthand(given) or {}
         names = given.get("name")
         items = as_list(as_words(next(iter(MUTATIONS)) if names is None else names))
         options = {key: value for key, value in given.items() if key not in cls.key_names()}
         if options and len(items) == 1:
-            items, options = [(OneMutation.spelled_out(items[0]) or {}) | options], {}
+            items, options = [(OneMutation.expand_shorthand(items[0]) or {}) | options], {}
         return handler({**options, "name": items, "probability": given.get("probability")})
 
 
@@ -209,7 +209,7 @@ class Initialisation(Operator):
             raise ValueError("seeded needs 'programs' or a 'run' to start from")
 
     @classmethod
-    def anchored(cls, given: Any, folder: Path) -> Any:
+    def resolve_paths(cls, given: Any, folder: Path) -> Any:
         def beside(name: Any) -> Any:
             path = folder / str(name)
             return (
@@ -241,7 +241,7 @@ class Fitness(Operator):
     kind, takes_plugins, short_for = "fitness", False, "formula"
 
     name: str = Field(alias="formula")
-    games: Games = 100
+    games: GameCount = 100
 
     @classmethod
     def built_in_options(cls, name: str) -> Options:

@@ -19,7 +19,7 @@ from gp_snake.config.operators import (
     Operator,
     Selection,
 )
-from gp_snake.config.values import Count, Games, Real, Section, Seed, Whole
+from gp_snake.config.values import Count, GameCount, Real, Section, Seed, Whole
 from gp_snake.gp.growth import seeded_places
 
 MAX_POPULATION = 100_000
@@ -49,8 +49,8 @@ class Stop(Section):
 
 
 class Champion(Section):
-    games: Games = 2_000
-    held_out: Games = 10_000
+    games: GameCount = 2_000
+    held_out: GameCount = 10_000
 
 
 class Config(Section):

@@ -45,7 +45,7 @@ Real = Annotated[float, BeforeValidator(read_number)]
 Probability = Annotated[Real, Field(ge=0, le=1)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**64)]
 Count = Annotated[Whole, Field(ge=1)]
-Games = Annotated[Whole, Field(ge=1, le=1_000_000)]
+GameCount = Annotated[Whole, Field(ge=1, le=1_000_000)]
 Weight = Annotated[Real, Field(ge=0, le=1e6)]
 
 
@@ -97,20 +97,20 @@ class Section(BaseModel):
         }
 
     @classmethod
-    def spelled_out(cls, given: Any) -> Any:
+    def expand_shorthand(cls, given: Any) -> Any:
         """The mapping that the section's short form stands for. Anything else stays as it is."""
         if cls.short_for is None or given is None or isinstance(given, dict):
             return given
         return {cls.short_for: given}
 
     @classmethod
-    def laid_over(cls, old: Any, given: Any) -> Any:
+    def merge(cls, old: Any, given: Any) -> Any:
         """The section once a later file or override has given it again. Mappings are merged."""
-        new = cls.spelled_out(given)
+        new = cls.expand_shorthand(given)
         return old | new if isinstance(old, dict) and isinstance(new, dict) else new
 
     @classmethod
-    def anchored(cls, given: Any, folder: Path) -> Any:
+    def resolve_paths(cls, given: Any, folder: Path) -> Any:
         """The section with any paths in it tried beside the config file, which is in `folder`."""
         return given
 
@@ -125,5 +125,5 @@ class Presets(Section):
     short_for = "preset"
 
     @classmethod
-    def laid_over(cls, old: Any, given: Any) -> Any:
-        return super().laid_over(old if isinstance(given, dict) else None, given)
+    def merge(cls, old: Any, given: Any) -> Any:
+        return super().merge(old if isinstance(given, dict) else None, given)

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from gp_snake.gp.growth import Grower, pick
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Indices, Scores, best_first
-from gp_snake.gp.selection import Selection
+from gp_snake.gp.selection import SelectionFunction
 from gp_snake.gp.streams import ScalarStream, array_generator
 
-Crossover = Callable[[ScalarStream, Tree, Tree], tuple[Tree, Tree]]
-Mutation = Callable[[ScalarStream, Tree, Grower], Tree]
+CrossoverFunction = Callable[[ScalarStream, Tree, Tree], tuple[Tree, Tree]]
+MutationFunction = Callable[[ScalarStream, Tree, Grower], Tree]
 
 # A parent's role. The first of a pair is followed by the second; one that is alone has no mate.
 ELITE, FIRST, SECOND, ALONE = range(4)
@@ -42,9 +42,9 @@ class Variation:
     """Makes children with any operators, tree by tree. `packed_variation` does the same faster."""
 
     grower: Grower
-    crossover: Crossover
+    crossover: CrossoverFunction
     crossover_probability: float
-    mutations: Sequence[Mutation]
+    mutations: Sequence[MutationFunction]
     mutation_probability: float
 
     def __call__(self, rng: ScalarStream, trees: Sequence[Tree], matings: Matings) -> Offspring:
@@ -76,7 +76,7 @@ def _one_of_each_behaviour(members: Indices, scores: Scores) -> Indices:
 
 @dataclass(frozen=True)
 class Breeder:
-    select: Selection
+    select: SelectionFunction
     vary: Callable[[ScalarStream, Sequence[Tree], Matings], Offspring]
     distinct: bool = False  # whether only one program of each behaviour may breed
     elites: int = 0  # on each island

@@ -13,14 +13,14 @@ from pydantic import Field
 
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant, redrawn
 from gp_snake.gp.language import Node, Tree
-from gp_snake.gp.streams import Dice
+from gp_snake.gp.streams import RandomSource
 
 Item = TypeVar("Item")
 
 ATTEMPTS = 20  # at a tree within the size limit, before settling for a leaf
 
 
-def pick(rng: Dice, items: Sequence[Item]) -> Item:
+def pick(rng: RandomSource, items: Sequence[Item]) -> Item:
     return items[int(rng.random() * len(items))]
 
 
@@ -31,7 +31,7 @@ class _Urn:
         self.nodes = [node for node in nodes if weights[node.name] > 0]
         self.bounds = list(accumulate(weights[node.name] for node in self.nodes))
 
-    def draw(self, rng: Dice) -> Node:
+    def draw(self, rng: RandomSource) -> Node:
         return self.nodes[
             bisect(self.bounds, rng.random() * self.bounds[-1], hi=len(self.nodes) - 1)
         ]
@@ -65,10 +65,12 @@ class Grower:
             functions = _Urn((node for node in nodes if node.arity), weights)
             self._function_urns[kind] = functions if functions.nodes else self.leaf_urns[kind]
 
-    def leaf(self, rng: Dice, kind: type) -> Node:
+    def leaf(self, rng: RandomSource, kind: type) -> Node:
         return redrawn(self.leaf_urns[kind].draw(rng))
 
-    def grow(self, rng: Dice, kind: type, min_depth: int = 0, max_depth: int = -1) -> list[Node]:
+    def grow(
+        self, rng: RandomSource, kind: type, min_depth: int = 0, max_depth: int = -1
+    ) -> list[Node]:
         """A subtree with only functions above `min_depth`, and only leaves at `max_depth`."""
         for _ in range(ATTEMPTS):
             nodes: list[Node] = []
@@ -86,13 +88,13 @@ class Grower:
         return [self.leaf(rng, kind)]
 
 
-def published(rng: Dice, grower: Grower, count: int) -> list[Tree]:
+def published(rng: RandomSource, grower: Grower, count: int) -> list[Tree]:
     """Every node is drawn by its weight, so most trees are tiny."""
     return [Tree(grower.grow(rng, grower.root_type)) for _ in range(count)]
 
 
 def ramped(
-    rng: Dice,
+    rng: RandomSource,
     grower: Grower,
     count: int,
     *,
@@ -112,7 +114,7 @@ def seeded_places(share: float, count: int) -> int:
 
 
 def seeded(
-    rng: Dice,
+    rng: RandomSource,
     grower: Grower,
     count: int,
     *,

@@ -16,7 +16,7 @@ from gp_snake.gp.scores import Floats, Indices, Scores, relative_fitness
 from gp_snake.gp.streams import compiled_draw
 from gp_snake.jit import inlined, kernel
 
-Selection = Callable[[Generator, Scores, int], Indices]
+SelectionFunction = Callable[[Generator, Scores, int], Indices]
 TournamentSize = Annotated[int, Field(ge=1, le=100)]
 
 _BEGINNINGS_KEPT = 64

@@ -23,7 +23,7 @@ def stream_key(seed: int, *purpose: str | int) -> int:
     return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), "little")
 
 
-class Dice(Protocol):
+class RandomSource(Protocol):
     """Either kind of generator: Python's or NumPy's."""
 
     def random(self) -> float:

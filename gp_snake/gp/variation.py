@@ -12,7 +12,7 @@ from pydantic import Field
 from gp_snake.gp.constants import redrawn
 from gp_snake.gp.growth import Grower, pick
 from gp_snake.gp.language import Node, Tree, children, subtree_end
-from gp_snake.gp.streams import Dice
+from gp_snake.gp.streams import RandomSource
 
 
 def _span(tree: Tree, start: int) -> slice:
@@ -25,7 +25,7 @@ def _spliced(tree: Tree, span: slice, nodes: Sequence[Node]) -> Tree:
     return child
 
 
-def _pick_of_type(rng: Dice, tree: Tree, kind: type, places: Sequence[int]) -> int | None:
+def _pick_of_type(rng: RandomSource, tree: Tree, kind: type, places: Sequence[int]) -> int | None:
     """One of `places` at random whose node has the type, if any has."""
     if places and tree[place := pick(rng, places)].ret is kind:
         return place  # with one type, always: this spares a pass over the tree
@@ -33,7 +33,7 @@ def _pick_of_type(rng: Dice, tree: Tree, kind: type, places: Sequence[int]) -> i
     return pick(rng, matching) if matching else None
 
 
-def _crossover_places(rng: Dice, tree: Tree, function_bias: float | None) -> Sequence[int]:
+def _crossover_places(rng: RandomSource, tree: Tree, function_bias: float | None) -> Sequence[int]:
     """All places; or, with a bias, either those of the functions or those of the leaves."""
     if function_bias is None or len(tree) == 1:
         return range(len(tree))
@@ -42,7 +42,7 @@ def _crossover_places(rng: Dice, tree: Tree, function_bias: float | None) -> Seq
 
 
 def swap_subtrees(
-    rng: Dice,
+    rng: RandomSource,
     one: Tree,
     other: Tree,
     *,
@@ -67,7 +67,7 @@ def _subtree_sizes(tree: Tree) -> list[int]:
     return sizes
 
 
-def _size_fair_child(rng: Dice, receiver: Tree, donor: Tree) -> Tree:
+def _size_fair_child(rng: RandomSource, receiver: Tree, donor: Tree) -> Tree:
     span = _span(receiver, pick(rng, range(len(receiver))))
     size, sizes = span.stop - span.start, _subtree_sizes(donor)
     fitting = [place for place, node in enumerate(donor) if node.ret is receiver[span.start].ret]
@@ -83,7 +83,7 @@ def _size_fair_child(rng: Dice, receiver: Tree, donor: Tree) -> Tree:
     return _spliced(receiver, span, donor[_span(donor, pick(rng, choices))])
 
 
-def size_fair(rng: Dice, one: Tree, other: Tree) -> tuple[Tree, Tree]:
+def size_fair(rng: RandomSource, one: Tree, other: Tree) -> tuple[Tree, Tree]:
     """Each parent trades a subtree for one of, on average, the same size (Langdon, 2000).
 
     The new subtree has at most twice the nodes of the old, plus one. A parent is copied if its
@@ -93,7 +93,7 @@ def size_fair(rng: Dice, one: Tree, other: Tree) -> tuple[Tree, Tree]:
 
 
 def subtree(
-    rng: Dice,
+    rng: RandomSource,
     tree: Tree,
     grower: Grower,
     *,
@@ -114,14 +114,14 @@ def alternatives(old: Node, grower: Grower) -> list[Node]:
     ]
 
 
-def point(rng: Dice, tree: Tree, grower: Grower) -> Tree:
+def point(rng: RandomSource, tree: Tree, grower: Grower) -> Tree:
     """A random node becomes another that takes the same arguments."""
     place = pick(rng, range(len(tree)))
     others = alternatives(tree[place], grower)
     return _spliced(tree, slice(place, place + 1), [redrawn(pick(rng, others))]) if others else tree
 
 
-def hoist(rng: Dice, tree: Tree, grower: Grower) -> Tree:
+def hoist(rng: RandomSource, tree: Tree, grower: Grower) -> Tree:
     """A random function is replaced by one of the subtrees inside it (after Kinnear, 1993)."""
     place = _pick_function(rng, tree)
     inside = range(place + 1, subtree_end(tree, place))
@@ -129,13 +129,13 @@ def hoist(rng: Dice, tree: Tree, grower: Grower) -> Tree:
     return tree if chosen is None else _spliced(tree, _span(tree, place), tree[_span(tree, chosen)])
 
 
-def shrink(rng: Dice, tree: Tree, grower: Grower) -> Tree:
+def shrink(rng: RandomSource, tree: Tree, grower: Grower) -> Tree:
     """A random function is replaced by a random leaf (Angeline, 1996)."""
     place = _pick_function(rng, tree)
     return _spliced(tree, _span(tree, place), [grower.leaf(rng, tree[place].ret)])
 
 
-def _pick_function(rng: Dice, tree: Tree) -> int:
+def _pick_function(rng: RandomSource, tree: Tree) -> int:
     return pick(rng, [place for place, node in enumerate(tree) if node.arity] or [0])
 
 

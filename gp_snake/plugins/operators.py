@@ -12,8 +12,8 @@ from gp_snake.gp.language import Tree
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import Indices, Scores
 from gp_snake.gp.streams import ScalarStream
-from gp_snake.plugins.language import Language, TreeChecker
 from gp_snake.plugins.parts import Part
+from gp_snake.plugins.trees import Language, TreeChecker
 
 _ADVICE = "Build it from language.grow(rng, node.ret) and subtrees of the same type."
 
@@ -30,7 +30,7 @@ def _is_tree(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and hasattr(value[0], "arity")
 
 
-class OwnOperator:
+class UserOperator:
     """A user's operator. The method of its kind has the signature of a built-in one."""
 
     def __init__(

@@ -79,7 +79,7 @@ class Part:
     kept_at: str | None = None  # where a run folder keeps its file; None if passed from Python
     code: Any = None  # None if it is known only from a folder's record
     file: PluginFile | None = None
-    is_plain: bool = False
+    is_unmarked: bool = False
     """An unmarked fitness or selection from Python. It is called only as the run needs it, and its
     exceptions pass unchanged."""
 
@@ -131,7 +131,7 @@ class Part:
             except (Exception, SystemExit) as error:
                 raise self.crash(error) from error
 
-        return function if self.is_plain else call
+        return function if self.is_unmarked else call
 
     def with_options(self, values: Mapping[str, Any]) -> Callable[..., Any]:
         """The guarded code, with a config's options filled in."""

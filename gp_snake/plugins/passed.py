@@ -17,10 +17,10 @@ from gp_snake.plugins.parts import Part, checked_options, config_name, function_
 _KIND_BY_KEY = {**{kind: kind for kind in KINDS}, "functions": "sensor"}
 
 
-def passed_part(code: Any, kind: str, keeps_plain: bool = True) -> Part:
+def passed_part(code: Any, kind: str, keeps_unmarked: bool = True) -> Part:
     """The part that `code` is where a `kind` is wanted. It need not be marked.
 
-    Without `keeps_plain`, an unmarked fitness or selection is treated as marked, and so has a name.
+    Without `keeps_unmarked`, an unmarked fitness or selection is treated as marked, and so has a name.
     """
     if not callable(code):
         raise InputError(
@@ -31,8 +31,8 @@ def passed_part(code: Any, kind: str, keeps_plain: bool = True) -> Part:
     part = Part(kind, name, function, code_digest(code), code=code)
     if kind_of(code) not in (None, kind):
         raise part.fault(f"it is marked as a {kind_of(code)}, but is given as the {kind}.")
-    if keeps_plain and kind in ("fitness", "selection") and not kind_of(code):
-        return dataclasses.replace(part, name=CUSTOM, is_plain=True)
+    if keeps_unmarked and kind in ("fitness", "selection") and not kind_of(code):
+        return dataclasses.replace(part, name=CUSTOM, is_unmarked=True)
     return dataclasses.replace(part, options=checked_options(part))
 
 
@@ -52,8 +52,8 @@ def given_parts(plugins: Any) -> list[Part]:
     return parts
 
 
-def with_names(
-    settings: Mapping[str, Any], found: list[Part], keeps_plain: bool = True
+def replace_code_with_names(
+    settings: Mapping[str, Any], found: list[Part], keeps_unmarked: bool = True
 ) -> dict[str, Any]:
     """The settings as plain values. A function or class is added to `found`, and its name used."""
 
@@ -64,7 +64,7 @@ def with_names(
             return [named(item, kind) for item in value]
         if not callable(value) or not kind:
             return value
-        found.append(part := passed_part(value, kind, keeps_plain))
+        found.append(part := passed_part(value, kind, keeps_unmarked))
         return f"if-{part.name}" if kind == "sensor" else part.name
 
     return dict(named(plain(settings), None))

@@ -32,7 +32,7 @@ class _Entry(BaseModel, defer_build=True):
     options: dict[str, Literal[*options.TYPES]]  # type: ignore[valid-type]
 
 
-def described(parts: Iterable[Part]) -> list[dict[str, Any]]:
+def parts_to_json(parts: Iterable[Part]) -> list[dict[str, Any]]:
     """The parts as JSON."""
     return [
         {
@@ -47,8 +47,8 @@ def described(parts: Iterable[Part]) -> list[dict[str, Any]]:
     ]
 
 
-def from_description(description: Any, folder: Path) -> Plugins:
-    """The parts without their code. Raises a `ValueError` if `described` did not write this."""
+def parts_from_json(description: Any, folder: Path) -> Plugins:
+    """The parts without their code. Raises a `ValueError` if `parts_to_json` did not write this."""
     entries = TypeAdapter(list[_Entry]).validate_python(description)
     if sum(entry.kind == "sensor" for entry in entries) > MAX_SENSORS:
         raise ValueError("too many sensors")
@@ -94,7 +94,7 @@ def _matches(recorded: Plugins, used: Sequence[Named], given: Plugins) -> list[P
     return matches
 
 
-def continued(recorded: Plugins, used: Sequence[Named], given: Plugins) -> Plugins:
+def attach_code(recorded: Plugins, used: Sequence[Named], given: Plugins) -> Plugins:
     """A stored run's plug-ins with the code that is given now. A warning tells of other code.
 
     Only recorded names are taken, so a part that a file has gained cannot change the run.

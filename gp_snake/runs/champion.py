@@ -50,7 +50,7 @@ def _games(experiment: Experiment, purpose: str, number: int) -> Games:
     return Games(stream_key(config.seed, purpose), number)
 
 
-def run_heats(folder: Path, experiment: Experiment, workers: Workers) -> list[Candidate]:
+def validate_bests(folder: Path, experiment: Experiment, workers: Workers) -> list[Candidate]:
     """Play every generation's best on the same new games. Returns the finalists.
 
     The mean score of each is written to `validation.csv`.
@@ -72,7 +72,9 @@ def run_heats(folder: Path, experiment: Experiment, workers: Workers) -> list[Ca
     return finalists
 
 
-def run_final(finalists: list[Candidate], experiment: Experiment, workers: Workers) -> Candidate:
+def choose_champion(
+    finalists: list[Candidate], experiment: Experiment, workers: Workers
+) -> Candidate:
     """The champion: the fittest of the finalists on yet other games, ten times as many."""
     games = _games(experiment, "final", experiment.config.champion.games)
     return _fittest(finalists, _scored(experiment.problem, finalists, games, workers).scores)[0]

@@ -36,7 +36,7 @@ def _title(section: Operator, rivals: Sequence[Operator] = ()) -> str:
     return f"{section.kind}:{section.name}" + (f"({options})" if is_ambiguous and options else "")
 
 
-class Genealogist:
+class LineageRecorder:
     """Follows a run. It remembers one generation, so its memory is flat."""
 
     def __init__(self, config: Config, problem: Problem, origins: Sequence[Origin] | None) -> None:

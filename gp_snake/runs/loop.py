@@ -20,11 +20,11 @@ from gp_snake.gp.sexpr import program_file
 from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
 from gp_snake.runs import folder as layout
-from gp_snake.runs.champion import run_final, run_heats
+from gp_snake.runs.champion import choose_champion, validate_bests
 from gp_snake.runs.checkpoint import Checkpoint, Progress, save_checkpoint, versions
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.history import Generation, describe
-from gp_snake.runs.lineage import Genealogist
+from gp_snake.runs.lineage import LineageRecorder
 from gp_snake.runs.logfile import LogWriter, Mark
 from gp_snake.runs.operators import Search
 from gp_snake.runs.tables import csv_lines
@@ -53,7 +53,7 @@ def save_picture(path: Path, draw: Callable[[], bytes]) -> None:
             path.unlink()  # an earlier one would show other data
 
 
-def advanced(progress: Progress, row: Generation) -> Progress:
+def update_progress(progress: Progress, row: Generation) -> Progress:
     best = float(np.nan_to_num(row.best_log_fitness))  # JSON has no infinity
     if progress.record is None or best > progress.record:
         progress = dataclasses.replace(progress, record=best, record_generation=row.generation)
@@ -109,7 +109,7 @@ class Loop:
 
             history = opened(layout.HISTORY, start.history)
             lineage = opened(layout.LINEAGE, start.lineage) if config.lineage else None
-            family = Genealogist(config, self.problem, start.origins) if lineage else None
+            family = LineageRecorder(config, self.problem, start.origins) if lineage else None
             closing.callback(self._save_on_leaving, os.getpid(), history, lineage)
             while True:
                 number = progress.generation
@@ -124,7 +124,7 @@ class Loop:
                     lineage.append(list(family.rows(number, scored)))
                 games = progress.games + config.population * config.fitness.games
                 row = describe(number, scored, games)
-                progress = advanced(progress, row)
+                progress = update_progress(progress, row)
                 history.append([row.as_dict()])
                 self._unsaved = before
                 reason = reason_to_stop(config, self.problem.measure, row, progress, seconds)
@@ -188,9 +188,9 @@ class Loop:
 
     def _finish(self, last: int, reason: str) -> None:
         """The summary is written last: a folder that has one is complete."""
-        finalists = run_heats(self.folder, self.experiment, self.workers)
+        finalists = validate_bests(self.folder, self.experiment, self.workers)
         problem, games = self.problem, self.config.champion
-        chosen = run_final(finalists, self.experiment, self.workers)
+        chosen = choose_champion(finalists, self.experiment, self.workers)
         held_out = Games(stream_key(self.seed, "held-out"), games.held_out)
         champion = problem.judge(chosen.tree, held_out, self.workers)
         champion |= {"generation": chosen.generation, "size": len(chosen.tree)}

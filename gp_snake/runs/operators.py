@@ -16,7 +16,7 @@ from gp_snake.gp.packed import MAX_ALPHABET
 from gp_snake.gp.problem import Scored
 from gp_snake.gp.streams import ScalarStream, stream_key
 from gp_snake.jit import has_cached_code
-from gp_snake.plugins.operators import OwnOperator
+from gp_snake.plugins.operators import UserOperator
 from gp_snake.plugins.randomness import global_generators_seeded
 from gp_snake.runs.experiment import Experiment
 
@@ -42,7 +42,7 @@ class Search:
             migration_interval=config.islands.interval,
         )
         self._breeds_with_plugins = any(
-            part.kind not in ("fitness", "sensor") and not part.is_plain
+            part.kind not in ("fitness", "sensor") and not part.is_unmarked
             for part in experiment.used_parts
         )
 
@@ -69,7 +69,7 @@ class Search:
         """The function that a section names, with its options filled in."""
         problem, options = self._experiment.problem, dict(section.options)
         if part := self._experiment.plugins.find(section.kind, section.name):
-            own = OwnOperator(part, options, problem, self.grower)
+            own = UserOperator(part, options, problem, self.grower)
             return cast(Callable[..., Any], getattr(own, section.kind))
         if "programs" in options:
             programs = [problem.parse(text) for text in options["programs"]]

@@ -6,7 +6,7 @@ from typing import Any
 
 from gp_snake.config.layers import Draft
 from gp_snake.plugins.parts import Part
-from gp_snake.plugins.passed import with_names
+from gp_snake.plugins.passed import replace_code_with_names
 from gp_snake.runs.experiment import Experiment, experiment_with_code
 from gp_snake.runs.warnings import idle_settings, shadows, unused_plugins, warn
 
@@ -29,9 +29,11 @@ def load_experiment(
         InputError: With every fault of the settings, or the first of a plug-in.
     """
     parts = list(passed)
-    draft = Draft.of(with_names(source, parts) if isinstance(source, Mapping) else source)
+    draft = Draft.of(
+        replace_code_with_names(source, parts) if isinstance(source, Mapping) else source
+    )
     draft = draft.with_assignments(assignments)
-    draft = draft.with_values(with_names(values or {}, parts), "The arguments")
+    draft = draft.with_values(replace_code_with_names(values or {}, parts), "The arguments")
     experiment = experiment_with_code(draft, parts)
     warn([*idle_settings(experiment, draft), *shadows(experiment), *unused_plugins([experiment])])
     return experiment

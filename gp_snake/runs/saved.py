@@ -16,7 +16,7 @@ from gp_snake.gp.scores import Floats
 from gp_snake.gp.sexpr import ProgramText, program_file
 from gp_snake.paths import Anchored, readable, user_path
 from gp_snake.plugins.collection import Plugins
-from gp_snake.plugins.record import from_description
+from gp_snake.plugins.record import parts_from_json
 from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment, checked_experiment
 from gp_snake.runs.logfile import row_count
@@ -48,7 +48,7 @@ def _recorded_plugins(folder: Path, are_named: bool) -> Plugins:
         return Plugins(folder=folder)
     description = layout.read_json(path).get("parts")
     try:
-        return from_description(description, folder)
+        return parts_from_json(description, folder)
     except ValueError:
         raise layout.damaged(path, "does not describe plug-ins") from None
 

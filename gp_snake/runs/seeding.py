@@ -5,7 +5,7 @@ import secrets
 from gp_snake.errors import InputError, PluginNeeded, quoted
 from gp_snake.gp.language import Tree
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.programs import check_suits, find_text, text_of_run
+from gp_snake.runs.program_sources import check_suits, find_text, text_of_run
 from gp_snake.runs.saved import Run, last_population
 
 # The programs are written into `config.yaml`, which has to stay within a config's limits.
@@ -75,7 +75,7 @@ def with_seed_programs(experiment: Experiment) -> Experiment:
     return Experiment(experiment.config.model_copy(update=update), experiment.plugins)
 
 
-def resolved(experiment: Experiment) -> Experiment:
+def resolve_seeds(experiment: Experiment) -> Experiment:
     """With nothing left that depends on chance or on other files."""
     if experiment.config.seed is None:
         experiment = experiment.with_seed(secrets.randbelow(10**9))

@@ -15,7 +15,7 @@ from gp_snake.parallel.workers import open_workers
 from gp_snake.paths import shell_argument
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.parts import Part
-from gp_snake.plugins.record import continued, described
+from gp_snake.plugins.record import attach_code, parts_to_json
 from gp_snake.runs import folder as layout
 from gp_snake.runs.checkpoint import Checkpoint, load_checkpoint, versions
 from gp_snake.runs.experiment import Experiment, checked_experiment
@@ -23,7 +23,7 @@ from gp_snake.runs.history import Generation
 from gp_snake.runs.logfile import keep_whole_rows
 from gp_snake.runs.loop import REQUEST, Draw, Loop
 from gp_snake.runs.saved import read_summary, replaced_code, saved_experiment
-from gp_snake.runs.seeding import resolved
+from gp_snake.runs.seeding import resolve_seeds
 from gp_snake.runs.trial import try_out
 
 log = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ def start_run(experiment: Experiment, out: Path | None, resources: Resources) ->
     """Make a run's folder, which is `out` or a new one under `results/`, and hold its lock."""
     if out:
         _refuse_if_used(out)
-    experiment = resolved(experiment)
+    experiment = resolve_seeds(experiment)
     if resources.tries_plugins:
         try_out(experiment)
     with open_workers(resources.jobs, resources.dask) as workers:
@@ -77,7 +77,9 @@ def start_run(experiment: Experiment, out: Path | None, resources: Resources) ->
             _refuse_if_used(folder)  # another run may have come and gone since the first look
             (folder / layout.PLUGINS).unlink(missing_ok=True)  # of a start that was cut short
             if experiment.plugins:
-                layout.write_json(folder / layout.PLUGINS, {"parts": described(experiment.plugins)})
+                layout.write_json(
+                    folder / layout.PLUGINS, {"parts": parts_to_json(experiment.plugins)}
+                )
                 _keep_copies(folder, experiment.plugins)
             write_atomically(folder / layout.CONFIG, to_yaml(experiment.config))
             rows = Loop(folder, experiment, workers, resources.draw).generations(None)
@@ -99,7 +101,7 @@ def with_code(stored: Experiment, given: Sequence[Part]) -> Experiment:
     """A stored experiment with the code of the parts that are given. Others stay without."""
     if not given:
         return stored
-    plugins = continued(stored.plugins, list(stored.config.named_parts()), Plugins(given))
+    plugins = attach_code(stored.plugins, list(stored.config.named_parts()), Plugins(given))
     try:
         return checked_experiment(Draft.of(stored.plugins.folder / layout.CONFIG), plugins)
     except InputError as error:
@@ -116,11 +118,15 @@ def _record_changes(folder: Path, before: Plugins, now: Plugins, generation: int
     replaced = [old for old, new in zip(before, now, strict=True) if old.sha256 != new.sha256]
     earlier = replaced_code(folder)
     earlier += [
-        entry | {"until_generation": generation} for entry in described(replaced) if entry["sha256"]
+        entry | {"until_generation": generation}
+        for entry in parts_to_json(replaced)
+        if entry["sha256"]
     ]
     if replaced:
         _keep_copies(folder, now)
-        layout.write_json(folder / layout.PLUGINS, {"parts": described(now), "earlier": earlier})
+        layout.write_json(
+            folder / layout.PLUGINS, {"parts": parts_to_json(now), "earlier": earlier}
+        )
     return bool(earlier)
 
 

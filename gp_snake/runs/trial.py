@@ -70,7 +70,7 @@ class _Trial:
 
     def marked(self, kind: str, name: str) -> Part | None:
         part = self.experiment.plugins.find(kind, name)
-        return None if part is None or part.is_plain else part
+        return None if part is None or part.is_unmarked else part
 
     def initialisation(self) -> None:
         if part := self.marked("initialisation", self.config.initialisation.name):
@@ -133,13 +133,13 @@ def try_out(experiment: Experiment) -> None:
     """
     used = experiment.used_parts
     experiment.plugins.require_code(used)
-    if all(part.is_plain for part in used):
+    if all(part.is_unmarked for part in used):
         return
     trial, config = _Trial(experiment), experiment.config
     trial.initialisation()
     for section in [config.crossover, *config.mutation.name]:
         trial.variation(section)
-    kinds = {part.kind for part in used if not part.is_plain}
-    has_plain_fitness = any(part.kind == "fitness" and part.is_plain for part in used)
-    if kinds & {"problem", "fitness", "sensor", "selection"} and not has_plain_fitness:
+    kinds = {part.kind for part in used if not part.is_unmarked}
+    has_unmarked_fitness = any(part.kind == "fitness" and part.is_unmarked for part in used)
+    if kinds & {"problem", "fitness", "sensor", "selection"} and not has_unmarked_fitness:
         trial.selection(trial.scoring())

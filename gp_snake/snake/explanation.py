@@ -8,7 +8,7 @@ from typing import Any
 from gp_snake.gp.drawing import as_svg
 from gp_snake.gp.exhibit import Box
 from gp_snake.gp.language import Tree
-from gp_snake.snake import explain, wording
+from gp_snake.snake import analysis, english
 from gp_snake.snake.engine import machine
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.pruning import pruned
@@ -47,11 +47,11 @@ class Explanation:
 
     @classmethod
     def of(cls, tree: Tree, rules: Rules, dialect: Dialect, prune: bool = False) -> "Explanation":
-        simple, is_complete = explain.simplified_within(_SECONDS, tree, rules, dialect)
+        simple, is_complete = analysis.simplified_within(_SECONDS, tree, rules, dialect)
         shown, facts = simple, None
         if prune:
             cut = pruned(simple, rules, dialect)
-            shown = explain.simplified_within(_SECONDS, cut.tree, rules, dialect)[0]
+            shown = analysis.simplified_within(_SECONDS, cut.tree, rules, dialect)[0]
             facts = {
                 "program": str(shown),
                 "nodes": len(shown),
@@ -67,9 +67,9 @@ class Explanation:
             fully_simplified=is_complete,
             nodes=len(simple),
             original_nodes=len(tree),
-            states=machine.state_count(explain.machine_of(simple, rules, dialect)),
-            fingerprint=explain.fingerprint(simple, rules, dialect),
-            english=wording.in_english(shown, dialect),
+            states=machine.state_count(analysis.machine_of(simple, rules, dialect)),
+            fingerprint=analysis.fingerprint(simple, rules, dialect),
+            english=english.in_english(shown, dialect),
             pruned=facts,
             dialect=dialect,
         )
@@ -86,7 +86,7 @@ class Explanation:
         return [nodes, rules, ["states", str(self.states)], ["fingerprint", self.fingerprint]]
 
     def _notes(self) -> list[str]:
-        notes = [wording.SKEW_NOTE] if Rules(**self.rules).has_quirks else []
+        notes = [english.SKEW_NOTE] if Rules(**self.rules).has_quirks else []
         if cut := self.pruned:
             difference = with_interval(cut["length_difference"], cut["interval"])
             notes.append(
@@ -115,5 +115,5 @@ def boxes_of(explanation: Explanation) -> list[Box]:
     """The picture of the program that it shows, with how often each branch is taken."""
     dialect, rules = explanation._dialect, Rules(**explanation.rules)
     tree = dialect.parse(explanation._shown)
-    shares = explain.visit_shares(tree, rules, games_key(1), dialect)
-    return wording.flow_boxes(tree, shares, dialect)
+    shares = analysis.visit_shares(tree, rules, games_key(1), dialect)
+    return english.flow_boxes(tree, shares, dialect)

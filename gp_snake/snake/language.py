@@ -12,7 +12,7 @@ from gp_snake.gp import sexpr
 from gp_snake.gp.language import Signature, StableType, Tree, typed_set
 from gp_snake.plugins.parts import Part
 from gp_snake.snake.rules import TURNS, Rules
-from gp_snake.snake.sensors import FIRST_OWN, SENSORS, TABULATED, own_sensor
+from gp_snake.snake.sensors import FIRST_USER_SENSOR, SENSORS, TABULATED, user_sensor
 
 
 class Action(metaclass=StableType):
@@ -71,8 +71,8 @@ class Dialect:
     def __init__(self, own: Iterable[Part] = ()) -> None:
         self.own = sorted(own, key=lambda part: part.name)
         self.sensors = dict(enumerate(SENSORS))
-        for number, part in enumerate(self.own, FIRST_OWN):
-            self.sensors[number] = own_sensor(part)
+        for number, part in enumerate(self.own, FIRST_USER_SENSOR):
+            self.sensors[number] = user_sensor(part)
         self.branches = _last_of_each((_branch_name(n, s.name), n) for n, s in self.sensors.items())
         self.conditions = _last_of_each((sensor.name, n) for n, sensor in self.sensors.items())
         named = {f"if-{sensor.name}": f"if-{n}" for n, sensor in enumerate(TABULATED)}
@@ -91,10 +91,10 @@ class Dialect:
         """Of the sensor that a primitive asks, if it asks one."""
         return self.branches.get(name, self.conditions.get(name))
 
-    def own_among(self, names: Iterable[str]) -> dict[int, Part]:
+    def user_sensors_among(self, names: Iterable[str]) -> dict[int, Part]:
         """The user's sensors that these primitives ask, by number."""
         asked = set(map(self.sensor_number, names))
-        return {n: part for n, part in enumerate(self.own, FIRST_OWN) if n in asked}
+        return {n: part for n, part in enumerate(self.own, FIRST_USER_SENSOR) if n in asked}
 
     def expand(self, functions: Iterable[str]) -> tuple[str, ...]:
         """The primitives that a list of sets and primitives stands for, in the language's order."""

@@ -22,14 +22,14 @@ from gp_snake.parallel.workers import Workers, open_workers
 from gp_snake.paths import shell_word, unmistakable
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.parts import Part
-from gp_snake.snake import explain, recording, simulation, wording
+from gp_snake.snake import analysis, english, recording, simulation
 from gp_snake.snake.config import SnakeConfig
 from gp_snake.snake.engine import machine
 from gp_snake.snake.engine.evaluator import Evaluator, Played
 from gp_snake.snake.fitness import FORMULAS
 from gp_snake.snake.language import BUILT_IN, Dialect
-from gp_snake.snake.own_fitness import own_log_fitness
 from gp_snake.snake.strides import Strides
+from gp_snake.snake.user_fitness import user_log_fitness
 
 log = logging.getLogger(__name__)
 
@@ -82,17 +82,17 @@ class SnakeProblem(Problem):
         Plugins(folder=program.folder or Path()).require_code(absent, program.source)
         return super().read(program)
 
-    def _own_sensors(self, tree: Tree) -> list[Part]:
-        return list(self.dialect.own_among(node.name for node in tree).values())
+    def _user_sensors(self, tree: Tree) -> list[Part]:
+        return list(self.dialect.user_sensors_among(node.name for node in tree).values())
 
     def comments(self, tree: Tree) -> dict[str, object]:
         return {"rules": self.rules} | {
             f"sensor {part.name}": f"{part.sha256[:8]} {part.kept_at or ''}".strip()
-            for part in self._own_sensors(tree)
+            for part in self._user_sensors(tree)
         }
 
     def fingerprint(self, tree: Tree) -> str:
-        return machine.fingerprint(explain.machine_of(tree, self.rules, self.dialect), self.rules)
+        return machine.fingerprint(analysis.machine_of(tree, self.rules, self.dialect), self.rules)
 
     @classmethod
     def shipped_programs(cls) -> Mapping[str, Path]:
@@ -107,7 +107,7 @@ class SnakeProblem(Problem):
     def _log_fitness(self, played: Played, lengths: Floats, times: Floats) -> Floats:
         section = self._config.fitness
         if part := self._plugins.find(section.kind, section.name):
-            return own_log_fitness(part, section.options, played, section.games)
+            return user_log_fitness(part, section.options, played, section.games)
         logs = FORMULAS[section.name](lengths, times, self.rules.start_length, section.constants)
         if len(faulty := np.flatnonzero(np.isnan(logs))):
             index = faulty[0]
@@ -138,7 +138,7 @@ class SnakeProblem(Problem):
             **simulation.summarise([tree], self.rules, [played]).programs[0].as_dict(),
             "fitness": from_log(float(log_fitness)),
             "log_fitness": finite_or_none(float(log_fitness)),
-            "simplified": str(explain.simplified(tree, self.rules, self.dialect)),
+            "simplified": str(analysis.simplified(tree, self.rules, self.dialect)),
         }
 
     def result_rows(self, result: Result) -> list[list[str]]:
@@ -148,23 +148,25 @@ class SnakeProblem(Problem):
         return {"win_rate": result["endings"]["won"] / result["games"]}
 
     def _can_play(self, tree: Tree) -> bool:
-        return all(part.code for part in self._own_sensors(tree))
+        return all(part.code for part in self._user_sensors(tree))
 
     def exhibit(self, tree: Tree) -> Exhibit:
         rules, dialect = self.rules, self.dialect
-        simple = explain.simplified(tree, rules, dialect)
+        simple = analysis.simplified(tree, rules, dialect)
         shares = replay = None
         if self._can_play(simple):
-            shares = explain.visit_shares(simple, rules, simulation.games_key(_SHOWN_SEED), dialect)
+            shares = analysis.visit_shares(
+                simple, rules, simulation.games_key(_SHOWN_SEED), dialect
+            )
             game = recording.shown_game(simple, rules, _SHOWN_SEED, dialect)
             replay = recording.recording(simple, game, rules, dialect, shares)
         return Exhibit(
             simple,
-            wording.flow_boxes(simple, shares, dialect),
-            notes=[wording.SKEW_NOTE] if rules.has_quirks else [],
-            english=wording.in_english(simple, dialect),
+            english.flow_boxes(simple, shares, dialect),
+            notes=[english.SKEW_NOTE] if rules.has_quirks else [],
+            english=english.in_english(simple, dialect),
             replay=replay,
-            lacking=[] if replay else [part.kept_at for part in self._own_sensors(simple)],
+            lacking=[] if replay else [part.kept_at for part in self._user_sensors(simple)],
         )
 
     def quick_result(self, tree: Tree) -> Result | None:

@@ -16,7 +16,7 @@ from gp_snake.gp.language import Tree, with_origin
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.plugins.parts import Part
 from gp_snake.runs.experiment import experiment_with_code
-from gp_snake.runs.programs import find_text
+from gp_snake.runs.program_sources import find_text
 from gp_snake.runs.warnings import shadows, warn
 from gp_snake.snake.config import parse_rules
 from gp_snake.snake.problem import SnakeProblem

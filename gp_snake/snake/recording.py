@@ -10,14 +10,14 @@ from typing import Any
 from gp_snake.gp.drawing import MAX_BOXES, as_svg
 from gp_snake.gp.language import Tree
 from gp_snake.snake import simulation
+from gp_snake.snake.analysis import asks_questions
 from gp_snake.snake.engine.sensing import QuickSenses
-from gp_snake.snake.explain import asks_questions
+from gp_snake.snake.english import flow_boxes, question
 from gp_snake.snake.game import Trace
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.reference import Decision, Player
 from gp_snake.snake.rules import Rules
 from gp_snake.snake.sensors import TABULATED, ehlis, published, route, space, streets
-from gp_snake.snake.wording import flow_boxes, question
 
 MAX_MOVES = 200_000
 # These keep a recording to some seconds. A sensor beyond the nine may search the whole board.

@@ -10,16 +10,16 @@ from gp_snake.gp.language import Tree, children
 from gp_snake.snake.game import UNFINISHED, Game, Trace, food_candidates
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.rules import TURNS, Rules
-from gp_snake.snake.sensors import FIRST_OWN, TABULATED
+from gp_snake.snake.sensors import FIRST_USER_SENSOR, TABULATED
 from gp_snake.snake.sensors.board import board_of
-from gp_snake.snake.sensors.own import sensor_board_of
+from gp_snake.snake.sensors.user import sensor_board_of
 
 
 def sense(number: int, game: Game, dialect: Dialect = BUILT_IN) -> bool:
     sensor = dialect.sensors[number]
     if number < len(TABULATED):
         return bool(sensor.holds(game, sensor.argument))
-    board = board_of(game) if number < FIRST_OWN else sensor_board_of(game)
+    board = board_of(game) if number < FIRST_USER_SENSOR else sensor_board_of(game)
     return bool(sensor.holds(board, sensor.argument))
 
 

@@ -17,11 +17,11 @@ from gp_snake.gp.scores import from_log
 from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
 from gp_snake.snake import fitness
+from gp_snake.snake.analysis import machine_of
 from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.evaluator import Evaluator, Played
 from gp_snake.snake.engine.machine import in_a_row
-from gp_snake.snake.engine.own_sensors import sensors_for
-from gp_snake.snake.explain import machine_of
+from gp_snake.snake.engine.user_sensors import sensors_for
 from gp_snake.snake.game import Trace
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.rules import ENDINGS, Rules

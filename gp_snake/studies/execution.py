@@ -14,7 +14,7 @@ from gp_snake.files import write_atomically
 from gp_snake.parallel.processes import Processes, can_start
 from gp_snake.parallel.workers import job_count, open_workers
 from gp_snake.runs import folder as layout
-from gp_snake.runs.champion import run_heats
+from gp_snake.runs.champion import validate_bests
 from gp_snake.runs.loop import Draw, save_picture
 from gp_snake.runs.starting import Resources, resume_run, start_run
 from gp_snake.runs.tables import csv_lines
@@ -22,7 +22,7 @@ from gp_snake.runs.trial import try_out
 from gp_snake.studies import statistics
 from gp_snake.studies.plan import Plan, Variant
 from gp_snake.studies.results import PLOT, Results, check_follows_plan
-from gp_snake.studies.stored import is_study, save_plan, saved_plan, settled
+from gp_snake.studies.stored import is_study, reconcile_plan, save_plan, saved_plan
 
 _TURN = f"{layout.LOCK}-turn"  # held briefly, by whichever shard is writing the plan or the tables
 
@@ -71,7 +71,7 @@ def _complete(task: Task, folder: Path) -> None:
     elif (folder / layout.SUMMARY).exists():  # made before there were validation curves
         check_follows_plan(folder, task.variant, task.seed)
         with layout.locked(folder), open_workers(1) as workers:
-            run_heats(folder, experiment, workers)
+            validate_bests(folder, experiment, workers)
         return
     else:
         check_follows_plan(folder, task.variant, task.seed)
@@ -186,7 +186,7 @@ def open_study(plan: Plan, folder: Path, shard: Shard, resources: Resources) -> 
     # In this order: another shard may write the plan, and then its runs, between the two looks.
     if not layout.is_unused(folder) and not is_study(folder):
         raise InputError(f"{folder} already exists and is not a study. Choose another --out.")
-    plan = settled(plan, saved_plan(folder) if is_study(folder) else None, folder)
+    plan = reconcile_plan(plan, saved_plan(folder) if is_study(folder) else None, folder)
     for variant in plan.variants:
         try_out(variant.experiment)
     layout.make_folder(folder)
@@ -194,7 +194,7 @@ def open_study(plan: Plan, folder: Path, shard: Shard, resources: Resources) -> 
     with layout.locked(folder, own_lock):
         with layout.locked(folder, _TURN, waits=True):
             if is_study(folder):  # again, now that nobody else can change it
-                plan = settled(plan, saved_plan(folder), folder)
+                plan = reconcile_plan(plan, saved_plan(folder), folder)
             save_plan(folder, plan)
         tasks = [
             Task(variant.run_folder(folder, seed), variant, seed, resources.draw)

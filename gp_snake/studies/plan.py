@@ -19,7 +19,7 @@ from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.problem import Problem
 from gp_snake.plugins.loading import load_file
 from gp_snake.plugins.parts import Part
-from gp_snake.plugins.passed import with_names
+from gp_snake.plugins.passed import replace_code_with_names
 from gp_snake.runs.experiment import Experiment, experiment_with_code
 from gp_snake.runs.folder import file_name
 from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
@@ -268,10 +268,14 @@ def load_plan(
     parts = list(passed)
     is_mapping = isinstance(source, Mapping)
     files = Draft.of(
-        with_names(source, parts, keeps_plain=False) if isinstance(source, Mapping) else source
+        replace_code_with_names(source, parts, keeps_unmarked=False)
+        if isinstance(source, Mapping)
+        else source
     )
     whole = files.with_assignments(assignments)
-    whole = whole.with_values(with_names(values or {}, parts, keeps_plain=False), "The arguments")
+    whole = whole.with_values(
+        replace_code_with_names(values or {}, parts, keeps_unmarked=False), "The arguments"
+    )
     own_keys = list(_StudyKeys.model_fields)
     data = {key: whole.last_value(key) for key in own_keys}
     data |= {key: _entries(whole, key) for key in ("sweep", "variants")}

@@ -187,7 +187,9 @@ class Results:
 
     @functools.cached_property
     def successes(self) -> list[success.Success]:
-        return [success.summed_up(label, attempts) for label, attempts in self.attempts.items()]
+        return [
+            success.summarise_attempts(label, attempts) for label, attempts in self.attempts.items()
+        ]
 
     def run_rows(self) -> list[dict[str, Cell]]:
         """`results.csv`: a row for each counted run."""

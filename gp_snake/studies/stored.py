@@ -6,7 +6,7 @@ from typing import Any
 
 from gp_snake.config.layers import Draft
 from gp_snake.errors import InputError, printable
-from gp_snake.plugins.record import described, from_description
+from gp_snake.plugins.record import parts_from_json, parts_to_json
 from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment, checked_experiment
 from gp_snake.runs.seeding import with_seed_programs
@@ -31,7 +31,7 @@ def save_plan(folder: Path, plan: Plan) -> None:
             values=variant.values,
             baseline=variant.baseline,
             config=variant.experiment.config.as_dict(),
-            plugins=described(variant.experiment.plugins) or None,
+            plugins=parts_to_json(variant.experiment.plugins) or None,
         )
         for variant in plan.variants
     ]
@@ -41,7 +41,7 @@ def save_plan(folder: Path, plan: Plan) -> None:
 def _variant(stored: dict[str, Any], study: Path) -> Variant:
     if Path(folder := str(stored["folder"])).name != folder:
         raise ValueError("a variant's folder lies inside the study's")
-    plugins = from_description(stored.get("plugins", []), study)
+    plugins = parts_from_json(stored.get("plugins", []), study)
     config = {key: value for key, value in stored["config"].items() if key != "extends"}
     experiment = checked_experiment(Draft.of(config), plugins)
     label, values = printable(str(stored["label"])), dict(stored["values"])
@@ -87,7 +87,7 @@ def _what_changed(lost: Variant, plan: Plan) -> str:
     return f"{', '.join(nearest)}; the variants and the sweep no longer include {lost.label!r}"
 
 
-def settled(plan: Plan, stored: Plan | None, folder: Path) -> Plan:
+def reconcile_plan(plan: Plan, stored: Plan | None, folder: Path) -> Plan:
     """The plan as it is to be stored: with its seed programs, and the folders that it already has.
 
     Raises:

@@ -45,7 +45,7 @@ def effort(costs: Floats) -> float:
     return float(np.min(lengths * runs, initial=math.inf))
 
 
-def summed_up(variant: str, attempts: Sequence[Attempt]) -> Success:
+def summarise_attempts(variant: str, attempts: Sequence[Attempt]) -> Success:
     require_scipy()
     from scipy import stats
 

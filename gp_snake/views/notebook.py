@@ -16,7 +16,7 @@ def _display() -> Any:
     return ipython.display if ipython and hasattr(ipython.get_ipython(), "kernel") else None
 
 
-class Progress:
+class ProgressBar:
     """A bar under the running cell, which is taken away at the end. Elsewhere it does nothing.
 
     Args:
@@ -51,7 +51,7 @@ class Progress:
 @contextlib.contextmanager
 def progress(title: str, total: int, patience: float = 0.0) -> Iterator[Callable[[int], None]]:
     """Gives a function that takes the steps done."""
-    with contextlib.closing(Progress(title, total, patience)) as bar:
+    with contextlib.closing(ProgressBar(title, total, patience)) as bar:
         bar.show(0)
         yield bar.show
 

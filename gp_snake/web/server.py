@@ -18,12 +18,12 @@ from gp_snake.views import viewer
 from gp_snake.web.boards.routes import board_routes
 from gp_snake.web.boards.store import NoSuchGame, Outdated
 from gp_snake.web.guard import Guard
+from gp_snake.web.workbench.index import NotInIndex
 from gp_snake.web.workbench.routes import AsciiJson, Busy, workbench_routes
-from gp_snake.web.workbench.shelf import NotOnShelf
 from gp_snake.web.workbench.trust import advice_for
 
 _STATIC = Path(__file__).with_name("static")
-_STATUSES: dict[type, int] = {NoSuchGame: 404, NotOnShelf: 404, Outdated: 409, Busy: 429}
+_STATUSES: dict[type, int] = {NoSuchGame: 404, NotInIndex: 404, Outdated: 409, Busy: 429}
 
 
 def _explain(request: Request, error: Exception) -> Response:

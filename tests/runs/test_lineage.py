@@ -14,7 +14,7 @@ from gp_snake import InputError, evolve, load_run, parse, resume
 from gp_snake.gp.streams import stream_key
 from gp_snake.runs import loop
 from gp_snake.runs.lineage import read_ancestry
-from gp_snake.snake.explain import fingerprint
+from gp_snake.snake.analysis import fingerprint
 from gp_snake.snake.problem import SnakeProblem
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import Rules

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from support import ALL_FUNCTIONS, random_tree, trees
 
 from gp_snake import parse
+from gp_snake.snake.analysis import machine_of
 from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.machine import in_a_row
 from gp_snake.snake.engine.memory import MEMO_PER_WORD
 from gp_snake.snake.engine.percepts import SET_BITS, percepts
-from gp_snake.snake.explain import machine_of
 from gp_snake.snake.programs import find_program
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import ENDINGS, PRESETS, Rules

@@ -8,13 +8,13 @@ from support import ALL_FUNCTIONS, output, random_tree, trees
 
 import gp_snake
 from gp_snake import parse
-from gp_snake.snake import explain
+from gp_snake.snake import analysis
+from gp_snake.snake.analysis import machine_of, simplified, visit_shares
 from gp_snake.snake.engine.machine import fingerprint, state_count
-from gp_snake.snake.explain import machine_of, simplified, visit_shares
+from gp_snake.snake.english import in_english
 from gp_snake.snake.published import published_programs
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import PRESETS, Rules
-from gp_snake.snake.wording import in_english
 
 _AHEAD = "(proc (proc (proc (proc f f) f) (proc f f)) (if-1 (if-3 f (proc l r)) f))"
 BEST_OF_RELEASE_1 = (
@@ -123,7 +123,7 @@ def test_fingerprints_are_those_of_the_first_release():
 def test_a_giant_is_simplified_in_part_and_says_so(monkeypatch):
     chain = "(proc f " * 400 + "(proc l (if-1 r r))" + ")" * 400
     assert json.loads(output("explain", "(proc f (if-1 r r))", "--json"))["fully_simplified"]
-    monkeypatch.setattr(explain, "_MOST_WORK", 10**6)
+    monkeypatch.setattr(analysis, "_MOST_WORK", 10**6)
     facts = json.loads(output("explain", chain, "--json"))
     assert (facts["fully_simplified"], facts["states"]) == (False, 402)
     assert facts["fingerprint"] == print_of(chain)

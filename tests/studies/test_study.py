@@ -28,7 +28,7 @@ import gp_snake.api
 from gp_snake import InputError, load_study, run_study
 from gp_snake.cli.app import app
 from gp_snake.studies.plan import load_plan
-from gp_snake.studies.stored import saved_plan, settled
+from gp_snake.studies.stored import reconcile_plan, saved_plan
 
 
 def study(text, *arguments):
@@ -278,6 +278,6 @@ def test_a_shipped_study_says_how_to_make_its_runs_and_that_config_still_fits(fo
             output(command, "s")
     monkeypatch.chdir(ROOT)
     plan, stored = load_plan(str(error.value).split()[-3]), saved_plan(folder)
-    assert [v.folder for v in settled(plan, stored, folder).variants] == [
+    assert [v.folder for v in reconcile_plan(plan, stored, folder).variants] == [
         v.folder for v in stored.variants
     ]

@@ -12,7 +12,7 @@ from gp_snake.boards.rows import MAX_K, MAX_SIZE, RowRules
 from gp_snake.config.operators import Fitness
 from gp_snake.config.schema import Champion, Config, defaults
 from gp_snake.config.values import (
-    Games,
+    GameCount,
     Presets,
     Section,
     Weight,
@@ -77,12 +77,12 @@ def _as_opponents(given: Any) -> list[Any]:
 class GomokuFitness(Fitness):
     built_in = {"score": "The mean score against the opponents."}
 
-    games: Games = 20
+    games: GameCount = 20
     depth: Depth = 2
     opponents: Annotated[list[Opponent], BeforeValidator(_as_opponents), Field(max_length=32)] = []
 
     @classmethod
-    def anchored(cls, given: Any, folder: Path) -> Any:
+    def resolve_paths(cls, given: Any, folder: Path) -> Any:
         if not isinstance(given, dict) or not given.get("opponents"):
             return given
         opponents = _as_opponents(given["opponents"])
@@ -105,8 +105,8 @@ class GomokuFitness(Fitness):
 
 
 class GomokuChampion(Champion):
-    games: Games = 400
-    held_out: Games = 400
+    games: GameCount = 400
+    held_out: GameCount = 400
 
 
 class GomokuConfig(Config):

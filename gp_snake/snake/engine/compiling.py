@@ -23,7 +23,7 @@ from gp_snake.plugins.parts import Part
 from gp_snake.plugins.randomness import is_source_of_chance
 from gp_snake.snake.engine.memory import FAILED, OWN, Record
 from gp_snake.snake.rules import EAST, MAX_SIDE, NORTH, SOUTH, WEST
-from gp_snake.snake.sensors.own import Cells, SensorBoard
+from gp_snake.snake.sensors.user import Cells, SensorBoard
 
 _ARGUMENTS = (numba.from_dtype(OWN), *[numba.int64] * 7)
 # It changes no size, but shows LLVM that none is negative, which spares many checks of an index.

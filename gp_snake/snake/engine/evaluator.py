@@ -16,7 +16,7 @@ from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.flow import encode_all
 from gp_snake.snake.engine.machine import compile_programs
 from gp_snake.snake.engine.memory import RESULT
-from gp_snake.snake.engine.own_sensors import sensors_for
+from gp_snake.snake.engine.user_sensors import sensors_for
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.rules import Rules
 

@@ -29,7 +29,7 @@ from gp_snake.snake.engine.memory import (
 from gp_snake.snake.engine.percepts import SURROUNDINGS, offset_terms
 from gp_snake.snake.engine.tabulating import ASK
 from gp_snake.snake.rules import PRESETS, Rules
-from gp_snake.snake.sensors import FIRST_OWN, SENSORS, TABULATED
+from gp_snake.snake.sensors import FIRST_USER_SENSOR, SENSORS, TABULATED
 from gp_snake.snake.sensors.board import Board, grid_of
 
 # How a move is chosen. Machines that have only the published sensors use a memo, or in few games
@@ -113,7 +113,7 @@ def _sense_own(arena: Arena, lane: Record, board: Board, sensor: int, clock: int
     """A sensor that fails is noted for Python to find, and meanwhile counts as false."""
     own = arena.own[0]
     answer = call_address(
-        own.addresses[at(sensor - FIRST_OWN)],
+        own.addresses[at(sensor - FIRST_USER_SENSOR)],
         (
             own,
             lane.origin,
@@ -162,7 +162,7 @@ def _asker(with_own: bool) -> Callable[[Setup, Arena, Record, int, int, int], in
         while entry & 3 == ASK:
             question = lane.machine + (entry >> 2)
             sensor = signed(arena.words[at(question + SENSOR)])
-            if with_own and sensor >= FIRST_OWN:
+            if with_own and sensor >= FIRST_USER_SENSOR:
                 holds = _sense_own(arena, lane, board, sensor, clock)
             else:
                 holds = sense(board, sensor)

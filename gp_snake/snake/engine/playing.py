@@ -20,8 +20,8 @@ from gp_snake.snake.engine.memory import (
     Arena,
     Setup,
 )
-from gp_snake.snake.engine.own_sensors import OwnSensors
 from gp_snake.snake.engine.percepts import offset_terms, percepts
+from gp_snake.snake.engine.user_sensors import UserSensors
 from gp_snake.snake.game import UNFINISHED, Trace
 from gp_snake.snake.rules import ENDINGS, TURNS, Cell, Rules
 from gp_snake.snake.sensors.board import grid_of, index_of, walls, work_for
@@ -38,7 +38,7 @@ class Batch(NamedTuple):
     rules: Rules
     key: int
     numbers: range
-    own: OwnSensors | None = None  # users' sensors, if the machines may ask any
+    own: UserSensors | None = None  # users' sensors, if the machines may ask any
 
 
 @functools.lru_cache(maxsize=16)
@@ -123,7 +123,7 @@ class _Play:
         # A fraction of a second's worth, even if every question searches the whole board.
         self.slice = max(1, 2**21 // cells) if asks else 2**20
 
-    def _hand_over(self, sensors: OwnSensors) -> None:
+    def _hand_over(self, sensors: UserSensors) -> None:
         own, grid = self.arena.own[0], self.setup.grid
         own["addresses"] = sensors.addresses
         for name, holder in {
@@ -199,7 +199,7 @@ def trace(
     key: int,
     number: int,
     max_moves: int,
-    own: OwnSensors | None = None,
+    own: UserSensors | None = None,
 ) -> Trace:
     """Game `number` of stream `key`, move by move, from the same loop that `play` uses."""
     playing = _Play(Batch(in_a_row([machine]), rules, key, range(number, number + 1), own), lanes=1)

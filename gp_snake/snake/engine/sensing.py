@@ -6,7 +6,7 @@ from gp_snake.snake.engine.lanes import sense
 from gp_snake.snake.game import Game
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.rules import Rules
-from gp_snake.snake.sensors import FIRST_OWN, TABULATED
+from gp_snake.snake.sensors import FIRST_USER_SENSOR, TABULATED
 from gp_snake.snake.sensors.board import Board, board_of, grid_of, index_of
 
 
@@ -24,7 +24,7 @@ class QuickSenses:
         self._time = -1
 
     def __call__(self, number: int, game: Game) -> bool:
-        if not len(TABULATED) <= number < FIRST_OWN:
+        if not len(TABULATED) <= number < FIRST_USER_SENSOR:
             return reference.sense(number, game, self._dialect)
         if game is not self._game or game.time > self._time + 1 or len(game.body) == 1:
             self._board = board_of(game)

@@ -67,11 +67,11 @@ ASKED = [
 SENSORS = TABULATED + ASKED
 
 # While a program is compiled, each sensor is one of 63 bits in a word. The last are kept for users.
-FIRST_OWN = 63 - MAX_SENSORS
-assert len(SENSORS) <= FIRST_OWN, "the engine has no room for more built-in sensors"
+FIRST_USER_SENSOR = 63 - MAX_SENSORS
+assert len(SENSORS) <= FIRST_USER_SENSOR, "the engine has no room for more built-in sensors"
 
 
-def own_sensor(part: Part) -> Sensor:
+def user_sensor(part: Part) -> Sensor:
     """The row of a user's sensor, which takes a `SensorBoard`. Its docstring gives its meaning."""
     words = part.summary.rstrip(".?").removeprefix("Whether ") or f"{part.name} holds"
     meaning = words[0].lower() + words[1:] if words[1:2].islower() or words[1:2] == " " else words

@@ -29,9 +29,9 @@ def find_fonts(figure: Figure) -> None:
     for font in sorted(font_manager.fontManager.ttflist, key=lambda font: font.name):
         if not missing:
             break
-        is_plain = font.style == "normal" and font.weight == 400
+        is_unmarked = font.style == "normal" and font.weight == 400
         is_boxes = font.name.startswith("Last Resort")  # it has a box for every character
-        if is_plain and not is_boxes and (rest := _lacking(missing, font.fname)) != missing:
+        if is_unmarked and not is_boxes and (rest := _lacking(missing, font.fname)) != missing:
             families.append(font.name)
             missing = rest
     for text in texts if families else []:

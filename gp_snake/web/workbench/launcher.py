@@ -23,8 +23,8 @@ from gp_snake.runs.request import load_experiment
 from gp_snake.runs.starting import Resources, start_run
 from gp_snake.snake.rules import PRESETS
 from gp_snake.studies.plan import is_plan
+from gp_snake.web.workbench.index import RunIndex
 from gp_snake.web.workbench.reading import StoredRun
-from gp_snake.web.workbench.shelf import Shelf
 from gp_snake.web.workbench.trust import with_trusted_code
 
 MAX_RUNNING = 3
@@ -73,8 +73,8 @@ def can_resume(run: StoredRun, state: str) -> bool:
 
 
 class Launcher:
-    def __init__(self, shelf: Shelf, trusted: Sequence[Part]) -> None:
-        self._shelf, self._trusted, self._lock = shelf, trusted, Lock()
+    def __init__(self, index: RunIndex, trusted: Sequence[Part]) -> None:
+        self._index, self._trusted, self._lock = index, trusted, Lock()
         self._children: dict[Path, _Child] = {}
         described = (_described(name, path) for name, path in shipped_configs().items())
         self._configs = {each["name"]: each for each in described if each}
@@ -117,7 +117,7 @@ class Launcher:
         return error[:1000].strip() if "Error: " in said else "Its process was ended."
 
     def _check_room(self) -> None:
-        runs = [f for f in self._shelf.folders().values() if (f / layout.CONFIG).exists()]
+        runs = [f for f in self._index.folders().values() if (f / layout.CONFIG).exists()]
         if sum(self.state(run) not in ("finished", "stopped") for run in runs) >= MAX_RUNNING:
             raise InputError(f"{MAX_RUNNING} runs are going on already. Stop one, or let it end.")
 

@@ -16,15 +16,15 @@ from gp_snake.gp.sexpr import ProgramText
 from gp_snake.gp.streams import draw
 from gp_snake.plugins.parts import Part
 from gp_snake.runs import folder as layout
-from gp_snake.runs.programs import check_suits
+from gp_snake.runs.program_sources import check_suits
 from gp_snake.snake import recording, simulation
+from gp_snake.snake.analysis import simplified_within
 from gp_snake.snake.config import parse_rules
-from gp_snake.snake.explain import simplified_within
+from gp_snake.snake.english import SKEW_NOTE, flow_boxes, in_english
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.problem import SnakeProblem
 from gp_snake.snake.programs import snake_with
 from gp_snake.snake.rules import Rules
-from gp_snake.snake.wording import SKEW_NOTE, flow_boxes, in_english
 from gp_snake.web.workbench.reading import Json, StoredRun
 from gp_snake.web.workbench.trust import with_trusted_code
 
@@ -85,7 +85,7 @@ def generation_view(
         boxes, reason = outline(tree), "Only Snake has a replay."
     else:
         view |= {"editable": _for_playground(tree, problem, run.folder)}
-        asked = problem.dialect.own_among(node.name for node in tree).values()
+        asked = problem.dialect.user_sensors_among(node.name for node in tree).values()
         try:
             snake = with_trusted_code(run, trusted, asked).problem
             assert isinstance(snake, SnakeProblem)

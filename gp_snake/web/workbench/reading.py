@@ -20,7 +20,7 @@ from gp_snake.studies.plan import Plan
 from gp_snake.studies.results import PLOT, Results
 from gp_snake.studies.stored import saved_plan
 from gp_snake.studies.tables import study_tables
-from gp_snake.web.workbench.shelf import check_self_contained, id_of, runs_of_study
+from gp_snake.web.workbench.index import check_self_contained, id_of, runs_of_study
 from gp_snake.words import Rows
 
 Json = dict[str, Any]

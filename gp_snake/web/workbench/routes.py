@@ -18,10 +18,10 @@ from gp_snake.plugins.parts import Part
 from gp_snake.studies.results import PLOT
 from gp_snake.studies.stored import is_study
 from gp_snake.web.workbench import reading
+from gp_snake.web.workbench.index import RunIndex, check_self_contained, id_of
 from gp_snake.web.workbench.launcher import Launcher, NewRun, can_resume
 from gp_snake.web.workbench.playing import Playground, generation_view
 from gp_snake.web.workbench.reading import Json, StoredRun, stored_run
-from gp_snake.web.workbench.shelf import Shelf, check_self_contained, id_of
 
 _MOST_LISTED, _GAMES_AT_ONCE, _SECONDS_IN_LINE = 200, 2, 2.0
 
@@ -48,8 +48,8 @@ class AsciiJson(JSONResponse):
 
 
 def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRouter:
-    routes, shelf = APIRouter(prefix="/api/snake"), Shelf(places)
-    launcher, playground = Launcher(shelf, trusted), Playground(trusted)
+    routes, index = APIRouter(prefix="/api/snake"), RunIndex(places)
+    launcher, playground = Launcher(index, trusted), Playground(trusted)
     engines = BoundedSemaphore(_GAMES_AT_ONCE)
 
     @contextlib.contextmanager
@@ -73,7 +73,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
     def own_run(key: str) -> StoredRun:
         if "-" in key:
             raise InputError("This run belongs to a study. Its command starts and stops it.")
-        return stored_run(shelf.run(key))
+        return stored_run(index.run(key))
 
     @routes.get("/offer")
     def offer() -> Response:
@@ -83,7 +83,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
 
     @routes.get("/shelf")
     def listing() -> Response:
-        folders = sorted(shelf.folders().values(), key=reading.began, reverse=True)
+        folders = sorted(index.folders().values(), key=reading.began, reverse=True)
         return AsciiJson(
             {
                 "entries": list(map(entry, folders[:_MOST_LISTED])),
@@ -99,7 +99,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
     @routes.get("/runs/{key}")
     def run_view(key: str) -> Response:
         # The state comes first: a run that is seen as finished then has its summary.
-        state, run = launcher.state(folder := shelf.run(key)), stored_run(folder)
+        state, run = launcher.state(folder := index.run(key)), stored_run(folder)
         view = reading.run_entry(run) | {
             "folder": readable(folder),
             "state": state,
@@ -128,16 +128,16 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
         seed: Annotated[int, Query(ge=0, lt=2**64)] = 1,
     ) -> Response:
         with turn_at_the_engine():
-            return AsciiJson(generation_view(stored_run(shelf.run(key)), generation, seed, trusted))
+            return AsciiJson(generation_view(stored_run(index.run(key)), generation, seed, trusted))
 
     @routes.get("/studies/{key}")
     def study_view(key: str) -> Response:
-        folder = shelf.study(key)
+        folder = index.study(key)
         return AsciiJson(reading.study_view(folder) | {"folder": readable(folder)})
 
     @routes.get("/studies/{key}/picture")
     def study_picture(key: str) -> Response:
-        check_self_contained(folder := shelf.study(key))
+        check_self_contained(folder := index.study(key))
         return Response(read_bytes(folder / PLOT, 20 * MEGABYTE), media_type="image/png")
 
     @routes.post("/game")

@@ -14,7 +14,7 @@ from gp_snake.studies.stored import is_study
 _DEPTH = 2  # below a place, so that runs may be sorted into folders
 
 
-class NotOnShelf(InputError):
+class NotInIndex(InputError):
     pass
 
 
@@ -59,7 +59,7 @@ def check_self_contained(folder: Path) -> None:
             raise InputError(f"{config} extends another file, which the page does not follow.")
 
 
-class Shelf:
+class RunIndex:
     def __init__(self, places: Sequence[Path]) -> None:
         self._places = places
 
@@ -69,7 +69,7 @@ class Shelf:
 
     def study(self, key: str) -> Path:
         if not (folder := self.folders().get(key)) or not is_study(folder):
-            raise NotOnShelf("There is no such study here. It may have been moved or removed.")
+            raise NotInIndex("There is no such study here. It may have been moved or removed.")
         return folder
 
     def run(self, key: str) -> Path:
@@ -77,5 +77,5 @@ class Shelf:
         outer, _, inner = key.partition("-")
         runs = {id_of(r): r for r in runs_of_study(self.study(outer))} if inner else self.folders()
         if not (folder := runs.get(inner or outer)) or is_study(folder):
-            raise NotOnShelf("There is no such run here. It may have been moved or removed.")
+            raise NotInIndex("There is no such run here. It may have been moved or removed.")
         return folder

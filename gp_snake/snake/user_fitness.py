@@ -45,7 +45,7 @@ def _log_of_value(part: Part, value: Any, tree: Callable[[], object], given: Per
     )
 
 
-def own_log_fitness(part: Part, options: Mapping[str, Any], played: Played, games: int) -> Floats:
+def user_log_fitness(part: Part, options: Mapping[str, Any], played: Played, games: int) -> Floats:
     """For each program. Raises `InputError` if the function gives no number of at least 0.
 
     The function is never given more than the `games` of a generation at once, since a minimum, a

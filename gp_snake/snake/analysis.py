@@ -12,8 +12,8 @@ from gp_snake.gp.ragged import Ragged
 from gp_snake.snake.engine import machine
 from gp_snake.snake.engine.flow import encode
 from gp_snake.snake.engine.machine import Machine, compile_programs
-from gp_snake.snake.engine.own_sensors import sensors_for
 from gp_snake.snake.engine.sensing import QuickSenses
+from gp_snake.snake.engine.user_sensors import sensors_for
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import TURNS, Rules

@@ -11,11 +11,11 @@ from gp_snake.plugins.collection import MAX_SENSORS
 from gp_snake.plugins.parts import Part
 from gp_snake.snake.game import Game
 from gp_snake.snake.language import Dialect
-from gp_snake.snake.sensors import FIRST_OWN
-from gp_snake.snake.sensors.own import sensor_board_of
+from gp_snake.snake.sensors import FIRST_USER_SENSOR
+from gp_snake.snake.sensors.user import sensor_board_of
 
 
-class OwnSensors:
+class UserSensors:
     """Compiles the sensors, which are given by number. Raises `InputError` if numba cannot."""
 
     def __init__(self, parts: Mapping[int, Part]) -> None:
@@ -25,13 +25,13 @@ class OwnSensors:
         self.addresses = np.zeros(MAX_SENSORS, np.int64)
         digest = hashlib.sha256()
         for number, part in parts.items():
-            self.addresses[number - FIRST_OWN], own_digest = compiled_sensor(part)
+            self.addresses[number - FIRST_USER_SENSOR], own_digest = compiled_sensor(part)
             digest.update(f"{number}:{own_digest}".encode())
         self.digest = digest.digest()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker compiles them for itself."""
-        return OwnSensors, (self._parts,)
+        return UserSensors, (self._parts,)
 
     def failure(self, number: int, game: Game) -> InputError:
         """Compiled code cannot say where it failed, so the sensor is asked again in Python."""
@@ -46,7 +46,7 @@ class OwnSensors:
         )
 
 
-def sensors_for(names: Iterable[str], dialect: Dialect) -> OwnSensors | None:
+def sensors_for(names: Iterable[str], dialect: Dialect) -> UserSensors | None:
     """For playing programs made of these primitives. None if they ask no sensor of a user's."""
-    parts = dialect.own_among(names)
-    return OwnSensors(parts) if parts else None
+    parts = dialect.user_sensors_among(names)
+    return UserSensors(parts) if parts else None
