@@ -1,16 +1,15 @@
 """Where the boxes of a tree go, in pixels, and that picture as SVG.
 
-Notebooks, reports and the web page all show this SVG, and `views/tree.py` paints the same geometry
-into a PNG or PDF. The text is monospaced, so its width is known without a font at hand.
+Notebooks, reports and the web page all show this SVG, and `views/charts/tree.py` paints the same
+geometry into a PNG or PDF. The text is monospaced, so its width is known without a font at hand.
 """
 
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from gp_snake.errors import printable
-from gp_snake.gp.exhibit import Box
 
 MAX_BOXES = 600
 FONT, SMALL_FONT = 12, 10
@@ -21,6 +20,20 @@ LINE, UNUSED_LINE = "#0072b2", "#b0b0b0"
 
 _CHARACTER, _PADDING, _MARGIN, _STEM = 7.25, 7, 4, 10
 _LONGEST_TEXT = 48
+
+
+class Box(NamedTuple):
+    """A node of a drawn tree, on a grid, with the edge that leads to it."""
+
+    text: str
+    role: Literal["leaf", "step", "test"]
+    column: int
+    row: int
+    parent: int | None = None  # the place of its box in the list
+    edge: str = ""
+    share: float | None = None  # of the passes through the program that come this way
+    nodes: tuple[int, ...] = ()  # those of the tree that it stands for
+    hint: str = ""  # its text in full
 
 
 class Shape(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 from deap import gp
 
 from gp_snake.gp.constants import is_constant
+from gp_snake.gp.drawing import Box, as_svg
 
 Node: TypeAlias = Any  # a `deap.gp.Primitive` or `deap.gp.Terminal`; DEAP has no annotations
 
@@ -49,9 +50,6 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
         return f"Tree({to_text(self)!r})"
 
     def _repr_svg_(self) -> str:
-        from gp_snake.gp.drawing import as_svg  # drawing builds on this module
-        from gp_snake.gp.exhibit import outline
-
         return as_svg(outline(self))
 
 
@@ -117,6 +115,19 @@ def children(tree: Sequence[Node]) -> list[list[int]]:
         arguments[index] = [finished.pop() for _ in range(tree[index].arity)]
         finished.append(index)
     return arguments
+
+
+def outline(tree: Tree) -> list[Box]:
+    """Any tree, with a function's arguments in the next column and one row for each leaf."""
+    parents = {child: node for node, arguments in enumerate(children(tree)) for child in arguments}
+    boxes: list[Box] = []
+    row = 0
+    for place, node in enumerate(tree):
+        parent = parents.get(place)
+        column = 0 if parent is None else boxes[parent].column + 1
+        boxes.append(Box(word_of(node), "step" if node.arity else "leaf", column, row, parent))
+        row += not node.arity
+    return boxes
 
 
 def _not_a_function(*arguments: object) -> NoReturn:

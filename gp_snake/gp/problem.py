@@ -9,9 +9,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from deap import gp
 
-from gp_snake.gp.encoding import Encoding
-from gp_snake.gp.exhibit import Exhibit, outline
-from gp_snake.gp.language import Node, Tree
+from gp_snake.gp.drawing import Box
+from gp_snake.gp.language import Node, Tree, outline
 from gp_snake.gp.scores import Floats, Scores
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.parallel.workers import Workers
@@ -32,6 +31,40 @@ class Scored(NamedTuple):
     trees: Sequence[Tree]
     scores: Scores
     means: dict[str, Floats]  # for each of the problem's measures, the mean over the games
+
+
+class Encoding:
+    """Between *genes*, which operators vary, and programs, which are scored and stored.
+
+    Both are trees of the problem's primitive set. This, the usual encoding, keeps them the same.
+    """
+
+    demand = ""
+    """What a program must do to have genes, as in "it does not ..."."""
+
+    counting = ""
+    """How genes are counted, as in "it has 19 nodes..."."""
+
+    def programs(self, genes: Sequence[Tree]) -> Sequence[Tree]:
+        return genes
+
+    def genes(self, programs: Sequence[Tree]) -> Sequence[Tree]:
+        """The inverse of `programs`.
+
+        If `programs` could not have made a tree, the result is wrong and nothing is raised.
+        """
+        return programs
+
+
+class Exhibit(NamedTuple):
+    """A program as a report shows it: plain data, which a problem fills in and a view draws."""
+
+    simplified: Tree  # a tree, no larger, that always scores the same
+    boxes: Sequence[Box]  # its picture
+    notes: Sequence[str] = ()
+    english: str | None = None
+    replay: Mapping[str, Any] | None = None  # one game for the viewer, with `boxes` as its tree
+    lacking: Sequence[str | None] = ()  # the copies of plug-ins without which there is no replay
 
 
 class Problem(ABC):

@@ -1,6 +1,7 @@
 """Running a plug-in file and collecting its marks. No other module runs a user's file."""
 
 import ast
+import copyreg
 import dataclasses
 import functools
 import hashlib
@@ -9,6 +10,7 @@ import os
 import sys
 from importlib.abc import SourceLoader
 from types import ModuleType
+from typing import Any
 
 from gp_snake.errors import InputError
 from gp_snake.files import decode, read_bytes
@@ -107,7 +109,17 @@ def load_file(path: str | os.PathLike[str]) -> list[Part]:
 _parts_on_worker = functools.lru_cache(maxsize=32)(parts_in)
 
 
-def part_on_worker(file: PluginFile, kind: str, name: str, copy: str) -> Part:
+def _part_on_worker(file: PluginFile, kind: str, name: str, copy: str) -> Part:
     """Unpickles a `Part`. A worker runs each file once."""
     (part,) = (p for p in _parts_on_worker(file) if (p.kind, p.name) == (kind, name))
     return dataclasses.replace(part, kept_at=copy)
+
+
+def _pickle_part(part: Part) -> Any:
+    """A worker runs the file for itself, since its module cannot be imported by name."""
+    if part.file:
+        return _part_on_worker, (part.file, part.kind, part.name, part.kept_at)
+    return Part, tuple(vars(part).values())
+
+
+copyreg.pickle(Part, _pickle_part)

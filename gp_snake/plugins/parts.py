@@ -83,14 +83,6 @@ class Part:
     """An unmarked fitness or selection from Python. It is called only as the run needs it, and its
     exceptions pass unchanged."""
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        """A worker runs the file for itself, since its module cannot be imported by name."""
-        from gp_snake.plugins.loading import part_on_worker
-
-        if self.file:
-            return part_on_worker, (self.file, self.kind, self.name, self.kept_at)
-        return super().__reduce_ex__(protocol)
-
     @property
     def origin(self) -> str:
         """What the user gave: a file, or a function."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from gp_snake.gp.exhibit import Box
+from gp_snake.gp.drawing import Box
 from gp_snake.gp.language import Tree, children
 from gp_snake.snake.language import BUILT_IN, Dialect
 

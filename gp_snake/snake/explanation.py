@@ -5,8 +5,7 @@ import html
 from dataclasses import InitVar, dataclass
 from typing import Any
 
-from gp_snake.gp.drawing import as_svg
-from gp_snake.gp.exhibit import Box
+from gp_snake.gp.drawing import Box, as_svg
 from gp_snake.gp.language import Tree
 from gp_snake.snake import analysis, english
 from gp_snake.snake.engine import machine

@@ -11,11 +11,9 @@ import numpy as np
 from deap import gp
 
 from gp_snake.errors import InputError, quoted
-from gp_snake.gp.encoding import Encoding
-from gp_snake.gp.exhibit import Exhibit
 from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import sizes_of
-from gp_snake.gp.problem import Games, Problem, Result, Scored
+from gp_snake.gp.problem import Encoding, Exhibit, Games, Problem, Result, Scored
 from gp_snake.gp.scores import Floats, Scores, finite_or_none, from_log
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.parallel.workers import Workers, open_workers

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gp_snake.gp.encoding import Encoding
 from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.packed import PackedTrees
+from gp_snake.gp.problem import Encoding
 from gp_snake.gp.ragged import Ragged
 from gp_snake.snake.rules import TURNS
 

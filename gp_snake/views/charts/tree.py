@@ -6,7 +6,7 @@ from matplotlib.patches import FancyBboxPatch
 
 from gp_snake.errors import InputError
 from gp_snake.gp import drawing
-from gp_snake.gp.exhibit import Box
+from gp_snake.gp.drawing import Box
 from gp_snake.views.charts.figures import Figure, house_style
 
 _PIXELS_PER_INCH = 96

@@ -10,8 +10,7 @@ from gp_snake.errors import InputError, printable, quoted
 from gp_snake.files import read_text
 from gp_snake.gp import sexpr
 from gp_snake.gp.drawing import MAX_BOXES, as_svg
-from gp_snake.gp.exhibit import outline
-from gp_snake.gp.language import Tree
+from gp_snake.gp.language import Tree, outline
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.gp.streams import draw
 from gp_snake.plugins.parts import Part
