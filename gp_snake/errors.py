@@ -25,6 +25,17 @@ class PluginNeeded(InputError):
         )
 
 
+class OtherProblem(InputError):
+    """A program was made for another problem than the one that it is to be played in."""
+
+    def __init__(self, message: str, problem: str, source: str) -> None:
+        super().__init__(message, problem, source)
+        self.problem, self.source = problem, source
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 def quoted(text: object, limit: int = 40) -> str:
     """A user's text as it can stand in a message: quoted, short, control characters escaped."""
     text = str(text)

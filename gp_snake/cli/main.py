@@ -8,7 +8,8 @@ import re
 import sys
 
 from gp_snake.cli.ending import BAD_INPUT, FAILED, PIPE_CLOSED, ending
-from gp_snake.errors import InputError, PluginNeeded
+from gp_snake.cli.hints import watch_command
+from gp_snake.errors import InputError, OtherProblem, PluginNeeded
 from gp_snake.paths import shell_line
 
 
@@ -51,6 +52,8 @@ def _status() -> int:
             command = shell_line("gp-snake", *sys.argv[1:], *error.options)
             advice = f"If you trust that code, run:\n  {command}"
             return ending.explain(BAD_INPUT, f"Error: {error.need} {advice}")
+        if isinstance(error, OtherProblem) and (hint := watch_command(error.problem, error.source)):
+            return ending.explain(BAD_INPUT, f"Error: {error} Try: {hint}")
         if isinstance(error, InputError):
             return ending.explain(BAD_INPUT, f"Error: {error}")
         if isinstance(error, BrokenPipeError):

@@ -8,6 +8,7 @@ from pathlib import Path
 import typer
 
 from gp_snake.cli.ending import INTERRUPTED, ending
+from gp_snake.cli.hints import better_search, watch_command
 from gp_snake.cli.progress import progress_bar
 from gp_snake.paths import shell_argument, shell_line, shell_word
 from gp_snake.plugins.passed import given_parts
@@ -78,12 +79,12 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
         p.kept_at for p in experiment.used_parts if p.kind == "sensor" and p.kept_at
     )
     commands = [_command("report", folder, sensors)]
-    if watch := problem.next_command(str(folder)):
-        commands.insert(0, f"gp-snake {watch}{_plugin_options(folder, sensors)}")
+    if watch := watch_command(problem.name, str(folder)):
+        commands.insert(0, f"{watch}{_plugin_options(folder, sensors)}")
     place = [] if RESULTS.absolute() in folder.absolute().parents else ["--runs", folder]
     commands.append(shell_line("gp-snake", "serve", *place) + _plugin_options(folder, sensors))
     print("\nNext: " + "\n  or: ".join(commands), file=sys.stderr)
-    if advice := problem.better_search(experiment.config.name):
+    if advice := better_search(problem.name, experiment.config.name):
         print(f"\n{advice}", file=sys.stderr)
 
 

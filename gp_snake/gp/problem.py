@@ -191,13 +191,3 @@ class Problem(ABC):
     def quick_result(self, tree: Tree) -> Result | None:
         """For the report of an unfinished run: a result on new games, if one is cheap to have."""
         return None
-
-    @classmethod
-    def next_command(cls, run: str) -> str | None:
-        """The arguments of a `gp-snake` command that shows a run's champion at play."""
-        return None
-
-    @classmethod
-    def better_search(cls, config: str) -> str | None:
-        """After a run of the config with this name, a hint at a shipped one that gets further."""
-        return None

@@ -8,14 +8,14 @@ import sys
 from deap import gp
 
 from gp_snake.config.values import canonical_name
-from gp_snake.errors import InputError, quoted, suggestion
+from gp_snake.errors import InputError, OtherProblem, quoted, suggestion
 from gp_snake.files import read_stream, read_text
 from gp_snake.gp import sexpr
 from gp_snake.gp.language import origin_of, to_exact_text
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.paths import shell_word, user_path
-from gp_snake.runs.problems import PROBLEMS, problem_class, problem_title, stated_problem
+from gp_snake.runs.problems import PROBLEMS, problem_title, stated_problem
 from gp_snake.runs.saved import Run, experiment_of, program_of
 
 log = logging.getLogger(__name__)
@@ -109,12 +109,10 @@ def check_suits(program: ProgramText, problem: Problem) -> None:
     stated = stated_problem(program.text)
     if stated is None or stated == problem.name:
         return
-    title, advice = problem_title(stated), ""
-    if stated in PROBLEMS:
-        advice = f" Try: gp-snake {problem_class(stated).next_command(program.source)}"
-    elif os.path.isdir(program.source):
-        advice = f" To see it: gp-snake report {shell_word(program.source)}"
-    raise InputError(f"{program.source} is a program for {title}, not {problem.title}.{advice}")
+    message = f"{program.source} is a program for {problem_title(stated)}, not {problem.title}."
+    if stated not in PROBLEMS and os.path.isdir(program.source):
+        message += f" To see it: gp-snake report {shell_word(program.source)}"
+    raise OtherProblem(message, stated, program.source)
 
 
 def find_text(

@@ -17,7 +17,6 @@ from gp_snake.gp.problem import Encoding, Exhibit, Games, Problem, Result, Score
 from gp_snake.gp.scores import Floats, Scores, finite_or_none, from_log
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.parallel.workers import Workers, open_workers
-from gp_snake.paths import shell_word, unmistakable
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.parts import Part
 from gp_snake.snake import analysis, english, recording, simulation
@@ -175,16 +174,3 @@ class SnakeProblem(Problem):
                 [tree], self.rules, 1000, _SHOWN_SEED, workers, self.dialect
             )
         return played.programs[0].as_dict()
-
-    @classmethod
-    def next_command(cls, run: str) -> str:
-        return f"simulate {shell_word(unmistakable(run))} --watch"
-
-    @classmethod
-    def better_search(cls, config: str) -> str | None:
-        if config not in ("standard", "published"):
-            return None
-        return (
-            "This was the search of 2014, which seldom passes length 45. `tuned` passes 100, and "
-            "`strides` 200 in under a minute: gp-snake run strides --quiet"
-        )

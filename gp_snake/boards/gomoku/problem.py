@@ -15,7 +15,6 @@ from gp_snake.boards import ratings
 from gp_snake.boards.gomoku import language
 from gp_snake.boards.gomoku.config import MINIMAX, GomokuConfig
 from gp_snake.boards.matches import play_opening
-from gp_snake.boards.options import as_value
 from gp_snake.boards.rows import RowGame
 from gp_snake.boards.search import duels, evaluation
 from gp_snake.gp.language import Tree
@@ -23,7 +22,6 @@ from gp_snake.gp.problem import Games, Problem, Result, Scored
 from gp_snake.gp.scores import Floats, Indices, Scores
 from gp_snake.gp.streams import draw
 from gp_snake.parallel.workers import Workers
-from gp_snake.paths import shell_word
 from gp_snake.plugins.collection import Plugins
 from gp_snake.words import as_shares, with_interval
 
@@ -147,7 +145,3 @@ class GomokuProblem(Problem):
 
     def result_columns(self, result: Result) -> dict[str, float]:
         return {"win_rate": result["endings"]["won"] / result["games"]}
-
-    @classmethod
-    def next_command(cls, run: str) -> str:
-        return f"board play gomoku {shell_word(f'evolved:run={as_value(run)}')}"
