@@ -39,32 +39,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from gp_snake import plugin
-    from gp_snake.api import (
-        Evolution,
-        Explanation,
-        Generation,
-        InputError,
-        Language,
-        Performance,
-        Replay,
-        Run,
-        Scores,
-        SensorBoard,
-        Simulation,
-        Study,
-        Tree,
-        evolve,
-        explain,
-        load_run,
-        load_study,
-        parse,
-        plot,
-        primitive_set,
-        replay,
-        resume,
-        run_study,
-        simulate,
-    )
+    from gp_snake.api import *
 else:
 
     def __getattr__(name: str) -> object:

@@ -87,7 +87,10 @@ def simulate(
         open_workers(optional_whole(jobs, "jobs")) as workers,
         progress("Game", games, patience=1.0) as advance,
     ):
-        return simulation.game_by_game(tree, chosen, games, seed, workers, dialect, advance)
+        summary = simulation.simulate(
+            [tree], chosen, games, seed, workers, dialect, keeps_games=True, advance=advance
+        )
+    return summary.programs[0]
 
 
 def explain(

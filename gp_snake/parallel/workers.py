@@ -21,8 +21,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MAX_JOBS = 1024
-# Processes take a second or two to start, and every map then costs some milliseconds more. They
-# are started once maps that took longer than the first figure have added up to the second.
+# Processes take a second or two to start, and every map then costs some milliseconds more. So we
+# start processes only once maps slower than 0.15 s have taken 1 s in total.
 _SLOW_MAP_SECONDS, _PATIENCE_SECONDS = 0.15, 1.0
 
 log = logging.getLogger(__name__)

@@ -128,7 +128,8 @@ class _Mean:
 
 
 class _Tally:
-    def __init__(self) -> None:
+    def __init__(self, keeps_games: bool) -> None:
+        self._kept: list[NDArray[np.void]] | None = [] if keeps_games else None
         self.length, self.time, self.longest = _Mean(), _Mean(), 0
         self.endings = np.zeros(len(ENDINGS), np.int64)
 
@@ -137,11 +138,13 @@ class _Tally:
         self.time.add(results["time"])
         self.longest = max(self.longest, int(results["length"].max()))
         self.endings += np.bincount(results["ending"], minlength=len(ENDINGS))
+        if self._kept is not None:
+            self._kept.append(results)
 
     def simulation(self, tree: Tree, rules: Rules) -> Simulation:
         means = np.array([self.length.value]), np.array([self.time.value])
         log_fitness = float(fitness.published(*means, rules.start_length, fitness.Constants())[0])
-        return Simulation(
+        result = Simulation(
             program=str(tree),
             rules=dataclasses.asdict(rules),
             games=self.length.count,
@@ -156,10 +159,17 @@ class _Tally:
             log_fitness=log_fitness,
             endings=dict(zip(ENDINGS, self.endings.tolist(), strict=True)),
         )
+        if self._kept:
+            for column in ("length", "time"):
+                pieces = [results[column] for results in self._kept]
+                vars(result)[f"_{column}s"] = np.concatenate(pieces, dtype=np.int64)
+        return result
 
 
-def summarise(trees: Sequence[Tree], rules: Rules, pieces: Iterable[Played]) -> Summary:
-    tallies = [_Tally() for _ in trees]
+def summarise(
+    trees: Sequence[Tree], rules: Rules, pieces: Iterable[Played], keeps_games: bool = False
+) -> Summary:
+    tallies = [_Tally(keeps_games) for _ in trees]
     differences = {pair: _Mean() for pair in combinations(range(len(trees)), 2)}
     for played in pieces:
         rows = [played.results[behaviour] for behaviour in played.behaviours]
@@ -180,18 +190,6 @@ def games_key(seed: int) -> int:
     return stream_key(seed, "simulate")
 
 
-def _pieces(
-    trees: Sequence[Tree], rules: Rules, games: int, seed: int, workers: Workers, dialect: Dialect
-) -> Iterator[Played]:
-    if not 1 <= games <= MAX_GAMES:
-        raise InputError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
-    dialect.check_playable(names := {node.name for tree in trees for node in tree}, rules)
-    evaluator = Evaluator(rules, dialect, names, workers)
-    key, numbers = games_key(seed), range(games)
-    for start in numbers[::_GAMES_AT_ONCE]:
-        yield evaluator.play(trees, key, numbers[start : start + _GAMES_AT_ONCE])
-
-
 def simulate(
     trees: Sequence[Tree],
     rules: Rules,
@@ -199,29 +197,26 @@ def simulate(
     seed: int,
     workers: Workers,
     dialect: Dialect = BUILT_IN,
+    keeps_games: bool = False,
+    advance: Callable[[int], None] = lambda games: None,
 ) -> Summary:
-    return summarise(trees, rules, _pieces(trees, rules, games, seed, workers, dialect))
+    """Play programs on the same games.
 
+    With `keeps_games`, each `Simulation` has its `lengths` and `times`, if the games are few
+    enough. `advance` is told how many games have been played.
+    """
+    if not 1 <= games <= MAX_GAMES:
+        raise InputError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
+    dialect.check_playable(names := {node.name for tree in trees for node in tree}, rules)
+    evaluator, key = Evaluator(rules, dialect, names, workers), games_key(seed)
 
-def game_by_game(
-    tree: Tree,
-    rules: Rules,
-    games: int,
-    seed: int,
-    workers: Workers,
-    dialect: Dialect,
-    advance: Callable[[int], None],
-) -> Simulation:
-    """As `simulate`, with each game's result. `advance` is told how many have been played."""
-    tally, kept = _Tally(), []
-    for played in _pieces([tree], rules, games, seed, workers, dialect):
-        tally.add(played.results[0])
-        kept += [played.results[0]] if games <= MAX_GAMES_KEPT else []
-        advance(tally.length.count)
-    result = tally.simulation(tree, rules)
-    for column in ("length", "time") if kept else ():
-        vars(result)[f"_{column}s"] = np.concatenate([r[column] for r in kept], dtype=np.int64)
-    return result
+    def pieces() -> Iterator[Played]:
+        for start in range(0, games, _GAMES_AT_ONCE):
+            end = min(games, start + _GAMES_AT_ONCE)
+            yield evaluator.play(trees, key, range(start, end))
+            advance(end)
+
+    return summarise(trees, rules, pieces(), keeps_games and games <= MAX_GAMES_KEPT)
 
 
 def within(

@@ -230,7 +230,10 @@ def _misspelt_keys(draft: Draft) -> Iterator[str]:
 
 
 def _baselines(cells: Sequence[_Cell], wanted: str, place: str) -> list[str]:
-    """For each cell, its baseline's label. One part of a label leaves the others as they are."""
+    """For each cell, its baseline's label.
+
+    With `baseline: plain`, each variant is compared with `plain` at the same sweep values.
+    """
     for cell in cells:
         if canonical_name(cell.label) == canonical_name(wanted):
             return [cell.label] * len(cells)
