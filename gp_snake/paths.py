@@ -58,6 +58,11 @@ def shell_argument(path: object) -> str:
     return shell_word(f"./{path}" if str(path).startswith("-") else path)
 
 
+def option_value(path: str) -> str:
+    """A path as the value in a board player's `name:key=value,...`, quoted as in CSV if need be."""
+    return '"' + path.replace('"', '""') + '"' if re.search(r'[,"]|^\s|\s$', path) else path
+
+
 def shell_line(*words: object) -> str:
     return " ".join(map(shell_word, words))
 

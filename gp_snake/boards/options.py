@@ -24,12 +24,6 @@ def _word(text: str) -> str:
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", text).lower())
 
 
-def as_value(text: str) -> str:
-    """As `split` will read it back."""
-    is_plain = not re.search(_NEXT_KEY, text) and text == text.strip(', "')
-    return text if is_plain else '"' + text.replace('"', '""') + '"'
-
-
 def split(text: str, kind: str, known: Mapping[str, object]) -> Named:
     """A comma starts a new option only before `key=`, so a path or an address may hold one.
 

@@ -1,6 +1,6 @@
 """The commands that the command line suggests after a run, or after a mistake."""
 
-from gp_snake.paths import shell_word, unmistakable
+from gp_snake.paths import option_value, shell_word, unmistakable
 
 
 def watch_command(problem: str, program: str) -> str | None:
@@ -8,9 +8,7 @@ def watch_command(problem: str, program: str) -> str | None:
     if problem == "snake":
         return f"gp-snake simulate {shell_word(unmistakable(program))} --watch"
     if problem == "gomoku":
-        from gp_snake.boards.options import as_value  # the Snake path never loads `boards`
-
-        return f"gp-snake board play gomoku {shell_word(f'evolved:run={as_value(program)}')}"
+        return f"gp-snake board play gomoku {shell_word(f'evolved:run={option_value(program)}')}"
     return None
 
 

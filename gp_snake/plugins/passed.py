@@ -20,7 +20,7 @@ _KIND_BY_KEY = {**{kind: kind for kind in KINDS}, "functions": "sensor"}
 def passed_part(code: Any, kind: str, keeps_unmarked: bool = True) -> Part:
     """The part that `code` is where a `kind` is wanted. It need not be marked.
 
-    Without `keeps_unmarked`, an unmarked fitness or selection is treated as marked, and so has a name.
+    Without `keeps_unmarked`, an unmarked fitness or selection counts as marked, and has a name.
     """
     if not callable(code):
         raise InputError(

@@ -15,7 +15,7 @@ from gp_snake.boards.players import PLAYERS
 from gp_snake.boards.players.player import Player
 from gp_snake.errors import InputError, quoted
 from gp_snake.files import read_text
-from gp_snake.paths import readable
+from gp_snake.paths import option_value, readable
 from gp_snake.runs.problems import stated_problem
 
 PERSON = "person"
@@ -80,7 +80,7 @@ class Roster:
         names = Counter(Path(folder).name for folder in folders)
         for folder, name in folders.items():
             label = os.path.relpath(folder) if names[Path(folder).name] > 1 else Path(folder).name
-            player = f"{name}:{_FOLDER_OPTIONS[name]}={options.as_value(folder)}"
+            player = f"{name}:{_FOLDER_OPTIONS[name]}={option_value(folder)}"
             rows.append((name, player, f"{_KINDS[name].title}: {label}"))
         rows += [("llm", f"llm:preset={name}", each.title) for name, each in PRESETS.items()]
         players = [
