@@ -12,12 +12,12 @@ from gp_snake.api.runs import load_study as load_study
 from gp_snake.api.runs import plot as plot
 from gp_snake.api.runs import resume as resume
 from gp_snake.api.runs import run_study as run_study
+from gp_snake.api.stored_run import Run as Run
 from gp_snake.errors import InputError as InputError
 from gp_snake.gp.language import Tree as Tree
 from gp_snake.gp.scores import Scores as Scores
 from gp_snake.plugins.trees import Language as Language
 from gp_snake.runs.history import Generation as Generation
-from gp_snake.runs.saved import Run as Run
 from gp_snake.snake.explanation import Explanation as Explanation
 from gp_snake.snake.sensors.user import SensorBoard as SensorBoard
 from gp_snake.snake.simulation import Simulation as Simulation

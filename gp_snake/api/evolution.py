@@ -13,11 +13,12 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from gp_snake.api.stored_run import as_html
 from gp_snake.errors import InputError
 from gp_snake.gp.language import Tree
 from gp_snake.paths import Anchored, readable
 from gp_snake.runs.history import Generation
-from gp_snake.runs.saved import Run, as_table, program_of
+from gp_snake.runs.saved import StoredRun
 from gp_snake.runs.starting import OpenRun, Resources, resume_run
 from gp_snake.views.notebook import ProgressBar
 
@@ -100,7 +101,7 @@ class Evolution:
         try:
             return self.finish()
         except Exception as error:
-            latest = program_of(Run(self), self._experiment.problem)
+            latest = StoredRun(self._place.path).program(problem=self._experiment.problem)
             log.warning(
                 "Warning: no champion could be chosen (%r). This is the latest best.", error
             )
@@ -151,8 +152,8 @@ class Evolution:
             if (row := next(self._rows, None)) is not None:
                 self._latest = row
                 return row
-            finished = Run(self._place.path)
-            self._champion = program_of(finished, self._experiment.problem)
+            finished = StoredRun(self._place.path)
+            self._champion = finished.program(problem=self._experiment.problem)
             self.summary = finished.summary
             raise StopIteration
         except BaseException:
@@ -177,5 +178,5 @@ class Evolution:
 
     def _repr_html_(self) -> str | None:
         with contextlib.suppress(InputError):  # the user may have removed the folder
-            return as_table(Run(self), with_folder=not self._scratch)
+            return as_html(StoredRun(self._place.path), with_folder=not self._scratch)
         return None

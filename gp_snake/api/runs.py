@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from gp_snake.api.arguments import Code, Folder, PluginList, optional_whole
 from gp_snake.api.evolution import Evolution, Scratch
+from gp_snake.api.stored_run import Run
 from gp_snake.config.python_values import plain
 from gp_snake.config.values import as_list
 from gp_snake.paths import user_path
 from gp_snake.plugins.passed import given_parts, passed_part
 from gp_snake.runs.request import load_experiment
-from gp_snake.runs.saved import Run
 from gp_snake.runs.starting import Resources, resume_run, start_run
 from gp_snake.studies.execution import Shard, conclude, default_folder, open_study
 from gp_snake.studies.plan import load_plan

@@ -1,6 +1,5 @@
 """Choosing a run's champion on games that had no part in its training."""
 
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
 from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.history import best_programs
+from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.tables import csv_lines
 
 _FINALISTS = 10
@@ -57,11 +56,12 @@ def validate_bests(folder: Path, experiment: Experiment, workers: Workers) -> li
     """
     config, problem = experiment.config, experiment.problem
     games = _games(experiment, "heats", max(1, config.champion.games // _HEAT_SHARE))
-    bests = iter(best_programs(folder / layout.HISTORY))
     finalists: list[Candidate] = []
     with replacing(folder / layout.VALIDATION) as validation:
         validation.write(csv_lines([["generation", f"mean_{problem.measure}"]]).encode())
-        while heat := list(islice(bests, _HEAT_SIZE)):
+        for rows in LogReader(folder / layout.HISTORY).batches(_HEAT_SIZE):
+            numbers = map(int, rows.texts("generation"))
+            heat = list(zip(numbers, rows.texts("best_program"), strict=True))
             first_seen = {text: generation for generation, text in reversed(heat)}
             newcomers = [Candidate(n, problem.parse(text)) for text, n in first_seen.items()]
             scored = _scored(problem, entrants := finalists + newcomers, games, workers)

@@ -1,9 +1,6 @@
 """`generations.csv`: a row for each generation, appended as the run goes."""
 
-import csv
-from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -66,10 +63,3 @@ def describe(number: int, scored: Scored, games: int) -> Generation:
         best_index=best,
         best_program=str(trees[best]),
     )
-
-
-def best_programs(path: Path) -> Iterator[tuple[int, str]]:
-    """Each generation's number and best program, one at a time, from a file as we wrote it."""
-    with path.open(encoding="utf-8", newline="") as stream:
-        for row in csv.DictReader(stream):
-            yield int(row["generation"]), row["best_program"]

@@ -3,12 +3,10 @@
 An individual's `id` is its generation times the population, plus its index.
 """
 
-import csv
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +16,10 @@ from gp_snake.gp.breeding import ELITE, NONE, Offspring
 from gp_snake.gp.language import Tree
 from gp_snake.gp.problem import Problem, Scored
 from gp_snake.runs.folder import damaged
+from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.tables import Cell
+
+_ROWS_AT_ONCE = 100
 
 
 class Origin(NamedTuple):
@@ -91,40 +92,31 @@ class Ancestry(NamedTuple):
     like_parent: Counter[str]
 
 
-def _cells(line: bytes) -> list[str]:
-    return next(csv.reader([line.decode("utf-8-sig")]))
-
-
-def _ancestry(stream: BinaryIO, population: int, wanted: int) -> Ancestry:
-    columns, starts = _cells(stream.readline()), []
-    ancestry = Ancestry([], Counter(), Counter())
-    position = stream.tell()
-    for number, line in enumerate(stream):
-        if number % population == 0:
-            starts.append(position)
-        position += len(line)
-        if number >= population and line.endswith(b"\n"):  # the last may still be being written
-            row = dict(zip(columns, _cells(line), strict=True))
-            ancestry.children[row["operator"]] += 1
-            ancestry.like_parent[row["operator"]] += int(row["like_parent"])
-    for generation in reversed(range(wanted // population + 1)):
-        stream.seek(starts[generation])
-        line = next(islice(stream, wanted % population, None), b"\n")
-        ancestry.descent.append(row := dict(zip(columns, _cells(line), strict=True)))
-        if int(row["id"]) != wanted:
+def _line_of_descent(lineage: LogReader, individual: int) -> list[dict[str, str]]:
+    descent, parent = [], str(individual)
+    while parent != "none":
+        if not (table := lineage.row(int(parent))):
+            raise ValueError("a row is missing")
+        (row,) = table.records()
+        descent.append(row)
+        child, parent = parent, row["ancestor_list"].strip("[]").split(",")[0]
+        if row["id"] != child or (parent != "none" and int(parent) >= int(child)):
             raise ValueError("the rows are out of order")
-        wanted = int(row["ancestor_list"].strip("[]").split(",")[0]) if generation else 0
-    ancestry.descent.reverse()
-    return ancestry
+    return descent[::-1]
 
 
-def read_ancestry(path: Path, population: int, generation: int, index: int) -> Ancestry:
-    """Count each operator's children, and follow one individual back through its first parents.
-
-    The file may be larger than memory, so it is read a line at a time.
-    """
+def read_ancestry(path: Path, individual: int | None) -> Ancestry:
+    """Count each operator's children, and follow an individual back through its first parents."""
+    lineage, children, like_parent = LogReader(path), Counter[str](), Counter[str]()
     try:
-        with path.open("rb") as stream:
-            return _ancestry(stream, population, generation * population + index)
-    except (OSError, LookupError, ValueError, csv.Error):
+        for rows in lineage.batches(_ROWS_AT_ONCE):
+            for operator, is_like in zip(
+                *map(rows.texts, ("operator", "like_parent")), strict=True
+            ):
+                if is_like:  # it is empty for an individual without a parent
+                    children[operator] += 1
+                    like_parent[operator] += int(is_like)
+        descent = [] if individual is None else _line_of_descent(lineage, individual)
+    except (OSError, LookupError, ValueError):
         raise damaged(path, "is not as the run wrote it") from None
+    return Ancestry(descent, children, like_parent)

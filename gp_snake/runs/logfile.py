@@ -1,18 +1,23 @@
-"""A CSV file that grows as a run goes, and that `resume` can cut back to a checkpoint."""
+"""Writing and reading a CSV file that grows as a run goes. `resume` can cut such a log back."""
 
 import csv
 import hashlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from threading import Lock
+from typing import BinaryIO, NamedTuple
 
-from gp_snake.files import MEGABYTE, replacing
-from gp_snake.runs.tables import Cell, csv_lines
+from gp_snake.files import MEGABYTE, decode, replacing
+from gp_snake.runs.tables import Cell, Table, csv_lines
+
+THINNED_BYTES = 8 * MEGABYTE
+_INDEX_STEP = 16  # a reader remembers the start of one line in this many
 
 
 class Mark(NamedTuple):
-    """The start of the file that a checkpoint vouches for."""
+    """The log's length and SHA-256 when the checkpoint was taken."""
 
     length: int = 0
     sha256: str = hashlib.sha256().hexdigest()
@@ -45,11 +50,6 @@ def _restore_line_ends(path: Path) -> None:
             stream.writelines(_pieces(path))
 
 
-def row_count(path: Path) -> int:
-    """The rows that have been written whole."""
-    return max(0, sum(piece.count(b"\n") for piece in _pieces(path)) - 1)
-
-
 def keep_whole_rows(path: Path) -> int:
     """Drop a last row that a crash has cut short. Returns the number of rows."""
     length = whole = 0
@@ -58,7 +58,7 @@ def keep_whole_rows(path: Path) -> int:
         length += len(piece)
     if whole < length:
         LogWriter(path, Mark(whole)).close()
-    return row_count(path)
+    return LogReader(path).row_count()
 
 
 class LogWriter:
@@ -92,3 +92,77 @@ class LogWriter:
 
     def close(self) -> None:
         self._stream.close()
+
+
+class LogReader:
+    """Reads the whole rows of a log that may be larger than memory, or may still be growing.
+
+    It keeps an index of the lines, so a second look reads only what is new. Rows count from 0,
+    after the header. A file that does not exist has none.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._lock = path, Lock()
+        self._forget()
+
+    def _forget(self) -> None:
+        self._starts: list[int] = []
+        self._lines, self._end, self._last_line = 0, 0, b""
+
+    def row_count(self) -> int:
+        if not self.path.is_file():
+            return 0
+        with self._lock, self.path.open("rb") as stream:
+            stream.seek(self._end - len(self._last_line))
+            if stream.read(len(self._last_line)) != self._last_line:
+                self._forget()  # `resume` has cut the file back, or it was replaced
+                stream.seek(0)
+            for line in stream:
+                if not line.endswith(b"\n"):
+                    break
+                if self._lines % _INDEX_STEP == 0:
+                    self._starts.append(self._end)
+                self._lines += 1
+                self._end, self._last_line = self._end + len(line), line
+            return max(0, self._lines - 1)
+
+    def _line(self, stream: BinaryIO, number: int) -> bytes:
+        stream.seek(self._starts[number // _INDEX_STEP])
+        return next(islice(stream, number % _INDEX_STEP, None), b"")
+
+    def _table(self, lines: Iterable[bytes]) -> Table:
+        return Table(self.path, decode(b"".join(lines), str(self.path)))
+
+    def _rows(self, numbers: Iterable[int]) -> Table:
+        with self._lock, self.path.open("rb") as stream:
+            return self._table(self._line(stream, number + 1) for number in [-1, *numbers])
+
+    def row(self, number: int) -> Table | None:
+        """The one row with this number, if the log has it."""
+        return self._rows([number]) if 0 <= number < self.row_count() else None
+
+    def sample(self, most: int) -> Table | None:
+        """Up to `most` evenly spaced rows, and the last two. None if there is no row yet.
+
+        The spacing is a power of two, so that a growing curve keeps its points.
+        """
+        if not (count := self.row_count()):
+            return None
+        stride = 1 << ((count - 1) // most).bit_length()
+        numbers = {*range(0, count, stride), max(0, count - 2), count - 1}  # the last may be blank
+        return table if len(table := self._rows(sorted(numbers))) else None
+
+    def batches(self, size: int) -> Iterator[Table]:
+        """All the rows in order, `size` at a time."""
+        count = self.row_count()
+        with self.path.open("rb") as stream:
+            header, lines = stream.readline(), islice(stream, count)
+            while batch := list(islice(lines, size)):
+                yield self._table([header, *batch])
+
+    def thinned(self) -> Table:
+        """The whole log, or evenly spaced rows of it if it is too large to read for a plot."""
+        if self.path.is_file() and (size := self.path.stat().st_size) > THINNED_BYTES:
+            most = max(1, self.row_count() * THINNED_BYTES // size)
+            return self.sample(most) or Table(self.path)
+        return Table(self.path)

@@ -16,16 +16,16 @@ from gp_snake.gp.problem import Problem
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.paths import shell_word, user_path
 from gp_snake.runs.problems import PROBLEMS, problem_title, stated_problem
-from gp_snake.runs.saved import Run, experiment_of, program_of
+from gp_snake.runs.saved import StoredRun
 
 log = logging.getLogger(__name__)
 
 
-def text_of_run(run: Run, generation: int | None = None) -> ProgramText:
+def text_of_run(run: StoredRun, generation: int | None = None) -> ProgramText:
     """A run's champion or a generation's best, as a `.sexp` file has it or would have it."""
     if not run.summary and generation is None:
         log.warning("%s has not finished: this is its latest generation's best.", run.folder)
-    found: ProgramText = origin_of(program_of(run, experiment_of(run).problem, generation))
+    found: ProgramText = origin_of(run.program(generation))
     return found
 
 
@@ -89,7 +89,7 @@ def _locate(given: str | os.PathLike[str], problem: Problem) -> ProgramText:
         if text in problem.shipped_programs():
             log.warning("Warning: %s is read from this folder, and is not the shipped one.", text)
         if path.is_dir():
-            return text_of_run(Run(path))
+            return text_of_run(StoredRun(path))
         return ProgramText(read_text(path), text, path.parent)
     name, shipped = canonical_name(text[:200]), problem.shipped_programs()
     if name in shipped:
@@ -131,7 +131,7 @@ def find_text(
     if generation is not None:
         if not is_run(given, problem):
             raise InputError(f"Only a run has generations, and {quoted(given)} is no run folder.")
-        program = text_of_run(Run(given), generation)
+        program = text_of_run(StoredRun(user_path(given)), generation)
     elif isinstance(given, str | os.PathLike):
         program = _locate(given, problem)
     else:

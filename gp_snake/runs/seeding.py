@@ -4,16 +4,17 @@ import secrets
 
 from gp_snake.errors import InputError, PluginNeeded, quoted
 from gp_snake.gp.language import Tree
+from gp_snake.paths import user_path
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.program_sources import check_suits, find_text, text_of_run
-from gp_snake.runs.saved import Run, last_population
+from gp_snake.runs.saved import StoredRun, last_population
 
 # The programs are written into `config.yaml`, which has to stay within a config's limits.
 MAX_SEEDS = 1_000
 MAX_SEED_CHARACTERS = 500_000
 
 
-def _trees_of_run(run: Run, experiment: Experiment) -> list[Tree]:
+def _trees_of_run(run: StoredRun, experiment: Experiment) -> list[Tree]:
     """Its champion and last generation, read in the language of the new experiment."""
     if not run.summary:
         raise InputError(f"Cannot seed from {run.folder}: it has not finished.")
@@ -29,7 +30,7 @@ def _seed_programs(experiment: Experiment) -> list[str]:
     trees = [problem.read(find_text(given, problem)) for given in options["programs"]]
     required = len(trees)
     if "run" in options:
-        trees += _trees_of_run(Run(options["run"]), experiment)
+        trees += _trees_of_run(StoredRun(user_path(options["run"])), experiment)
     allowed, encoding = {node.name for node in problem.alphabet}, problem.encoding
     sizes: list[tuple[str, int]] = []
     characters = 0

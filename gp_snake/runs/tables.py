@@ -10,11 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from gp_snake.errors import InputError, quoted
-from gp_snake.files import MEGABYTE, decode, read_text
+from gp_snake.files import MEGABYTE, read_text
 from gp_snake.gp.scores import Floats
 
 MAX_BYTES = 1024 * MEGABYTE
-THINNED_BYTES = 8 * MEGABYTE
 
 Cell = str | int | float | None
 
@@ -28,6 +27,11 @@ def _text(cell: Cell) -> str:
     return "" if cell is None else str(cell)
 
 
+def _without_guard(text: str) -> str:
+    """The text that was written, without the quote that keeps it from being run as a formula."""
+    return text[1:] if text.startswith(("'-", "'+", "'=", "'@")) else text
+
+
 def _is_number(text: str) -> bool:
     return bool(re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text))
 
@@ -38,28 +42,14 @@ def csv_lines(rows: Iterable[Iterable[Cell]]) -> str:
     return lines.getvalue()
 
 
-def _thinned(path: Path, stride: int) -> str:
-    with path.open("rb") as stream:
-        kept, last = [stream.readline()], b""
-        for number, line in enumerate(stream):
-            last = line if number % stride else b""
-            if not last:
-                kept.append(line)
-    return decode(b"".join([*kept, last]), str(path))
-
-
 class Table:
     """A CSV file's columns by name. A last row that is still being written is left out."""
 
-    def __init__(self, path: Path, may_thin: bool = False, text: str | None = None) -> None:
-        """With `may_thin`, a large file is read in evenly spaced rows, and its last.
-
-        With `text`, the caller has read the lines that it wants.
-        """
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        """With `text`, the caller has read the lines that it wants."""
         self.path = path
         if text is None:
-            stride = path.stat().st_size // THINNED_BYTES + 1 if may_thin and path.is_file() else 1
-            text = read_text(path, MAX_BYTES) if stride == 1 else _thinned(path, stride)
+            text = read_text(path, MAX_BYTES)
         preamble = re.match(r'(\s*\n|"?sep=."?\n)*', text, re.IGNORECASE)
         assert preamble
         skipped, text = preamble[0].count("\n"), text[preamble.end() :]
@@ -96,7 +86,12 @@ class Table:
         if self.names.count(name) != 1:
             raise InputError(f"{self.path} must have one column {name!r}, named in its first line.")
         column = self.names.index(name)
-        return [row[column].strip() for _, row in self._rows]
+        return [_without_guard(row[column].strip()) for _, row in self._rows]
+
+    def records(self) -> list[dict[str, str]]:
+        """Each row, by the names of its columns."""
+        rows = zip(*map(self.texts, self.names), strict=True)
+        return [dict(zip(self.names, row, strict=True)) for row in rows]
 
     def numbers(self, name: str) -> Floats:
         """An empty cell is NaN."""

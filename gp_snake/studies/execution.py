@@ -21,7 +21,7 @@ from gp_snake.runs.tables import csv_lines
 from gp_snake.runs.trial import try_out
 from gp_snake.studies import statistics
 from gp_snake.studies.plan import Plan, Variant
-from gp_snake.studies.results import PLOT, Results, check_follows_plan
+from gp_snake.studies.results import PLOT, Results, planned_run
 from gp_snake.studies.stored import is_study, reconcile_plan, save_plan, saved_plan
 
 _TURN = f"{layout.LOCK}-turn"  # held briefly, by whichever shard is writing the plan or the tables
@@ -69,12 +69,12 @@ def _complete(task: Task, folder: Path) -> None:
     if layout.is_unused(folder):
         opened = start_run(experiment, folder, resources)
     elif (folder / layout.SUMMARY).exists():  # made before there were validation curves
-        check_follows_plan(folder, task.variant, task.seed)
+        planned_run(folder, task.variant, task.seed)
         with layout.locked(folder), open_workers(1) as workers:
             validate_bests(folder, experiment, workers)
         return
     else:
-        check_follows_plan(folder, task.variant, task.seed)
+        planned_run(folder, task.variant, task.seed)
         opened = resume_run(folder, None, experiment.used_parts, resources)
     with opened as run:
         deque(run.generations, maxlen=0)

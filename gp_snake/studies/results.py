@@ -14,7 +14,7 @@ from gp_snake.errors import InputError
 from gp_snake.paths import readable, shell_line
 from gp_snake.runs import folder as layout
 from gp_snake.runs.loop import REQUEST
-from gp_snake.runs.saved import read_summary, replaced_code, saved_experiment
+from gp_snake.runs.saved import StoredRun, replaced_code
 from gp_snake.runs.tables import Cell, Table
 from gp_snake.studies import statistics, success
 from gp_snake.studies.plan import Plan, Variant
@@ -25,44 +25,43 @@ PLOT = "study.png"
 log = logging.getLogger(__name__)
 
 
-class Finished(NamedTuple):
-    seed: int
-    folder: Path
-    summary: dict[str, Any]
-    score: float  # what a study compares: the champion's first measure on held-out games
-
-
 class Group(NamedTuple):
     """A variant and its finished runs."""
 
     label: str
     variant: Variant
-    runs: list[Finished]
+    runs: list[StoredRun]
     baseline: str | None
     study: Path
 
 
-def check_follows_plan(folder: Path, variant: Variant, seed: int) -> None:
-    """Raise an `InputError` unless the run in `folder`, finished or not, is the planned one."""
-    differences = saved_experiment(folder).differences(variant.experiment.with_seed(seed))
+def planned_run(folder: Path, variant: Variant, seed: int) -> StoredRun:
+    """The run in `folder`, finished or not. Raises `InputError` unless it is the planned one."""
+    run = StoredRun(folder)
+    differences = run.experiment.differences(variant.experiment.with_seed(seed))
     if replaced_code(folder):
         differences.append("plugins")
     if differences:
         raise InputError(f"It differs from the plan in {', '.join(dict.fromkeys(differences))}.")
+    return run
 
 
-def _finished(folder: Path, variant: Variant, seed: int) -> Finished | None:
+def _finished(folder: Path, variant: Variant, seed: int) -> StoredRun | None:
     if not (folder / layout.SUMMARY).exists():
         return None
-    check_follows_plan(folder, variant, seed)
-    problem, planned = variant.experiment.problem, variant.experiment.config.generations
-    summary = read_summary(folder, problem.measures) or {}
+    run = planned_run(folder, variant, seed)
+    summary, planned = run.summary or {}, variant.experiment.config.generations
     if summary.get("stopped_by") == REQUEST:
         raise InputError("It was finished early, and `gp-snake resume` can take it to its end.")
     is_as_long = summary.get("generations") == planned or summary.get("stopped_by") != "generations"
     if summary.get("seed") != seed or not is_as_long:
         raise InputError(f"Its {layout.SUMMARY} is not that of its config.")
-    return Finished(seed, folder, summary, float(summary["champion"][f"mean_{problem.measure}"]))
+    return run
+
+
+def _summary(run: StoredRun) -> dict[str, Any]:
+    assert run.summary, "only finished runs are counted"
+    return run.summary
 
 
 def _prefixes(folders: Sequence[Path], plans: Sequence[Plan]) -> list[str]:
@@ -104,7 +103,7 @@ class Results:
                         Group(prefix + variant.label, variant, runs, baseline, folder)
                     )
 
-    def _runs(self, study: Path, variant: Variant, seeds: list[int]) -> list[Finished]:
+    def _runs(self, study: Path, variant: Variant, seeds: list[int]) -> list[StoredRun]:
         runs = []
         for seed in seeds:
             try:
@@ -133,9 +132,13 @@ class Results:
     def finished(self) -> int:
         return sum(len(group.runs) for group in self.groups)
 
+    def score_of(self, run: StoredRun) -> float:
+        """What the study compares: the champion's first measure on held-out games."""
+        return float(_summary(run)["champion"][f"mean_{self.problem.measure}"])
+
     @property
     def scores(self) -> dict[str, list[float]]:
-        return {group.label: [run.score for run in group.runs] for group in self.groups}
+        return {group.label: list(map(self.score_of, group.runs)) for group in self.groups}
 
     @functools.cached_property
     def medians(self) -> list[statistics.Median]:
@@ -171,11 +174,11 @@ class Results:
         if (target := self.target) is None:
             return {}
 
-        def attempt(run: Finished, population: int) -> success.Attempt:
+        def attempt(run: StoredRun, population: int) -> success.Attempt:
             table = Table(run.folder / layout.VALIDATION)
             generations = table.numbers("generation")
             reached = generations[table.numbers(f"mean_{self.problem.measure}") >= target]
-            last = np.min(reached) if len(reached) else run.summary["generations"]
+            last = np.min(reached) if len(reached) else _summary(run)["generations"]
             return success.Attempt(len(reached) > 0, population * (int(last) + 1))
 
         return {
@@ -199,11 +202,11 @@ class Results:
                 "variant": group.label,
                 **{f"sweep.{key}": words for key, words in group.variant.values.items()},
                 "seed": run.seed,
-                **{key: run.summary["champion"].get(key) for key in champion_keys},
-                **self.problem.result_columns(run.summary["champion"]),
-                **{key: run.summary.get(key) for key in ("generations", "games", "stopped_by")},
+                **{key: _summary(run)["champion"].get(key) for key in champion_keys},
+                **self.problem.result_columns(_summary(run)["champion"]),
+                **{key: _summary(run).get(key) for key in ("generations", "games", "stopped_by")},
                 "folder": run.folder.relative_to(group.study).as_posix(),
-                "program": run.summary["champion"]["program"],
+                "program": _summary(run)["champion"]["program"],
             }
             for group in self.groups
             for run in group.runs

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 def draw_run(folder: Path) -> bytes:
     """A run's `fitness.png`."""
-    from gp_snake.views.charts.curves import curves_figure
     from gp_snake.views.charts.figures import rendered
+    from gp_snake.views.charts.run_plot import run_figure
 
-    return rendered(curves_figure([folder]), "png")
+    return rendered(run_figure([folder]), "png")
 
 
 def draw_study(results: "Results") -> bytes:

@@ -1,4 +1,4 @@
-"""What can be plotted of one run, from its folder or from a `generations.csv` by itself."""
+"""The curves of runs, as numbers. The figures and the web page both draw these."""
 
 import contextlib
 import math
@@ -13,7 +13,8 @@ from gp_snake.errors import InputError
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import Floats
 from gp_snake.runs import folder as layout
-from gp_snake.runs.saved import history_table, read_summary, saved_experiment, validation_table
+from gp_snake.runs.logfile import LogReader
+from gp_snake.runs.saved import history_table, read_summary, saved_experiment
 from gp_snake.runs.tables import Table
 
 _MAX_POINTS = 5_000
@@ -22,25 +23,41 @@ _MAX_POINTS = 5_000
 class Curve(NamedTuple):
     x: Floats
     y: Floats
+    is_complete: bool = True  # False while its run may still go further
 
 
-class Log(NamedTuple):
+def quartiles(curves: Sequence[Curve]) -> tuple[Floats, Floats]:
+    """The x of the longest curve, and three rows of y: the quartiles of the runs at each x.
+
+    A run that has ended early keeps its last value. One that is under way counts as far as it is.
+    """
+    x = max(curves, key=lambda curve: curve.x[-1]).x
+    rows = [np.interp(x, c.x, c.y, right=None if c.is_complete else np.nan) for c in curves]
+    percentile = np.percentile if all(curve.is_complete for curve in curves) else np.nanpercentile
+    return x, np.asarray(percentile(rows, [25, 50, 75], axis=0))
+
+
+class RunCurves(NamedTuple):
+    """What can be plotted of one run, from its folder or from a `generations.csv` by itself."""
+
     table: Table
     validation: Table | None = None
     problem: Problem | None = None  # unknown for a file by itself
+    is_complete: bool = True
 
     @classmethod
-    def of_run(cls, folder: Path, problem: Problem | None) -> "Log":
-        return cls(
-            history_table(folder, may_thin=True), validation_table(folder, may_thin=True), problem
-        )
+    def of_run(cls, folder: Path, problem: Problem | None) -> "RunCurves":
+        path = folder / layout.VALIDATION
+        validation = LogReader(path).thinned() if path.exists() else None
+        is_complete = (folder / layout.SUMMARY).exists()
+        return cls(history_table(folder, may_thin=True), validation, problem, is_complete)
 
     @classmethod
-    def read(cls, path: Path) -> "Log":
+    def read(cls, path: Path) -> "RunCurves":
         if not os.path.exists(path):
             raise InputError(f"There is no run folder or CSV file {path}.")
         if not path.is_dir():
-            if not len(table := Table(path, may_thin=True)):
+            if not len(table := LogReader(path).thinned()):
                 raise InputError(f"{path} has no rows.")
             return cls(table)
         if not (path / layout.HISTORY).exists() and any(path.glob(f"*/{layout.HISTORY}")):
@@ -62,7 +79,7 @@ class Log(NamedTuple):
 
     def _curve(self, x: Floats, y: Floats) -> Curve:
         rows = np.argsort(x)[:: 1 + len(x) // _MAX_POINTS]  # a spreadsheet may have sorted them
-        return Curve(x[rows], y[rows])
+        return Curve(x[rows], y[rows], self.is_complete)
 
     def curves(self, panel: str, against: str) -> tuple[Curve | None, Curve | None]:
         """The fittest program's curve and the population's, where the panel has them."""
@@ -76,7 +93,7 @@ class Log(NamedTuple):
                     "it finishes. Leave that panel out."
                 )
             x_at = self._curve(numbers("generation"), x)
-            x = np.interp(self.validation.numbers("generation"), *x_at)
+            x = np.interp(self.validation.numbers("generation"), x_at.x, x_at.y)
             return self._curve(
                 x, self.validation.numbers(f"mean_{next(iter(self.measures))}")
             ), None
@@ -89,7 +106,7 @@ class Log(NamedTuple):
         return self._curve(x, best), self._curve(x, mean)
 
 
-def panel_titles(logs: Sequence[Log]) -> dict[str, str]:
+def panel_titles(logs: Sequence[RunCurves]) -> dict[str, str]:
     """Every panel that can be drawn of these runs, with its axis title."""
     problems = {log.problem.name for log in logs if log.problem}
     if len(problems) > 1 or len({frozenset(log.measures) for log in logs}) > 1:

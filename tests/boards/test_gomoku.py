@@ -8,7 +8,7 @@ import pytest
 from support import SAMPLES, cli, output, results
 
 import gp_snake
-from gp_snake.views.charts.curves import curves_figure
+from gp_snake.views.charts.run_plot import run_figure
 from gp_snake.views.report import report_page
 
 SAMPLE = SAMPLES / "gomoku-format-1"
@@ -54,7 +54,7 @@ def test_its_champion_plays_and_is_not_taken_for_a_snake(finished_run):
         with pytest.raises(gp_snake.InputError, match="board game"):
             gp_snake.simulate(given)
     with pytest.raises(gp_snake.InputError, match="different problems"):
-        curves_figure([SAMPLE, finished_run])
+        run_figure([SAMPLE, finished_run])
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from support import REGRESSION, ROOT, output, results, write_plugin
 
 from gp_snake import InputError, evolve, load_run, plugin, resume
 from gp_snake.parallel import workers
-from gp_snake.views.charts.curves import curves_figure
+from gp_snake.views.charts.run_plot import run_figure
 
 KOZA = (
     "(if-food-ahead move (prog3 left (prog2 (if-food-ahead move right) (prog2 right (prog2 left "
@@ -90,7 +90,7 @@ def test_a_typed_problem_with_constants_resumes_exactly_and_is_read_without_its_
     assert re.search(r" -?0\.\d{5}", text) and " X" in text and "ARG0" not in text
     assert stored.summary["champion"]["games"] == 60
     assert 0 < stored.generations["mean_score"][0] < stored.generations["best_score"][-1]
-    titles = [axes.get_ylabel() for axes in curves_figure([stored.folder]).axes]
+    titles = [axes.get_ylabel() for axes in run_figure([stored.folder]).axes]
     assert titles == ["Fitness", "Score", "Tree size (nodes)", "Different behaviours"]
     page = Path(output("report", "whole").strip()).read_text()
     assert "60 newly drawn cases" in page and "The program as a tree" in page

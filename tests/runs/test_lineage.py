@@ -102,7 +102,7 @@ def test_the_report_follows_the_champion_back_and_counts_children_like_a_parent(
     )
     champion, generation = str(run.champion), run.summary["champion"]["generation"]
     index = int(load_run("run").generations["best_index"][generation])
-    descent = read_ancestry(Path("run/lineage.csv"), 30, generation, index).descent
+    descent = read_ancestry(Path("run/lineage.csv"), 30 * generation + index).descent
     assert (len(descent), descent[-1]["program"]) == (generation + 1, champion)
     assert [f"[{row['id']}]" for row in descent[:-1]] == [
         row["ancestor_list"] for row in descent[1:]
@@ -122,7 +122,7 @@ def test_memory_stays_flat_while_a_lineage_is_written_and_read():
         tracemalloc.start()
         held = [tracemalloc.get_traced_memory()[0] for _ in islice(run, 300)]
         tracemalloc.reset_peak()
-        read_ancestry(Path("run/lineage.csv"), 30, 5, 0)
+        read_ancestry(Path("run/lineage.csv"), 150)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     written = Path("run/lineage.csv").stat().st_size

@@ -210,15 +210,17 @@ def test_training_choosing_and_judging_share_no_games_and_play_each_behaviour_on
 
 
 def test_the_champion_is_the_fittest_candidate_even_from_an_early_heat(monkeypatch):
-    bests = [
-        (0, "f"),
-        (1, "(if-6 (if-6 f r) l)"),
-        (2, "(if-6 f l)"),
-        *((n, "l") for n in range(3, 700)),
-    ]
-    monkeypatch.setattr(champion, "best_programs", lambda path: bests)
-    assert len(bests) > 2 * champion._HEAT_SIZE
-    assert str(evolve(SHORT_RUN).champion) == "(if-6 f l)"
+    monkeypatch.setattr(champion, "_HEAT_SIZE", 2)
+    programs = iter(["f", "(if-6 (if-6 f r) l)", "(if-6 f l)", *["l"] * 9])
+
+    def next_in_line(rng, tree, language):
+        return gp_snake.parse(next(programs, "l"))
+
+    monkeypatch.setattr("gp_snake.runs.starting.try_out", lambda experiment: None)
+    only = {"population": 1, "initialisation": {"name": "seeded", "programs": "r"}, "crossover": 0}
+    found = evolve(SHORT_RUN, mutation={"name": next_in_line, "probability": 1}, **only)
+    assert str(found.champion) == "(if-6 f l)"
+    assert found.summary["champion"]["generation"] == 3
 
 
 def test_own_functions_must_be_passed_again_to_resume():

@@ -6,7 +6,7 @@ from support import SHORT_RUN
 
 import gp_snake
 from gp_snake import InputError
-from gp_snake.runs import tables
+from gp_snake.runs import logfile, tables
 from gp_snake.runs.tables import Table, csv_lines
 
 PLAIN = "generation,fitness,program\n0,1234.5,f\n1,2.5e-07,(proc l r)\n2,,l\n"
@@ -60,8 +60,8 @@ def test_text_never_becomes_a_formula():
 
 def test_a_run_whose_log_passes_the_limit_still_finishes_with_its_plot(monkeypatch):
     monkeypatch.setattr(tables, "MAX_BYTES", 4000)
-    monkeypatch.setattr(tables, "THINNED_BYTES", 1500)
+    monkeypatch.setattr(logfile, "THINNED_BYTES", 1500)
     assert gp_snake.evolve(SHORT_RUN, generations=100, out="run").champion
     assert Path("run/fitness.png").exists()
-    rows = Table(Path("run/generations.csv"), may_thin=True).numbers("generation")
+    rows = logfile.LogReader(Path("run/generations.csv")).thinned().numbers("generation")
     assert (rows[0], rows[-1]) == (0, 100) and len(rows) < 20

@@ -11,15 +11,15 @@ from support import SAMPLES, SHORT_RUN, output
 
 import gp_snake
 from gp_snake.studies.results import read_results
-from gp_snake.views.charts.curves import curves_figure
 from gp_snake.views.charts.figures import rendered
 from gp_snake.views.charts.panels import Choices
+from gp_snake.views.charts.run_plot import run_figure
 from gp_snake.views.charts.study_plot import study_figure
 
 
 def test_the_panels_show_the_logged_columns(finished_run):
     columns = gp_snake.load_run(finished_run).generations
-    fitness, *others = curves_figure([finished_run]).axes
+    fitness, *others = run_figure([finished_run]).axes
     for name, line in zip(["mean_fitness", "best_fitness"], fitness.lines, strict=True):
         assert 10 ** line.get_ydata() == pytest.approx(columns[name])
     for axes, name in zip(others, ["length", "time", "size"], strict=True):
@@ -35,7 +35,7 @@ def test_the_panels_show_the_logged_columns(finished_run):
 
 def test_fitness_beyond_a_float_is_still_plotted():
     rows = list(gp_snake.evolve(SHORT_RUN, out="big", fitness={"w_pow": 1e300, "w_time": 0}))
-    fitness = curves_figure([gp_snake.load_run("big").folder]).axes[0]
+    fitness = run_figure([gp_snake.load_run("big").folder]).axes[0]
     assert fitness.lines[1].get_ydata()[-1] == pytest.approx(
         rows[-1].best_log_fitness / math.log(10)
     )
@@ -61,13 +61,13 @@ def test_a_studys_figure_shows_validation_and_the_share_solved():
     x, y = solved.lines[0].get_data()
     assert costs and list(x[1:-1]) == costs and y[-1] == len(costs) / 3
 
-    band = curves_figure([run.folder for run in runs], Choices(panels="diversity", band=True))
+    band = run_figure([run.folder for run in runs], Choices(panels="diversity", band=True))
     behaviours = [run.generations["behaviours"] for run in runs]
     assert band.axes[0].lines[0].get_ydata() == pytest.approx(np.median(behaviours, axis=0))
 
 
 def test_panels_and_size_can_be_chosen(finished_run):
-    figure = curves_figure([finished_run], Choices(panels="Diversity, length"))
+    figure = run_figure([finished_run], Choices(panels="Diversity, length"))
     assert [axes.get_ylabel() for axes in figure.axes] == ["Different behaviours", "Final length"]
     output(
         "plot", finished_run, "--panels", "validation", "--size", "8.89x5.08cm", "--out", "p.png"
@@ -87,14 +87,14 @@ def test_panels_and_size_can_be_chosen(finished_run):
 @pytest.mark.parametrize("count", [9, 10, 40])
 def test_any_number_of_runs_is_told_apart(finished_run, count):
     runs = [shutil.copytree(finished_run, Path(f"{'a' * 30}-{n}-{'b' * 30}")) for n in range(count)]
-    figure = curves_figure(runs, Choices(panels="validation"))
+    figure = run_figure(runs, Choices(panels="validation"))
     assert len({to_hex(line.get_color()) for line in figure.axes[0].lines}) == count
     assert len({text.get_text() for text in figure.legends[0].get_texts()}) == count
 
 
 def test_a_name_is_drawn_with_a_font_that_has_it_or_is_warned_of(finished_run, caplog):
     def draw(name):
-        figure = curves_figure([finished_run, shutil.copytree(finished_run, Path(name))])
+        figure = run_figure([finished_run, shutil.copytree(finished_run, Path(name))])
         rendered(figure, "png")
         return figure.legends[0].get_texts()[1].get_fontfamily()
 

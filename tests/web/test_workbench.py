@@ -8,7 +8,7 @@ from support import CLOSE, SAMPLES, SHORT_RUN, WITH_CLOSE, results, write_plugin
 from web_server import Workbench
 
 import gp_snake
-from gp_snake.runs.growing import GrowingLog
+from gp_snake.runs.logfile import LogReader
 
 PROGRAM = "(if-6 (if-1 l f) (if-2 l r))"
 
@@ -166,7 +166,7 @@ def test_a_runs_code_is_run_only_if_the_server_was_given_it(tmp_path):
 
 def test_a_growing_log_is_followed_and_thinned_and_noticed_when_cut_back(tmp_path):
     path = tmp_path / "log.csv"
-    log = GrowingLog(path)
+    log = LogReader(path)
     assert log.sample(10) is None
     path.write_text("n\n" + "".join(f"{n}\n" for n in range(5)) + "5")
     assert (log.sample(10).texts("n"), log.row(5)) == (list("01234"), None)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -13,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from gp_snake.config.values import canonical_name
 from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.views.charts.figures import Figure, shortened
-from gp_snake.views.logs import Curve
+from gp_snake.views.curves import Curve, quartiles
 
 AXES = {"generation": "Generation", "games": "Training games played"}
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -115,14 +114,13 @@ def figure_of_panels(
 
 def draw_curve(axes: Axes, curve: Curve | None, style: Mapping[str, Any]) -> None:
     if curve:
-        axes.plot(*curve, marker="o" if len(curve.x) == 1 else "", **style)
+        axes.plot(curve.x, curve.y, marker="o" if len(curve.x) == 1 else "", **style)
 
 
 def draw_band(axes: Axes, curves: Sequence[Curve | None], style: Mapping[str, Any]) -> None:
-    """The median and the quartiles. A run that stopped early keeps its last value."""
+    """The median within the quartiles."""
     if drawn := [curve for curve in curves if curve]:
-        x = max(drawn, key=lambda curve: curve.x[-1]).x
-        low, median, high = np.percentile([np.interp(x, *c) for c in drawn], [25, 50, 75], axis=0)
+        x, (low, median, high) = quartiles(drawn)
         axes.fill_between(x, low, high, color=style["color"], alpha=0.14, linewidth=0)
         draw_curve(axes, Curve(x, median), style)
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from gp_snake.errors import InputError
 from gp_snake.studies.results import read_results
 from gp_snake.studies.stored import is_study
-from gp_snake.views.charts.curves import curves_figure
 from gp_snake.views.charts.figures import Figure
 from gp_snake.views.charts.panels import Choices
+from gp_snake.views.charts.run_plot import run_figure
 from gp_snake.views.charts.study_plot import study_figure
 
 log = logging.getLogger(__name__)
@@ -25,4 +25,4 @@ def figure_of(paths: Sequence[Path], choices: Choices) -> Figure:
         return study_figure(read_results(*paths), choices)
     if any(map(is_study, paths)):
         raise InputError("Give either studies or runs. They are not plotted together.")
-    return curves_figure(paths, choices)
+    return run_figure(paths, choices)

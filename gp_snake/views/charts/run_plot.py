@@ -16,7 +16,7 @@ from gp_snake.views.charts.panels import (
     figure_of_panels,
     label_curves,
 )
-from gp_snake.views.logs import Log, panel_titles
+from gp_snake.views.curves import RunCurves, panel_titles
 
 _PANEL_HEIGHT = 2.35
 _BEST = {"color": colour(0), "linewidth": 1.3}
@@ -42,7 +42,9 @@ def _sample(style: dict[str, Any]) -> Line2D:
     return Line2D([], [], **style)
 
 
-def _told_apart(logs: list[Log], labels: list[str], names: list[str], choices: Choices) -> Figure:
+def _told_apart(
+    logs: list[RunCurves], labels: list[str], names: list[str], choices: Choices
+) -> Figure:
     styles, grey = line_styles(len(logs)), {"color": "#555555"}
     legend = [(_sample(style), label) for style, label in zip(styles, labels, strict=True)]
     if set(names) - {"diversity", "validation"}:
@@ -56,7 +58,7 @@ def _told_apart(logs: list[Log], labels: list[str], names: list[str], choices: C
     return figure
 
 
-def _as_one(logs: list[Log], names: list[str], choices: Choices) -> Figure:
+def _as_one(logs: list[RunCurves], names: list[str], choices: Choices) -> Figure:
     """The first measure's panel has the validation curve too, beside the hopeful training one."""
     overlaid = next(iter(logs[0].measures), None) if all(log.validation for log in logs) else None
     legend = []
@@ -85,9 +87,9 @@ def _as_one(logs: list[Log], names: list[str], choices: Choices) -> Figure:
     return figure
 
 
-def curves_figure(paths: Sequence[Path], choices: Choices = Choices()) -> Figure:  # noqa: B008
+def run_figure(paths: Sequence[Path], choices: Choices = Choices()) -> Figure:  # noqa: B008
     """Of run folders, or of `generations.csv` files."""
-    logs = [Log.read(path) for path in paths]
+    logs = [RunCurves.read(path) for path in paths]
     titles = panel_titles(logs)
     names = choices.chosen_panels(titles, _usual_panels(titles))
     with house_style():

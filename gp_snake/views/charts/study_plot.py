@@ -15,7 +15,7 @@ from gp_snake.views.charts.panels import (
     label_curves,
     label_x_axis,
 )
-from gp_snake.views.logs import Log, panel_titles
+from gp_snake.views.curves import RunCurves, panel_titles
 
 
 def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[Style]) -> None:
@@ -48,7 +48,9 @@ def _draw_success(axes: Axes, results: Results, styles: list[Style]) -> None:
 def study_figure(results: Results, choices: Choices) -> Figure:
     """A curve is the median of a variant's runs, within their quartiles."""
     problem, labels = results.problem, [group.label for group in results.groups]
-    logs = [[Log.of_run(run.folder, problem) for run in group.runs] for group in results.groups]
+    logs = [
+        [RunCurves.of_run(run.folder, problem) for run in group.runs] for group in results.groups
+    ]
     extras = ["final"] if results.target is None else ["final", "success"]
     if results.target is None and "success" in (choices.panels or ""):
         raise InputError("The panel 'success' needs a target in the study's config.")

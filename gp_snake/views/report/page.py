@@ -18,16 +18,16 @@ from gp_snake.paths import readable, shell_line
 from gp_snake.plugins.parts import Part
 from gp_snake.runs import folder as layout
 from gp_snake.runs.lineage import read_ancestry
-from gp_snake.runs.saved import Run, experiment_of
+from gp_snake.runs.saved import StoredRun
 from gp_snake.runs.starting import with_code
 from gp_snake.studies.results import Results, read_results
 from gp_snake.studies.stored import is_study
 from gp_snake.studies.tables import study_tables
 from gp_snake.version import __version__
 from gp_snake.views import viewer
-from gp_snake.views.charts.curves import curves_figure
 from gp_snake.views.charts.figures import Figure, rendered
 from gp_snake.views.charts.panels import Choices
+from gp_snake.views.charts.run_plot import run_figure
 from gp_snake.views.charts.study_plot import study_figure
 
 _MAX_BEST_ROWS = 5_000
@@ -55,9 +55,10 @@ def _as_yaml(settings: object) -> str:
     return yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True)
 
 
-def _best_programs(run: Run, measures: Sequence[str]) -> dict[str, Any]:
+def _best_programs(run: StoredRun, measures: Sequence[str]) -> dict[str, Any]:
     """A row for each stretch of generations with the same best program."""
-    columns, rows = run.generations, []
+    names = ["generation", *(f"best_{name}" for name in measures)]
+    columns, rows = {name: run.history.numbers(name) for name in names}, []
     for program, stretch in groupby(enumerate(run.best_programs), key=lambda pair: pair[1]):
         places = [place for place, _ in stretch]
         first, last = (f"{columns['generation'][place]:.0f}" for place in (places[0], places[-1]))
@@ -67,15 +68,14 @@ def _best_programs(run: Run, measures: Sequence[str]) -> dict[str, Any]:
     return {"stride": stride, "rows": [["generation", *measures, "program"], *rows[::stride]]}
 
 
-def _lineage(run: Run, problem: Problem) -> dict[str, Any]:
+def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
     """The champion's line without its mere copies, and each operator's record."""
     generation = (
         run.summary["champion"]["generation"] if run.summary else len(run.best_programs) - 1
     )
-    index = int(run.generations["best_index"][generation])
-    ancestry = read_ancestry(
-        run.folder / layout.LINEAGE, run.config["population"], generation, index
-    )
+    index = int(run.history.numbers("best_index")[generation])
+    individual = generation * run.experiment.config.population + index
+    ancestry = read_ancestry(run.folder / layout.LINEAGE, individual)
     changes = [next(same) for _, same in groupby(ancestry.descent, key=lambda row: row["program"])]
     descent = [
         [
@@ -98,8 +98,8 @@ def _lineage(run: Run, problem: Problem) -> dict[str, Any]:
     }
 
 
-def _champion(run: Run, problem: Problem, command: list[str]) -> dict[str, Any]:
-    tree = problem.parse(str(run.champion))
+def _champion(run: StoredRun, problem: Problem, command: list[str]) -> dict[str, Any]:
+    tree = problem.parse(str(run.program()))
     exhibit = problem.exhibit(tree)
     result = run.summary["champion"] if run.summary else problem.quick_result(tree)
     is_drawn = len(exhibit.boxes) <= MAX_BOXES
@@ -116,18 +116,18 @@ def _champion(run: Run, problem: Problem, command: list[str]) -> dict[str, Any]:
     }
 
 
-def _run(run: Run, given: Sequence[Part], folders: Sequence[Path]) -> dict[str, Any]:
-    problem = with_code(experiment_of(run), given).problem
+def _run(run: StoredRun, given: Sequence[Part], folders: Sequence[Path]) -> dict[str, Any]:
+    problem = with_code(run.experiment, given).problem
     try:
         champion = _champion(run, problem, ["gp-snake", "report", *map(str, folders)])
     except (KeyError, TypeError) as error:
         raise InputError(f"{run.folder} is damaged: its summary lacks {error}.") from None
     return {
-        "curves": _picture(functools.partial(curves_figure, [run.folder]), Choices()),
+        "curves": _picture(functools.partial(run_figure, [run.folder]), Choices()),
         "champion": champion,
         "bests": _best_programs(run, list(problem.measures)),
-        "lineage": _lineage(run, problem) if run.config.get("lineage") else None,
-        "settings": _as_yaml(run.config),
+        "lineage": _lineage(run, problem) if run.experiment.config.lineage else None,
+        "settings": _as_yaml(run.experiment.config.as_dict()),
     }
 
 
@@ -144,7 +144,7 @@ def _plan(results: Results) -> str:
 
 def _study(results: Results, given: Sequence[Part]) -> dict[str, Any]:
     runs = [(run, group.label) for group in results.groups for run in group.runs]
-    best, label = max(runs, key=lambda pair: pair[0].score)
+    best, label = max(runs, key=lambda pair: results.score_of(pair[0]))
     return {
         "title": f"Study: {' and '.join(plan.name for plan in results.plans)}",
         "study": {
@@ -156,7 +156,7 @@ def _study(results: Results, given: Sequence[Part]) -> dict[str, Any]:
             "plan": _plan(results),
             "best": {"measure": results.problem.measure, "label": label, "seed": best.seed},
         },
-        "run": _run(Run(best.folder), given, results.folders),
+        "run": _run(best, given, results.folders),
     }
 
 
@@ -165,8 +165,8 @@ def report_page(*folders: Path, given: Sequence[Part] = ()) -> str:
     if len(folders) > 1 or is_study(folders[0]):
         content = _study(read_results(*folders), given)
     else:
-        run = Run(folders[0])
-        title = f"Run: {run.config['name']}, seed {run.config['seed']}"
+        run = StoredRun(folders[0])
+        title = f"Run: {run.experiment.config.name}, seed {run.seed}"
         content = {"title": title, "study": None, "run": _run(run, given, folders)}
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),

@@ -20,11 +20,11 @@ from gp_snake.plugins.parts import Part
 from gp_snake.runs import folder as layout
 from gp_snake.runs.loop import REQUEST
 from gp_snake.runs.request import load_experiment
+from gp_snake.runs.saved import StoredRun
 from gp_snake.runs.starting import Resources, start_run
 from gp_snake.snake.rules import PRESETS
 from gp_snake.studies.plan import is_plan
 from gp_snake.web.workbench.index import RunIndex
-from gp_snake.web.workbench.reading import StoredRun
 from gp_snake.web.workbench.trust import with_trusted_code
 
 MAX_RUNNING = 3

@@ -16,6 +16,7 @@ from gp_snake.gp.streams import draw
 from gp_snake.plugins.parts import Part
 from gp_snake.runs import folder as layout
 from gp_snake.runs.program_sources import check_suits
+from gp_snake.runs.saved import StoredRun
 from gp_snake.snake import recording, simulation
 from gp_snake.snake.analysis import simplified_within
 from gp_snake.snake.config import parse_rules
@@ -24,7 +25,7 @@ from gp_snake.snake.language import Dialect
 from gp_snake.snake.problem import SnakeProblem
 from gp_snake.snake.programs import snake_with
 from gp_snake.snake.rules import Rules
-from gp_snake.web.workbench.reading import Json, StoredRun
+from gp_snake.web.workbench.reading import Json, history_of
 from gp_snake.web.workbench.trust import with_trusted_code
 
 MAX_NODES, MAX_SIDE, MAX_STARVATION = 2_000, 50, 5_000
@@ -67,7 +68,7 @@ def generation_view(
     problem, training_score = run.experiment.problem, None
     if generation is None and run.summary:
         text = run.summary["champion"]["program"]
-    elif generation is not None and (row := run.history.row(generation)):
+    elif generation is not None and (row := history_of(run).row(generation)):
         if row.numbers("generation").tolist() != [generation]:
             raise layout.damaged(run.folder / layout.HISTORY, "has lost or gained rows")
         text = row.texts("best_program")[0]

@@ -5,21 +5,19 @@ import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from gp_snake.errors import InputError
-from gp_snake.gp.scores import Floats, finite_or_none
+from gp_snake.gp.scores import finite_or_none
 from gp_snake.runs import folder as layout
-from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.growing import GrowingLog
-from gp_snake.runs.saved import read_summary, saved_experiment
+from gp_snake.runs.logfile import LogReader
+from gp_snake.runs.saved import StoredRun
 from gp_snake.runs.tables import Table
 from gp_snake.studies.plan import Plan
 from gp_snake.studies.results import PLOT, Results
 from gp_snake.studies.stored import saved_plan
 from gp_snake.studies.tables import study_tables
+from gp_snake.views.curves import Curve, RunCurves, panel_titles, quartiles
 from gp_snake.web.workbench.index import check_self_contained, id_of, runs_of_study
 from gp_snake.words import Rows
 
@@ -29,19 +27,14 @@ _RUN_POINTS, _STUDY_POINTS = 800, 100
 _MOST_RUNS_IN_CURVES = 600
 
 
-class StoredRun(NamedTuple):
-    folder: Path
-    experiment: Experiment
-    summary: Json | None
-
-    @property
-    def history(self) -> GrowingLog:
-        return _log(self.folder / layout.HISTORY)
-
-
 @functools.lru_cache(maxsize=2048)
-def _log(path: Path) -> GrowingLog:
-    return GrowingLog(path)
+def _reader(path: Path) -> LogReader:
+    """A reader is kept from one request to the next, so that it reads only the new rows."""
+    return LogReader(path)
+
+
+def history_of(run: StoredRun) -> LogReader:
+    return _reader(run.folder / layout.HISTORY)
 
 
 def _version(*paths: Path) -> tuple[int, ...]:
@@ -52,8 +45,7 @@ def _version(*paths: Path) -> tuple[int, ...]:
 @functools.lru_cache(maxsize=2048)
 def _stored_run(folder: Path, version: object) -> StoredRun:
     check_self_contained(folder)
-    experiment = saved_experiment(folder)
-    return StoredRun(folder, experiment, read_summary(folder, experiment.problem.measures))
+    return StoredRun(folder)
 
 
 def stored_run(folder: Path) -> StoredRun:
@@ -66,27 +58,30 @@ def began(folder: Path) -> int:
     return max(_version(folder / layout.CONFIG, folder / layout.STUDY))
 
 
-def _series(name: str, x: Floats, y: Floats) -> Json:
-    return {"name": name, "x": x.tolist(), "y": [finite_or_none(round(v, 4)) for v in y.tolist()]}
+def _series(name: str, curve: Curve) -> Json:
+    heights = [finite_or_none(round(value, 4)) for value in curve.y.tolist()]
+    return {"name": name, "x": curve.x.tolist(), "y": heights}
+
+
+def _sampled_curves(run: StoredRun, points: int) -> RunCurves | None:
+    table = history_of(run).sample(points)
+    return RunCurves(table, None, run.experiment.problem, bool(run.summary)) if table else None
 
 
 def run_curves(run: StoredRun) -> list[Json]:
     """A panel for each measure, the size and the diversity."""
-    if not (table := run.history.sample(_RUN_POINTS)):
+    if not (curves := _sampled_curves(run, _RUN_POINTS)):
         return []
-    x, problem = table.numbers("generation"), run.experiment.problem
-    panels = {
-        title: [
-            _series("Fittest program", x, table.numbers(f"best_{name}")),
-            _series("Population mean", x, table.numbers(f"mean_{name}")),
-        ]
-        for name, title in {**problem.measures, "size": "Tree size"}.items()
-    }
-    panels["Different behaviours"] = [_series("Population", x, table.numbers("behaviours"))]
+    panels = {}
+    for name, title in panel_titles([curves]).items():
+        if name not in ("fitness", "validation"):
+            best, mean = curves.curves(name, "generation")
+            named = {"Fittest program": best, "Population mean" if best else "Population": mean}
+            panels[title] = [_series(label, curve) for label, curve in named.items() if curve]
     with contextlib.suppress(InputError):  # a damaged file costs only its own curve
-        if checked := _log(run.folder / layout.VALIDATION).sample(_RUN_POINTS):
-            columns = map(checked.numbers, ("generation", f"mean_{problem.measure}"))
-            next(iter(panels.values())).append(_series("Fittest, on validation games", *columns))
+        table = _reader(run.folder / layout.VALIDATION).sample(_RUN_POINTS)
+        if validation := curves._replace(validation=table).curves("validation", "generation")[0]:
+            next(iter(panels.values())).append(_series("Fittest, on validation games", validation))
     return [{"title": title, "series": series} for title, series in panels.items()]
 
 
@@ -94,7 +89,7 @@ def run_entry(run: StoredRun) -> Json:
     """Its score is the champion's on held-out games, or else the latest best's in training."""
     config, problem = run.experiment.config, run.experiment.problem
     generation = score = None
-    if table := run.history.sample(1):
+    if table := history_of(run).sample(1):
         generation = finite_or_none(table.numbers("generation")[-1])
         score = finite_or_none(table.numbers(f"best_{problem.measure}")[-1])
     return {
@@ -176,17 +171,16 @@ def _statistics(folder: Path, version: object) -> list[Json]:
     return [{"rows": rows, "note": ""} for rows in tables if len(rows) > 1]
 
 
-def _median_curve(label: str, runs: Sequence[Path], column: str) -> Json | None:
-    """Each point is the median of the runs that have come so far."""
-    curves = []
+def _median_curve(label: str, runs: Sequence[Path], measure: str) -> Json | None:
+    bests = []
     for run in runs:
         with contextlib.suppress(InputError):  # the run's own page says what is wrong with it
-            if table := stored_run(run).history.sample(_STUDY_POINTS):
-                curves.append((table.numbers("generation"), table.numbers(column)))
-    if not curves:
+            if curves := _sampled_curves(stored_run(run), _STUDY_POINTS):
+                bests.append(curves.curves(measure, "generation")[0])
+    if not bests:
         return None
-    x = max((curve[0] for curve in curves), key=lambda each: each[-1])
-    return _series(label, x, np.nanmedian([np.interp(x, *c, right=np.nan) for c in curves], axis=0))
+    x, (_, median, _) = quartiles([best for best in bests if best])
+    return _series(label, Curve(x, median))
 
 
 def study_view(folder: Path) -> Json:
@@ -194,8 +188,7 @@ def study_view(folder: Path) -> Json:
     problem, shown = plan.problem, max(1, _MOST_RUNS_IN_CURVES // len(plan.variants))
     by_variant = {v.label: [r for r in runs if runs[r][0] == v.label] for v in plan.variants}
     curves = (
-        _median_curve(label, own[:shown], f"best_{problem.measure}")
-        for label, own in by_variant.items()
+        _median_curve(label, own[:shown], problem.measure) for label, own in by_variant.items()
     )
     series, title = list(filter(None, curves)), problem.measures[problem.measure]
     summaries = [run / layout.SUMMARY for run in runs]

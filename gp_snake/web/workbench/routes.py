@@ -15,13 +15,14 @@ from gp_snake.errors import InputError
 from gp_snake.files import MEGABYTE, read_bytes
 from gp_snake.paths import readable
 from gp_snake.plugins.parts import Part
+from gp_snake.runs.saved import StoredRun
 from gp_snake.studies.results import PLOT
 from gp_snake.studies.stored import is_study
 from gp_snake.web.workbench import reading
 from gp_snake.web.workbench.index import RunIndex, check_self_contained, id_of
 from gp_snake.web.workbench.launcher import Launcher, NewRun, can_resume
 from gp_snake.web.workbench.playing import Playground, generation_view
-from gp_snake.web.workbench.reading import Json, StoredRun, stored_run
+from gp_snake.web.workbench.reading import Json, stored_run
 
 _MOST_LISTED, _GAMES_AT_ONCE, _SECONDS_IN_LINE = 200, 2, 2.0
 

@@ -6,8 +6,8 @@ from gp_snake.errors import InputError, PluginNeeded
 from gp_snake.paths import shell_line
 from gp_snake.plugins.parts import Part
 from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.saved import StoredRun
 from gp_snake.runs.starting import with_code
-from gp_snake.web.workbench.reading import StoredRun
 
 
 def advice_for(error: PluginNeeded) -> str:
