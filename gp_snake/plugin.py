@@ -7,7 +7,28 @@ tree that the function may change. A mistake in a part raises `InputError` in th
 
 from gp_snake.plugins.marks import Marked, mark
 
-__all__ = ["crossover", "fitness", "initialisation", "mutation", "problem", "selection", "sensor"]
+__all__ = [
+    "algorithm",
+    "crossover",
+    "fitness",
+    "initialisation",
+    "measure",
+    "mutation",
+    "problem",
+    "selection",
+    "sensor",
+]
+
+
+def algorithm(cls: Marked) -> Marked:
+    """Mark a class with the methods `ask(rng, count, tools)` and `tell(trees, scores)`.
+
+    `ask` returns from 1 to `count` trees, and `tell` gets them back with their `gp_snake.Scores`.
+    `tools` is a `gp_snake.Tools`. The class may also have `members()`, which returns the trees that
+    it keeps, and `log()`, which returns a dict of numbers for the log. The keyword parameters of
+    `__init__` are its options. Its attributes are its state, and are checkpointed as data.
+    """
+    return mark(cls, "algorithm")
 
 
 def selection(function: Marked) -> Marked:
@@ -55,10 +76,19 @@ def sensor(function: Marked) -> Marked:
     return mark(function, "sensor")
 
 
+def measure(function: Marked) -> Marked:
+    """Mark `function(game)`, which returns a finite number for one game of Snake.
+
+    `game` is a `gp_snake.PlayedGame`. A program's measure is the mean over its games.
+    """
+    return mark(function, "measure")
+
+
 def problem(cls: Marked) -> Marked:
     """Mark a class whose instances have `primitives`, a DEAP set, and `score(tree, rng, games)`.
 
     `score` returns a number of at least 0 for each case, higher being better, and as many for
-    every tree. The keyword parameters of `__init__` are the config's `rules`.
+    every tree. With measures, it returns a mapping such as `{"cases": [...], "distance": 3}`.
+    The keyword parameters of `__init__` are the config's `rules`.
     """
     return mark(cls, "problem")

@@ -11,6 +11,10 @@ def with_interval(value: float, interval: Sequence[float] | None, digits: int = 
     return f"{value:z.{digits}f}{within}"
 
 
+def with_article(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+
 def as_shares(counts: Mapping[str, int]) -> str:
     """Such as "wall 12.5%, body 87.5%". What never happened is left out."""
     total = sum(counts.values())

@@ -16,9 +16,11 @@ from gp_snake.api.stored_run import Run as Run
 from gp_snake.errors import InputError as InputError
 from gp_snake.gp.language import Tree as Tree
 from gp_snake.gp.scores import Scores as Scores
+from gp_snake.plugins.algorithms import Tools as Tools
 from gp_snake.plugins.trees import Language as Language
 from gp_snake.runs.history import Generation as Generation
 from gp_snake.snake.explanation import Explanation as Explanation
+from gp_snake.snake.measures import PlayedGame as PlayedGame
 from gp_snake.snake.sensors.user import SensorBoard as SensorBoard
 from gp_snake.snake.simulation import Simulation as Simulation
 from gp_snake.snake.user_fitness import Performance as Performance

@@ -37,7 +37,7 @@ def evolve(
     plugins: PluginList = None,
     **settings: Any,
 ) -> Evolution:
-    """Start a run. Wherever a setting names an operator, sensor or problem, its code will do.
+    """Start a run. Wherever a setting names an algorithm, operator or problem, its code will do.
 
     Args:
         config: A YAML file, the name of a shipped config, or a mapping.
@@ -73,6 +73,7 @@ def resume(
     mutation: Code | None = None,
     initialisation: Code | None = None,
     problem: Code | None = None,
+    algorithm: Code | None = None,
     plugins: PluginList = None,
 ) -> Evolution:
     """Continue or extend a saved run. Its own code must be passed again; other code is warned of.
@@ -82,7 +83,8 @@ def resume(
         generations: A new last generation.
         finish: Whether to end it with the generations that it has, as `resume --finish` does.
         jobs: The cores to use; all by default.
-        fitness, selection, crossover, mutation, initialisation, problem: As `evolve` had them.
+        fitness, selection, crossover, mutation, initialisation, problem, algorithm: As `evolve`
+            had them.
         plugins: Files, such as the folder's copies, or marked functions and classes.
 
     Raises:
@@ -95,6 +97,7 @@ def resume(
         "mutation": mutation,
         "initialisation": initialisation,
         "problem": problem,
+        "algorithm": algorithm,
     }
     parts = [passed_part(code, kind) for kind, code in by_kind.items() if code is not None]
     parts += given_parts(plugins)

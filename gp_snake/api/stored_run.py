@@ -9,6 +9,7 @@ from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Floats
 from gp_snake.paths import readable, user_path
 from gp_snake.runs import folder as layout
+from gp_snake.runs.archive import archive_rows
 from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.saved import StoredRun
 from gp_snake.words import html_table
@@ -60,6 +61,16 @@ class Run:
         return None if table is None else {name: table.numbers(name) for name in table.names}
 
     @functools.cached_property
+    def archive(self) -> dict[str, Any] | None:
+        """The columns of `archive.csv`, which a run with members gets when it finishes.
+
+        `program` is a list of texts, and the others are NumPy arrays.
+        """
+        if (table := self._stored.table(layout.ARCHIVE)) is None:
+            return None
+        return {n: table.texts(n) if n == "program" else table.numbers(n) for n in table.names}
+
+    @functools.cached_property
     def best_programs(self) -> list[str]:
         """The best program of each generation."""
         return self._stored.best_programs
@@ -79,7 +90,8 @@ def as_html(run: StoredRun, with_folder: bool = True) -> str:
         result, last = run.summary["champion"], run.summary["generations"]
         rows += [["generations", f"{last:,}, stopped by {run.summary['stopped_by']}"]]
         rows += [["champion", result["program"]], ["on", problem.result_heading(result)]]
-        return html_table(rows + problem.result_rows(result))
+        rows += problem.result_rows(result) + archive_rows(run.summary.get("archive", {}))
+        return html_table(rows)
     done = LogReader(run.folder / layout.HISTORY).row_count()
     state = f"{done - 1:,} of {config.last_generation:,}" if done else "none yet"
     return html_table([*rows, ["generations", f"{state}; not finished"]])

@@ -149,8 +149,8 @@ def plot(
         str | None,
         Option(
             metavar="A,B",
-            help="Of fitness, length, time, size, diversity, validation; and for studies "
-            "final and success.",
+            help="Of fitness, length, time, size, diversity, validation, archive, and any column "
+            "of the log; for studies also final and success.",
         ),
     ] = None,
     size: Annotated[
@@ -209,11 +209,12 @@ def study(
 def report(
     folders: Annotated[list[Path], Argument(metavar="RUN_OR_STUDY...", help="A run, or studies.")],
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="By default report.html in the folder.")
+        Path | None,
+        Option(metavar="FILE", help="By default report.html in the folder. Or a .tex file."),
     ] = None,
     plugins: Plugin = None,
 ) -> None:
-    """Write one HTML page that works offline."""
+    """Write one HTML page that works offline, or a study's tables for LaTeX."""
     from gp_snake.cli import pictures
 
     pictures.report(folders, out, plugins or [])
@@ -236,7 +237,7 @@ def serve(
 
 @app.command("list")
 def list_names(plugins: Plugin = None) -> None:
-    """Name the shipped configs, programs, problems, operators and sensors."""
+    """Name what ships: configs, programs, problems, algorithms, operators, measures, sensors."""
     from gp_snake.cli import listing
 
     listing.list_names(plugins or [])

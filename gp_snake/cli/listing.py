@@ -16,6 +16,7 @@ from gp_snake.snake.problem import SnakeProblem
 from gp_snake.words import Rows, aligned
 
 _TITLES = {
+    "algorithm": "Algorithms",
     "selection": "Selections",
     "crossover": "Crossovers",
     "mutation": "Mutations",
@@ -56,6 +57,9 @@ def _tables(plugins: Plugins) -> Iterator[tuple[str, Rows]]:
             for name, function in section.built_in.items()
         ]
         yield _TITLES[section.kind], rows + _own_rows(plugins, section.kind)
+    settings = SnakeProblem.settings
+    measures = {**settings.usual_measures, **settings.optional_measures, "size": "Nodes"}
+    yield "Measures, for Snake", [*map(list, measures.items()), *_own_rows(plugins, "measure")]
     sensors = {name: BUILT_IN.sensors[number] for name, number in BUILT_IN.branches.items()}
     rows = [[name, f"{s.meaning} ({s.name}, in {s.function_set})"] for name, s in sensors.items()]
     yield "Sensors, each with its condition and its set", rows + _own_rows(plugins, "sensor")

@@ -1,7 +1,9 @@
 """`plot` and `report`."""
 
+import sys
 from pathlib import Path
 
+from gp_snake.errors import InputError
 from gp_snake.files import save_output
 from gp_snake.plugins.passed import given_parts
 from gp_snake.runs import folder as layout
@@ -10,6 +12,7 @@ from gp_snake.studies.stored import is_study
 from gp_snake.views.charts.figures import save_figure
 from gp_snake.views.charts.panels import Choices
 from gp_snake.views.charts.plots import figure_of
+from gp_snake.views.latex import latex_tables
 from gp_snake.views.report import report_page
 
 
@@ -26,7 +29,14 @@ def plot(paths: list[Path], out: Path | None, choices: Choices) -> None:
 
 
 def report(folders: list[Path], out: Path | None, plugins: list[Path]) -> None:
-    page = report_page(*folders, given=given_parts(plugins))
+    if out and out.suffix.lower() == ".tex":
+        if not all(map(is_study, folders)):
+            raise InputError("Only a study has tables for LaTeX. For a run, end --out in .html.")
+        if plugins:
+            print("Warning: --plugin has no effect on tables for LaTeX.", file=sys.stderr)
+        page = latex_tables(results.read_results(*folders))
+    else:
+        page = report_page(*folders, given=given_parts(plugins))
     usual = folders[0] / "report.html" if len(folders) == 1 else Path("comparison.html")
     save_output(out := out or usual, page)
     print(out)

@@ -12,7 +12,8 @@ from gp_snake.cli.hints import better_search, watch_command
 from gp_snake.cli.progress import progress_bar
 from gp_snake.paths import shell_argument, shell_line, shell_word
 from gp_snake.plugins.passed import given_parts
-from gp_snake.runs.folder import RESULTS
+from gp_snake.runs.archive import archive_rows
+from gp_snake.runs.folder import ARCHIVE, RESULTS
 from gp_snake.runs.history import Generation
 from gp_snake.runs.loop import REQUEST, StopRequested
 from gp_snake.runs.request import load_experiment
@@ -22,12 +23,12 @@ from gp_snake.views import draw_run
 from gp_snake.words import aligned
 
 
-def published_line(row: Generation) -> str:
+def published_line(row: Generation, measures: Iterable[str]) -> str:
     """As the 2014 program prints it, "1th" included: scripts read these lines."""
     best = (
         f"{name.removeprefix('best_').replace('length', 'len')} : {value:.2f}"
         for name, value in row.measures.items()
-        if name.startswith("best_")
+        if name.startswith("best_") and name.removeprefix("best_") in measures
     )
     return (
         f"{row.generation}th Gen Max score gene is {row.best_index} {' '.join(best)} "
@@ -54,15 +55,16 @@ def _command(name: str, folder: Path, copies: Iterable[str]) -> str:
 def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     with opened as (folder, experiment, generations):
         needed = dict.fromkeys(part.kept_at for part in experiment.used_parts if part.kept_at)
+        measures = experiment.config.usual_measures
         again = _command("resume", folder, needed)
         ending.advice = f"For the best so far: {again} --finish\nTo continue: {again}"
         print(f"Seed {experiment.config.seed}; the run is in {folder}", file=sys.stderr)
         if not quiet:
-            print(_how_to_read(experiment.problem.measures), file=sys.stderr)
+            print(_how_to_read(measures), file=sys.stderr)
         with progress_bar("Generation", experiment.config.last_generation) as advance:
             try:
                 for row in generations:
-                    advance(row.generation, None if quiet else published_line(row))
+                    advance(row.generation, None if quiet else published_line(row, measures))
             except StopRequested as request:
                 raise typer.Exit(ending.explain(INTERRUPTED, str(request))) from None
         summary = read_summary(folder)
@@ -75,6 +77,9 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     print(f"\nChampion, from generation {champion['generation']}: {champion['program']}")
     print(f"On {problem.result_heading(champion)}:")
     print(aligned(problem.result_rows(champion), "  "), flush=True)
+    if "archive" in summary:
+        print(f"\nThe archive is in {folder / ARCHIVE}:")
+        print(aligned(archive_rows(summary["archive"]), "  "), flush=True)
     sensors = dict.fromkeys(
         p.kept_at for p in experiment.used_parts if p.kind == "sensor" and p.kept_at
     )

@@ -15,7 +15,8 @@ from gp_snake.errors import InputError, quoted, suggestion
 Model = TypeVar("Model", bound=Section)
 
 _MAX_FAULTS_SHOWN = 30
-_NAMING_KEYS = ("selection", "crossover", "mutation", "initialisation", "fitness", "functions")
+_OPERATOR_KEYS = ("algorithm", "selection", "crossover", "mutation", "initialisation", "fitness")
+_NAMING_KEYS = (*_OPERATOR_KEYS, "functions", "measures")
 _WORDING = {
     "greater_than": "must be above {gt:,}, not {given}",
     "greater_than_equal": "must be at least {ge:,}, not {given}",
@@ -35,7 +36,7 @@ def _describe(error: Mapping[str, Any], draft: Draft) -> str:
         inner = []  # it was given in its short form
     key = ".".join([first, *(part for part in inner if isinstance(part, str) and part != "name")])
     if error["type"] == "extra_forbidden":
-        if key in ("seeds", "sweep", "variants", "baseline", "target"):
+        if key in ("seeds", "sweep", "variants", "baseline", "target", "metric"):
             other_way = " To end a run on a score, write stop.target." if key == "target" else ""
             return f"{key!r} makes this a study. Run it with `gp-snake study`.{other_way}"
         known = getattr(error["input"], "known", [])

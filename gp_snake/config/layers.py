@@ -69,13 +69,23 @@ class Setting(NamedTuple):
     @property
     def nested_value(self) -> Any:
         """The value of its first key: `a.b: 1` is `a: {b: 1}`."""
+        return self.nested_in(None)
+
+    def nested_in(self, earlier: Any) -> Any:
+        """As `nested_value`, but `a.b.c: 1` keeps the other keys that `earlier` has under `b`."""
+        holders = [earlier]
+        for key in self.path[1:-1]:
+            holders.append(holders[-1].get(key) if isinstance(holders[-1], dict) else None)
         value = self.value
-        for key in reversed(self.path[1:]):
-            value = {key: value}
+        for depth, key in reversed(list(enumerate(self.path[1:]))):
+            beside = holders[depth] if depth and isinstance(holders[depth], dict) else {}
+            value = {**beside, key: value}
         return value
 
     def leaves(self, model: type[Section]) -> set[str]:
         """The dotted keys that it sets, with any short form spelled out."""
+        if len(self.path) > 2:
+            return {self.dotted_key}
         key = self.path[0]
         value = _section_of(model, key).expand_shorthand(self.nested_value)
         return {f"{key}.{inner}" for inner in value} if isinstance(value, dict) else {key}
@@ -174,7 +184,7 @@ class Draft:
         data: dict[str, Any] = {}
         for setting in self.settings:
             section = _section_of(model, key := setting.path[0])
-            data[key] = section.merge(data.get(key), setting.nested_value)
+            data[key] = section.merge(data.get(key), setting.nested_in(data.get(key)))
             if setting.file:
                 data[key] = section.resolve_paths(data[key], setting.file.parent)
         return data

@@ -29,6 +29,7 @@ from gp_snake.gp.growth import INITIALISATIONS
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.gp.variation import CROSSOVERS, MUTATIONS
 from gp_snake.paths import unmistakable
+from gp_snake.words import with_article
 
 CUSTOM = "custom"  # the name of a plain function that was passed from Python
 
@@ -102,7 +103,8 @@ class Operator(Section):
         own = dict(offered_by_plugins(info, cls.kind))
         others = [kind for kind, parts in (info.context or {}).items() if name in parts]
         if others and name not in own and name not in cls.built_in:
-            raise ValueError(f"{name!r} is marked as a {others[0]}, not as a {cls.kind}")
+            marked, wanted = with_article(others[0]), with_article(cls.kind)
+            raise ValueError(f"{name!r} is marked as {marked}, not as {wanted}")
         if name in own and not cls.takes_plugins:
             raise ValueError(f"this problem takes no {cls.kind} of your own")
         if cls.takes_custom and name == CUSTOM:

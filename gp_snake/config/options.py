@@ -3,18 +3,28 @@
 This one reader serves operators, users' plug-ins, board games and their players.
 """
 
+import copy
 import functools
 import inspect
 import math
 import os
 import types
 import typing
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field, ValidationInfo, create_model
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationInfo,
+    create_model,
+)
 
 from gp_snake.config.values import Section, read_number, read_scalar
+from gp_snake.config.yamltext import as_written
+from gp_snake.errors import quoted
 
 REQUIRED = inspect.Parameter.empty
 
@@ -24,17 +34,48 @@ def _read_text(value: Any) -> Any:
     return str(value) if is_number or isinstance(value, os.PathLike) else value
 
 
+def _read_nested(value: Any, read_leaf: Callable[[Any], Any]) -> Any:
+    """A mapping's keys keep their spelling, since they are a user's own names of things."""
+    if isinstance(value, dict):
+        return {as_written(key): _read_nested(item, read_leaf) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_read_nested(item, read_leaf) for item in value]
+    return read_leaf(value)
+
+
+def _read_undeclared(value: Any) -> Any:
+    return _read_nested(value, read_scalar)
+
+
+def _storable(value: Any) -> Any:
+    is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    if not (is_number or value is None or isinstance(value, str)):
+        raise ValueError(f"{quoted(value)} is not a finite number, a boolean or a text")
+    return value
+
+
+def _as_stored(value: Any) -> Any:
+    """A list or mapping as JSON would give it back, so a stored config equals the given one."""
+    return _read_nested(value, _storable) if isinstance(value, dict | list | tuple) else value
+
+
 # What an option can hold, each with its Python type and its way of reading what people write.
+# "scalar" is an option of undeclared type, and a collection is a list or a mapping.
 TYPES: dict[str, tuple[Any, Callable[[Any], Any]]] = {
     "integer": (int, read_number),
     "number": (float, read_number),
     "boolean": (bool, lambda value: value),
     "text": (str, _read_text),
-    "scalar": (Any, read_scalar),
+    "scalar": (Any, _read_undeclared),
+    "collection": (Any, _read_undeclared),
+    "collection of text": (Any, lambda value: _read_nested(value, lambda leaf: leaf)),
 }
+_NAMES_OF_TYPES = {int: "integer", float: "number", bool: "boolean", str: "text", Any: "scalar"}
+_COLLECTIONS = (list, tuple, dict, Sequence, Mapping)
 
 
 def _plain_types(annotation: Any) -> Iterator[Any]:
+    """The types that stand in an annotation. A collection gives `list`, and then its items'."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
         yield from _plain_types(arguments[0])
@@ -43,7 +84,11 @@ def _plain_types(annotation: Any) -> Iterator[Any]:
             yield from _plain_types(argument)
     elif origin is Literal:
         yield from map(type, arguments)
-    elif annotation is not type(None):
+    elif (origin or annotation) in _COLLECTIONS:
+        yield list
+        for argument in arguments or [Any]:
+            yield from _plain_types(argument)
+    elif annotation not in (type(None), ...):
         yield annotation
 
 
@@ -52,12 +97,27 @@ class Option(NamedTuple):
     annotation: Any
     default: Any
 
+    def __hash__(self) -> int:
+        return hash((self.parameter, repr(self.default)))  # the default may be a list
+
     @property
     def type_name(self) -> str | None:
-        """One of `TYPES`, or None for a type that a config cannot write as one word."""
-        by_type = {plain: name for name, (plain, _) in TYPES.items()}
-        names = {by_type.get(plain) for plain in _plain_types(self.annotation)}
-        return None if None in names else names.pop() if len(names) == 1 else "scalar"
+        """One of `TYPES`, or None for a type that a config cannot write."""
+        plain = set(_plain_types(self.annotation))
+        names = {_NAMES_OF_TYPES.get(each) for each in plain - {list}}
+        if None in names:
+            return None
+        if list in plain:
+            return "collection of text" if names == {"text"} else "collection"
+        return names.pop() if len(names) == 1 else "scalar"
+
+    def argument(self, stored: Any) -> Any:
+        """A new copy of a stored value, with the tuples and numeric keys that the code expects."""
+        if not isinstance(stored, list | dict):
+            return stored
+        if _as_stored(self.default) == stored:
+            return copy.deepcopy(self.default)
+        return TypeAdapter(self.annotation).validate_python(copy.deepcopy(stored))
 
 
 Options = Mapping[str, Option]  # by the key that a config writes, which is in lower case
@@ -91,11 +151,12 @@ def _field(key: str, option: Option) -> tuple[Any, Any]:
     reader = BeforeValidator(
         TYPES[option.type_name][1] if option.type_name else lambda value: value
     )
+    stored = AfterValidator(_as_stored)
     if option.default is REQUIRED:
-        return Annotated[option.annotation, reader], Field(alias=key)
+        return Annotated[option.annotation, reader, stored], Field(alias=key)
     # JSON has no infinity. Such a default is not stored, and so is left to the function.
     default = None if option.default in (math.inf, -math.inf) else option.default
-    return Annotated[option.annotation | None, reader], Field(default, alias=key)
+    return Annotated[option.annotation | None, reader, stored], Field(default, alias=key)
 
 
 @functools.lru_cache(maxsize=256)
@@ -128,7 +189,7 @@ def read_options(
 
 def as_keywords(options: Options, values: Mapping[str, Any]) -> dict[str, Any]:
     """What `read_options` gave, as the keyword arguments of a call."""
-    return {options[key].parameter: value for key, value in values.items()}
+    return {options[key].parameter: options[key].argument(value) for key, value in values.items()}
 
 
 def offered_by_plugins(info: ValidationInfo, kind: str) -> Mapping[str, Options]:

@@ -5,11 +5,13 @@ Checks that involve two keys sit on the later key, so one fault never hides anot
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
+from gp_snake.algorithms import ALGORITHMS
+from gp_snake.config.algorithm import AlgorithmSection
 from gp_snake.config.operators import (
     Crossover,
     Fitness,
@@ -19,13 +21,16 @@ from gp_snake.config.operators import (
     Operator,
     Selection,
 )
-from gp_snake.config.values import Count, GameCount, Real, Section, Seed, Whole
+from gp_snake.config.values import Count, GameCount, Real, Section, Seed, Whole, as_words, read_name
 from gp_snake.gp.growth import seeded_places
+from gp_snake.gp.scores import measure_key
+from gp_snake.gp.selection import SELECTIONS, FitnessUse, fitness_use
 
 MAX_POPULATION = 100_000
 MAX_GENERATIONS = 10_000_000
 MAX_GAMES_PER_GENERATION = 10_000_000
 MAX_SIZE = 2_000
+MAX_MEASURES = 50
 
 
 def defaults() -> Any:
@@ -45,6 +50,7 @@ class Stop(Section):
     target: Real | None = None
     stagnation: Count | None = None
     games: Count | None = None
+    evaluations: Count | None = None
     seconds: Real | None = Field(default=None, gt=0)
 
 
@@ -53,11 +59,18 @@ class Champion(Section):
     held_out: GameCount = 10_000
 
 
+def _is_generational(info: ValidationInfo) -> bool:
+    return "algorithm" not in info.data or bool(info.data["algorithm"].is_generational)
+
+
 class Config(Section):
     """Each problem has a subclass, which gives the keys that are `Any` here a type of its own."""
 
     sensors: ClassVar[Mapping[str, str]] = {}  # the problem's built-in ones, with their meanings
     keywords: ClassVar[re.Pattern[str] | None] = None  # what a sensor cannot be called
+    # The problem's measures, with their axis titles: those that are always logged, and the others.
+    usual_measures: ClassVar[Mapping[str, str]]
+    optional_measures: ClassVar[Mapping[str, str]] = {}
 
     name: str = Field(default="standard", min_length=1, max_length=200)
     problem: str
@@ -70,6 +83,9 @@ class Config(Section):
     population: Count = Field(default=60, le=MAX_POPULATION)
     generations: Whole = Field(default=300, ge=0, le=MAX_GENERATIONS)
     fitness: Fitness
+    algorithm: AlgorithmSection = defaults()
+    resample: bool | None = None  # a validator puts the algorithm's default in the place of None
+    measures: Annotated[list[str], BeforeValidator(as_words), Field(max_length=MAX_MEASURES)] = []
     initialisation: Initialisation = defaults()
     selection: Selection = defaults()
     distinct: bool = False
@@ -89,11 +105,44 @@ class Config(Section):
             raise ValueError(f"population times fitness.games passes the limit of {limit}")
         return given
 
+    @classmethod
+    def known_measures(cls, info: ValidationInfo) -> list[str] | None:
+        """What a config may name. None if only running the problem can tell."""
+        return [*cls.usual_measures, *cls.optional_measures, "size"]
+
+    @classmethod
+    def _read_measures(cls, names: Iterable[str], info: ValidationInfo) -> list[str]:
+        known = cls.known_measures(info)
+        return [measure_key(name) if known is None else read_name(name, known) for name in names]
+
+    @field_validator("algorithm")
+    @classmethod
+    def _archive_has_a_shape(
+        cls, given: AlgorithmSection, info: ValidationInfo
+    ) -> AlgorithmSection:
+        if given.is_built_in("nsga2") and "objectives" not in given.options:
+            usual = {"objectives": {next(iter(cls.usual_measures)): "max", "size": "min"}}
+            given = given.model_copy(update={"options": usual | given.options})
+        for shape in given.shapes:
+            cls._read_measures(shape.names, info)
+        return given
+
+    @field_validator("resample")
+    @classmethod
+    def _algorithm_has_a_default(cls, given: bool | None, info: ValidationInfo) -> bool:
+        usual = "algorithm" not in info.data or info.data["algorithm"].resamples
+        return usual if given is None else given
+
+    @field_validator("measures")
+    @classmethod
+    def _measures_exist(cls, given: list[str], info: ValidationInfo) -> list[str]:
+        return list(dict.fromkeys(cls._read_measures(given, info)))
+
     @field_validator("islands")
     @classmethod
     def _islands_are_inhabited(cls, islands: Islands, info: ValidationInfo) -> Islands:
         size = info.data.get("population", MAX_POPULATION) // islands.count
-        if islands.count > 1 and size <= islands.migrants:
+        if islands.count > 1 and size <= islands.migrants and _is_generational(info):
             raise ValueError(
                 f"{islands.count} islands leave {size} individuals on each; they need more than "
                 f"their {islands.migrants} migrants"
@@ -105,7 +154,7 @@ class Config(Section):
     def _elites_exist(cls, elites: int, info: ValidationInfo) -> int:
         islands = info.data["islands"].count if "islands" in info.data else 1
         size = info.data.get("population", MAX_POPULATION) // islands
-        if elites > size:
+        if elites > size and _is_generational(info):
             where = "on an island" if islands > 1 else "in the population"
             raise ValueError(f"{elites} elites are more than the {size} individuals {where}")
         return elites
@@ -117,35 +166,54 @@ class Config(Section):
             cost = info.data["population"] * info.data["fitness"].games
             if stop.games < cost:
                 raise ValueError(f"{stop.games:,} games do not pay for one generation of {cost:,}")
+        if stop.evaluations and stop.evaluations < (size := info.data.get("population", 1)):
+            raise ValueError(
+                f"{stop.evaluations:,} evaluations do not pay for one generation of {size:,}"
+            )
         return stop
 
     @classmethod
     def operator_sections(cls) -> list[type[Operator]]:
         fitness: Any = cls.model_fields["fitness"].annotation
-        return [Selection, Crossover, OneMutation, Initialisation, fitness]
+        return [AlgorithmSection, Selection, Crossover, OneMutation, Initialisation, fitness]
 
     def named_parts(self) -> Iterator[tuple[str, str]]:
         """The kind and name of all that the settings choose, and a plug-in could supply."""
         yield "problem", self.problem
         operators = [self.selection, self.crossover, *self.mutation.name, self.initialisation]
-        for operator in [*operators, self.fitness]:
+        for operator in [self.algorithm, *operators, self.fitness]:
             yield operator.kind, operator.name
+
+    def asked_measures(self, known: Iterable[str]) -> list[str]:
+        """Those of `known` that `measures` lists, or that the algorithm's options mention."""
+        words = dict.fromkeys(map(measure_key, [*self.measures, *self.algorithm.mentioned_words()]))
+        return [word for word in words if word in known]
+
+    @property
+    def budgets(self) -> dict[str, int]:
+        """For each budget under `stop`, the last generation that it pays for."""
+        costs = {"games": self.population * self.fitness.games, "evaluations": self.population}
+        given = {key: getattr(self.stop, key) for key in costs}
+        return {key: budget // costs[key] - 1 for key, budget in given.items() if budget}
 
     @property
     def last_generation(self) -> int:
         """The furthest that the run can go."""
-        if self.stop.games is None:
-            return self.generations
-        return min(self.generations, self.stop.games // (self.population * self.fitness.games) - 1)
+        return min([self.generations, *self.budgets.values()])
 
-    def idle_settings(self) -> Iterator[tuple[str, str]]:
-        """Dotted attributes that the other settings leave without an effect, and words for that."""
-        islands, stop, last = self.islands, self.stop, self.last_generation
-        breeding = ["selection", "distinct", "crossover", "mutation"]
-        if last == 0:
-            for key in [*breeding, "islands", "elitism"]:
-                yield key, "has no effect, as the run ends with generation 0"
-        elif self.elitism * islands.count >= self.population:
+    @property
+    def fitness_user(self) -> tuple[str, FitnessUse]:
+        """What decides which programs breed, in words, and how much of the fitness it looks at."""
+        algorithm, selection = self.algorithm, self.selection
+        if not algorithm.is_generational:
+            built_in = None if algorithm.is_plugin else ALGORITHMS[algorithm.name]
+            return f"the algorithm {algorithm.name}", fitness_use(built_in)
+        function = None if selection.is_plugin else SELECTIONS[selection.name]
+        return f"{selection.name} selection", fitness_use(function)
+
+    def _idle_generational_settings(self) -> Iterator[tuple[str, str]]:
+        islands, last = self.islands, self.last_generation
+        if last and self.elitism * islands.count >= self.population:
             yield "elitism", "fills the population, so selection and variation have no effect"
         if islands.count == 1:
             for key in ("islands.migrants", "islands.interval"):
@@ -155,20 +223,32 @@ class Config(Section):
         elif islands.interval > last:
             for key in ("islands.migrants", "islands.interval"):
                 yield key, "has no effect, as the run ends before the first migration"
+        children = math.ceil(self.population / islands.count) - self.elitism
+        if self.crossover.probability and children == 1:
+            yield "crossover", "has no effect, as one child at a time is bred"
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        """Dotted attributes that the other settings leave without an effect, and words for that."""
+        stop, last = self.stop, self.last_generation
+        for key in self.algorithm.ignores:
+            yield key, f"has no effect with the algorithm {self.algorithm.name!r}"
+        if last == 0:
+            for key in ("selection", "distinct", "crossover", "mutation", "islands", "elitism"):
+                yield key, "has no effect, as the run ends with generation 0"
+        if self.algorithm.is_generational:
+            yield from self._idle_generational_settings()
         if not self.crossover.probability:
             for key in ("crossover.name", "crossover.options"):
                 yield key, "has no effect with a probability of 0"
-        elif math.ceil(self.population / islands.count) - self.elitism == 1:
-            yield "crossover", "has no effect, as one child at a time is bred"
         if not self.mutation.probability:
             yield "mutation.name", "has no effect with a probability of 0"
         if stop.stagnation and stop.stagnation > last:
             yield "stop.stagnation", f"has no effect in a run of {last:,} generations"
-        if (
-            stop.games
-            and stop.games >= (self.generations + 1) * self.population * self.fitness.games
-        ):
-            yield "stop.games", "has no effect, as the generations end first"
+        for key, paid_for in self.budgets.items():
+            if paid_for >= self.generations:
+                yield f"stop.{key}", "has no effect, as the generations end first"
+            elif paid_for > last:
+                yield f"stop.{key}", "has no effect, as the other budget is spent first"
         if self.initialisation.is_built_in("seeded"):
             options = self.initialisation.options
             places = seeded_places(options["share"], self.population)
@@ -192,9 +272,15 @@ class Config(Section):
         return tuple(key for key in keys if key != "options")
 
     def as_dict(self) -> dict[str, Any]:
-        """Every setting that applies to this run, as a config file would have it."""
-        optional = ("plugins", "functions", "node_weights", "lineage")
+        """Every setting that applies to this run, as a config file would have it.
+
+        A key that the first release lacks is left out while it is unused, so that such a run is
+        stored as it always was.
+        """
+        optional = ("plugins", "functions", "node_weights", "lineage", "measures")
         absent: dict[str, Any] = {key: True for key in optional if not getattr(self, key)}
-        if self.stop.seconds is None:
-            absent["stop"] = {"seconds"}
+        absent["stop"] = {key for key in ("seconds", "evaluations") if not getattr(self.stop, key)}
+        if self.algorithm.is_generational:
+            absent["algorithm"] = True
+            absent |= {"resample": True} if self.resample else {}
         return self.model_dump(by_alias=True, exclude=absent)

@@ -37,6 +37,9 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
 
     # The file or run that it was read from, as a `sexpr.ProgramText`, if that says how to play it.
     _origin: Any = None
+    # The id that it was last scored under: its generation times the population, plus its index.
+    _individual: int | None = None
+    _pedigree: tuple[Any, ...] = ()  # in a run with a lineage: see `runs/lineage.py`
 
     def __init__(self, content: Iterable[Node]) -> None:
         list.__init__(self, content)
@@ -63,12 +66,16 @@ def origin_of(tree: gp.PrimitiveTree) -> Any:
     return getattr(tree, "_origin", None)
 
 
+def individual_of(tree: gp.PrimitiveTree) -> int | None:
+    return getattr(tree, "_individual", None)
+
+
 def word_of(node: Node) -> str:
     """How a node is written. DEAP keeps a constant's number and an input's name as `value`."""
     return str(getattr(node, "value", node.name))
 
 
-def _exact_word_of(node: Node) -> str:
+def exact_word_of(node: Node) -> str:
     if type(node) is gp.Terminal:  # by far the commonest, in a checkpoint of thousands of trees
         return str(node.value)
     return f"{node.name}={node.value}" if is_constant(node) else word_of(node)
@@ -76,7 +83,7 @@ def _exact_word_of(node: Node) -> str:
 
 def to_exact_text(nodes: Iterable[Node]) -> str:
     """Text that reads back as the very same nodes: a constant is written `KIND=NUMBER`."""
-    return to_text(nodes, _exact_word_of)
+    return to_text(nodes, exact_word_of)
 
 
 def to_text(nodes: Iterable[Node], leaf_word: Callable[[Node], str] = word_of) -> str:

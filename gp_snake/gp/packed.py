@@ -1,5 +1,6 @@
 """A generation as one byte for each node. DEAP trees are made only for those who ask."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -18,6 +19,7 @@ MAX_ALPHABET = 256
 class PackedTrees(Sequence[Tree]):
     alphabet: Sequence[Node]  # the nodes of a primitive set; a code is a place in it
     codes: Ragged
+    first_id: int | None = None  # see `with_ids`
 
     @classmethod
     def of(cls, trees: Sequence[Tree], alphabet: Sequence[Node]) -> "PackedTrees":
@@ -38,13 +40,29 @@ class PackedTrees(Sequence[Tree]):
 
     def __getitem__(self, index: int | slice) -> Tree | list[Tree]:
         if isinstance(index, slice):
-            return list(self)[index]
-        return Tree([self.alphabet[code] for code in self.codes[range(len(self))[index]].tolist()])
+            return [self[place] for place in range(len(self))[index]]
+        place = range(len(self))[index]
+        tree = Tree(map(self.alphabet.__getitem__, self.codes[place].tolist()))
+        if self.first_id is not None:
+            tree._individual = self.first_id + place
+        return tree
 
     def __iter__(self) -> Iterator[Tree]:
+        if self.first_id is not None:
+            return map(self.__getitem__, range(len(self)))
         data, node_of = self.codes.items.tobytes(), self.alphabet.__getitem__
         bounds = pairwise(self.codes.bounds.tolist())
         return (Tree(map(node_of, data[start:end])) for start, end in bounds)
+
+
+def with_ids(trees: Sequence[Tree], first: int) -> Sequence[Tree]:
+    """Copies of the trees that know the ids, from `first` on, under which they were scored."""
+    if isinstance(trees, PackedTrees):
+        return dataclasses.replace(trees, first_id=first)
+    copies = list(map(Tree, trees))
+    for individual, tree in enumerate(copies, first):
+        tree._individual = individual
+    return copies
 
 
 def sizes_of(trees: Sequence[Tree]) -> Indices:

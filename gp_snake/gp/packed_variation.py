@@ -17,7 +17,7 @@ from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.packed import PackedTrees
 from gp_snake.gp.ragged import Ragged
 from gp_snake.gp.scores import Floats, Indices
-from gp_snake.gp.streams import ScalarStream
+from gp_snake.gp.streams import ScalarStream, Stream
 from gp_snake.gp.variation import alternatives
 from gp_snake.jit import inlined, kernel
 
@@ -286,11 +286,12 @@ class PackedVariation:
         self._mutations = np.array(rows, np.intp)
         self._rng = Generator(np.random.MT19937(0))
 
-    def __call__(self, rng: ScalarStream, trees: Sequence[Tree], matings: Matings) -> Offspring:
-        # Given its state, NumPy's Mersenne Twister goes on with the very numbers of Python's.
-        *key, position = rng.getstate()[1]
-        state: Any = {"bit_generator": "MT19937", "state": {"key": key, "pos": position}}
-        self._rng.bit_generator.state = state
+    def __call__(self, rng: Stream, trees: Sequence[Tree], matings: Matings) -> Offspring:
+        if isinstance(rng, ScalarStream):
+            # Given its state, NumPy's Mersenne Twister goes on with the very numbers of Python's.
+            *key, position = rng.getstate()[1]
+            state: Any = {"bit_generator": "MT19937", "state": {"key": key, "pos": position}}
+            self._rng.bit_generator.state, rng = state, self._rng
         old, tables = PackedTrees.of(trees, self._alphabet).codes, self._tables
         count, limit = len(matings.parents), tables.max_size
         assert old.sizes.max() <= limit, "the kernel has room for no larger child"
@@ -303,8 +304,6 @@ class PackedVariation:
             new=np.empty(limit, np.uint8),
             pending=np.empty((limit * tables.takes.shape[1] + 1, 2), np.intp),
         )
-        _vary(
-            self._rng, tables, old.items, old.bounds, matings, self._chances, self._mutations, work
-        )
+        _vary(rng, tables, old.items, old.bounds, matings, self._chances, self._mutations, work)
         children = PackedTrees(self._alphabet, Ragged(work.codes[: work.bounds[-1]], work.bounds))
         return Offspring(children, matings, work.mates, work.mutations)

@@ -3,7 +3,7 @@
 import functools
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -30,7 +30,19 @@ class Scored(NamedTuple):
 
     trees: Sequence[Tree]
     scores: Scores
-    means: dict[str, Floats]  # for each of the problem's measures, the mean over the games
+    logged: Sequence[str]  # the measures that the log has columns for
+    # For each behaviour's number, bytes that are the same whenever it is met on these games.
+    behaviour_keys: Callable[[], Iterable[bytes]]
+    programs_played: int  # fewer than the trees, since programs that are alike are played once
+
+    @property
+    def means(self) -> dict[str, Floats]:
+        """For each logged measure, each program's mean over the games."""
+        return {name: self.scores.measures[name] for name in self.logged}
+
+    @property
+    def games_played(self) -> int:
+        return self.programs_played * int(self.scores.cases.shape[1])
 
 
 class Encoding:
@@ -79,8 +91,10 @@ class Problem(ABC):
     """Its subclass of `Config`."""
     title: ClassVar[str]
     """What a sentence calls it."""
-    measures: ClassVar[Mapping[str, str]]
+    measures: Mapping[str, str]
     """What it logs of a program's games, with each axis title. Targets go by the first."""
+    result_names: ClassVar[Sequence[str]] = ()
+    """The keys of `result_columns`, as far as they are known before a run."""
     likeness: ClassVar[str] = "have the same text as"
     """What programs with one fingerprint do, as in "children that ... a parent"."""
     name: str
@@ -161,6 +175,10 @@ class Problem(ABC):
         Raises:
             InputError: The settings or a user's code gave a fitness that is negative or no number.
         """
+
+    def score_briefly(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
+        """As `score`, but it may leave out the measures that cost extra."""
+        return self.score(trees, games, workers)
 
     @abstractmethod
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:

@@ -1,13 +1,59 @@
 """What evolution knows of how a population did."""
 
 import math
-from dataclasses import dataclass
+import numbers
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gp_snake.errors import InputError, quoted
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+
+
+def measure_key(name: object) -> str:
+    """What all spellings of a name share: `cells_visited` and `Cells-Visited` are one measure."""
+    return re.sub(r"[\s_]+", "-", str(name).strip().lower())
+
+
+def title_of(name: str) -> str:
+    """An axis title for a measure or column that has no other."""
+    return re.sub("[_-]+", " ", name).capitalize()
+
+
+class UnknownMeasure(InputError, KeyError):
+    def __str__(self) -> str:
+        return str(self.args[0])  # a `KeyError` would put it in quotes
+
+
+class Measures(dict[str, Floats]):
+    """For each measure, an array with a value for each program. The problem's score comes first."""
+
+    def __missing__(self, name: str) -> Floats:
+        for known, values in self.items():
+            if measure_key(known) == measure_key(name):
+                return values
+        raise UnknownMeasure(
+            f"there is no measure {quoted(name)} among {', '.join(self)}. Check its name, and "
+            "that the config lists it under 'measures'"
+        )
+
+    @property
+    def score(self) -> Floats:
+        """The measure that targets and studies go by, such as Snake's length."""
+        return next(iter(self.values()))
+
+    def take(self, rows: Indices) -> "Measures":
+        return Measures({name: values[rows] for name, values in self.items()})
+
+    @classmethod
+    def joined(cls, parts: Sequence["Measures"]) -> "Measures":
+        return cls({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
 
 
 @dataclass(frozen=True)
@@ -21,17 +67,20 @@ class Scores:
     sizes: Indices
     """The number of nodes."""
     behaviours: Indices
-    """Individuals that have the same number here play alike."""
+    """Individuals that have the same number here play alike. Each generation has new numbers."""
     styles: Floats | None = None
     """A measure of the way of playing, good or bad, of at least 1; None if the problem has none.
 
     In Snake it is 1 + time / (food + 1), which is about the moves taken for each food.
     """
+    measures: Measures = field(default_factory=Measures)
+    """By name: `size`, the problem's own such as `length`, and those that the config names."""
 
     def __len__(self) -> int:
         return len(self.log_fitness)
 
     def take(self, rows: Indices) -> "Scores":
+        """The scores of the individuals with these indices."""
         styles = None if self.styles is None else self.styles[rows]
         return Scores(
             self.log_fitness[rows],
@@ -39,6 +88,22 @@ class Scores:
             self.sizes[rows],
             self.behaviours[rows],
             styles,
+            Measures(self.measures).take(rows),
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scores"]) -> "Scores":
+        """The rows of several, one after the other. No two of the parts share a behaviour."""
+        offsets = np.cumsum([0, *(part.behaviours.max(initial=-1) + 1 for part in parts)])
+        apart = np.concatenate([part.behaviours + offsets[n] for n, part in enumerate(parts)])
+        styles = [part.styles for part in parts if part.styles is not None]
+        return cls(
+            np.concatenate([part.log_fitness for part in parts]),
+            np.concatenate([part.cases for part in parts]),
+            np.concatenate([part.sizes for part in parts]),
+            np.unique(apart, return_inverse=True)[1],
+            np.concatenate(styles) if len(styles) == len(parts) else None,
+            Measures.joined([part.measures for part in parts]),
         )
 
 
@@ -66,6 +131,17 @@ def from_log(log_fitness: float) -> float | None:
         return math.exp(log_fitness) if log_fitness != math.inf else None
     except OverflowError:
         return None
+
+
+def is_number(value: object) -> TypeGuard[float]:
+    """Whether a user's code gave one real number. A boolean counts as 0 or 1."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.ndim == 0 and value.dtype.kind in "biuf"
+    return abs(value) < 1e308 if isinstance(value, int) else isinstance(value, numbers.Real)
+
+
+def is_finite_number(value: object) -> TypeGuard[float]:
+    return is_number(value) and math.isfinite(value)
 
 
 def finite_or_none(value: float) -> float | None:

@@ -6,7 +6,7 @@ DEAP's use the global `random`; its roulette and lexicase are also quadratic in 
 
 from bisect import bisect_right
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Literal, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -19,10 +19,30 @@ from gp_snake.jit import inlined, kernel
 SelectionFunction = Callable[[Generator, Scores, int], Indices]
 TournamentSize = Annotated[int, Field(ge=1, le=100)]
 
+Ranker = TypeVar("Ranker")
+# What a selection or an algorithm looks at: the fitness itself, only which is higher, or neither.
+FitnessUse = Literal["value", "order", "none"]
+
 _BEGINNINGS_KEPT = 64
 
 
-def _uniform(rng: Generator, below: int, *shape: int) -> Indices:
+def uses_fitness(use: FitnessUse) -> Callable[[Ranker], Ranker]:
+    """Declare what it looks at, so that a setting which changes only the rest is warned of."""
+
+    def declare(ranker: Ranker) -> Ranker:
+        setattr(ranker, "fitness_use", use)  # noqa: B010
+        return ranker
+
+    return declare
+
+
+def fitness_use(ranker: object) -> FitnessUse:
+    use: FitnessUse = getattr(ranker, "fitness_use", "value")
+    return use
+
+
+def uniform(rng: Generator, below: int, *shape: int) -> Indices:
+    """Whole numbers from 0 up to, but not including, `below`."""
     return (rng.random(shape) * below).astype(np.intp)
 
 
@@ -32,7 +52,7 @@ def _in_proportion(rng: Generator, weights: Floats, count: int) -> Indices:
 
 
 def _winners(rng: Generator, merit: Floats, count: int, size: int) -> Indices:
-    entrants = _uniform(rng, len(merit), count, size)
+    entrants = uniform(rng, len(merit), count, size)
     return np.asarray(entrants[np.arange(count), merit[entrants].argmax(axis=1)])
 
 
@@ -41,11 +61,13 @@ def roulette(rng: Generator, scores: Scores, count: int) -> Indices:
     return _in_proportion(rng, relative_fitness(scores.log_fitness), count)
 
 
+@uses_fitness("order")
 def tournament(rng: Generator, scores: Scores, count: int, *, size: TournamentSize = 5) -> Indices:
     """The fittest of `size` drawn at random."""
     return _winners(rng, scores.log_fitness, count, size)
 
 
+@uses_fitness("order")
 def rank(
     rng: Generator,
     scores: Scores,
@@ -59,6 +81,7 @@ def rank(
     return _in_proportion(rng, 2 - pressure + 2 * (pressure - 1) * share_beaten, count)
 
 
+@uses_fitness("order")
 def double_tournament(
     rng: Generator,
     scores: Scores,
@@ -124,6 +147,7 @@ def _medians(rows: Floats) -> Floats:
     return np.asarray((ordered[:, (length - 1) // 2] + ordered[:, length // 2]) / 2)
 
 
+@uses_fitness("none")
 def lexicase(rng: Generator, scores: Scores, count: int) -> Indices:
     """Semi-dynamic epsilon-lexicase (La Cava and others, 2019), among distinct behaviours.
 
@@ -178,9 +202,10 @@ def nsga2(rng: Generator, scores: Scores, count: int) -> Indices:
     fronts = pareto_fronts(scores)
     room = _crowding(scores, fronts)
     survivors = np.lexsort((rng.random(len(scores)), -room, fronts, room == 0))
-    return np.asarray(survivors[_uniform(rng, (len(scores) + 1) // 2, count, 2).min(axis=1)])
+    return np.asarray(survivors[uniform(rng, (len(scores) + 1) // 2, count, 2).min(axis=1)])
 
 
+@uses_fitness("order")
 def niches(
     rng: Generator,
     scores: Scores,
@@ -205,9 +230,10 @@ def niches(
     return np.asarray(order[first[niche] + np.minimum(place, members[niche] - 1)])
 
 
+@uses_fitness("none")
 def at_random(rng: Generator, scores: Scores, count: int) -> Indices:
     """No selection at all: the control."""
-    return _uniform(rng, len(scores), count)
+    return uniform(rng, len(scores), count)
 
 
 # A function's keyword-only parameters are its options in a config.

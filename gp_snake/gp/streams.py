@@ -43,6 +43,14 @@ class ScalarStream(random.Random):
         return array_generator(self._seed, *self._purpose, "plug-ins")
 
 
+Stream = ScalarStream | np.random.Generator
+
+
+def generator_of(rng: Stream) -> np.random.Generator:
+    """Users' operators always get a NumPy generator."""
+    return rng.for_plugins if isinstance(rng, ScalarStream) else rng
+
+
 def array_generator(seed: int, *purpose: str | int) -> np.random.Generator:
     return np.random.Generator(np.random.PCG64(stream_key(seed, *purpose)))
 

@@ -9,8 +9,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from queue import Empty, SimpleQueue
-from threading import Event, Thread
-from typing import Any, Protocol, TypeVar
+from threading import Event, Thread, local
+from typing import Any, Generic, Protocol, TypeVar
 
 import joblib
 
@@ -43,6 +43,20 @@ class Workers(Protocol):
 
     def map_python(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """The results in order, of calls that hold the GIL. Tasks may be pickled on the way."""
+
+
+class ThreadCache(local, Generic[Result]):
+    """What a worker keeps from one task to the next. Each of its threads has values of its own."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: dict[str, Result] = {}  # the most recently used comes last
+
+    def get(self, key: str, make: Callable[[], Result]) -> Result:
+        value = self._values[key] = self._values.pop(key) if key in self._values else make()
+        if len(self._values) > self._size:
+            del self._values[next(iter(self._values))]
+        return value
 
 
 def job_count(jobs: int | None) -> int:

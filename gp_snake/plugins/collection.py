@@ -5,7 +5,9 @@ from pathlib import Path
 
 from gp_snake.config.options import Options
 from gp_snake.errors import InputError, PluginNeeded
+from gp_snake.plugins.marks import WITHOUT_OPTIONS
 from gp_snake.plugins.parts import Part
+from gp_snake.words import with_article
 
 MAX_SENSORS = 16
 
@@ -19,11 +21,10 @@ def _is_same(one: Part, other: Part) -> bool:
 
 
 def _how_to_pass(part: Part, subject: str) -> str:
-    keyword = "plugins=[function]" if part.kind == "sensor" else f"{part.kind}=function"
+    keyword = "plugins=[function]" if part.kind in WITHOUT_OPTIONS else f"{part.kind}=function"
     name = f", {part.function}" if part.sha256 else ""
-    return (
-        f"{subject} has a {part.kind} function of its own{name}. Pass it from Python, as {keyword}."
-    )
+    function = f"{with_article(part.kind)} function"
+    return f"{subject} has {function} of its own{name}. Pass it from Python, as {keyword}."
 
 
 class Plugins:

@@ -20,7 +20,7 @@ def names_in(code: CodeType) -> list[str]:
     return list(dict.fromkeys([*code.co_names, *(name for names in inner for name in names)]))
 
 
-def _closed_over(function: FunctionType) -> Iterator[tuple[str, Any]]:
+def closed_over(function: FunctionType) -> Iterator[tuple[str, Any]]:
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with contextlib.suppress(ValueError):  # the variable has no value yet
             yield name, cell.cell_contents
@@ -67,7 +67,7 @@ class _Description:
             yield getattr(value, "__name__", type(value).__name__)  # it is a library's
         elif isinstance(value, FunctionType):
             names, scope = names_in(value.__code__), value.__globals__
-            read = [*_closed_over(value), *((name, scope[name]) for name in names if name in scope)]
+            read = [*closed_over(value), *((name, scope[name]) for name in names if name in scope)]
             defaults = value.__defaults__, tuple((value.__kwdefaults__ or {}).items())
             yield from self.of((value.__code__, defaults, tuple(read)), names)
         else:  # a class, or an instance that can be called

@@ -3,17 +3,18 @@
 import ast
 import copyreg
 import dataclasses
-import functools
 import hashlib
 import linecache
 import os
 import sys
+from collections.abc import Iterable
 from importlib.abc import SourceLoader
 from types import ModuleType
 from typing import Any
 
 from gp_snake.errors import InputError
 from gp_snake.files import decode, read_bytes
+from gp_snake.parallel.workers import ThreadCache
 from gp_snake.paths import user_path
 from gp_snake.plugins.marks import KINDS, kind_of
 from gp_snake.plugins.parts import (
@@ -106,19 +107,40 @@ def load_file(path: str | os.PathLike[str]) -> list[Part]:
     return parts_in(PluginFile(str(path), read_bytes(path)))
 
 
-_parts_on_worker = functools.lru_cache(maxsize=32)(parts_in)
+def load_afresh(parts: Iterable[Part]) -> list[Part]:
+    """The same parts from a new load of their files, so that their globals are as at the start.
+
+    Each file is run from the text that was read the first time, whatever is on the disk by now.
+    """
+    loads: dict[PluginFile, list[Part]] = {}
+    fresh = []
+    for part in parts:
+        if file := part.file:
+            if file not in loads:
+                loads[file] = parts_in(PluginFile(file.path, file.data))
+            new = _find(loads[file], part.kind, part.function)
+            part = dataclasses.replace(part, code=new.code, file=new.file)
+        fresh.append(part)
+    return fresh
 
 
-def _part_on_worker(file: PluginFile, kind: str, name: str, copy: str) -> Part:
-    """Unpickles a `Part`. A worker runs each file once."""
-    (part,) = (p for p in _parts_on_worker(file) if (p.kind, p.name) == (kind, name))
-    return dataclasses.replace(part, kept_at=copy)
+def _find(parts: list[Part], kind: str, function: str) -> Part:
+    return next(part for part in parts if (part.kind, part.function) == (kind, function))
+
+
+_loads_on_worker: ThreadCache[list[Part]] = ThreadCache(size=8)
+
+
+def _part_on_worker(file: PluginFile, kind: str, function: str, copy: str) -> Part:
+    """Unpickles a `Part`. Each thread of a worker runs a file once for each run."""
+    parts = _loads_on_worker.get(file.token, lambda: parts_in(file))
+    return dataclasses.replace(_find(parts, kind, function), kept_at=copy)
 
 
 def _pickle_part(part: Part) -> Any:
     """A worker runs the file for itself, since its module cannot be imported by name."""
     if part.file:
-        return _part_on_worker, (part.file, part.kind, part.name, part.kept_at)
+        return _part_on_worker, (part.file, part.kind, part.function, part.kept_at)
     return Part, tuple(vars(part).values())
 
 

@@ -2,9 +2,11 @@
 
 from typing import TypeVar
 
+from gp_snake.words import with_article
+
 Marked = TypeVar("Marked")
 
-# Each kind with the arguments that it is called with. A problem's are those of its `score`.
+# Each kind with the arguments that it is called with. A class is called with its options alone.
 KINDS = {
     "selection": ("rng", "scores", "count"),
     "fitness": ("performance",),
@@ -12,8 +14,17 @@ KINDS = {
     "mutation": ("rng", "tree", "language"),
     "initialisation": ("rng", "count", "language"),
     "sensor": ("board",),
-    "problem": ("self", "tree", "rng", "games"),
+    "measure": ("game",),
+    "problem": (),
+    "algorithm": (),
 }
+# For the kinds that are classes: their methods, each with its arguments after `self`.
+METHODS: dict[str, dict[str, tuple[str, ...]]] = {
+    "problem": {"score": ("tree", "rng", "games")},
+    "algorithm": {"ask": ("rng", "count", "tools"), "tell": ("trees", "scores")},
+}
+OPTIONAL_METHODS: dict[str, dict[str, tuple[str, ...]]] = {"algorithm": {"members": (), "log": ()}}
+WITHOUT_OPTIONS = ("sensor", "measure")
 _MARK = "__gp_snake_kind__"
 
 
@@ -21,7 +32,9 @@ def mark(code: Marked, kind: str) -> Marked:
     if not callable(code):
         raise TypeError(f"plugin.{kind} goes right above a def or class, and takes no arguments")
     if (earlier := kind_of(code)) not in (None, kind):
-        raise TypeError(f"this is already marked as a {earlier}; keep one of the two marks")
+        raise TypeError(
+            f"this is already marked as {with_article(earlier)}; keep one of the two marks"
+        )
     setattr(code, _MARK, kind)
     return code
 

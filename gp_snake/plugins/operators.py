@@ -11,14 +11,14 @@ from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import Indices, Scores
-from gp_snake.gp.streams import ScalarStream
+from gp_snake.gp.streams import Stream, generator_of
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.trees import Language, TreeChecker
 
 _ADVICE = "Build it from language.grow(rng, node.ret) and subtrees of the same type."
 
 
-def _in_brief(value: Any) -> str:
+def in_brief(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return f"an array shaped {value.shape}"
     if isinstance(value, list | tuple | set):
@@ -26,7 +26,7 @@ def _in_brief(value: Any) -> str:
     return quoted(repr(value)).strip("'\"")
 
 
-def _is_tree(value: Any) -> bool:
+def is_tree(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and hasattr(value[0], "arity")
 
 
@@ -47,7 +47,7 @@ class UserOperator:
         except ValueError:  # lists of different lengths
             parents = np.empty(0)
         if parents.shape != (count,):
-            found = _in_brief(returned)
+            found = in_brief(returned)
         elif parents.dtype.kind not in "iu":
             found = f"values of type {parents.dtype}"
         elif parents.min() < 0 or parents.max() >= len(scores):
@@ -58,19 +58,19 @@ class UserOperator:
             f"it must return {count} whole numbers from 0 to {len(scores) - 1}, but gave {found}."
         )
 
-    def crossover(self, rng: ScalarStream, one: Tree, other: Tree) -> tuple[Tree, Tree]:
+    def crossover(self, rng: Stream, one: Tree, other: Tree) -> tuple[Tree, Tree]:
         children = self._call(
-            rng.for_plugins, self._copy_tree(one), self._copy_tree(other), self._language
+            generator_of(rng), self._copy_tree(one), self._copy_tree(other), self._language
         )
         first, second = self._trees(children, 2)
         return first, second
 
-    def mutation(self, rng: ScalarStream, tree: Tree, grower: Grower) -> Tree:
-        mutant = self._call(rng.for_plugins, self._copy_tree(tree), self._language)
+    def mutation(self, rng: Stream, tree: Tree, grower: Grower) -> Tree:
+        mutant = self._call(generator_of(rng), self._copy_tree(tree), self._language)
         return self._trees(mutant if isinstance(mutant, tuple) else (mutant,), 1)[0]
 
-    def initialisation(self, rng: ScalarStream, grower: Grower, count: int) -> list[Tree]:
-        trees = self._trees(self._call(rng.for_plugins, count, self._language), count)
+    def initialisation(self, rng: Stream, grower: Grower, count: int) -> list[Tree]:
+        trees = self._trees(self._call(generator_of(rng), count, self._language), count)
         if (largest := max(map(len, trees))) > grower.max_size:
             raise self._part.fault(
                 f"it returned a tree of {largest} nodes, and max_size is {grower.max_size}. Make "
@@ -79,8 +79,8 @@ class UserOperator:
         return trees
 
     def _trees(self, returned: Any, count: int) -> list[Tree]:
-        if not isinstance(returned, list | tuple) or _is_tree(returned) or len(returned) != count:
-            found = "one tree" if _is_tree(returned) else _in_brief(returned)
+        if not isinstance(returned, list | tuple) or is_tree(returned) or len(returned) != count:
+            found = "one tree" if is_tree(returned) else in_brief(returned)
             wanted = "one tree" if count == 1 else f"{count} trees"
             raise self._part.fault(f"it must return {wanted}, but gave {found}.")
         try:

@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 import traceback
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +12,8 @@ from typing import Any
 from gp_snake.config.options import REQUIRED, Options, as_keywords, options_of
 from gp_snake.config.values import canonical_name
 from gp_snake.errors import InputError, quoted, suggestion
-from gp_snake.plugins.marks import KINDS
+from gp_snake.plugins.marks import KINDS, METHODS, OPTIONAL_METHODS, WITHOUT_OPTIONS
+from gp_snake.words import with_article
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class PluginFile:
 
     path: str  # as the user gave it
     data: bytes = field(repr=False)
+    # Each load of a file has another, so that a worker does not take one run's load for the next.
+    token: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
 
 
 def _innermost(code: Any) -> Any:
@@ -69,7 +73,7 @@ def in_words(error: BaseException) -> str:
 
 @dataclass(frozen=True)
 class Part:
-    """A user's operator, fitness, sensor or problem."""
+    """A user's algorithm, operator, fitness, sensor, measure or problem."""
 
     kind: str
     name: str  # in a config
@@ -141,13 +145,31 @@ def _check_arguments(part: Part, method: str | None, wanted: tuple[str, ...]) ->
     except TypeError:
         fits = False
     if not fits:
-        name = method or ("__init__" if part.kind == "problem" else part.function)
-        options_go = "" if method or part.kind == "sensor" else ", with any options after a *"
+        name = method or ("__init__" if part.kind in METHODS else part.function)
+        options_go = (
+            "" if method or part.kind in WITHOUT_OPTIONS else ", with any options after a *"
+        )
         raise part.fault(
-            f"it takes ({', '.join(positional)}), which is not how a {part.kind} is called. "
-            f"Write def {name}({', '.join(wanted) or 'self'}){options_go}.",
+            f"it takes ({', '.join(positional)}), which is not how {with_article(part.kind)} is "
+            f"called. Write def {name}({', '.join(wanted) or 'self'}){options_go}.",
             method,
         )
+
+
+def _check_methods(part: Part) -> None:
+    required = METHODS[part.kind]
+    present = {
+        method: wanted
+        for method, wanted in (required | OPTIONAL_METHODS.get(part.kind, {})).items()
+        if inspect.isclass(part.code) and callable(getattr(part.code, method, None))
+    }
+    for method, wanted in required.items():
+        if method not in present:
+            signature = f"{method}({', '.join(['self', *wanted])})"
+            raise part.fault(f"{with_article(part.kind)} is a class with a method {signature}.")
+    for method, wanted in present.items():
+        takes_self = inspect.isfunction(inspect.getattr_static(part.code, method))
+        _check_arguments(part, method, ("self", *wanted) if takes_self else wanted)
 
 
 def checked_options(part: Part) -> Options:
@@ -158,21 +180,17 @@ def checked_options(part: Part) -> Options:
             "DEAP's own functions take other arguments. Call it from a function of yours, which "
             f"takes ({', '.join(wanted)})."
         )
-    if part.kind == "problem":
-        if not inspect.isclass(part.code) or not callable(getattr(part.code, "score", None)):
-            raise part.fault("a problem is a class with a method score(self, tree, rng, games).")
-        is_method = inspect.isfunction(inspect.getattr_static(part.code, "score"))
-        _check_arguments(part, "score", wanted if is_method else wanted[1:])
-        wanted = ()
+    if part.kind in METHODS:
+        _check_methods(part)
     _check_arguments(part, None, wanted)
     options: Options = part.guarded(options_of)(part.code, len(wanted))
-    if options and part.kind == "sensor":
-        raise part.fault("a sensor takes no options. Make the value a constant of the file.")
+    if options and part.kind in WITHOUT_OPTIONS:
+        raise part.fault(f"a {part.kind} takes no options. Make the value a constant of the file.")
     for option in options.values():
-        is_scalar = isinstance(option.default, bool | int | float | str | None)
-        if not option.type_name or not (is_scalar or option.default is REQUIRED):
+        is_plain = isinstance(option.default, bool | int | float | str | list | tuple | dict | None)
+        if not option.type_name or not (is_plain or option.default is REQUIRED):
             raise part.fault(
                 f"a config cannot give the option {quoted(option.parameter)}. Make it a number, "
-                "a boolean or a text."
+                "a boolean, a text, or a list or mapping of those."
             )
     return options

@@ -1,5 +1,7 @@
 """Choosing a run's champion on games that had no part in its training."""
 
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from gp_snake.parallel.workers import Workers
 from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.logfile import LogReader
+from gp_snake.runs.search import Member
 from gp_snake.runs.tables import csv_lines
 
 _FINALISTS = 10
@@ -22,10 +25,11 @@ _HEAT_SIZE = 300  # candidates in memory at once
 class Candidate(NamedTuple):
     generation: int
     tree: Tree
+    member: Member | None = None  # if it comes from the archive, and not from the log
 
 
 def _scored(problem: Problem, entrants: list[Candidate], games: Games, workers: Workers) -> Scored:
-    return problem.score([entrant.tree for entrant in entrants], games, workers)
+    return problem.score_briefly([entrant.tree for entrant in entrants], games, workers)
 
 
 def _fittest(entrants: list[Candidate], scores: Scores) -> list[Candidate]:
@@ -49,13 +53,17 @@ def _games(experiment: Experiment, purpose: str, number: int) -> Games:
     return Games(stream_key(config.seed, purpose), number)
 
 
+def _heat_games(experiment: Experiment) -> Games:
+    return _games(experiment, "heats", max(1, experiment.config.champion.games // _HEAT_SHARE))
+
+
 def validate_bests(folder: Path, experiment: Experiment, workers: Workers) -> list[Candidate]:
     """Play every generation's best on the same new games. Returns the finalists.
 
     The mean score of each is written to `validation.csv`.
     """
-    config, problem = experiment.config, experiment.problem
-    games = _games(experiment, "heats", max(1, config.champion.games // _HEAT_SHARE))
+    problem = experiment.problem
+    games = _heat_games(experiment)
     finalists: list[Candidate] = []
     with replacing(folder / layout.VALIDATION) as validation:
         validation.write(csv_lines([["generation", f"mean_{problem.measure}"]]).encode())
@@ -69,6 +77,20 @@ def validate_bests(folder: Path, experiment: Experiment, workers: Workers) -> li
             mean_of = dict(zip(first_seen, means, strict=True))
             validation.write(csv_lines((n, mean_of[text]) for n, text in heat).encode())
             finalists = _fittest(entrants, scored.scores)
+    return finalists
+
+
+def admit_members(
+    finalists: list[Candidate],
+    members: Iterable[Candidate],
+    experiment: Experiment,
+    workers: Workers,
+) -> list[Candidate]:
+    """The finalists, once an archive's members have played the same games as the bests."""
+    games, waiting = _heat_games(experiment), iter(members)
+    while heat := list(islice(waiting, _HEAT_SIZE)):
+        entrants = finalists + heat
+        finalists = _fittest(entrants, _scored(experiment.problem, entrants, games, workers).scores)
     return finalists
 
 

@@ -1,5 +1,6 @@
-"""All that `resume` needs: a generation as it stood before it was scored.
+"""All that `resume` needs: one generation's programs, and the algorithm as it stood after them.
 
+`resume` cuts the logs back to the start of that generation, and scores it again to write its rows.
 Random streams are derived from the seed and the generation's number, so none has a state to save.
 """
 
@@ -8,7 +9,7 @@ import functools
 import hashlib
 import json
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -28,6 +29,7 @@ from gp_snake.runs.folder import (
     read_json,
     write_json,
 )
+from gp_snake.runs.history import PlayCount
 from gp_snake.runs.lineage import Origin
 from gp_snake.runs.logfile import Mark, is_intact
 from gp_snake.version import __version__
@@ -49,13 +51,16 @@ class Progress:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    progress: Progress
-    population: Sequence[Tree]
+    progress: Progress = Progress()  # before the generation
+    population: Sequence[Tree] = ()  # empty until the first generation has ended
     history: Mark = Mark()
     lineage: Mark = Mark()
     origins: Sequence[Origin] | None = None  # of the population, in a run with `lineage`
     versions: dict[str, str] = dataclasses.field(default_factory=versions)
     seconds: float = 0.0  # that the run has used of `stop.seconds`
+    played: PlayCount | None = PlayCount()  # with the generation; None if it was never counted
+    algorithm: str | None = None  # its state, if it has memory
+    log: Mapping[str, float | None] = dataclasses.field(default_factory=dict)  # and its columns
 
 
 def _digest(state: Any) -> str:
@@ -70,6 +75,10 @@ def save_checkpoint(folder: Path, config: Config, checkpoint: Checkpoint) -> Non
         "history": checkpoint.history._asdict(),
         "population": list(map(to_exact_text, checkpoint.population)),
     }
+    if checkpoint.played is not None:
+        state["played"] = checkpoint.played._asdict()
+    if checkpoint.algorithm is not None:
+        state |= {"algorithm": checkpoint.algorithm, "log": dict(checkpoint.log)}
     if config.stop.seconds:
         state["seconds"] = checkpoint.seconds
     if config.lineage:
@@ -107,5 +116,18 @@ def load_checkpoint(folder: Path, experiment: Experiment) -> Checkpoint | None:
     trees = {text: experiment.problem.parse(text) for text in set(state["population"])}
     population = [trees[text] for text in state["population"]]
     progress = Progress(**state["progress"])
-    logs, seconds = (marks[HISTORY], marks[LINEAGE]), state.get("seconds", 0.0)
-    return Checkpoint(progress, population, *logs, origins, state["versions"], seconds)
+    played = PlayCount(**state["played"]) if "played" in state else None
+    if played is None and progress.generation == 0:  # an earlier release's, with nothing to keep
+        return Checkpoint(versions=state["versions"])
+    return Checkpoint(
+        progress,
+        population,
+        marks[HISTORY],
+        marks[LINEAGE],
+        origins,
+        state["versions"],
+        state.get("seconds", 0.0),
+        played,
+        state.get("algorithm"),
+        state.get("log", {}),
+    )

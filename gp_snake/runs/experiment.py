@@ -16,7 +16,8 @@ from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.problem import Problem
 from gp_snake.paths import user_path
 from gp_snake.plugins.collection import Plugins
-from gp_snake.plugins.loading import load_file
+from gp_snake.plugins.columns import TAKEN_BY_MEASURES, fault_in_names
+from gp_snake.plugins.loading import load_afresh, load_file
 from gp_snake.plugins.parts import Part
 from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
 
@@ -59,6 +60,10 @@ class Experiment:
         code = [{(p.kind, p.name, p.sha256) for p in each.used_parts} for each in (self, other)]
         return changed or (["plugins"] if code[0] != code[1] else [])
 
+    def with_fresh_plugins(self) -> "Experiment":
+        """With its files loaded again and a new problem, so that no earlier use leaves a trace."""
+        return Experiment(self.config, Plugins(load_afresh(self.plugins), self.plugins.folder))
+
     def with_seed(self, seed: int) -> "Experiment":
         return Experiment(self.config.model_copy(update={"seed": seed}), self.plugins)
 
@@ -100,10 +105,13 @@ def _plugin_paths(draft: Draft) -> dict[str, tuple[str, str]]:
 
 
 def _check_names(settings: type[Config], plugins: Plugins) -> None:
-    """Refuse a sensor or an option whose name already has a meaning where it would stand."""
+    """Refuse a name that already has a meaning where it would stand."""
     for part in plugins.of_kind("sensor"):
         if settings.keywords and settings.keywords.fullmatch(part.name):
             raise part.fault(f"{part.name!r} would be read as a word of the language. Rename it.")
+    for part in plugins.of_kind("measure"):
+        if fault := fault_in_names((part.name,), (*TAKEN_BY_MEASURES, *settings.usual_measures)):
+            raise part.fault(fault)
     for section in settings.operator_sections():
         for part in plugins.of_kind(section.kind):
             if taken := [key for key in part.options if key in section.reserved_keys()]:

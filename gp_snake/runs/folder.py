@@ -20,13 +20,16 @@ from gp_snake.errors import InputError
 from gp_snake.files import MEGABYTE, read_text, write_atomically
 from gp_snake.plugins.loading import COPIES
 
-FORMAT = 1  # of run and study folders; tests/samples has one of each
+# tests/samples has a folder of each format. A study has format 2 only if it has a metric, which
+# a release that knows format 1 would pass over.
+FORMAT, STUDY_FORMAT = 1, 2
 
 CONFIG = "config.yaml"
 HISTORY = "generations.csv"
 VALIDATION = "validation.csv"
 LINEAGE = "lineage.csv"
 POPULATION = "population.csv"
+ARCHIVE = "archive.csv"
 CHAMPION = "champion.sexp"
 SIMPLIFIED = "champion-simplified.sexp"
 SUMMARY = "summary.json"
@@ -64,7 +67,7 @@ def blaming(path: Path) -> Iterator[None]:
         raise damaged(path, f"cannot be used ({error})") from None
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path, newest: int = FORMAT) -> dict[str, Any]:
     """One of our JSON files, if its format is one that this version knows."""
     try:
         content = json.loads(read_text(path, _MAX_JSON_BYTES), parse_constant=int)  # NaN is no JSON
@@ -72,16 +75,16 @@ def read_json(path: Path) -> dict[str, Any]:
         raise damaged(path, "cannot be read as JSON") from None
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
         raise damaged(path, "has no format number")
-    if content["format"] > FORMAT:
+    if content["format"] > newest:
         raise InputError(
             f"{path.parent} has a newer format ({content['format']}) than this gp-snake reads "
-            f"({FORMAT}). Nothing in it was changed. Upgrade gp-snake."
+            f"({newest}). Nothing in it was changed. Upgrade gp-snake."
         )
     return content
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    text = json.dumps({"format": FORMAT, **content}, indent=1, allow_nan=False)
+def write_json(path: Path, content: dict[str, Any], version: int = FORMAT) -> None:
+    text = json.dumps({"format": version, **content}, indent=1, allow_nan=False)
     write_atomically(path, text + "\n")
 
 

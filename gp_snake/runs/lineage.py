@@ -4,17 +4,19 @@ An individual's `id` is its generation times the population, plus its index.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from gp_snake.algorithms.contract import Tools
 from gp_snake.config.operators import Operator
 from gp_snake.config.schema import Config
-from gp_snake.gp.breeding import ELITE, NONE, Offspring
-from gp_snake.gp.language import Tree
+from gp_snake.gp.breeding import ELITE, NONE, Matings, Offspring
+from gp_snake.gp.language import Tree, to_exact_text
 from gp_snake.gp.problem import Problem, Scored
+from gp_snake.gp.streams import Stream
 from gp_snake.runs.folder import damaged
 from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.tables import Cell
@@ -30,6 +32,25 @@ class Origin(NamedTuple):
     like_parent: bool | None  # whether it has the fingerprint of one of them
 
 
+class Pedigree(NamedTuple):
+    """What a tree carries of its past, however long an algorithm keeps it.
+
+    A tree that has just been scored is its own only parent, and has no steps: that is what a copy
+    of it would be. It is kept on the tree as a plain tuple, which a checkpoint can store.
+    """
+
+    parents: tuple[tuple[int, str], ...] = ()  # each scored ancestor's id and fingerprint
+    steps: tuple[str, ...] = ()  # the operators that have been applied since
+    text: str = ""  # of the tree, so that a change by the algorithm's own code is noticed
+
+
+def _with_pedigree(tree: Tree, parents: Iterable[tuple[int, str]], steps: Iterable[str]) -> Tree:
+    marked = Tree(tree)
+    pedigree = tuple(dict(parents).items()), tuple(dict.fromkeys(steps)), to_exact_text(tree)
+    marked._pedigree = pedigree
+    return marked
+
+
 def _title(section: Operator, rivals: Sequence[Operator] = ()) -> str:
     """Such as `mutation:point`, with its options only if a rival has the same name and others."""
     is_ambiguous = any(rival.name == section.name and rival != section for rival in rivals)
@@ -38,38 +59,52 @@ def _title(section: Operator, rivals: Sequence[Operator] = ()) -> str:
 
 
 class LineageRecorder:
-    """Follows a run. It remembers one generation, so its memory is flat."""
+    """Follows a run. It remembers one generation, and the trees carry the rest."""
 
-    def __init__(self, config: Config, problem: Problem, origins: Sequence[Origin] | None) -> None:
+    def __init__(self, config: Config, problem: Problem) -> None:
         self._config, self._problem = config, problem
-        founder = Origin((), _title(config.initialisation), None)
-        self.origins = [founder] * config.population if origins is None else list(origins)
-        self._fingerprints: list[str] = []
+        self.origins: list[Origin] = []  # of the generation so far
 
-    def _operator(self, role: int, mate: int, mutation: int) -> str:
-        mutations = self._config.mutation.name
-        steps = [] if mate == NONE else [_title(self._config.crossover)]
-        if mutation != NONE:
-            steps.append(_title(mutations[mutation], mutations))
-        return "+".join(steps) or ("elite" if role == ELITE else "copy")
+    def _pedigree(self, tree: Tree) -> Pedigree:
+        pedigree = Pedigree(*tree._pedigree)
+        if pedigree.text == to_exact_text(tree):
+            return pedigree
+        return pedigree._replace(steps=(*pedigree.steps, _title(self._config.algorithm)))
 
-    def meet(self, number: int, trees: Sequence[Tree], bred: Offspring | None) -> None:
-        """Set `origins` to those of generation `number`, unless it came from a checkpoint."""
-        before, self._fingerprints = self._fingerprints, list(map(self._problem.fingerprint, trees))
-        if bred is None:
-            return
-        first_id, self.origins = (number - 1) * len(trees), []
+    def mark_founders(self, trees: Sequence[Tree]) -> list[Tree]:
+        return [_with_pedigree(tree, (), [_title(self._config.initialisation)]) for tree in trees]
+
+    def mark_offspring(self, parents: Sequence[Tree], bred: Offspring) -> list[Tree]:
+        mutations, pedigrees = self._config.mutation.name, list(map(self._pedigree, parents))
         births = np.column_stack([*bred.matings, bred.mates, bred.mutations]).tolist()
-        for (own, role, mate, mutation), fingerprint in zip(
-            births, self._fingerprints, strict=True
-        ):
-            parents = [own] if mate in (NONE, own) else [own, mate]
-            is_like = any(before[parent] == fingerprint for parent in parents)
-            ids = [first_id + parent for parent in parents]
-            self.origins.append(Origin(ids, self._operator(role, mate, mutation), is_like))
+        children = []
+        for child, (own, role, mate, mutation) in zip(bred.trees, births, strict=True):
+            ancestors, steps = pedigrees[own].parents, list(pedigrees[own].steps)
+            if mate != NONE:
+                ancestors += pedigrees[mate].parents
+                steps.append(_title(self._config.crossover))
+            if mutation != NONE:
+                steps.append(_title(mutations[mutation], mutations))
+            children.append(_with_pedigree(child, ancestors, ["elite"] if role == ELITE else steps))
+        return children
+
+    def add_round(
+        self, first_id: int, genes: Sequence[Tree], programs: Sequence[Tree]
+    ) -> list[Tree]:
+        """Note the origins of trees that have been scored. Returns them as parents to be."""
+        if first_id % self._config.population == 0:
+            self.origins = []
+        marked = []
+        for individual, (tree, program) in enumerate(zip(genes, programs, strict=True), first_id):
+            (parents, steps, _), own = self._pedigree(tree), self._problem.fingerprint(program)
+            is_like = any(own == theirs for _, theirs in parents) if parents else None
+            self.origins.append(Origin(list(dict(parents)), "+".join(steps) or "copy", is_like))
+            marked.append(_with_pedigree(tree, [(individual, own)], ()))
+            marked[-1]._individual = individual
+        return marked
 
     def rows(self, number: int, scored: Scored) -> Iterator[dict[str, Cell]]:
-        measure = self._problem.measure
+        measure, means = self._problem.measure, scored.scores.measures.score
         for index, (origin, tree) in enumerate(zip(self.origins, scored.trees, strict=True)):
             yield {
                 "id": number * len(scored.trees) + index,
@@ -78,10 +113,23 @@ class LineageRecorder:
                 "operator": origin.operator,
                 "like_parent": None if origin.like_parent is None else int(origin.like_parent),
                 "log_fitness": float(scored.scores.log_fitness[index]),
-                f"mean_{measure}": float(scored.means[measure][index]),
+                f"mean_{measure}": float(means[index]),
                 "size": len(tree),
                 "program": str(tree),
             }
+
+
+class TracingTools(Tools):
+    """Tools whose trees know where they came from."""
+
+    recorder: LineageRecorder
+
+    def initial(self, rng: Stream, count: int) -> Sequence[Tree]:
+        return self.recorder.mark_founders(super().initial(rng, count))
+
+    def breed(self, rng: Stream, trees: Sequence[Tree], matings: Matings) -> Offspring:
+        bred = super().breed(rng, trees, matings)
+        return bred._replace(trees=self.recorder.mark_offspring(trees, bred))
 
 
 class Ancestry(NamedTuple):

@@ -71,7 +71,7 @@ class LogWriter:
         self._stream = path.open("ab", buffering=0)
         self._stream.truncate(mark.length)
         with path.open(encoding="utf-8", newline="") as written:
-            self._columns: list[str] = next(csv.reader(written), [])
+            self.columns: list[str] = next(csv.reader(written), [])
 
     @property
     def mark(self) -> Mark:
@@ -79,9 +79,9 @@ class LogWriter:
 
     def append(self, rows: Sequence[Mapping[str, Cell]]) -> None:
         """The rows follow the file's own header, which another release may have written."""
-        header = [] if self._columns else [list(rows[0])]
-        self._columns = self._columns or header[0]
-        data = csv_lines([*header, *(map(row.get, self._columns) for row in rows)]).encode()
+        header = [] if self.columns else [list(rows[0])]
+        self.columns = self.columns or header[0]
+        data = csv_lines([*header, *(map(row.get, self.columns) for row in rows)]).encode()
         self._digest.update(data)
         self._length += len(data)
         while data:  # a filling disk takes part of it, and refuses the rest

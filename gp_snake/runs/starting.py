@@ -19,9 +19,10 @@ from gp_snake.plugins.record import attach_code, parts_to_json
 from gp_snake.runs import folder as layout
 from gp_snake.runs.checkpoint import Checkpoint, load_checkpoint, versions
 from gp_snake.runs.experiment import Experiment, checked_experiment
+from gp_snake.runs.finishing import Draw
 from gp_snake.runs.history import Generation
 from gp_snake.runs.logfile import keep_whole_rows
-from gp_snake.runs.loop import REQUEST, Draw, Loop
+from gp_snake.runs.loop import REQUEST, Loop
 from gp_snake.runs.saved import read_summary, replaced_code, saved_experiment
 from gp_snake.runs.seeding import resolve_seeds
 from gp_snake.runs.trial import try_out
@@ -70,6 +71,7 @@ def start_run(experiment: Experiment, out: Path | None, resources: Resources) ->
     experiment = resolve_seeds(experiment)
     if resources.tries_plugins:
         try_out(experiment)
+    experiment = experiment.with_fresh_plugins()
     with open_workers(resources.jobs, resources.dask) as workers:
         folder = out or layout.new_folder(experiment.config.name)
         layout.make_folder(folder)
@@ -174,6 +176,7 @@ def resume_run(
                 start = dataclasses.replace(start, seconds=0.0)
         if resources.tries_plugins and not finish:
             try_out(experiment)
+        experiment = experiment.with_fresh_plugins()
         # The summary marks a finished run, so it steps aside. The other results stay as they are
         # until new ones replace them.
         if summary:

@@ -4,21 +4,25 @@ It draws from streams of its own, and so does not change the run.
 """
 
 import logging
+import time
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from gp_snake.config.operators import Operator
 from gp_snake.gp.language import Tree, to_exact_text
-from gp_snake.gp.problem import Games, Scored
+from gp_snake.gp.problem import Games, Problem, Scored
+from gp_snake.gp.scores import Scores
 from gp_snake.gp.streams import ScalarStream, stream_key
-from gp_snake.parallel.workers import open_workers
+from gp_snake.parallel.workers import Workers, open_workers
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.randomness import global_generators_seeded
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.operators import Search
+from gp_snake.runs.history import refuse_new_columns
+from gp_snake.runs.operators import operator, tools_for
+from gp_snake.runs.search import Search
 
 Outcome = TypeVar("Outcome")
 
@@ -26,6 +30,7 @@ log = logging.getLogger(__name__)
 
 _KEY = stream_key(0, "trial")
 _SCORED_TREES, _VARIED_TREES = 6, 12
+_GENERATIONS, _ROUNDS, _AT_ONCE, _SCORING_SECONDS = 3, 100, 25, 2.0  # for an algorithm
 
 
 def _repeated(
@@ -42,10 +47,16 @@ def _repeated(
 
 
 def _warn_of_chance(part: Part) -> None:
+    state = (
+        "all state in the instance's attributes"
+        if part.kind == "algorithm"
+        else "no state between calls"
+    )
     log.warning(
         "Warning: %s: it gave two results for one input, so a seed will not repeat this run. Keep "
-        "no state between calls, and make no generator of your own.",
+        "%s, and make no generator of your own.",
         part.place(),
+        state,
     )
 
 
@@ -53,18 +64,65 @@ def _texts(trees: Sequence[Tree]) -> list[str]:
     return list(map(to_exact_text, trees))
 
 
+def _outcome_of(part: Part, scored: Scored) -> list[bytes]:
+    """The scores that this part answers for."""
+    measures = scored.scores.measures
+    if part.kind == "measure":
+        return [measures[part.name].tobytes()]
+    of_problem = list(measures.values()) if part.kind == "problem" else []
+    return [values.tobytes() for values in [scored.scores.log_fitness, *of_problem]]
+
+
+class _QuickScoring:
+    """Scores trees for an algorithm's trial, within a few seconds.
+
+    Once the time is spent, trees get the scores of earlier ones. A round that comes again gets the
+    same scores as before.
+    """
+
+    def __init__(self, problem: Problem, workers: Workers) -> None:
+        self._problem, self._workers, self._seconds = problem, workers, 0.0
+        self._latest: Scored | None = None
+        self._rounds: dict[tuple[Games, int], Scored] = {}
+
+    def __call__(self, trees: Sequence[Tree], games: Games) -> Scored:
+        key = games, hash(tuple(_texts(trees)))
+        if key not in self._rounds:
+            pieces = [
+                self._some(trees[at : at + _AT_ONCE], games)
+                for at in range(0, len(trees), _AT_ONCE)
+            ]
+            assert self._latest
+            scores = Scores.joined(pieces)
+            names = [str(number).encode() for number in range(scores.behaviours.max() + 1)]
+            self._rounds[key] = Scored(
+                trees, scores, self._latest.logged, lambda: names, len(trees)
+            )
+        return self._rounds[key]
+
+    def _some(self, trees: Sequence[Tree], games: Games) -> Scores:
+        if self._latest is None or self._seconds < _SCORING_SECONDS:
+            began, is_first = time.monotonic(), self._latest is None  # the first may compile
+            self._latest = self._problem.score(trees, games, self._workers)
+            self._seconds += 0 if is_first else time.monotonic() - began
+        return self._latest.scores.take(np.arange(len(trees)) % len(self._latest.trees))
+
+
 class _Trial:
     def __init__(self, experiment: Experiment) -> None:
-        self.experiment, self.config, self.search = (
-            experiment,
-            experiment.config,
-            Search(experiment),
-        )
+        self.experiment, self.config = experiment, experiment.config
+        self.tools = tools_for(experiment)
         problem = self.marked("problem", self.config.problem)  # whose constants are drawn here
         self.trees = _repeated(problem, self._grown, _texts) if problem else self._grown()
 
+    def operator(self, section: Operator) -> Callable[..., Any]:
+        return operator(self.experiment, section, self.tools.grower)
+
+    def _first_trees(self) -> Sequence[Tree]:
+        return self.tools.initial(ScalarStream(0, "initialisation"), self.config.population)
+
     def _grown(self) -> list[Tree]:
-        grower, rng = self.search.grower, ScalarStream(0, "trial")
+        grower, rng = self.tools.grower, ScalarStream(0, "trial")
         depths = [n % 4 for n in range(_VARIED_TREES)]
         return [Tree(grower.grow(rng, grower.root_type, depth, depth)) for depth in depths]
 
@@ -74,9 +132,9 @@ class _Trial:
 
     def initialisation(self) -> None:
         if part := self.marked("initialisation", self.config.initialisation.name):
-            first = _repeated(part, lambda: self.search.first_genes(0), _texts)
+            first = _repeated(part, self._first_trees, _texts)
         elif self.config.initialisation.is_built_in("seeded"):
-            first = self.search.first_genes(0)
+            first = self._first_trees()
         else:
             return
         # The other operators may count on the shape of the trees that the run starts from.
@@ -85,12 +143,12 @@ class _Trial:
     def variation(self, section: Operator) -> None:
         if not (part := self.marked(section.kind, section.name)):
             return
-        vary, limit = self.search.operator(section), self.config.max_size
+        vary, limit = self.operator(section), self.config.max_size
 
         def children() -> list[Tree]:
             rng = ScalarStream(0, "trial", section.kind)
             if section.kind == "mutation":
-                return [vary(rng, tree, self.search.grower) for tree in self.trees]
+                return [vary(rng, tree, self.tools.grower) for tree in self.trees]
             pairs = zip(self.trees, reversed(self.trees), strict=True)
             return [child for pair in pairs for child in vary(rng, *pair)]
 
@@ -105,17 +163,17 @@ class _Trial:
         with open_workers(1) as workers:
             scored = self.experiment.problem.score(trees, games, workers)
             for part in self.experiment.used_parts:
-                if part.kind in ("problem", "fitness"):
+                if part.kind in ("problem", "fitness", "measure"):
                     again = self.experiment.problem.score(trees, games, workers)
-                    if not np.array_equal(scored.scores.log_fitness, again.scores.log_fitness):
+                    if _outcome_of(part, scored) != _outcome_of(part, again):
                         _warn_of_chance(part)
         return scored
 
     def selection(self, scored: Scored) -> None:
         """The few scores are repeated to the size of an island, which a selection may count on."""
         if part := self.marked("selection", self.config.selection.name):
-            select = self.search.operator(self.config.selection)
-            size = self.config.population // self.config.islands.count
+            select = self.operator(self.config.selection)
+            size = max(1, self.config.population // self.config.islands.count)
             rows = np.arange(size) % len(scored.trees)
 
             def parents() -> Any:
@@ -124,22 +182,61 @@ class _Trial:
 
             _repeated(part, parents, list)
 
+    def _searched(self, score: _QuickScoring, is_resumed: bool) -> tuple[list[Any], list[str]]:
+        """All that the algorithm does in its first generations, and its columns of the log."""
+        search, outcome = Search(self.experiment, 0, score), list[Any]()
+        columns: list[str] = []
+        for number in range(min(_GENERATIONS, self.config.last_generation + 1)):
+            outcome += [_texts(each.trees) for each in islice(search.rounds(number), _ROUNDS)]
+            logged, state = search.log(number), search.state()
+            refuse_new_columns(number, logged, columns := columns if number else list(logged))
+            outcome += [repr(logged), _texts([member.tree for member in search.members() or ()])]
+            if is_resumed and state:
+                search = Search(self.experiment, 0, score)
+                search.restore_state(state)
+        return outcome, columns
 
-def try_out(experiment: Experiment) -> None:
+    def algorithm(self, part: Part) -> list[str]:
+        """Run it twice, the second time through checkpoints. Returns its columns of the log."""
+        with open_workers(1) as workers:
+            score = _QuickScoring(self.experiment.problem, workers)
+            outcome, columns = self._searched(score, is_resumed=False)
+            if self._searched(score, is_resumed=True)[0] != outcome:
+                _warn_of_chance(part)
+        return columns
+
+
+class Found(NamedTuple):
+    """The names that only running the plug-ins can tell."""
+
+    measures: Sequence[str] = ()
+    log: Sequence[str] = ()
+
+
+def try_out(experiment: Experiment) -> Found:
     """Call each marked part that the settings use a few times.
+
+    This may change the plug-ins' globals, so the run itself must load them afresh.
 
     Raises:
         InputError: A part has no code, or has a mistake.
     """
-    used = experiment.used_parts
+    used, found = experiment.used_parts, Found()
     experiment.plugins.require_code(used)
     if all(part.is_unmarked for part in used):
-        return
+        return found
     trial, config = _Trial(experiment), experiment.config
     trial.initialisation()
     for section in [config.crossover, *config.mutation.name]:
         trial.variation(section)
     kinds = {part.kind for part in used if not part.is_unmarked}
-    has_unmarked_fitness = any(part.kind == "fitness" and part.is_unmarked for part in used)
-    if kinds & {"problem", "fitness", "sensor", "selection"} and not has_unmarked_fitness:
-        trial.selection(trial.scoring())
+    unmarked = {part.kind for part in used if part.is_unmarked}
+    if (
+        kinds & {"problem", "fitness", "sensor", "measure", "selection"}
+        and "fitness" not in unmarked
+    ):
+        trial.selection(scored := trial.scoring())
+        found = found._replace(measures=scored.logged)
+    if part := trial.marked("algorithm", config.algorithm.name):
+        found = found._replace(log=trial.algorithm(part))
+    return found

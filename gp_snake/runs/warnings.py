@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gp_snake.config.layers import Draft
+from gp_snake.plugins.algorithms import unused_keys
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.problems import PROBLEMS
 
@@ -31,8 +32,13 @@ def idle_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
         for name, field in weights.items()
         if (field.alias or name) not in experiment.problem.weight_kinds()
     ]
+    unreached = [
+        (key, f"has no effect, as the algorithm {part.name!r} never calls tools.{tool}")
+        for part in experiment.plugins.among([("algorithm", config.algorithm.name)])
+        for key, tool in unused_keys(part)
+    ]
     told = set()
-    for key, consequence in [*config.idle_settings(), *idle_weights]:
+    for key, consequence in [*unreached, *config.idle_settings(), *idle_weights]:
         path = tuple(key.split("."))
         value, default = (functools.reduce(getattr, path, each) for each in (config, usual))
         written = config.written_path(path)
@@ -46,6 +52,7 @@ def shadows(experiment: Experiment) -> Iterator[str]:
     config = experiment.config
     operators = {section.kind: section.built_in for section in config.operator_sections()}
     built_in: dict[str, Any] = {**operators, "sensor": config.sensors, "problem": PROBLEMS}
+    built_in["measure"] = config.optional_measures
     for part in experiment.plugins:
         if part.code and part.name in built_in[part.kind]:
             yield f"{part.place()} shadows the built-in {part.kind} {part.name!r}"

@@ -98,12 +98,22 @@ def _dialect(info: ValidationInfo) -> Dialect:
 class SnakeConfig(Config):
     sensors = {sensor.name: sensor.meaning for sensor in SENSORS}
     keywords = KEYWORDS
+    usual_measures = {"length": "Final length", "time": "Time (moves)"}
+    optional_measures = {
+        "pace": "Pace (moves for each food)",
+        "turns": "Share of moves that turn",
+        "edge": "Share of moves at the edge",
+    }
 
     rules: RulesSection = defaults()
     functions: Annotated[list[str], BeforeValidator(as_words)] = ["published"]
     node_weights: NodeWeights = defaults()
     fitness: SnakeFitness = defaults()
     stride: Count = Field(default=1, le=2)  # a snake that turns three times bites itself
+
+    @classmethod
+    def known_measures(cls, info: ValidationInfo) -> list[str]:
+        return [*(super().known_measures(info) or ()), *offered_by_plugins(info, "measure")]
 
     @field_validator("functions")
     @classmethod
@@ -140,24 +150,25 @@ class SnakeConfig(Config):
 
     def idle_settings(self) -> Iterator[tuple[str, str]]:
         yield from super().idle_settings()
-        section, selection = self.fitness, self.selection
+        section, (user, use) = self.fitness, self.fitness_user
         constants = [f"fitness.{name}" for name in fitness.Constants._fields]
         if not section.is_built_in("published"):
             for key in constants:
                 yield key, f"has no effect with the formula {section.name!r}"
-        if selection.is_built_in("lexicase", "random") and not section.is_built_in("length"):
-            unseen = f"has no effect on {selection.name} selection, which never looks at fitness"
+        if use == "none" and not section.is_built_in("length"):
+            unseen = f"has no effect on {user}, which never looks at fitness"
             for key in ["fitness.name", *constants]:
                 yield key, f"{unseen}; it only ranks the best programs, elites and migrants"
-        goes_by_order = selection.is_built_in("tournament", "double-tournament", "rank", "niches")
-        if goes_by_order and section.w_pow > 1:
+        if use == "order" and section.w_pow > 1:
             for key in ("fitness.w_pow", "fitness.con"):
-                yield key, f"has no effect on {selection.name} selection, which goes by order alone"
+                yield key, f"has no effect on {user}, which goes by order alone"
         if (self.stop.target or 0) > self.rules.width * self.rules.height:
             yield "stop.target", "has no effect, as no snake can be longer than the board"
 
     def named_parts(self) -> Iterator[tuple[str, str]]:
         yield from super().named_parts()
+        for word in [*self.measures, *self.algorithm.mentioned_words()]:
+            yield "measure", canonical_name(word)
         for word in self.functions:
             for name in [word, *FUNCTION_SETS.get(word, ())]:
                 yield "sensor", name.removeprefix("if-")

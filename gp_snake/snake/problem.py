@@ -3,7 +3,7 @@
 import functools
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from gp_snake.errors import InputError, quoted
 from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import sizes_of
 from gp_snake.gp.problem import Encoding, Exhibit, Games, Problem, Result, Scored
-from gp_snake.gp.scores import Floats, Scores, finite_or_none, from_log
+from gp_snake.gp.scores import Floats, Measures, Scores, finite_or_none, from_log, title_of
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.parallel.workers import Workers, open_workers
 from gp_snake.plugins.collection import Plugins
@@ -25,12 +25,14 @@ from gp_snake.snake.engine import machine
 from gp_snake.snake.engine.evaluator import Evaluator, Played
 from gp_snake.snake.fitness import FORMULAS
 from gp_snake.snake.language import BUILT_IN, Dialect
+from gp_snake.snake.measures import COUNTED, share_of_moves, user_measures
 from gp_snake.snake.strides import Strides
 from gp_snake.snake.user_fitness import user_log_fitness
 
 log = logging.getLogger(__name__)
 
 _SHOWN_SEED = 1  # of the games that a report shows, as for `simulate`
+_MEASURED_GAMES = 200  # of a champion's held-out games, for the measures that run in Python
 # `; sensor NAME: DIGEST FILE` in a program's file says that it asks a sensor of a user's.
 _SENSOR_COMMENT = re.compile(r"^; sensor (\S+): ([0-9a-f]{8}) ?(.*)", re.MULTILINE)
 
@@ -38,7 +40,7 @@ _SENSOR_COMMENT = re.compile(r"^; sensor (\S+): ([0-9a-f]{8}) ?(.*)", re.MULTILI
 class SnakeProblem(Problem):
     settings = SnakeConfig
     name, title = "snake", "Snake"
-    measures = {"length": "Final length", "time": "Time (moves)"}
+    result_names = ("win_rate",)
     likeness = "play exactly like"
 
     def __init__(self, config: SnakeConfig, plugins: Plugins) -> None:
@@ -47,6 +49,12 @@ class SnakeProblem(Problem):
         self.dialect = Dialect(own) if own else BUILT_IN
         self._names = self.dialect.expand(config.functions)
         self._evaluator: Evaluator | None = None
+        offered = {part.name: title_of(part.name) for part in plugins.of_kind("measure")}
+        titles = {**config.optional_measures, **offered}
+        self._asked = config.asked_measures(titles)
+        self._user_measures = plugins.among(("measure", name) for name in self._asked)
+        self._counted = [name for name in self._asked if name in COUNTED and name not in offered]
+        self.measures = {**config.usual_measures, **{name: titles[name] for name in self._asked}}
 
     @functools.cached_property
     def primitive_set(self) -> gp.PrimitiveSetTyped:
@@ -96,10 +104,10 @@ class SnakeProblem(Problem):
         """Champions and scripted players."""
         return {path.stem: path for path in sorted(Path(__file__).parent.glob("*/*.sexp"))}
 
-    def _play(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Played:
+    def _play(self, trees: Sequence[Tree], games: Games, workers: Workers, counts: bool) -> Played:
         if not self._evaluator or self._evaluator.workers is not workers:
             self._evaluator = Evaluator(self.rules, self.dialect, self._names, workers)
-        return self._evaluator.play(trees, games.key, range(games.number))
+        return self._evaluator.play(trees, games.key, range(games.number), counts)
 
     def _log_fitness(self, played: Played, lengths: Floats, times: Floats) -> Floats:
         section = self._config.fitness
@@ -115,31 +123,57 @@ class SnakeProblem(Problem):
             )
         return logs
 
-    def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
-        played = self._play(trees, games, workers)
+    def _scored(self, played: Played, extra: Mapping[str, Floats]) -> Scored:
         lengths, times = played.means("length"), played.means("time")
+        pace, sizes = times / (lengths - self.rules.start_length + 1), sizes_of(played.trees)
+        measures = Measures(length=lengths, time=times, pace=pace, size=sizes.astype(float))
+        measures.update(extra)
         scores = Scores(
             self._log_fitness(played, lengths, times),
             cases=played.results["length"][played.behaviours],
-            sizes=sizes_of(trees),
+            sizes=sizes,
             behaviours=played.behaviours,
-            styles=1 + times / (lengths - self.rules.start_length + 1),
+            styles=1 + pace,
+            measures=measures,
         )
-        return Scored(played.trees, scores, {"length": lengths, "time": times})
+        machines, logged = played.batch.machines, [n for n in self.measures if n in measures]
+
+        def keys() -> Iterable[bytes]:
+            return (machines[index].tobytes() for index in range(len(machines)))
+
+        return Scored(played.trees, scores, logged, keys, len(machines))
+
+    def _extra_measures(self, played: Played, games: int, workers: Workers) -> dict[str, Floats]:
+        """Those that cost extra. A user's go by the first `games` games."""
+        extra = {name: share_of_moves(played, name) for name in self._counted}
+        if self._user_measures:
+            extra |= user_measures(self._user_measures, played, games, workers)
+        return extra
+
+    def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
+        played = self._play(trees, games, workers, counts=bool(self._counted))
+        return self._scored(played, self._extra_measures(played, games.number, workers))
+
+    def score_briefly(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
+        return self._scored(self._play(trees, games, workers, counts=False), {})
 
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
-        """As `simulate` has it, but with the run's own fitness."""
-        played = self._play([tree], games, workers)
-        (log_fitness,) = self._log_fitness(played, played.means("length"), played.means("time"))
+        """As `simulate` has it, but with the run's own fitness and measures."""
+        played = self._play([tree], games, workers, counts=bool(self._counted))
+        scores = self._scored(played, self._extra_measures(played, _MEASURED_GAMES, workers)).scores
+        (log_fitness,) = scores.log_fitness
         return {
             **simulation.summarise([tree], self.rules, [played]).programs[0].as_dict(),
+            **{f"mean_{name}": float(scores.measures[name][0]) for name in self._asked},
             "fitness": from_log(float(log_fitness)),
             "log_fitness": finite_or_none(float(log_fitness)),
             "simplified": str(analysis.simplified(tree, self.rules, self.dialect)),
         }
 
     def result_rows(self, result: Result) -> list[list[str]]:
-        return simulation.result_rows(result)
+        asked = [name for name in self._asked if f"mean_{name}" in result]
+        rows = [[name, f"{result[f'mean_{name}']:.4g}"] for name in asked]
+        return simulation.result_rows(result) + rows
 
     def result_columns(self, result: Result) -> dict[str, float]:
         return {"win_rate": result["endings"]["won"] / result["games"]}

@@ -237,10 +237,10 @@ def within(
     try:
         while start < games:
             numbers = range(start, start := min(games, start + start // 2 + 2))
-            results = playing.play(batch._replace(numbers=numbers), is_over)
+            results = playing.play(batch := batch._replace(numbers=numbers), is_over)
             if is_over.is_set():
                 break
-            pieces.append(Played(trees, results, np.arange(len(trees))))
+            pieces.append(Played(trees, results, np.arange(len(trees)), batch))
     finally:
         timer.cancel()
     if not pieces:

@@ -15,11 +15,12 @@ from gp_snake.parallel.processes import Processes, can_start
 from gp_snake.parallel.workers import job_count, open_workers
 from gp_snake.runs import folder as layout
 from gp_snake.runs.champion import validate_bests
-from gp_snake.runs.loop import Draw, save_picture
+from gp_snake.runs.finishing import Draw, save_picture
 from gp_snake.runs.starting import Resources, resume_run, start_run
 from gp_snake.runs.tables import csv_lines
 from gp_snake.runs.trial import try_out
 from gp_snake.studies import statistics
+from gp_snake.studies.metric import checked_metric, figure_names
 from gp_snake.studies.plan import Plan, Variant
 from gp_snake.studies.results import PLOT, Results, planned_run
 from gp_snake.studies.stored import is_study, reconcile_plan, save_plan, saved_plan
@@ -71,7 +72,7 @@ def _complete(task: Task, folder: Path) -> None:
     elif (folder / layout.SUMMARY).exists():  # made before there were validation curves
         planned_run(folder, task.variant, task.seed)
         with layout.locked(folder), open_workers(1) as workers:
-            validate_bests(folder, experiment, workers)
+            validate_bests(folder, experiment.with_fresh_plugins(), workers)
         return
     else:
         planned_run(folder, task.variant, task.seed)
@@ -187,8 +188,10 @@ def open_study(plan: Plan, folder: Path, shard: Shard, resources: Resources) -> 
     if not layout.is_unused(folder) and not is_study(folder):
         raise InputError(f"{folder} already exists and is not a study. Choose another --out.")
     plan = reconcile_plan(plan, saved_plan(folder) if is_study(folder) else None, folder)
-    for variant in plan.variants:
-        try_out(variant.experiment)
+    found = {variant.label: try_out(variant.experiment) for variant in plan.variants}
+    if plan.metric:
+        names = {v.label: figure_names(v.experiment, found[v.label]) for v in plan.variants}
+        plan = plan._replace(metric=checked_metric(plan.metric, names))
     layout.make_folder(folder)
     own_lock = layout.LOCK if shard == Shard() else f"{layout.LOCK}-{shard.number}-of-{shard.total}"
     with layout.locked(folder, own_lock):
@@ -210,7 +213,7 @@ def conclude(folder: Path, draw: Callable[[Results], bytes]) -> Results:
     """Write the tables and the plot of all that has finished, whichever shard made it."""
     with layout.locked(folder, _TURN, waits=True):
         results = Results(folder)
-        results.warn_of_left_out()
+        results.warn()
         if results.groups:
             for name, columns in results.tables().items():
                 if name == "success" and results.target is None:

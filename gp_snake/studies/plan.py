@@ -13,7 +13,7 @@ from pydantic import Field, field_validator
 
 from gp_snake.config.checking import checked
 from gp_snake.config.layers import Draft, Setting
-from gp_snake.config.values import Real, Section, Seed, canonical_name, read_number
+from gp_snake.config.values import Real, Section, Seed, canonical_name, one_of, read_number
 from gp_snake.config.yamltext import as_written
 from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.problem import Problem
@@ -24,6 +24,7 @@ from gp_snake.runs.experiment import Experiment, experiment_with_code
 from gp_snake.runs.folder import file_name
 from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
 from gp_snake.runs.warnings import idle_settings, shadows, unused_plugins, warn
+from gp_snake.studies.metric import Metric
 
 MAX_VARIANTS = 100
 MAX_SEEDS = 1_000
@@ -46,6 +47,7 @@ class Plan(NamedTuple):
     seeds: list[int]
     target: float | None = None  # the validation score that counts as a success
     source: str | None = None  # the config, as the user named it
+    metric: Metric | None = None  # by default, the champion's held-out score
 
     @property
     def problem(self) -> Problem:
@@ -56,12 +58,20 @@ def folder_name(number: int, label: str) -> str:
     return f"{number:02}-{file_name(label.replace(', ', ','))}"
 
 
+class _MetricSection(Section):
+    short_for = "name"
+
+    name: str
+    better: Annotated[str, one_of(["higher", "lower"])] = "higher"
+
+
 class _StudyKeys(Section):
     seeds: list[Seed] = Field(default=list(range(1, 11)), min_length=1, max_length=MAX_SEEDS)
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     variants: dict[str, dict[str, Any] | None] = {}
     baseline: str | None = None
     target: Real | None = None
+    metric: _MetricSection | None = None
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -282,6 +292,8 @@ def load_plan(
     own_keys = list(_StudyKeys.model_fields)
     data = {key: whole.last_value(key) for key in own_keys}
     data |= {key: _entries(whole, key) for key in ("sweep", "variants")}
+    layers = (setting.nested_value for setting in whole.given("metric"))
+    data["metric"] = functools.reduce(_MetricSection.merge, layers, None)
     keys = checked(whole.with_faults(*_misspelt_keys(whole)), _StudyKeys, data=data)
     cells = list(_cells(whole, keys))
     overrides = [s for s in whole.settings[len(files.settings) :] if s.path[0] not in own_keys]
@@ -325,4 +337,6 @@ def load_plan(
     warn(_hidden_settings(files, cells, type(variants[0].experiment.config)))
     warn(unused_plugins(variant.experiment for variant in variants))
     name = str(whole.last_value("name") or "study")
-    return Plan(name, variants, keys.seeds, keys.target, None if is_mapping else str(source))
+    metric = Metric(keys.metric.name, keys.metric.better) if keys.metric else None
+    given_as = None if is_mapping else str(source)
+    return Plan(name, variants, keys.seeds, keys.target, given_as, metric)

@@ -11,12 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gp_snake.errors import InputError
+from gp_snake.gp.scores import is_finite_number
 from gp_snake.paths import readable, shell_line
 from gp_snake.runs import folder as layout
 from gp_snake.runs.loop import REQUEST
 from gp_snake.runs.saved import StoredRun, replaced_code
 from gp_snake.runs.tables import Cell, Table
+from gp_snake.runs.warnings import warn
 from gp_snake.studies import statistics, success
+from gp_snake.studies.metric import Metric, figures_of, unlike_shapes
 from gp_snake.studies.plan import Plan, Variant
 from gp_snake.studies.stored import saved_plan
 
@@ -64,6 +67,13 @@ def _summary(run: StoredRun) -> dict[str, Any]:
     return run.summary
 
 
+def _figures(run: StoredRun) -> dict[str, float | None]:
+    try:
+        return figures_of(_summary(run), run.experiment.problem)
+    except (AttributeError, KeyError, TypeError, ZeroDivisionError):
+        raise layout.damaged(run.folder / layout.SUMMARY, "is not as the run wrote it") from None
+
+
 def _prefixes(folders: Sequence[Path], plans: Sequence[Plan]) -> list[str]:
     """What tells the studies apart: their names, or else their folders."""
     if len(plans) == 1:
@@ -80,6 +90,7 @@ class Results:
     """One study, or several side by side. A warning names each run that is not counted.
 
     Attributes:
+        metric: What the runs are compared by.
         groups: The variants that have a finished run.
         left_out: The finished runs that are damaged or differ from the plan, with the reason.
     """
@@ -91,6 +102,9 @@ class Results:
         if len({plan.problem.name for plan in self.plans}) > 1:
             raise InputError("These studies are of different problems. Give each by itself.")
         self.problem = self.plans[0].problem
+        usual = Metric.usual(self.problem)
+        self._metrics = {plan.metric or usual for plan in self.plans}
+        (self.metric,) = self._metrics if len(self._metrics) == 1 else [usual]
         self.groups: list[Group] = []
         self.left_out: dict[Path, str] = {}
         for folder, plan, prefix in zip(
@@ -107,12 +121,18 @@ class Results:
         runs = []
         for seed in seeds:
             try:
-                runs.append(_finished(folder := variant.run_folder(study, seed), variant, seed))
+                if run := _finished(folder := variant.run_folder(study, seed), variant, seed):
+                    self.score_of(run)
+                    runs.append(run)
             except InputError as error:
                 self.left_out[folder] = str(error)
-        return list(filter(None, runs))
+        return runs
 
-    def warn_of_left_out(self) -> None:
+    def warn(self) -> None:
+        """Of the runs that are left out, and of figures that do not compare."""
+        if len(self._metrics) > 1:
+            warn([f"these studies have different metrics, so they go by {self.metric.title}"])
+        warn(unlike_shapes(self.metric, [group.variant.experiment for group in self.groups]))
         for folder, reason in self.left_out.items():
             log.warning(
                 "Warning: %s is not counted. %s Remove it to have it run again.", folder, reason
@@ -133,10 +153,12 @@ class Results:
         return sum(len(group.runs) for group in self.groups)
 
     def score_of(self, run: StoredRun) -> float:
-        """What the study compares: the champion's first measure on held-out games."""
-        return float(_summary(run)["champion"][f"mean_{self.problem.measure}"])
+        """The run's value of the metric. Raises `InputError` if it has none."""
+        if not is_finite_number(value := _figures(run).get(self.metric.name)):
+            raise InputError(f"Its {layout.SUMMARY} has no number for {self.metric.name}.")
+        return float(value)
 
-    @property
+    @functools.cached_property
     def scores(self) -> dict[str, list[float]]:
         return {group.label: list(map(self.score_of, group.runs)) for group in self.groups}
 
@@ -147,7 +169,8 @@ class Results:
     @functools.cached_property
     def comparisons(self) -> list[statistics.Comparison]:
         """Of each variant with its baseline; or, without one or across studies, of all pairs."""
-        scores = self.scores
+        sign = self.metric.sign
+        scores = {label: [sign * score for score in own] for label, own in self.scores.items()}
         if len(self.plans) > 1 or not any(group.baseline for group in self.groups):
             return statistics.comparisons(scores, list(combinations(scores, 2)))
         pairs = [(g.label, str(g.baseline)) for g in self.groups if g.baseline != g.label]
@@ -196,15 +219,13 @@ class Results:
 
     def run_rows(self) -> list[dict[str, Cell]]:
         """`results.csv`: a row for each counted run."""
-        champion_keys = [*(f"mean_{name}" for name in self.problem.measures), "log_fitness", "size"]
         return [
             {
                 "variant": group.label,
                 **{f"sweep.{key}": words for key, words in group.variant.values.items()},
                 "seed": run.seed,
-                **{key: _summary(run)["champion"].get(key) for key in champion_keys},
-                **self.problem.result_columns(_summary(run)["champion"]),
-                **{key: _summary(run).get(key) for key in ("generations", "games", "stopped_by")},
+                **_figures(run),
+                "stopped_by": _summary(run).get("stopped_by"),
                 "folder": run.folder.relative_to(group.study).as_posix(),
                 "program": _summary(run)["champion"]["program"],
             }
@@ -215,8 +236,10 @@ class Results:
     def tables(self) -> dict[str, dict[str, list[Any]]]:
         """Each table by its name, as columns."""
         rows = self.run_rows()
+        last = ["stopped_by", "folder", "program"] if rows else []
+        names = [*dict.fromkeys(key for row in rows for key in row if key not in last), *last]
         return {
-            "results": {key: [row[key] for row in rows] for key in next(iter(rows), {})},
+            "results": {key: [row.get(key) for row in rows] for key in names},
             "medians": _columns(statistics.Median._fields, self.medians),
             "comparisons": _columns(statistics.Comparison._fields, self.comparisons),
             "success": _columns(success.Success._fields, self.successes),
@@ -226,7 +249,7 @@ class Results:
 def read_results(*folders: Path) -> Results:
     """For a reader: with the warnings given, and at least one run in each study."""
     results = Results(*folders)
-    results.warn_of_left_out()
+    results.warn()
     results.require_runs()
     rules = [{repr(v.experiment.config.rules) for v in plan.variants} for plan in results.plans]
     if any(each != rules[0] for each in rules):

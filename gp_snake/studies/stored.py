@@ -10,6 +10,7 @@ from gp_snake.plugins.record import parts_from_json, parts_to_json
 from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment, checked_experiment
 from gp_snake.runs.seeding import with_seed_programs
+from gp_snake.studies.metric import Metric
 from gp_snake.studies.plan import Plan, Variant, folder_name
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,9 @@ def save_plan(folder: Path, plan: Plan) -> None:
         )
         for variant in plan.variants
     ]
-    layout.write_json(folder / layout.STUDY, _given(**plan._asdict() | {"variants": variants}))
+    metric = plan.metric._asdict() if plan.metric else None
+    content = _given(**plan._asdict() | {"variants": variants, "metric": metric})
+    layout.write_json(folder / layout.STUDY, content, layout.STUDY_FORMAT if metric else 1)
 
 
 def _variant(stored: dict[str, Any], study: Path) -> Variant:
@@ -48,16 +51,25 @@ def _variant(stored: dict[str, Any], study: Path) -> Variant:
     return Variant(label, folder, values, experiment, stored.get("baseline"))
 
 
+def _metric(stored: dict[str, Any] | None) -> Metric | None:
+    if stored is None:
+        return None
+    if stored["better"] not in ("higher", "lower"):
+        raise ValueError("a metric is better higher or lower")
+    return Metric(printable(str(stored["name"])), stored["better"])
+
+
 def saved_plan(folder: Path) -> Plan:
     """Its plug-ins have no code."""
     if not is_study(folder):
         raise InputError(f"{folder} is not a study's folder: it has no {layout.STUDY}.")
-    content = layout.read_json(folder / layout.STUDY)
+    content = layout.read_json(folder / layout.STUDY, layout.STUDY_FORMAT)
     try:
         first, *others = (_variant(stored, folder) for stored in content["variants"])
         target = None if content.get("target") is None else float(content["target"])
         seeds = [int(seed) for seed in content["seeds"]]
-        return Plan(str(content["name"]), [first, *others], seeds, target, content.get("source"))
+        name, source = str(content["name"]), content.get("source")
+        return Plan(name, [first, *others], seeds, target, source, _metric(content.get("metric")))
     except (AttributeError, KeyError, TypeError, ValueError):
         raise layout.damaged(folder / layout.STUDY, "does not hold a study's plan") from None
 

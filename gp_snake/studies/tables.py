@@ -1,4 +1,4 @@
-"""A study's results as rows of words, for the terminal, the report and the notebook alike."""
+"""A study's results as rows of words, for the terminal, the report, the notebook and LaTeX."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,10 +17,11 @@ def _count(value: float | None, otherwise: str) -> str:
 
 
 def _medians(results: Results) -> Explained:
-    rows = [["variant", "seeds", f"median held-out {results.problem.measure}", "95% interval"]]
+    rows = [["variant", "seeds", f"median {results.metric.title}", "95% interval"]]
+    form = ".2f" if max(abs(each.median) for each in results.medians) >= 1 else ".3g"
     for variant, seeds, median, low, high in results.medians:
-        interval = "too few seeds" if low is None else f"{low:.2f} to {high:.2f}"
-        rows.append([variant, str(seeds), f"{median:.2f}", interval])
+        interval = "too few seeds" if low is None else f"{low:{form}} to {high:{form}}"
+        rows.append([variant, str(seeds), f"{median:{form}}", interval])
     is_short = any(median.low is None for median in results.medians)
     return Explained(rows, "Below 6 seeds, a median has no 95% interval." if is_short else "")
 

@@ -14,10 +14,16 @@ class MeanScore(Fitness):
 
 
 class UserConfig(Config):
+    usual_measures = {"score": "Score"}
+
     rules: dict[str, Any] = defaults()
     functions: None = None
     node_weights: None = None
     fitness: MeanScore = defaults()
+
+    @classmethod
+    def known_measures(cls, info: ValidationInfo) -> None:
+        return None
 
     @field_validator("rules", mode="before")
     @classmethod

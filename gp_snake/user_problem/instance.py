@@ -1,7 +1,7 @@
 """An instance of a user's problem class, with its primitives and every score checked."""
 
 import keyword
-import threading
+import uuid
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -14,11 +14,13 @@ from gp_snake.gp import sexpr
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant
 from gp_snake.gp.language import Tree, to_exact_text, word_of
 from gp_snake.gp.problem import Games
-from gp_snake.gp.scores import Floats
+from gp_snake.gp.scores import Floats, is_finite_number
+from gp_snake.parallel.workers import ThreadCache
+from gp_snake.plugins.columns import TAKEN_BY_MEASURES, fault_in_names
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.randomness import global_generators_seeded
 
-_of_thread = threading.local()
+_instances: "ThreadCache[Instance]" = ThreadCache(size=2)
 
 
 class Cases(NamedTuple):
@@ -26,11 +28,19 @@ class Cases(NamedTuple):
 
     scores: Floats
     are_random: bool  # whether anything was drawn from `rng` for them
+    measures: dict[str, float]
 
 
 def copy_for_user(tree: Tree) -> gp.PrimitiveTree:
     """It prints as DEAP does, which `deap.gp.compile` needs. Its constants are its own."""
     return gp.PrimitiveTree(constant(type(n), n.value) if is_constant(n) else n for n in tree)
+
+
+def _consumed(returned: Any) -> Any:
+    """A generator runs the user's code only when it is read."""
+    if isinstance(returned, Mapping):
+        return {name: _consumed(value) for name, value in returned.items()}
+    return list(returned) if isinstance(returned, Iterator) else returned
 
 
 def _make_compilable(primitives: gp.PrimitiveSetTyped) -> None:
@@ -52,6 +62,7 @@ def _make_compilable(primitives: gp.PrimitiveSetTyped) -> None:
 class Instance:
     def __init__(self, part: Part, rules: Mapping[str, Any]) -> None:
         self.part, self.rules = part, rules
+        self.token = uuid.uuid4().hex  # tells a worker that its instance is another run's
         with global_generators_seeded(0), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Ephemeral .* cannot be pickled")  # we send text
             made = part.with_options(rules)()
@@ -87,10 +98,12 @@ class Instance:
         unused = bits.state
         try:
             returned = self._score(copy_for_user(tree), np.random.Generator(bits), games.number)
-            returned = list(returned) if isinstance(returned, Iterator) else returned
+            returned = _consumed(returned)
         except (Exception, SystemExit) as error:
             raise self.part.crash(error, f"It was scoring {quoted(tree, 200)}. ") from error
-        scores = np.empty(0)
+        scores, measures = np.empty(0), {}
+        if isinstance(returned, Mapping):
+            measures, returned = self._measures(tree, returned), returned["cases"]
         try:
             if np.asarray(returned).dtype.kind not in "SUc":
                 scores = np.array(returned, np.float64, ndmin=1) + 0.0  # which makes -0.0 into 0.0
@@ -101,7 +114,20 @@ class Instance:
         if not (are_valid := np.isfinite(scores) & (scores >= 0)).all():
             wanted = "finite numbers that are not negative, such as 1 / (1 + error)"
             raise self._fault(tree, f"the score {scores[~are_valid][0]:g}", wanted)
-        return Cases(scores, bits.state != unused or seeds.n_children_spawned > 0)
+        return Cases(scores, bits.state != unused or seeds.n_children_spawned > 0, measures)
+
+    def _measures(self, tree: Tree, returned: Mapping[Any, Any]) -> dict[str, float]:
+        if "cases" not in returned:
+            wanted = 'the scores under that key, as in {"cases": [...], "distance": 3.5}'
+            raise self._fault(tree, "a mapping without 'cases'", wanted)
+        given = {name: value for name, value in returned.items() if name != "cases"}
+        if fault := fault_in_names(tuple(given), (*TAKEN_BY_MEASURES, "score")):
+            raise self.part.fault(f"it gave a measure, and {fault}", "score")
+        for name, value in given.items():
+            if not is_finite_number(value):
+                found = f"{quoted(repr(value))} as the measure {name}"
+                raise self._fault(tree, found, "one finite number for each measure")
+        return {name.lower(): float(value) for name, value in given.items()}
 
     def _fault(self, tree: Tree, found: str, wanted: str) -> InputError:
         return self.part.fault(f"it gave {found} for {quoted(tree)}. Return {wanted}.", "score")
@@ -117,7 +143,8 @@ class Batch(NamedTuple):
     def __reduce__(self) -> tuple[Any, ...]:
         """Trees travel as text, since a user's nodes need not survive a pickle."""
         texts = list(map(to_exact_text, self.trees))
-        return _SentBatch, (self.instance.part, self.instance.rules, texts, self.games)
+        own = self.instance
+        return _SentBatch, (own.part, own.rules, own.token, texts, self.games)
 
     def scored(self) -> list[Cases]:
         return [self.instance.cases(tree, self.games) for tree in self.trees]
@@ -126,13 +153,11 @@ class Batch(NamedTuple):
 class _SentBatch(NamedTuple):
     part: Part
     rules: Mapping[str, Any]
+    token: str
     texts: list[str]
     games: Games
 
     def scored(self) -> list[Cases]:
         # Each of a worker's threads has its own instance, as `score` may use it for scratch.
-        wanted = self.part.sha256, self.part.name, self.rules
-        if getattr(_of_thread, "made_for", None) != wanted:
-            _of_thread.instance, _of_thread.made_for = Instance(self.part, self.rules), wanted
-        instance: Instance = _of_thread.instance
+        instance = _instances.get(self.token, lambda: Instance(self.part, self.rules))
         return [instance.cases(instance.parse(text), self.games) for text in self.texts]

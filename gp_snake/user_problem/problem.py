@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from deap import gp
 
-from gp_snake.errors import quoted
+from gp_snake.errors import quoted, suggestion
 from gp_snake.gp import sexpr
 from gp_snake.gp.language import Tree, to_exact_text
 from gp_snake.gp.problem import Games, Problem, Result, Scored
-from gp_snake.gp.scores import Scores
+from gp_snake.gp.scores import Floats, Measures, Scores, measure_key
 from gp_snake.parallel.workers import Workers
 from gp_snake.plugins.collection import Plugins
 from gp_snake.user_problem.config import UserConfig
@@ -26,12 +26,15 @@ _BATCHES_PER_WORKER = 4
 class UserProblem(Problem):
     settings = UserConfig
     title = "a problem of your own"
-    measures = {"score": "Score"}
+    measures = UserConfig.usual_measures  # the log also has those that `score` returns
 
     def __init__(self, config: UserConfig, plugins: Plugins) -> None:
         self.name = f"{config.problem} (a plug-in)"
         self._rules, self._plugins = config.rules, plugins
         (self._part,) = plugins.among([("problem", config.problem)])
+        shapes = config.algorithm.shapes
+        self._wanted = [*config.measures, *(name for shape in shapes for name in shape.names)]
+        self._measure_names: list[str] | None = None
 
     @functools.cached_property
     def _instance(self) -> Instance:
@@ -53,8 +56,8 @@ class UserProblem(Problem):
     def copy_for_plugin(self, tree: Tree) -> gp.PrimitiveTree:
         return copy_for_user(tree)
 
-    def _cases(self, trees: list[Tree], games: Games, workers: Workers) -> list[Cases]:
-        """For each tree. Equal trees are scored once."""
+    def _cases(self, trees: list[Tree], games: Games, workers: Workers) -> tuple[list[Cases], int]:
+        """For each tree; and how many were scored, since equal trees are scored once."""
         texts = list(map(to_exact_text, trees))
         distinct = dict(zip(texts, trees, strict=True))
         unique = list(distinct.values())
@@ -65,11 +68,29 @@ class UserProblem(Problem):
         ]
         scored = workers.map_python(methodcaller("scored"), batches)
         by_text = dict(zip(distinct, (cases for batch in scored for cases in batch), strict=True))
-        return [by_text[text] for text in texts]
+        return [by_text[text] for text in texts], len(unique)
+
+    def _measures(self, trees: list[Tree], results: list[Cases]) -> dict[str, Floats]:
+        if (names := self._measure_names) is None:
+            names = self._measure_names = list(results[0].measures)
+            known = [*self.measures, *map(measure_key, names), "size"]
+            if unknown := [name for name in self._wanted if measure_key(name) not in known]:
+                hint = suggestion(unknown[0], known)
+                fault = f"it gives no measure {quoted(unknown[0])}, which the config names. {hint}"
+                raise self._part.fault(fault, "score")
+        for tree, result in zip(trees, results, strict=True):
+            if result.measures.keys() != set(names):
+                raise self._part.fault(
+                    f"it gave the measures {list(result.measures)} for {quoted(tree)}, but {names} "
+                    "before. Return the same ones, whatever the tree.",
+                    "score",
+                )
+        return {name: np.array([result.measures[name] for result in results]) for name in names}
 
     def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
         trees = list(trees)
-        rows = [cases.scores for cases in self._cases(trees, games, workers)]
+        results, played = self._cases(trees, games, workers)
+        rows = [result.scores for result in results]
         for tree, row in zip(trees, rows, strict=True):
             if len(row) != len(rows[0]):
                 raise self._part.fault(
@@ -80,13 +101,14 @@ class UserProblem(Problem):
         numbers: dict[bytes, int] = {}
         behaviours = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows])
         cases, sizes = np.array(rows), np.fromiter(map(len, trees), np.intp)
-        means = cases.mean(axis=1)
+        means = {"score": cases.mean(axis=1), **self._measures(trees, results)}
+        measures = Measures(means | {"size": sizes.astype(float)})
         with np.errstate(divide="ignore"):
-            scores = Scores(np.log(means), cases, sizes, behaviours)
-        return Scored(trees, scores, {"score": means})
+            scores = Scores(np.log(means["score"]), cases, sizes, behaviours, measures=measures)
+        return Scored(trees, scores, list(means), numbers.keys, played)
 
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
-        ((scores, are_random),) = self._cases([tree], games, workers)
+        ((scores, are_random, measures),), _ = self._cases([tree], games, workers)
         mean = float(scores.mean())
         return {
             "program": str(tree),
@@ -97,6 +119,7 @@ class UserProblem(Problem):
             "mean_score": mean,
             "min_score": float(scores.min()),
             "max_score": float(scores.max()),
+            **{f"mean_{name}": value for name, value in measures.items()},
             "fitness": mean,
             "log_fitness": math.log(mean) if mean else None,
         }
@@ -110,4 +133,9 @@ class UserProblem(Problem):
         rows = [["mean score", f"{result['mean_score']:.6g}"]]
         if result["games"] > 1:
             rows.append(["range", f"{result['min_score']:.6g} to {result['max_score']:.6g}"])
-        return rows
+        measures = self.result_columns(result).items()
+        return rows + [[name.removeprefix("mean_"), f"{value:.6g}"] for name, value in measures]
+
+    def result_columns(self, result: Result) -> dict[str, float]:
+        names = (name for name in result if name.startswith("mean_") and name != "mean_score")
+        return {name: result[name] for name in names}

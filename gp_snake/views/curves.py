@@ -11,13 +11,19 @@ import numpy as np
 
 from gp_snake.errors import InputError
 from gp_snake.gp.problem import Problem
-from gp_snake.gp.scores import Floats
+from gp_snake.gp.scores import Floats, title_of
 from gp_snake.runs import folder as layout
 from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.saved import history_table, read_summary, saved_experiment
 from gp_snake.runs.tables import Table
 
 _MAX_POINTS = 5_000
+_COLUMN_TITLES = {
+    "scored": "Programs played",
+    "coverage": "Coverage, as trained",
+    "qd_score": "QD score, as trained",
+    "hypervolume": "Hypervolume, as trained",
+}
 
 
 class Curve(NamedTuple):
@@ -71,11 +77,13 @@ class RunCurves(NamedTuple):
     @property
     def measures(self) -> dict[str, str]:
         """With their axis titles. The file has a best and a mean of each."""
-        if self.problem:
-            return dict(self.problem.measures)
-        names = [name.removeprefix("best_") for name in self.table.names]
+        names = [
+            name.removeprefix("best_") for name in self.table.names if name.startswith("best_")
+        ]
         logged = [name for name in names if f"mean_{name}" in self.table.names]
-        return {name: name.capitalize() for name in logged if name not in ("fitness", "size")}
+        found = {name: title_of(name) for name in logged if name not in ("fitness", "size")}
+        known = dict(self.problem.measures) if self.problem else {}
+        return known | {name: title for name, title in found.items() if name not in known}
 
     def _curve(self, x: Floats, y: Floats) -> Curve:
         rows = np.argsort(x)[:: 1 + len(x) // _MAX_POINTS]  # a spreadsheet may have sorted them
@@ -101,19 +109,29 @@ class RunCurves(NamedTuple):
             best, mean = (
                 numbers(n) / math.log(10) for n in ("best_log_fitness", "log_mean_fitness")
             )
+        elif panel not in (*self.measures, "size"):  # a column by itself, which some runs may lack
+            return None, self._curve(x, numbers(panel)) if panel in self.table.names else None
         else:
             best, mean = numbers(f"best_{panel}"), numbers(f"mean_{panel}")
         return self._curve(x, best), self._curve(x, mean)
 
 
-def panel_titles(logs: Sequence[RunCurves]) -> dict[str, str]:
-    """Every panel that can be drawn of these runs, with its axis title."""
-    problems = {log.problem.name for log in logs if log.problem}
-    if len(problems) > 1 or len({frozenset(log.measures) for log in logs}) > 1:
+def panel_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
+    """The panels that sum these runs up, each with its axis title."""
+    problems = {run.problem.name for run in runs if run.problem}
+    if len(problems) > 1 or len({next(iter(run.measures), None) for run in runs}) > 1:
         raise InputError("These runs are of different problems. Plot each problem by itself.")
-    measures = min(logs, key=lambda log: log.problem is None).measures
+    measures: dict[str, str] = {}
+    for run in sorted(runs, key=lambda run: run.problem is None):
+        measures |= {name: title for name, title in run.measures.items() if name not in measures}
     titles = {"fitness": "Fitness", **measures, "size": "Tree size (nodes)"}
     titles["diversity"] = "Different behaviours"
     if measures:
         titles["validation"] = f"Validation {next(iter(measures))}"
     return titles
+
+
+def column_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
+    """Each numeric column of the logs, which can be a panel too, with its axis title."""
+    names = dict.fromkeys(name for run in runs for name in run.table.names)
+    return {n: _COLUMN_TITLES.get(n, title_of(n)) for n in names if n != "best_program"}

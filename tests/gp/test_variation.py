@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from support import ALL_FUNCTIONS, grower, load_config, random_tree, trees
 
 from gp_snake import Tree, parse
-from gp_snake.gp.breeding import Breeder, Variation
+from gp_snake.algorithms.contract import Tools
+from gp_snake.algorithms.generational import Generational
+from gp_snake.gp.breeding import Variation
 from gp_snake.gp.growth import INITIALISATIONS, Grower, ramped
 from gp_snake.gp.packed_variation import MUTATIONS as PACKED_MUTATIONS
 from gp_snake.gp.packed_variation import PackedVariation
@@ -38,6 +40,27 @@ def scores_for(population, fitness=None, behaviours=None):
         np.array([len(tree) for tree in population]),
         np.array(behaviours or places),
     )
+
+
+class Breeder:
+    """One step of the generational algorithm, which also tells how each child was made."""
+
+    def __init__(self, select, vary, distinct=False, elites=0, islands=1, migrants=0, interval=1):
+        self.select, self.vary = select, vary
+        self.settings = distinct, elites, islands, migrants, interval
+
+    def breed(self, seed, number, population, scores):
+        bred = []
+
+        def vary(*arguments):
+            bred.append(self.vary(*arguments))
+            return bred[0]
+
+        algorithm, tools = Generational(seed, *self.settings), Tools(None, None, self.select, vary)
+        tools.generation = number
+        algorithm.tell(population, scores)
+        assert algorithm.ask(None, len(population), tools) is bred[0].trees
+        return bred[0]
 
 
 def copier(select, **options):
@@ -158,7 +181,7 @@ def test_elites_pass_unchanged():
 
 def test_islands_mix_only_by_migration_round_the_ring():
     population = [parse(name) for name in "llllffffrrrr"]
-    breeder = copier(at_random, islands=3, migrants=2, migration_interval=5)
+    breeder = copier(at_random, islands=3, migrants=2, interval=5)
 
     def islands(number):
         runs = [

@@ -110,6 +110,8 @@ class GomokuChampion(Champion):
 
 
 class GomokuConfig(Config):
+    usual_measures = {"score": "Score", "moves": "Moves in a game"}
+
     name: str = Field(default="gomoku", min_length=1, max_length=200)
     rules: RulesSection = defaults()
     functions: Annotated[list[str], BeforeValidator(as_words)] = ["patterns"]

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from gp_snake.boards.rows import RowGame
 from gp_snake.boards.search import duels, evaluation
 from gp_snake.gp.language import Tree
 from gp_snake.gp.problem import Games, Problem, Result, Scored
-from gp_snake.gp.scores import Floats, Indices, Scores
+from gp_snake.gp.scores import Floats, Indices, Measures, Scores
 from gp_snake.gp.streams import draw
 from gp_snake.parallel.workers import Workers
 from gp_snake.plugins.collection import Plugins
@@ -33,7 +33,7 @@ _HOLDING_OUT = 0.2  # for a loss on the last free cell: early on, when all lose,
 class GomokuProblem(Problem):
     settings = GomokuConfig
     name, title = "gomoku", "the board game gomoku"
-    measures = {"score": "Score", "moves": "Moves in a game"}
+    measures, result_names = GomokuConfig.usual_measures, ("win_rate",)
 
     def __init__(self, config: GomokuConfig, plugins: Plugins) -> None:
         self.rules, self._fitness = config.rules.build(), config.fitness
@@ -107,7 +107,13 @@ class GomokuProblem(Problem):
         results, same = self._play(taken := list(trees), games, workers)
         cases, sizes = self._credit(results), np.fromiter(map(len, taken), np.intp)
         means = {"score": results["points"].mean(axis=1), "moves": results["moves"].mean(axis=1)}
-        return Scored(taken, Scores(np.log(cases.mean(axis=1)), cases, sizes, same), means)
+        measures = Measures(means | {"size": sizes.astype(float)})
+        scores = Scores(np.log(cases.mean(axis=1)), cases, sizes, same, measures=measures)
+
+        def keys() -> Iterable[bytes]:
+            return dict.fromkeys(evaluation.encode(tree).tobytes() for tree in taken)
+
+        return Scored(taken, scores, list(means), keys, int(same.max()) + 1)
 
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
         results = self._play([tree], games, workers)[0][0]

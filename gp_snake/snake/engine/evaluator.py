@@ -15,7 +15,6 @@ from gp_snake.parallel.workers import Workers
 from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.flow import encode_all
 from gp_snake.snake.engine.machine import compile_programs
-from gp_snake.snake.engine.memory import RESULT
 from gp_snake.snake.engine.user_sensors import sensors_for
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.rules import Rules
@@ -29,6 +28,7 @@ class Played(NamedTuple):
     trees: Sequence[Tree]
     results: NDArray[np.void]  # `length`, `time` and `ending`, shaped (behaviours, games)
     behaviours: Indices  # for each program, its row of the results
+    batch: playing.Batch  # all the games, with a machine for each behaviour
 
     def means(self, column: str) -> NDArray[np.float64]:
         """One for each program."""
@@ -64,16 +64,19 @@ class Evaluator:
         self.rules, self.workers = rules, workers
         self._dialect, self._own = dialect, sensors_for(names, dialect)
 
-    def play(self, trees: Sequence[Tree], key: int, numbers: range) -> Played:
-        """The results of the programs in the games with these numbers in stream `key`."""
+    def play(self, trees: Sequence[Tree], key: int, numbers: range, counts: bool = False) -> Played:
+        """The results of the programs in the games with these numbers in stream `key`.
+
+        With `counts`, the results also have `turns` and `edge`.
+        """
         programs, program_of_tree = encode_all(trees, self._dialect).without_repeats()
         machines, machine_of_program = self._compiled(programs)
-        pieces = self.workers.map(playing.play, self._batches(machines, key, numbers))
+        whole = playing.Batch(machines, self.rules, key, numbers, self._own, counts)
+        pieces = self.workers.map(playing.play, self._batches(whole))
         # As bytes, since NumPy is slow to join arrays of records.
-        results = np.concatenate([piece.ravel().view(np.uint8) for piece in pieces]).view(RESULT)
-        return Played(
-            trees, results.reshape(len(machines), -1), machine_of_program[program_of_tree]
-        )
+        data = np.concatenate([piece.ravel().view(np.uint8) for piece in pieces])
+        results = data.view(pieces[0].dtype).reshape(len(machines), -1)
+        return Played(trees, results, machine_of_program[program_of_tree], whole)
 
     def _compiled(self, programs: Ragged) -> tuple[Ragged, Indices]:
         """The distinct machines, and each program's place among them."""
@@ -87,15 +90,16 @@ class Evaluator:
         machines, places = Ragged.joined([machines for machines, _ in parts]).without_repeats()
         return machines, places[among_all]
 
-    def _batches(self, machines: Ragged, key: int, numbers: range) -> Iterator[playing.Batch]:
+    def _batches(self, whole: playing.Batch) -> Iterator[playing.Batch]:
         """Batches in the order of the results: of whole machines, or of one machine's games."""
+        machines, numbers = whole.machines, whole.numbers
         games, workers = len(numbers), self.workers.count
         if len(machines) < 4 * workers and games >= 2 * _LEAST_GAMES:
             for index in range(len(machines)):
                 machine = machines.part(index, index + 1)
                 for start, end in _shrinking_spans(games, _LEAST_GAMES, games, workers):
-                    yield playing.Batch(machine, self.rules, key, numbers[start:end], self._own)
+                    yield whole._replace(machines=machine, numbers=numbers[start:end])
         else:
             least, most = max(1, _LEAST_GAMES // games), _MOST_GAMES // games
             for start, end in _shrinking_spans(len(machines), least, most, workers):
-                yield playing.Batch(machines.part(start, end), self.rules, key, numbers, self._own)
+                yield whole._replace(machines=machines.part(start, end))

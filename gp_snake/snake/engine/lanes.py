@@ -20,11 +20,13 @@ from gp_snake.snake.engine.memory import (
     MEMO_PER_WORD,
     ROW_SHIFT,
     TARGET,
+    WON,
     Arena,
     Record,
     Setup,
     eat_or_crash,
     refill,
+    watch_move,
 )
 from gp_snake.snake.engine.percepts import SURROUNDINGS, offset_terms
 from gp_snake.snake.engine.tabulating import ASK
@@ -180,10 +182,13 @@ def _aim(arena: Arena, lane: Record, pose: int, change: int) -> None:
 
 
 @functools.cache
-def _move_loop(quirks: bool, way: Way, usual: bool) -> Callable[[Setup, Arena, int], None]:
+def _move_loop(
+    quirks: bool, way: Way, usual: bool, watches: bool
+) -> Callable[[Setup, Arena, int], None]:
     """The loop for one kind of rules and programs. Being constants, the flags cost nothing.
 
-    On a board of the `usual` size, the offsets of a cell's neighbours are constants too.
+    On a board of the `usual` size, the offsets of a cell's neighbours are constants too. A loop
+    that `watches` also notes every move, for the measures.
     """
     choose = {"memo": _recall, "table": _look_up}.get(way) or _asker(with_own=way == "own")
     has_memo = way == "memo"
@@ -224,6 +229,8 @@ def _move_loop(quirks: bool, way: Way, usual: bool) -> Callable[[Setup, Arena, i
                     return index, clock
                 lane.tail = tail = signed(arena.links[at(lane.tail)])
                 situation = arrive(setup, arena, head, tail, food)
+                if watches:
+                    watch_move(setup, arena, lane, pose)
                 change = choose(setup, arena, lane, pose, situation, clock)
                 if has_memo and rarely(change == 0):
                     lane.unmet = situation + 1
@@ -238,7 +245,10 @@ def _move_loop(quirks: bool, way: Way, usual: bool) -> Callable[[Setup, Arena, i
         """Complete the turn at which `cruise` stopped, and tell whether the game goes on."""
         pose, situation, lane.unmet = lane.pose, lane.unmet - 1, 0
         if situation < 0:
-            if not eat_or_crash(setup, arena, lane, clock):
+            goes_on = eat_or_crash(setup, arena, lane, clock)
+            if watches and (goes_on or arena.results[at(lane.game)].ending == WON):
+                watch_move(setup, arena, lane, pose)
+            if not goes_on:
                 return False
             situation = arrive(setup, arena, pose & TARGET, lane.tail, lane.food)
         change = choose(setup, arena, lane, pose, situation, clock)
@@ -268,12 +278,12 @@ def _move_loop(quirks: bool, way: Way, usual: bool) -> Callable[[Setup, Arena, i
         status.clock = clock
 
     # numba files cached code under the function's name.
-    advance.__qualname__ = f"advance_quirks_{quirks}_way_{way}_usual_{usual}"
+    advance.__qualname__ = f"advance_quirks_{quirks}_way_{way}_usual_{usual}_watches_{watches}"
     return kernel(allocates=False)(advance)
 
 
-def move_loop(rules: Rules, way: Way) -> Callable[[Setup, Arena, int], None]:
+def move_loop(rules: Rules, way: Way, watches: bool) -> Callable[[Setup, Arena, int], None]:
     """Each is compiled when it is first used. Beside a sensor's cost, constants gain nothing."""
     is_usual = (rules.width, rules.height) == (_USUAL_GRID.width, _USUAL_GRID.height)
     with _CHOOSING:
-        return _move_loop(rules.has_quirks, way, is_usual and way in ("memo", "table"))
+        return _move_loop(rules.has_quirks, way, is_usual and way in ("memo", "table"), watches)

@@ -49,6 +49,18 @@ LANE = np.dtype(
     ]
 )
 RESULT = np.dtype([("time", np.int64), ("length", np.int32), ("ending", np.int32)])
+# What the loop notes of a game, when measures ask for it.
+WATCH = np.dtype(
+    [
+        ("turns", np.int64),  # the completed moves that turned
+        ("edge", np.int64),  # those that ended in the board's outermost cells
+        ("heading", np.int64),  # after the last of them; UNSTARTED before the game
+        ("path", np.int64),  # where the head's next cell goes in the arena's trail
+        ("foods", np.int64),  # where the first food goes there
+    ]
+)
+UNSTARTED = -1
+COUNTED_RESULT = np.dtype([*RESULT.descr, ("turns", np.int64), ("edge", np.int64)])
 STATUS = np.dtype([(name, np.int64) for name in ("clock", "active", "next_game", "slot")])
 # What users' sensors need. They are compiled apart from the move loop, and so are given addresses.
 OWN = np.dtype(
@@ -103,6 +115,8 @@ class Arena(NamedTuple):
     work: NDArray[np.int32]
     own: NDArray[np.void]  # one element if users' sensors are asked, else none
     entered: NDArray[np.int64]  # for them: the clock at which the head came to each cell
+    watches: NDArray[np.void]  # one for each result, if the loop watches the games
+    trail: NDArray[np.int32]  # the cells of all heads and foods; empty if they are not recorded
 
 
 @inlined
@@ -185,6 +199,24 @@ def eat_or_crash(setup: Setup, arena: Arena, lane: Record, clock: int) -> bool:
     arena.blocked[at(target)] = not setup.quirks  # with them, food can appear under the head
     _place_food(setup, arena, lane)
     return True
+
+
+@inlined
+def watch_move(setup: Setup, arena: Arena, lane: Record, pose: int) -> None:
+    """Note a move that has been completed. A game's first turn only puts the snake in place."""
+    watch, grid = arena.watches[at(lane.game)], setup.grid
+    cell, heading = (pose & TARGET) - lane.origin, pose >> ROW_SHIFT & 3
+    if watch.heading != UNSTARTED:
+        x, y = grid.columns[at(cell)], grid.rows[at(cell)]
+        watch.turns += heading != watch.heading
+        watch.edge += (x == 0) | (y == 0) | (x == grid.width - 1) | (y == grid.height - 1)
+    watch.heading = heading
+    if len(arena.trail):
+        arena.trail[at(watch.path)] = cell
+        watch.path += 1
+        if lane.length:  # a snake that has won gets no new food
+            eaten = lane.length - len(setup.start_body)
+            arena.trail[at(watch.foods + eaten)] = lane.food - lane.origin
 
 
 @inlined

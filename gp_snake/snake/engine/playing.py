@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,16 @@ from gp_snake.gp.ragged import Ragged
 from gp_snake.snake.engine.lanes import Way, move_loop
 from gp_snake.snake.engine.machine import Machine, ask_questions, in_a_row
 from gp_snake.snake.engine.memory import (
+    COUNTED_RESULT,
     LANE,
     MEMO_PER_WORD,
     OWN,
     RESULT,
     ROW_SHIFT,
     STATUS,
+    UNSTARTED,
+    WATCH,
+    WON,
     Arena,
     Setup,
 )
@@ -29,6 +34,8 @@ from gp_snake.snake.sensors.board import grid_of, index_of, walls, work_for
 LANES = 8
 _WORDS_PER_CACHE_LINE = 16
 _NO_OWN, _NO_CLOCKS = np.zeros(0, OWN), np.zeros(0, np.int64)
+_NO_WATCHES, _NO_TRAIL = np.zeros(0, WATCH), np.zeros(0, np.int32)
+_CELLS_AT_ONCE = 1 << 22  # of recorded paths
 
 
 class Batch(NamedTuple):
@@ -39,6 +46,7 @@ class Batch(NamedTuple):
     key: int
     numbers: range
     own: UserSensors | None = None  # users' sensors, if the machines may ask any
+    counts: bool = False  # whether the results also have `turns` and `edge`
 
 
 @functools.lru_cache(maxsize=16)
@@ -88,7 +96,7 @@ def _way_for(batch: Batch, asks: bool) -> Way:
 class _Play:
     """A batch in play. It advances in slices, so that Python can look or interrupt in between."""
 
-    def __init__(self, batch: Batch, lanes: int) -> None:
+    def __init__(self, batch: Batch, lanes: int, trail: NDArray[np.int32] = _NO_TRAIL) -> None:
         self.batch, self.setup = batch, (setup := _setup(batch.rules))
         sizes, asks = batch.machines.sizes, ask_questions(batch.machines)
         games, cells = len(sizes) * len(batch.numbers), len(setup.walls)
@@ -115,11 +123,15 @@ class _Play:
             work=work_for(cells if asks else 0),
             own=np.zeros(1, OWN) if batch.own else _NO_OWN,
             entered=np.empty(lanes * cells, np.int64) if batch.own else _NO_CLOCKS,
+            watches=np.zeros(games, WATCH) if batch.counts else _NO_WATCHES,
+            trail=trail,
         )
+        if batch.counts:
+            self.arena.watches["heading"] = UNSTARTED
         self.arena.lanes["origin"] = range(0, lanes * cells, cells)
         if batch.own:
             self._hand_over(batch.own)
-        self.move_loop = move_loop(batch.rules, way)
+        self.move_loop = move_loop(batch.rules, way, batch.counts)
         # A fraction of a second's worth, even if every question searches the whole board.
         self.slice = max(1, 2**21 // cells) if asks else 2**20
 
@@ -153,6 +165,12 @@ class _Play:
         self.move_loop(self.setup, self.arena, sweeps)
         return bool(self.arena.status["active"][0])
 
+    def finish(self, abandoned: threading.Event | None = None) -> None:
+        is_going = True
+        while is_going and not (abandoned and abandoned.is_set()):
+            is_going = self.advance(self.slice)
+            self.raise_if_a_sensor_failed()
+
     def traced(self, max_moves: int) -> Trace:
         """The batch's one game, recorded by stopping the loop after every move."""
         lane, grid, rules = self.arena.lanes[0], self.setup.grid, self.batch.rules
@@ -181,11 +199,40 @@ def play(
     # Another core may have written the machines. Read in order, they come into this one's cache
     # much faster than they would move by move.
     batch.machines.items[::_WORDS_PER_CACHE_LINE].sum()
-    playing, is_going = _Play(batch, lanes), True
-    while is_going and not (abandoned and abandoned.is_set()):
-        is_going = playing.advance(playing.slice)
-        playing.raise_if_a_sensor_failed()
-    return playing.arena.results.reshape(len(batch.machines), -1)
+    playing = _Play(batch, lanes)
+    playing.finish(abandoned)
+    results = playing.arena.results
+    if batch.counts:
+        counted = np.empty(len(results), COUNTED_RESULT)
+        counted[["time", "length", "ending"]] = results
+        counted[["turns", "edge"]] = playing.arena.watches[["turns", "edge"]]
+        results = counted
+    return results.reshape(len(batch.machines), -1)
+
+
+def paths_and_foods(
+    batch: Batch, results: NDArray[np.void]
+) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64]]]:
+    """For each game of the batch's one machine, the head's cells and the foods, as rows of (x, y).
+
+    The games are played again. Their `results` from the first time tell how much room they need.
+    """
+    heads = results["time"] + 1
+    foods = results["length"] - batch.rules.start_length + (results["ending"] != WON)
+    ends, grid, first = np.cumsum(heads + foods), _setup(batch.rules).grid, 0
+    starts = ends - heads - foods
+    while first < len(results):
+        last = max(first + 1, int(np.searchsorted(ends, starts[first] + _CELLS_AT_ONCE)))
+        trail = np.empty(ends[last - 1] - starts[first], np.int32)
+        some = batch._replace(numbers=batch.numbers[first:last], counts=True)
+        playing, offsets = _Play(some, LANES, trail), starts[first:last] - starts[first]
+        playing.arena.watches["path"] = offsets
+        playing.arena.watches["foods"] = food_offsets = offsets + heads[first:last]
+        playing.finish()
+        cells = np.column_stack([grid.columns[trail], grid.rows[trail]]).astype(np.int64)
+        pieces = np.split(cells, np.column_stack([offsets, food_offsets]).ravel()[1:])
+        yield from zip(pieces[::2], pieces[1::2], strict=True)
+        first = last
 
 
 def load_kernel(batch: Batch) -> None:

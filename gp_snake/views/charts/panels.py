@@ -41,12 +41,13 @@ class Choices(NamedTuple):
     def chosen_panels(self, titles: Mapping[str, str], usual: Sequence[str]) -> list[str]:
         if self.panels is None:
             return list(usual)
-        names = [canonical_name(word) for word in re.split(r"[\s,;+]+", self.panels.strip(" ,"))]
-        if unknown := [name for name in names if name not in titles]:
+        known = {canonical_name(name): name for name in titles}
+        words = [canonical_name(word) for word in re.split(r"[\s,;+]+", self.panels.strip(" ,"))]
+        if unknown := [word for word in words if word not in known]:
             raise InputError(
                 f"There is no panel {quoted(unknown[0])}. {suggestion(unknown[0], titles)}"
             )
-        return list(dict.fromkeys(names))
+        return list(dict.fromkeys(known[word] for word in words))
 
     def inches(self) -> tuple[float, float] | None:
         if self.size is None:
@@ -90,7 +91,7 @@ def figure_of_panels(
     width = size[0] if size else _PHONE_WIDTH if choices.one_column else usual_width
 
     labels = shortened([label for _, label in legend])
-    across = max(1, min(len(labels), int(width / (0.6 + 0.075 * max(map(len, labels))))))
+    across = max(1, min(len(labels), int(width / (0.6 + 0.075 * max(map(len, labels), default=0)))))
     legend_height = _LEGEND_ROW * (math.ceil(len(labels) / across) + 1)
     height = size[1] if size else rows * panel_height + legend_height
     axes_width = (width - sum(lefts)) / columns - _RIGHT
@@ -103,7 +104,8 @@ def figure_of_panels(
         )
 
     figure, panels = Figure(figsize=(width, height)), []
-    figure.legend([sample for sample, _ in legend], labels, loc="upper center", ncols=across)
+    if legend:
+        figure.legend([sample for sample, _ in legend], labels, loc="upper center", ncols=across)
     for row, column in (divmod(place, columns) for place in range(count)):
         x = sum(lefts[: column + 1]) + column * (axes_width + _RIGHT)
         y = (rows - 1 - row) * (axes_height + _BELOW) + _BELOW
@@ -166,5 +168,5 @@ def label_curves(axes: Axes, panel: str, title: str, against: str) -> None:
     axes.set_ylabel(title)
     if panel == "fitness":
         _label_as_powers(axes)
-    else:
+    elif not axes.dataLim.y0 < 0:  # a user's measure or column may be negative
         axes.set_ylim(bottom=0)

@@ -3,11 +3,15 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from gp_snake.paths import readable
+from gp_snake.runs import folder as layout
+from gp_snake.runs.saved import StoredRun
+from gp_snake.views.charts.archive_plot import ARCHIVE, Archive, draw_archives, require_archives
 from gp_snake.views.charts.figures import Figure, colour, house_style, line_styles
 from gp_snake.views.charts.panels import (
     Choices,
@@ -16,12 +20,13 @@ from gp_snake.views.charts.panels import (
     figure_of_panels,
     label_curves,
 )
-from gp_snake.views.curves import RunCurves, panel_titles
+from gp_snake.views.curves import RunCurves, column_titles, panel_titles
 
-_PANEL_HEIGHT = 2.35
+_PANEL_HEIGHT, _ARCHIVE_HEIGHT = 2.35, 3.0
 _BEST = {"color": colour(0), "linewidth": 1.3}
 _MEAN = {"color": colour(1), "linewidth": 1.0}
 _VALIDATION = {"color": colour(2), "linewidth": 1.3}
+_COLUMN = {"color": "#444444", "linewidth": 1.3}
 _FAINT = {"linewidth": 0.7, "alpha": 0.45}
 
 
@@ -32,71 +37,104 @@ def _labels(paths: Sequence[Path]) -> list[str]:
     return [readable(os.path.relpath(path, shared)) for path in full]
 
 
-def _usual_panels(titles: dict[str, str]) -> list[str]:
+def _usual_panels(titles: dict[str, str], has_archive: bool) -> list[str]:
     """Diversity fills a gap in the grid."""
     names = [name for name in titles if name not in ("diversity", "validation")]
-    return [*names, "diversity"] if len(names) % 2 else names
+    is_odd = (len(names) + has_archive) % 2
+    return [*names, *["diversity"] * is_odd, *[ARCHIVE] * has_archive]
 
 
 def _sample(style: dict[str, Any]) -> Line2D:
     return Line2D([], [], **style)
 
 
-def _told_apart(
-    logs: list[RunCurves], labels: list[str], names: list[str], choices: Choices
-) -> Figure:
-    styles, grey = line_styles(len(logs)), {"color": "#555555"}
+class _Layout(NamedTuple):
+    """The panels of curves, and how many others follow them."""
+
+    names: list[str]
+    paired: set[str]  # those that have a curve for the fittest and one for the population
+    archives: int
+    choices: Choices
+
+    def figure(self, legend: list[tuple[Line2D, str]]) -> tuple[Figure, list[Axes]]:
+        """With the axes for the curves."""
+        height = _PANEL_HEIGHT if self.names else _ARCHIVE_HEIGHT
+        widths = [0] * (len(self.names) + self.archives)
+        figure, panels = figure_of_panels(
+            widths, height, self.choices, legend if self.names else []
+        )
+        return figure, panels[: len(self.names)]
+
+
+def _told_apart(runs: list[RunCurves], labels: list[str], panels: _Layout) -> Figure:
+    styles, grey = line_styles(len(runs)), {"color": "#555555"}
     legend = [(_sample(style), label) for style, label in zip(styles, labels, strict=True)]
-    if set(names) - {"diversity", "validation"}:
+    if panels.paired:
         legend += [(_sample(grey), "Fittest program"), (_sample(grey | _FAINT), "Population mean")]
-    figure, panels = figure_of_panels([0] * len(names), _PANEL_HEIGHT, choices, legend)
-    for log, style in zip(logs, styles, strict=True):
-        for axes, name in zip(panels, names, strict=True):
-            best, mean = log.curves(name, choices.against)
+    figure, all_axes = panels.figure(legend)
+    for run, style in zip(runs, styles, strict=True):
+        for axes, name in zip(all_axes, panels.names, strict=True):
+            best, mean = run.curves(name, panels.choices.against)
             draw_curve(axes, mean, style | _FAINT if best else style)
             draw_curve(axes, best, style)
     return figure
 
 
-def _as_one(logs: list[RunCurves], names: list[str], choices: Choices) -> Figure:
+def _as_one(runs: list[RunCurves], panels: _Layout) -> Figure:
     """The first measure's panel has the validation curve too, beside the hopeful training one."""
-    overlaid = next(iter(logs[0].measures), None) if all(log.validation for log in logs) else None
-    legend = []
-    if set(names) - {"diversity", "validation"}:
-        legend += [(_sample(_BEST), "Fittest program")]
-    if set(names) - {"validation"}:
-        legend += [(_sample(_MEAN), "Population" if names == ["diversity"] else "Population mean")]
+    overlaid = next(iter(runs[0].measures), None) if all(run.validation for run in runs) else None
+    names, against, legend = panels.names, panels.choices.against, []
+    if panels.paired:
+        legend += [(_sample(_BEST), "Fittest program"), (_sample(_MEAN), "Population mean")]
+    elif "diversity" in names:
+        legend += [(_sample(_MEAN), "Population")]
     if set(names) & {overlaid, "validation"}:
         legend += [(_sample(_VALIDATION), "Fittest, on validation games")]
-    if len(logs) > 1:
+    if len(runs) > 1:
         legend += [
-            (_sample({"color": "#cccccc", "linewidth": 6}), f"Quartiles of {len(logs)} runs")
+            (_sample({"color": "#cccccc", "linewidth": 6}), f"Quartiles of {len(runs)} runs")
         ]
-    figure, panels = figure_of_panels([0] * len(names), _PANEL_HEIGHT, choices, legend)
-    for axes, name in zip(panels, names, strict=True):
+    figure, all_axes = panels.figure(legend)
+    for axes, name in zip(all_axes, names, strict=True):
         for shown in [name, "validation"] if name == overlaid else [name]:
-            bests, means = zip(*(log.curves(shown, choices.against) for log in logs), strict=True)
+            bests, means = zip(*(run.curves(shown, against) for run in runs), strict=True)
             for curves, style in [
-                (means, _MEAN),
+                (means, _MEAN if shown in (*panels.paired, "diversity") else _COLUMN),
                 (bests, _VALIDATION if shown == "validation" else _BEST),
             ]:
-                if len(logs) > 1:
+                if len(runs) > 1:
                     draw_band(axes, curves, style)
                 else:
                     draw_curve(axes, curves[0], style)
     return figure
 
 
+def _archives(paths: Sequence[Path]) -> list[Archive | None]:
+    labels = _labels(paths) if len(paths) > 1 else [""]
+    return [
+        Archive.of(StoredRun(path), label) if (path / layout.ARCHIVE).exists() else None
+        for path, label in zip(paths, labels, strict=True)
+    ]
+
+
 def run_figure(paths: Sequence[Path], choices: Choices = Choices()) -> Figure:  # noqa: B008
-    """Of run folders, or of `generations.csv` files."""
-    logs = [RunCurves.read(path) for path in paths]
-    titles = panel_titles(logs)
-    names = choices.chosen_panels(titles, _usual_panels(titles))
+    """Of run folders, or of `generations.csv` files. Archives follow the curves, one to a panel."""
+    runs = [RunCurves.read(path) for path in paths]
+    summing_up = panel_titles(runs)
+    titles = column_titles(runs) | summing_up
+    shows_archive = len(paths) == 1 and choices.panels is None and any(_archives(paths))
+    usual = _usual_panels(summing_up, shows_archive)
+    chosen = choices.chosen_panels(summing_up | {ARCHIVE: ""} | titles, usual)
+    archives = require_archives(_archives(paths)) if ARCHIVE in chosen else []
+    names = [name for name in chosen if name != ARCHIVE]
+    paired = {*names} & {*summing_up} - {"diversity", "validation"}
+    panels = _Layout(names, paired, len(archives), choices)
     with house_style():
-        if len(logs) == 1 or choices.band:
-            figure = _as_one(logs, names, choices)
+        if len(runs) == 1 or choices.band:
+            figure = _as_one(runs, panels)
         else:
-            figure = _told_apart(logs, _labels(paths), names, choices)
-        for axes, name in zip(figure.axes, names, strict=True):
+            figure = _told_apart(runs, _labels(paths), panels)
+        for axes, name in zip(figure.axes, names, strict=False):
             label_curves(axes, name, titles[name], choices.against)
+        draw_archives(figure.axes[len(names) :], archives)
     return figure

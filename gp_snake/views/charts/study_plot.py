@@ -1,5 +1,7 @@
 """The figure of studies: median curves with bands, the champions' scores, and success."""
 
+import re
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -7,6 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from gp_snake.errors import InputError
 from gp_snake.studies.results import Results
+from gp_snake.views.charts.archive_plot import ARCHIVE, Archive, draw_archives, require_archives
 from gp_snake.views.charts.figures import Figure, Style, house_style, line_styles, shortened
 from gp_snake.views.charts.panels import (
     Choices,
@@ -15,7 +18,7 @@ from gp_snake.views.charts.panels import (
     label_curves,
     label_x_axis,
 )
-from gp_snake.views.curves import RunCurves, panel_titles
+from gp_snake.views.curves import RunCurves, column_titles, panel_titles
 
 
 def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[Style]) -> None:
@@ -26,7 +29,9 @@ def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[St
         spread = np.linspace(-0.22, 0.22, len(scores) + 2)[1:-1]
         axes.plot(scores, row + spread, "o", color=shade, markersize=2.6)
     axes.set_yticks(range(len(names)), names)
-    axes.set(xlabel=f"Champion's held-out {results.problem.measure}", ylim=(len(names) - 0.5, -0.5))
+    title = results.metric.title
+    label = f"Champion's {title}" if results.metric.is_of_champion else title.capitalize()
+    axes.set(xlabel=label, ylim=(len(names) - 0.5, -0.5))
     axes.grid(axis="y", visible=False)
     everyone = np.concatenate(list(results.scores.values()))
     margin = 0.05 * (np.ptp(everyone) or 1)
@@ -45,19 +50,37 @@ def _draw_success(axes: Axes, results: Results, styles: list[Style]) -> None:
     axes.set(ylabel=f"Runs at {results.problem.measure} {results.target:g}", ylim=(-0.02, 1.02))
 
 
+def _typical_archives(results: Results) -> list[Archive]:
+    """For each variant that has archives, that of its median run by the metric."""
+    typical = {
+        group.label: sorted(group.runs, key=results.score_of)[len(group.runs) // 2]
+        for group in results.groups
+    }
+    return require_archives(
+        [Archive.of(r, f"{label}, seed {r.seed}") for label, r in typical.items()]
+    )
+
+
 def study_figure(results: Results, choices: Choices) -> Figure:
     """A curve is the median of a variant's runs, within their quartiles."""
     problem, labels = results.problem, [group.label for group in results.groups]
-    logs = [
-        [RunCurves.of_run(run.folder, problem) for run in group.runs] for group in results.groups
+    curves = [
+        [RunCurves.of_run(run.folder, run.experiment.problem) for run in group.runs]
+        for group in results.groups
     ]
     extras = ["final"] if results.target is None else ["final", "success"]
-    if results.target is None and "success" in (choices.panels or ""):
+    if results.target is None and "success" in re.split(r"[\s,;+]+", choices.panels or ""):
         raise InputError("The panel 'success' needs a target in the study's config.")
-    titles = panel_titles(logs[0]) | dict.fromkeys(extras, "")
-    is_validated = all(log.validation for each in logs for log in each)
+    firsts = [runs[0] for runs in curves]
+    summing_up = panel_titles(firsts)
+    titles = column_titles(firsts) | summing_up
+    is_validated = all(run.validation for runs in curves for run in runs)
     usual = ["validation" if is_validated else problem.measure, *extras]
-    panel_names, names = choices.chosen_panels(titles, usual), shortened(labels, 30)
+    chosen = choices.chosen_panels(
+        summing_up | dict.fromkeys([*extras, ARCHIVE], "") | titles, usual
+    )
+    archives = _typical_archives(results) if ARCHIVE in chosen else []
+    panel_names, names = [name for name in chosen if name != ARCHIVE], shortened(labels, 30)
     widths = [0.25 + 0.07 * max(map(len, names)) if p == "final" else 0 for p in panel_names]
     height = max(3.2, 0.5 + 0.25 * len(names) * ("final" in panel_names))
     styles = line_styles(len(labels))
@@ -65,16 +88,19 @@ def study_figure(results: Results, choices: Choices) -> Figure:
         legend = [
             (Line2D([], [], **style), label) for style, label in zip(styles, labels, strict=True)
         ]
-        figure, panels = figure_of_panels(widths, height, choices, legend)
-        for axes, panel in zip(panels, panel_names, strict=True):
+        figure, panels = figure_of_panels(
+            widths + [0] * len(archives), height, choices, legend if panel_names else []
+        )
+        for axes, panel in zip(panels, panel_names, strict=False):
             if panel == "final":
                 _draw_finals(axes, results, names, styles)
             elif panel == "success":
                 _draw_success(axes, results, styles)
             else:
-                for runs, style in zip(logs, styles, strict=True):
-                    pairs = (log.curves(panel, choices.against) for log in runs)
+                for runs, style in zip(curves, styles, strict=True):
+                    pairs = (run.curves(panel, choices.against) for run in runs)
                     draw_band(axes, [best or mean for best, mean in pairs], style)
-                whose = "" if panel == "diversity" else "\nof the fittest"
+                whose = "\nof the fittest" if panel in summing_up and panel != "diversity" else ""
                 label_curves(axes, panel, titles[panel] + whose, choices.against)
+        draw_archives(panels[len(panel_names) :], archives)
     return figure

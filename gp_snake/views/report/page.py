@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import yaml
 
 from gp_snake.errors import InputError
 from gp_snake.gp.drawing import MAX_BOXES, as_svg
 from gp_snake.gp.problem import Problem
+from gp_snake.gp.scores import measure_key
 from gp_snake.paths import readable, shell_line
 from gp_snake.plugins.parts import Part
 from gp_snake.runs import folder as layout
+from gp_snake.runs.archive import archive_rows
 from gp_snake.runs.lineage import read_ancestry
 from gp_snake.runs.saved import StoredRun
 from gp_snake.runs.starting import with_code
@@ -25,12 +28,13 @@ from gp_snake.studies.stored import is_study
 from gp_snake.studies.tables import study_tables
 from gp_snake.version import __version__
 from gp_snake.views import viewer
+from gp_snake.views.charts.archive_plot import ARCHIVE, Archive
 from gp_snake.views.charts.figures import Figure, rendered
 from gp_snake.views.charts.panels import Choices
 from gp_snake.views.charts.run_plot import run_figure
 from gp_snake.views.charts.study_plot import study_figure
 
-_MAX_BEST_ROWS = 5_000
+_MAX_BEST_ROWS, _MAX_MEMBER_ROWS = 5_000, 500
 
 log = logging.getLogger(__name__)
 
@@ -70,11 +74,10 @@ def _best_programs(run: StoredRun, measures: Sequence[str]) -> dict[str, Any]:
 
 def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
     """The champion's line without its mere copies, and each operator's record."""
-    generation = (
-        run.summary["champion"]["generation"] if run.summary else len(run.best_programs) - 1
-    )
+    champion = run.summary["champion"] if run.summary else {}
+    generation = champion.get("generation", len(run.best_programs) - 1)
     index = int(run.history.numbers("best_index")[generation])
-    individual = generation * run.experiment.config.population + index
+    individual = champion.get("id", generation * run.experiment.config.population + index)
     ancestry = read_ancestry(run.folder / layout.LINEAGE, individual)
     changes = [next(same) for _, same in groupby(ancestry.descent, key=lambda row: row["program"])]
     descent = [
@@ -95,6 +98,27 @@ def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
         "hidden": len(changes) - len(descent),
         "descent": [["generation", "made by", problem.measure, "size", "program"], *descent],
         "operators": [["operator", "children", f"{problem.likeness} a parent"], *operators],
+    }
+
+
+def _archive(run: StoredRun) -> dict[str, Any] | None:
+    """Its figures, its picture, and its members from the highest held-out score down."""
+    if not run.summary or "archive" not in run.summary or not (archive := Archive.of(run)):
+        return None
+    score, names = next(iter(archive.held_out)), map(measure_key, archive.shape.names)
+    others = {name: archive.held_out[name] for name in names if name != score}
+    columns = {score: archive.held_out.score, "as trained": archive.trained.score, **others}
+    order = np.argsort(-archive.held_out.score, kind="stable")[:_MAX_MEMBER_ROWS]
+    rows = [
+        [*(f"{values[row]:.4g}" for values in columns.values()), archive.programs[row]]
+        for row in order.tolist()
+    ]
+    picture = _picture(functools.partial(run_figure, [run.folder]), Choices(panels=ARCHIVE))
+    return {
+        "figures": archive_rows(run.summary["archive"]),
+        "picture": picture,
+        "hidden": len(archive.programs) - len(rows),
+        "members": [[*columns, "program"], *rows],
     }
 
 
@@ -125,6 +149,7 @@ def _run(run: StoredRun, given: Sequence[Part], folders: Sequence[Path]) -> dict
     return {
         "curves": _picture(functools.partial(run_figure, [run.folder]), Choices()),
         "champion": champion,
+        "archive": _archive(run),
         "bests": _best_programs(run, list(problem.measures)),
         "lineage": _lineage(run, problem) if run.experiment.config.lineage else None,
         "settings": _as_yaml(run.experiment.config.as_dict()),
@@ -144,7 +169,7 @@ def _plan(results: Results) -> str:
 
 def _study(results: Results, given: Sequence[Part]) -> dict[str, Any]:
     runs = [(run, group.label) for group in results.groups for run in group.runs]
-    best, label = max(runs, key=lambda pair: results.score_of(pair[0]))
+    best, label = max(runs, key=lambda pair: results.metric.sign * results.score_of(pair[0]))
     return {
         "title": f"Study: {' and '.join(plan.name for plan in results.plans)}",
         "study": {
@@ -154,7 +179,7 @@ def _study(results: Results, given: Sequence[Part]) -> dict[str, Any]:
             "figure": _picture(functools.partial(study_figure, results), Choices("games")),
             "tables": list(study_tables(results)),
             "plan": _plan(results),
-            "best": {"measure": results.problem.measure, "label": label, "seed": best.seed},
+            "best": {"metric": results.metric.title, "label": label, "seed": best.seed},
         },
         "run": _run(best, given, results.folders),
     }

@@ -74,7 +74,7 @@ def run_curves(run: StoredRun) -> list[Json]:
         return []
     panels = {}
     for name, title in panel_titles([curves]).items():
-        if name not in ("fitness", "validation"):
+        if name in (*run.experiment.config.usual_measures, "size", "diversity"):
             best, mean = curves.curves(name, "generation")
             named = {"Fittest program": best, "Population mean" if best else "Population": mean}
             panels[title] = [_series(label, curve) for label, curve in named.items() if curve]

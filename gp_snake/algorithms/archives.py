@@ -1,0 +1,138 @@
+"""The two shapes of an archive, a grid and a front, and the figures that sum each up.
+
+Algorithms use them on training scores, and a finished run uses them again on held-out scores.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gp_snake.errors import quoted
+from gp_snake.gp.scores import Floats, Indices, Measures, measure_key
+
+MAX_CELLS = 1_000_000
+MAX_OBJECTIVES = 8  # the hypervolume's cost grows exponentially with their number
+
+
+def _check_names(option: str, names: Sequence[str]) -> None:
+    if len({measure_key(name) for name in names}) < len(names):
+        raise ValueError(f"{option} names one measure twice")
+
+
+def best_of_each_cell(cells: Indices, merit: Floats) -> Indices:
+    """The rows with the highest merit in their cells, by rising cell. Of equals, the first."""
+    order = np.lexsort((-merit, cells))
+    return np.asarray(order[np.diff(cells[order], prepend=-1) != 0])
+
+
+class Axis(NamedTuple):
+    name: str
+    low: float
+    high: float
+    bins: int
+
+    @classmethod
+    def read(cls, name: str, bounds: Any) -> "Axis":
+        """From a config's `[low, high, bins]`. Raises `ValueError` if that makes no axis."""
+        is_list = isinstance(bounds, list | tuple) and len(bounds) == 3
+        if not is_list or any(type(value) not in (int, float) for value in bounds):
+            raise ValueError(f"grid.{name} must be [low, high, bins], not {quoted(bounds)}")
+        low, high, bins = bounds
+        if not 0 < high - low < math.inf:
+            raise ValueError(f"grid.{name} has an empty range: {high:g} is not above {low:g}")
+        if bins < 1 or bins % 1:
+            raise ValueError(f"grid.{name} needs a whole number of bins from 1, not {bins:g}")
+        return cls(name, low, high, int(bins))
+
+    def bins_of(self, values: Floats) -> Indices:
+        """A value beyond the range falls into the nearest bin."""
+        position = (values - self.low) / (self.high - self.low) * self.bins
+        return np.asarray(position.clip(0, self.bins - 1), np.intp)
+
+
+class Grid:
+    """Cells over some measures, each given as `[low, high, bins]`.
+
+    Raises:
+        ValueError: They make no grid, or one with too many cells.
+    """
+
+    figure_names = ("coverage", "qd_score")
+
+    def __init__(self, bounds: Mapping[str, Any]) -> None:
+        self.axes = [Axis.read(name, each) for name, each in bounds.items()]
+        self.names, self.size = list(bounds), math.prod(axis.bins for axis in self.axes)
+        _check_names("grid", self.names)
+        if not self.axes:
+            raise ValueError("grid needs a measure, as in {size: [0, 100, 20]}")
+        if self.size > MAX_CELLS:
+            raise ValueError(f"grid has {self.size:,} cells, past the limit of {MAX_CELLS:,}")
+
+    def cells(self, measures: Measures) -> Indices:
+        """The number of each program's cell. The last axis counts fastest."""
+        cells = np.zeros(len(measures.score), np.intp)
+        for axis in self.axes:
+            cells = cells * axis.bins + axis.bins_of(measures[axis.name])
+        return cells
+
+    def figures_of_cells(self, scores: Floats) -> dict[str, float]:
+        """From the score of each filled cell."""
+        return {"coverage": len(scores) / self.size, "qd_score": float(scores.sum())}
+
+    def figures(self, measures: Measures) -> dict[str, float]:
+        best = best_of_each_cell(self.cells(measures), measures.score)
+        return self.figures_of_cells(measures.score[best])
+
+
+def front_numbers(points: Floats) -> Indices:
+    """Each point's Pareto front, from 0, where lower values are better."""
+    import moocore  # only the runs that have objectives wait for it
+
+    return np.asarray(moocore.pareto_rank(points), np.intp)
+
+
+class Objectives:
+    """Measures, each to be made "max" or "min", and perhaps the hypervolume's reference point.
+
+    Raises:
+        ValueError: They are too few or too many, or the reference does not match them.
+    """
+
+    def __init__(
+        self, directions: Mapping[str, Any], reference: Mapping[str, Any] | None = None
+    ) -> None:
+        self.names = list(directions)
+        _check_names("objectives", self.names)
+        if not 2 <= len(self.names) <= MAX_OBJECTIVES:
+            raise ValueError(f"objectives needs 2 to {MAX_OBJECTIVES} measures")
+        for name, direction in directions.items():
+            if measure_key(direction) not in ("max", "min"):
+                raise ValueError(f"objectives.{name} must be max or min, not {quoted(direction)}")
+        self.signs = np.array([-1 if measure_key(d) == "max" else 1 for d in directions.values()])
+        self.reference = None if reference is None else self._reference_point(reference)
+        self.figure_names = () if reference is None else ("hypervolume",)
+
+    def _reference_point(self, reference: Mapping[str, Any]) -> Floats:
+        keys = sorted(map(measure_key, reference))
+        are_numbers = all(type(value) in (int, float) for value in reference.values())
+        if keys != sorted(map(measure_key, self.names)) or not are_numbers:
+            raise ValueError(f"reference needs a number for each of {', '.join(self.names)}")
+        values = Measures({name: np.array([float(value)]) for name, value in reference.items()})
+        return np.asarray(self.points(values)[0])
+
+    def points(self, measures: Measures) -> Floats:
+        """Shaped (programs, objectives), and signed so that lower is better."""
+        return np.asarray(np.column_stack([measures[name] for name in self.names]) * self.signs)
+
+    def figures_of_points(self, points: Floats) -> dict[str, float]:
+        """A point that is no better than the reference in some objective adds nothing."""
+        if self.reference is None:
+            return {}
+        import moocore
+
+        return {"hypervolume": float(moocore.hypervolume(points, ref=self.reference))}
+
+    def figures(self, measures: Measures) -> dict[str, float]:
+        return self.figures_of_points(self.points(measures))

@@ -1,0 +1,83 @@
+"""The generational algorithm, with islands, elites and one parent for each behaviour."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from gp_snake.algorithms.contract import Algorithm, Tools
+from gp_snake.gp.breeding import ELITE, Matings, roles_of_neighbours
+from gp_snake.gp.language import Tree
+from gp_snake.gp.scores import Indices, Scores, best_first
+from gp_snake.gp.streams import ScalarStream, array_generator
+
+
+def _one_of_each_behaviour(members: Indices, scores: Scores) -> Indices:
+    """The smallest of each, which keeps dead code from piling up."""
+    behaviours = scores.behaviours[members]
+    order = np.lexsort((scores.sizes[members], behaviours))
+    is_first = np.ones(len(order), np.bool_)
+    is_first[1:] = behaviours[order[1:]] != behaviours[order[:-1]]
+    return np.sort(members[order[is_first]])
+
+
+class Generational(Algorithm):
+    """Each generation is bred from the last one alone, and replaces it.
+
+    Its settings are keys of the config itself. It draws from streams of its own name and not from
+    the `rng` of `ask`, since every released config and seed must keep giving the same run.
+
+    Args:
+        seed: The run's.
+        distinct: Whether only one program of each behaviour may breed.
+        elites: On each island, which is a range of consecutive places in the population.
+        islands: Their number.
+        migrants: How many of each island's best go to the next, every `interval` generations.
+    """
+
+    resamples, ignores, has_memory = True, (), False
+
+    def __init__(
+        self, seed: int, distinct: bool, elites: int, islands: int, migrants: int, interval: int
+    ) -> None:
+        self._seed, self._distinct, self._elites = seed, distinct, elites
+        self._islands, self._migrants, self._interval = islands, migrants, interval
+        self._last: tuple[Sequence[Tree], Scores] | None = None
+
+    def ask(self, rng: Generator, count: int, tools: Tools) -> Sequence[Tree]:
+        if self._last is None:
+            return tools.initial(ScalarStream(self._seed, "initialisation"), count)
+        trees, scores = self._last
+        stream = ScalarStream(self._seed, "variation", tools.generation)
+        return tools.breed(stream, trees, self._matings(scores, tools)).trees
+
+    def tell(self, trees: Sequence[Tree], scores: Scores) -> None:
+        self._last = trees, scores
+
+    def _matings(self, scores: Scores, tools: Tools) -> Matings:
+        rng = array_generator(self._seed, "selection", tools.generation)
+        parents, roles = np.empty(len(scores), np.intp), np.full(len(scores), ELITE, np.uint8)
+        start = 0
+        for members in self._inhabitants(tools.generation, scores):
+            middle, end = start + self._elites, start + len(members)
+            if self._distinct:
+                members = _one_of_each_behaviour(members, scores)
+            local = scores.take(members)
+            if self._elites:
+                parents[start:middle] = members[np.resize(best_first(local), self._elites)]
+            if count := end - middle:
+                parents[middle:end] = members[tools.select(rng, local, count)]
+                roles[middle:end] = roles_of_neighbours(count)
+            start = end
+        return Matings(parents, roles)
+
+    def _inhabitants(self, generation: int, scores: Scores) -> list[Indices]:
+        """Who may breed on each island. Copies of its best replace the worst of the next."""
+        islands = np.array_split(np.arange(len(scores)), self._islands)
+        if self._islands == 1 or not self._migrants or generation % self._interval:
+            return islands
+        ranked = [members[best_first(scores.take(members))] for members in islands]
+        return [
+            np.concatenate([members[: -self._migrants], ranked[index - 1][: self._migrants]])
+            for index, members in enumerate(ranked)
+        ]

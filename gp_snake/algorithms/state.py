@@ -1,0 +1,204 @@
+"""An algorithm's attributes as JSON, and back, so exactly that a resumed run is the same run.
+
+None, booleans, text, whole numbers and finite floats are written as they are. All else is a list
+that begins with its kind. An object that the state holds twice is written once and then referred
+to, since a change through one name must still show under the other.
+"""
+
+import base64
+import io
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from deap import gp
+
+from gp_snake.errors import InputError
+from gp_snake.files import MEGABYTE
+from gp_snake.gp.constants import constant, is_constant, read_number
+from gp_snake.gp.language import Node, Tree
+from gp_snake.gp.scores import Measures, Scores
+
+MAX_BYTES = 256 * MEGABYTE
+_MAX_DEPTH = 100
+
+_TREES: dict[str, type] = {"tree": Tree, "deap-tree": gp.PrimitiveTree}
+_MAPPINGS: dict[str, type] = {"dict": dict, "measures": Measures}
+_KINDS = {kind: name for name, kind in (_TREES | _MAPPINGS).items()}
+
+
+class _Unstorable(Exception):
+    """Its text completes a sentence that begins with the attribute's name."""
+
+
+class _Writer:
+    def __init__(self, alphabet: Sequence[Node]) -> None:
+        self._names = {node.name for node in alphabet}
+        self._numbers: dict[int, tuple[int, object]] = {}  # by `id`, with the object kept alive
+        self.bytes = 0  # a lower bound, so that a huge state is refused before it is all written
+
+    def count(self, size: int) -> None:
+        self.bytes += size
+        if self.bytes > MAX_BYTES:
+            limit = f"{MAX_BYTES // MEGABYTE} MB"
+            raise _Unstorable(f"takes the checkpoint past the limit of {limit}. Keep less")
+
+    def write(self, value: Any, depth: int = 0) -> Any:
+        kind = type(value)
+        self.count(2 + len(value) if kind is str else 2)
+        if value is None or kind in (bool, str):
+            return value
+        if kind is int:
+            return value if value.bit_length() < 64 else ["int", hex(value)]
+        if kind is float:
+            return value if math.isfinite(value) else ["float", str(value)]
+        if kind is complex:
+            return ["complex", str(value)]
+        if isinstance(value, np.generic) and not value.dtype.hasobject:
+            is_short = value.dtype.kind in "biuf" and value.dtype.itemsize <= 8
+            if is_short:
+                return ["number", value.dtype.name, self.write(value.item())]
+            return ["scalar", self._array(np.asarray(value))]
+        if depth > _MAX_DEPTH:
+            raise _Unstorable(f"is nested more than {_MAX_DEPTH} deep")
+        if kind is tuple:
+            return ["tuple", *(self.write(item, depth + 1) for item in value)]
+        if id(value) in self._numbers:
+            return ["same", self._numbers[id(value)][0]]
+        self._numbers[id(value)] = len(self._numbers), value
+        return self._changeable(value, depth + 1)
+
+    def _changeable(self, value: Any, depth: int) -> list[Any]:
+        """A subclass, such as a `defaultdict`, is refused: it would come back as something else."""
+        kind = type(value)
+        if kind is list:
+            return ["list", *(self.write(item, depth) for item in value)]
+        if kind in _MAPPINGS.values():
+            return [_KINDS[kind], *self._pairs(value, depth)]
+        if kind in _TREES.values():
+            notes = {name: note for name, note in vars(value).items() if name != "_origin"}
+            return [_KINDS[kind], self._words(value), *self._pairs(notes, depth)]
+        if kind is Scores:
+            return ["scores", *self._pairs(vars(value), depth)]
+        if kind is np.ndarray and value.dtype == object:
+            return ["objects", value.shape, *(self.write(item, depth) for item in value.flat)]
+        if kind is np.ndarray and not value.dtype.hasobject:
+            return ["array", self._array(value)]
+        if isinstance(value, set | frozenset):
+            raise _Unstorable("holds a set, whose order would not survive. Use a dict's keys")
+        raise _Unstorable(
+            f"holds a value of type {kind.__name__}. State may hold None, numbers, text, NumPy "
+            "arrays, trees, Scores, and plain lists, tuples and dicts of those"
+        )
+
+    def _pairs(self, mapping: dict[Any, Any], depth: int) -> list[Any]:
+        return [self.write(each, depth) for pair in mapping.items() for each in pair]
+
+    def _words(self, tree: gp.PrimitiveTree) -> str:
+        """The nodes in prefix order, so that a part of a program can be stored too."""
+        if not self._names.issuperset(names := [getattr(node, "name", "") for node in tree]):
+            raise _Unstorable("holds a tree with a node that is not among the functions")
+        for place, node in enumerate(tree):
+            if is_constant(node):
+                names[place] += f";{constant(type(node), node.value).value}"  # no name has a ";"
+        self.count(len(words := " ".join(names)))
+        return words
+
+    def _array(self, array: np.ndarray[Any, Any]) -> str:
+        self.count(array.nbytes * 4 // 3)
+        np.save(stream := io.BytesIO(), array, allow_pickle=False)
+        return base64.b64encode(stream.getbuffer()).decode()
+
+
+class _Reader:
+    def __init__(self, alphabet: Sequence[Node]) -> None:
+        self._nodes = {node.name: node for node in alphabet}
+        self._objects: list[Any] = []  # in the order in which the writer numbered them
+
+    def read(self, data: Any) -> Any:
+        match data:
+            case ["int", digits]:
+                return int(digits, 16)
+            case ["float", text]:
+                return float(text)
+            case ["complex", text]:
+                return complex(text)
+            case ["number", dtype, value]:
+                return np.dtype(dtype).type(self.read(value))
+            case ["scalar", text]:
+                return self._array(text)[()]
+            case ["tuple", *items]:
+                return tuple(map(self.read, items))
+            case ["same", number]:
+                return self._objects[number]
+            case [kind, *content]:
+                return self._changeable(kind, content)
+        return data
+
+    def _changeable(self, kind: str, content: list[Any]) -> Any:
+        """An object is noted before it is filled, since it may hold itself."""
+        made: Any
+        if kind == "array":
+            self._objects.append(made := self._array(content[0]))
+        elif kind == "list":
+            self._objects.append(made := [])
+            made.extend(map(self.read, content))
+        elif kind == "objects":
+            self._objects.append(made := np.empty(content[0], object))
+            for place, item in zip(np.ndindex(made.shape), content[1:], strict=True):
+                made[place] = self.read(item)
+        elif kind == "scores":
+            self._objects.append(made := Scores.__new__(Scores))
+            vars(made).update(self._pairs(content))
+        elif kind in _TREES:
+            self._objects.append(made := _TREES[kind](map(self._node, content[0].split())))
+            vars(made).update(self._pairs(content[1:]))
+        else:
+            self._objects.append(made := _MAPPINGS[kind]())
+            made.update(self._pairs(content))
+        return made
+
+    def _pairs(self, content: list[Any]) -> list[tuple[Any, Any]]:
+        items = list(map(self.read, content))
+        return list(zip(items[::2], items[1::2], strict=True))
+
+    def _node(self, word: str) -> Node:
+        name, _, value = word.partition(";")
+        return constant(self._nodes[name], read_number(value)) if value else self._nodes[name]
+
+    def _array(self, text: str) -> Any:
+        return np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False)
+
+
+def attributes_to_json(holder: object, alphabet: Sequence[Node]) -> str:
+    """The attributes of `holder`, whose trees are made of the nodes in `alphabet`.
+
+    Raises:
+        InputError: One of them cannot be stored, or makes the state too large. It is named.
+    """
+    writer, pieces, length = _Writer(alphabet), [], 0
+    for name, value in vars(holder).items():
+        try:
+            pieces.append(json.dumps([name, writer.write(value)], separators=(",", ":")))
+            length += len(pieces[-1])
+            writer.count(length - writer.bytes)
+        except _Unstorable as error:
+            raise InputError(f"the attribute {name!r} {error}.") from None
+    return f"[{','.join(pieces)}]"
+
+
+def set_attributes(holder: object, state: str, alphabet: Sequence[Node]) -> None:
+    """Replace the attributes of `holder` with those that `attributes_to_json` wrote.
+
+    Raises:
+        InputError: It wrote no such text, or the trees have other nodes than `alphabet`.
+    """
+    reader = _Reader(alphabet)
+    try:
+        attributes = {name: reader.read(data) for name, data in json.loads(state)}
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"the algorithm's state cannot be read: {error!r}") from None
+    vars(holder).clear()
+    vars(holder).update(attributes)

@@ -1,0 +1,115 @@
+"""`archive.csv`: the programs that an algorithm has kept, as trained and on held-out games.
+
+An elite may owe its place to lucky games, so an archive is summed up and drawn by held-out scores.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gp_snake.files import write_atomically
+from gp_snake.gp.language import Tree
+from gp_snake.gp.problem import Games
+from gp_snake.gp.scores import Measures
+from gp_snake.gp.streams import stream_key
+from gp_snake.parallel.workers import Workers
+from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.search import Member
+from gp_snake.runs.tables import Table, csv_lines
+
+HELD_OUT = "held_out_"
+_MOST_GAMES = 200
+_PROGRAMS_AT_ONCE = 1_000
+_LOG_FITNESS = "log_fitness"  # no measure can have this name
+
+
+def held_out_games(experiment: Experiment) -> int:
+    return min(_MOST_GAMES, experiment.config.champion.held_out)
+
+
+def _measured(
+    trees: Sequence[Tree], games: Games, experiment: Experiment, workers: Workers
+) -> Measures:
+    """With the log fitness among them."""
+    pieces = []
+    for start in range(0, len(trees), _PROGRAMS_AT_ONCE):
+        some = trees[start : start + _PROGRAMS_AT_ONCE]
+        scores = experiment.problem.score(some, games, workers).scores
+        pieces.append(Measures(scores.measures | {_LOG_FITNESS: scores.log_fitness}))
+    return Measures.joined(pieces)
+
+
+def _as_trained(
+    members: Sequence[Member],
+    names: Sequence[str],
+    training_games: Callable[[int], Games],
+    experiment: Experiment,
+    workers: Workers,
+) -> Measures:
+    """An algorithm need not keep its members' scores, so each plays its training games again.
+
+    A member has NaN if the games changed between generations and its own is not known.
+    """
+    config, rows_by_games = experiment.config, defaultdict(list)
+    for row, member in enumerate(members):
+        if member.individual is not None or not config.resample:
+            rows_by_games[training_games((member.individual or 0) // config.population)].append(row)
+    trained = Measures({name: np.full(len(members), math.nan) for name in names})
+    for games, rows in rows_by_games.items():
+        measured = _measured([members[row].tree for row in rows], games, experiment, workers)
+        for name in names:
+            trained[name][rows] = measured[name]
+    return trained
+
+
+def write_archive(
+    path: Path,
+    members: Sequence[Member],
+    training_games: Callable[[int], Games],
+    experiment: Experiment,
+    workers: Workers,
+) -> dict[str, float]:
+    """Returns the entry `archive` of the run's summary."""
+    assert experiment.config.seed is not None
+    trees, shapes = [member.tree for member in members], experiment.config.algorithm.shapes
+    columns: dict[str, list[Any]] = {
+        "program": list(map(str, trees)),
+        "size": list(map(len, trees)),
+    }
+    figures = {name: 0.0 for shape in shapes for name in shape.figure_names}
+    if members:
+        games = Games(stream_key(experiment.config.seed, "held-out"), held_out_games(experiment))
+        held_out = _measured(trees, games, experiment, workers)
+        trained = _as_trained(members, list(held_out), training_games, experiment, workers)
+        columns[_LOG_FITNESS] = trained[_LOG_FITNESS].tolist()
+        del held_out[_LOG_FITNESS]
+        for name, values in held_out.items():
+            columns.setdefault(name, trained[name].tolist())
+            columns[HELD_OUT + name] = values.tolist()
+        for shape in shapes:
+            figures |= shape.figures(held_out)
+    write_atomically(path, csv_lines([list(columns), *zip(*columns.values(), strict=True)]))
+    return {"members": len(members), **figures}
+
+
+def read_measures(archive: Table, prefix: str = HELD_OUT) -> Measures:
+    """The members' measures on held-out games; or, with no prefix, as they were trained."""
+    names = [name.removeprefix(HELD_OUT) for name in archive.names if name.startswith(HELD_OUT)]
+    return Measures({name: archive.numbers(prefix + name) for name in names})
+
+
+def archive_rows(figures: dict[str, float]) -> list[list[str]]:
+    """A summary's `archive` for people: rows of a label and a value."""
+    forms = {
+        "members": ("archive members", "{:,.0f}"),
+        "coverage": ("held-out coverage", "{:.1%}"),
+        "qd_score": ("held-out QD score", "{:,.6g}"),
+        "hypervolume": ("held-out hypervolume", "{:,.6g}"),
+    }
+    return [
+        [label, form.format(figures[key])] for key, (label, form) in forms.items() if key in figures
+    ]

@@ -1,0 +1,118 @@
+"""The end of a run: its last population, its archive, its champion, and last of all its summary."""
+
+import contextlib
+import functools
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from gp_snake.files import write_atomically
+from gp_snake.gp.problem import Games, Scored
+from gp_snake.gp.scores import from_log
+from gp_snake.gp.sexpr import program_file
+from gp_snake.gp.streams import stream_key
+from gp_snake.parallel.workers import Workers
+from gp_snake.runs import folder as layout
+from gp_snake.runs.archive import write_archive
+from gp_snake.runs.champion import Candidate, admit_members, choose_champion, validate_bests
+from gp_snake.runs.checkpoint import versions
+from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.history import Generation
+from gp_snake.runs.search import Member, Search
+from gp_snake.runs.tables import csv_lines
+
+log = logging.getLogger(__name__)
+
+Draw = Callable[[Path], bytes]  # the curves of a run folder; views lie above this layer
+
+
+def save_picture(path: Path, draw: Callable[[], bytes]) -> None:
+    """A picture can be drawn again from the data, so a fault in it must not cost the work."""
+    try:
+        write_atomically(path, draw())
+    except Exception as error:
+        log.warning("Warning: %s could not be drawn (%r). `plot` can try again.", path, error)
+        with contextlib.suppress(OSError):
+            path.unlink()  # an earlier one would show other data
+
+
+def _save_population(folder: Path, scored: Scored) -> None:
+    trees = scored.trees
+    logs, behaviours = scored.scores.log_fitness.tolist(), scored.scores.behaviours.tolist()
+    columns = {
+        "index": range(len(trees)),
+        "fitness": map(from_log, logs),
+        "log_fitness": logs,
+        **{f"mean_{name}": values.tolist() for name, values in scored.means.items()},
+        "size": scored.scores.sizes.tolist(),
+        "behaviour": behaviours,
+        "program": map(str, trees),
+    }
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    write_atomically(folder / layout.POPULATION, csv_lines(rows))
+
+
+def _save_champion(
+    folder: Path, experiment: Experiment, members: list[Member], last: int, workers: Workers
+) -> dict[str, Any]:
+    """Choose the champion, and write its files. Returns its entry of the summary."""
+    config, problem = experiment.config, experiment.problem
+    assert config.seed is not None
+
+    def candidate(member: Member) -> Candidate:
+        born = last if member.individual is None else member.individual // config.population
+        return Candidate(born, member.tree, member)
+
+    finalists = validate_bests(folder, experiment, workers)
+    finalists = admit_members(finalists, map(candidate, members), experiment, workers)
+    chosen = choose_champion(finalists, experiment, workers)
+    held_out = Games(stream_key(config.seed, "held-out"), config.champion.held_out)
+    champion = problem.judge(chosen.tree, held_out, workers)
+    champion |= {"generation": chosen.generation, "size": len(chosen.tree)}
+    if chosen.member:  # the log cannot tell where it stands in the lineage
+        champion["id"] = chosen.member.individual
+    mean = champion[f"mean_{problem.measure}"]
+    note = (
+        f"The champion of seed {config.seed}, from generation {chosen.generation}: mean "
+        f"{problem.measure} {mean:.2f} on {problem.result_heading(champion)}."
+    )
+    for name, key in [(layout.CHAMPION, "program"), (layout.SIMPLIFIED, "simplified")]:
+        comments = problem.comments(problem.parse(champion[key]))
+        write_atomically(folder / name, program_file(champion[key], comments, note))
+    return champion
+
+
+def finish_run(
+    folder: Path,
+    experiment: Experiment,
+    search: Search,
+    last: tuple[Generation, Scored],
+    reason: str,
+    workers: Workers,
+    draw: Draw | None,
+) -> None:
+    """The summary is written last: a folder that has one is complete."""
+    config, (row, scored), members = experiment.config, last, search.members()
+    _save_population(folder, scored)
+    summary: dict[str, Any] = {
+        "versions": versions(),
+        "name": config.name,
+        "problem": config.problem,
+        "seed": config.seed,
+        "generations": row.generation,
+        "games": row.games,
+        **({} if row.scored is None else {"scored": row.scored, "games_played": row.games_played}),
+        "stopped_by": reason,
+        "champion": _save_champion(folder, experiment, members or [], row.generation, workers),
+    }
+    if members is not None:
+        path = folder / layout.ARCHIVE
+        summary["archive"] = write_archive(path, members, search.games, experiment, workers)
+    if row.log:
+        summary["log"] = row.log
+    if draw:
+        save_picture(folder / layout.PLOT, functools.partial(draw, folder))
+    layout.write_json(folder / layout.SUMMARY, summary)
+    for name in (layout.EARLIER_SUMMARY, layout.STOP):
+        (folder / name).unlink(missing_ok=True)

@@ -1,0 +1,145 @@
+"""The rounds of `ask` and `tell` that make a generation, for whichever algorithm a config names."""
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+import numpy as np
+
+from gp_snake.gp.language import Tree, individual_of
+from gp_snake.gp.packed import with_ids
+from gp_snake.gp.problem import Games, Scored
+from gp_snake.gp.scores import Indices, Scores, finite_or_none
+from gp_snake.gp.streams import array_generator, stream_key
+from gp_snake.plugins.randomness import global_generators_seeded
+from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.lineage import LineageRecorder, Origin
+from gp_snake.runs.operators import algorithm_for, tools_for
+
+Score = Callable[[Sequence[Tree], Games], Scored]
+
+
+class Member(NamedTuple):
+    """A program that an algorithm has kept."""
+
+    tree: Tree
+    individual: int | None  # the id that it was last scored under, if the tree still knows it
+
+
+def _with_behaviours(scored: Scored, behaviours: Indices) -> Scored:
+    scores = dataclasses.replace(scored.scores, behaviours=behaviours)
+    return scored._replace(scores=scores)
+
+
+def _joined(rounds: Sequence[Scored]) -> Scored:
+    """The rounds of one generation, whose behaviours are numbered alike, as one."""
+    if len(rounds) == 1:
+        return rounds[0]
+    whole = rounds[0]._replace(
+        trees=[tree for scored in rounds for tree in scored.trees],
+        scores=Scores.joined([scored.scores for scored in rounds]),
+        programs_played=sum(scored.programs_played for scored in rounds),
+    )
+    return _with_behaviours(whole, np.concatenate([each.scores.behaviours for each in rounds]))
+
+
+class Search:
+    """One run of an experiment's algorithm. Its plug-ins must have their code.
+
+    Args:
+        experiment: The settings.
+        seed: The run's.
+        score: Plays programs.
+    """
+
+    def __init__(self, experiment: Experiment, seed: int, score: Score) -> None:
+        self._config, self._problem = config, problem = experiment.config, experiment.problem
+        self._seed, self._score, self._encoding = seed, score, problem.encoding
+        self._has_user_code = any(
+            part.kind not in ("fitness", "sensor", "measure") and not part.is_unmarked
+            for part in experiment.used_parts
+        )
+        self.lineage = LineageRecorder(config, problem) if config.lineage else None
+        self._tools = tools_for(experiment, self.lineage)
+        with self._repeatable("start"):
+            self._algorithm = algorithm_for(experiment, seed, self._tools.grower)
+        self.has_memory = self._algorithm.has_memory
+
+    def _repeatable(self, *step: int | str) -> AbstractContextManager[None]:
+        """Around a call that may reach a user's code, which may draw from the global generators."""
+        if not self._has_user_code:
+            return contextlib.nullcontext()
+        return global_generators_seeded(stream_key(self._seed, "global generators", *step))
+
+    def games(self, generation: int) -> Games:
+        """What a generation plays."""
+        number = generation if self._config.resample else 0
+        return Games(stream_key(self._seed, "training", number), self._config.fitness.games)
+
+    def rounds(self, generation: int) -> Iterator[Scored]:
+        """Make a generation. Each round is handed out once the algorithm has been told of it."""
+        population, games = self._config.population, self.games(generation)
+        rng, self._tools.generation = array_generator(self._seed, "ask", generation), generation
+        behaviours: dict[bytes, int] = {}
+        proposed = 0
+        while proposed < population:
+            with self._repeatable(generation, *([proposed] if proposed else [])):
+                genes = self._algorithm.ask(rng, population - proposed, self._tools)
+            scored = self._score(self._encoding.programs(genes), games)
+            if len(genes) < population:  # each round has numbered its behaviours from 0
+                keys = scored.behaviour_keys()
+                numbers = np.array([behaviours.setdefault(key, len(behaviours)) for key in keys])
+                scored = _with_behaviours(scored, numbers[scored.scores.behaviours])
+            self._tell(generation * population + proposed, genes, scored)
+            proposed += len(genes)
+            yield scored
+
+    def _tell(self, first_id: int, genes: Sequence[Tree], scored: Scored) -> None:
+        if self.lineage:
+            genes = self.lineage.add_round(first_id, genes, scored.trees)
+        elif self.has_memory:
+            genes = with_ids(genes, first_id)
+        with self._repeatable("tell", first_id) if self.has_memory else contextlib.nullcontext():
+            self._algorithm.tell(genes, scored.scores)
+
+    def generation(self, number: int) -> Scored:
+        return _joined(list(self.rounds(number)))
+
+    def state(self) -> str | None:
+        """For a checkpoint. Raises `InputError` if it cannot be stored."""
+        return self._algorithm.state(self._problem.alphabet) if self.has_memory else None
+
+    def restore_state(self, state: str) -> None:
+        self._algorithm.restore(state, self._problem.alphabet)
+
+    def restore(
+        self,
+        generation: int,
+        programs: Sequence[Tree],
+        state: str | None,
+        origins: Sequence[Origin] | None,
+    ) -> Scored:
+        """Be as at the end of a generation, which is scored again for its row of the log."""
+        scored = self._score(programs, self.games(generation))
+        if state is None:
+            self._tell(generation * len(programs), self._encoding.genes(programs), scored)
+        else:
+            self.restore_state(state)
+        if self.lineage:
+            self.lineage.origins = list(origins or ())
+        return scored
+
+    def log(self, generation: int) -> Mapping[str, float | None]:
+        with self._repeatable("log", generation) if self.has_memory else contextlib.nullcontext():
+            columns = self._algorithm.log()
+        return {name: value and finite_or_none(value) for name, value in columns.items()}
+
+    def members(self) -> list[Member] | None:
+        """None if the algorithm has no archive."""
+        with self._repeatable("members"):
+            genes = self._algorithm.members()
+        if not genes:
+            return None if genes is None else []
+        return list(map(Member, self._encoding.programs(genes), map(individual_of, genes)))

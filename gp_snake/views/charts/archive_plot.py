@@ -1,0 +1,131 @@
+"""The panel of an archive, by held-out scores: a heat map of a grid, or a Pareto front."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+
+from gp_snake.algorithms.archives import Axis, Grid, Objectives, front_numbers
+from gp_snake.errors import InputError
+from gp_snake.gp.scores import Floats, Measures, measure_key, title_of
+from gp_snake.runs import folder as layout
+from gp_snake.runs.archive import read_measures
+from gp_snake.runs.saved import StoredRun
+from gp_snake.views.charts.figures import colour, shortened
+
+ARCHIVE = "archive"  # the panel's name
+_BINS = 20  # of an axis that no grid gives
+_COLOUR_BAR, _TITLE = 0.62, 0.2  # inches
+
+
+class Archive(NamedTuple):
+    run: StoredRun
+    programs: list[str]
+    held_out: Measures
+    trained: Measures
+    label: str  # what tells it from the others in the figure, if there are any
+
+    @classmethod
+    def of(cls, run: StoredRun, label: str = "") -> "Archive | None":
+        """None if the run has no members, or has not finished."""
+        if not (table := run.table(layout.ARCHIVE)):
+            return None
+        if not (held_out := read_measures(table)) or np.isnan(list(held_out.values())).any():
+            raise layout.damaged(table.path, "lacks held-out scores")
+        return cls(run, table.texts("program"), held_out, read_measures(table, prefix=""), label)
+
+    def title(self, measure: str) -> str:
+        config = self.run.experiment.config
+        titles = {**config.optional_measures, **self.run.experiment.problem.measures}
+        return (titles | {"size": "Tree size (nodes)"}).get(measure_key(measure), title_of(measure))
+
+    @property
+    def shape(self) -> Grid | Objectives:
+        """The algorithm's own; or else a grid over the config's measures; or score against size."""
+        config = self.run.experiment.config
+        if shapes := config.algorithm.shapes:
+            return shapes[0]
+        if len(config.measures) >= 2:
+            return Grid({name: _bounds(self.held_out[name]) for name in config.measures[:2]})
+        return Objectives({next(iter(self.held_out)): "max", "size": "min"})
+
+
+def require_archives(archives: Sequence[Archive | None]) -> list[Archive]:
+    if not (found := [archive for archive in archives if archive]):
+        raise InputError(
+            f"The panel 'archive' needs an {layout.ARCHIVE}, which a run gets when it finishes, if "
+            "its algorithm has members. Leave that panel out."
+        )
+    return found
+
+
+def _bounds(values: Floats) -> list[float]:
+    low, high = float(values.min()), float(values.max())
+    return [low, high if high > low else low + 1, _BINS]
+
+
+def _shrink(axes: Axes, right: float, top: float) -> None:
+    """By so many inches."""
+    box, figure = axes.get_position(), axes.figure
+    width, height = figure.bbox.width / figure.dpi, figure.bbox.height / figure.dpi
+    narrower = max(box.width / 2, box.width - right / width)
+    axes.set_position((box.x0, box.y0, narrower, max(box.height / 2, box.height - top / height)))
+
+
+def _draw_heat_map(axes: Axes, archive: Archive, grid: Grid, scale: Normalize) -> None:
+    """Beyond two measures, a square shows the best of the cells behind it."""
+    across, *others = grid.axes
+    up, measures = others[0] if others else Axis(across.name, 0, 1, 1), archive.held_out
+    best = np.full((up.bins, across.bins), np.nan)
+    places = up.bins_of(measures[up.name]), across.bins_of(measures[across.name])
+    np.fmax.at(best, places, measures.score)
+    extent = across.low, across.high, up.low, up.high
+    image = axes.imshow(
+        best, norm=scale, origin="lower", extent=extent, aspect="auto", interpolation="none"
+    )
+    axes.set(xlabel=archive.title(across.name), facecolor="#f2f2f2")
+    if others:
+        axes.set_ylabel(archive.title(up.name))
+    else:
+        axes.set_yticks([])
+    axes.grid(visible=False)
+    _shrink(axes, _COLOUR_BAR, 0)
+    behind = f",\nbest over {', '.join(axis.name for axis in others[1:])}" if others[1:] else ""
+    label = f"Held-out {next(iter(measures))}{behind}"
+    axes.figure.colorbar(image, cax=axes.inset_axes((1.04, 0, 0.05, 1)), label=label)
+
+
+def _draw_front(axes: Axes, archive: Archive, objectives: Objectives) -> None:
+    """The first objective runs upwards, and the second across."""
+    up, across = objectives.names[:2]
+    x, y = archive.held_out[across], archive.held_out[up]
+    on_front = np.flatnonzero(front_numbers(objectives.points(archive.held_out)[:, :2]) == 0)
+    on_front = on_front[np.argsort(x[on_front])]
+    trained = archive.trained[across], archive.trained[up]
+    axes.plot(*trained, "o", markersize=3.5, color="#999999", fillstyle="none", label="As trained")
+    axes.plot(x, y, "o", markersize=3.5, color=colour(0), label="Held-out")
+    stairs = "steps-post" if objectives.signs[1] > 0 else "steps-pre"
+    axes.plot(x[on_front], y[on_front], drawstyle=stairs, color=colour(0), linewidth=1)
+    axes.set(xlabel=archive.title(across), ylabel=archive.title(up))
+    axes.legend(fontsize=8, handletextpad=0.1)
+
+
+def draw_archives(panels: Sequence[Axes], archives: Sequence[Archive]) -> None:
+    """One in each panel. Heat maps share their colours, and like fronts their axes."""
+    if not archives:
+        return
+    scores = np.concatenate([archive.held_out.score for archive in archives])
+    scale, fronts = Normalize(scores.min(), scores.max()), dict[tuple[str, ...], Axes]()
+    for axes, archive in zip(panels, archives, strict=True):
+        if archive.label:
+            _shrink(axes, 0, _TITLE)
+            axes.set_title(shortened([archive.label], 36)[0], fontsize=9)
+        if isinstance(shape := archive.shape, Grid):
+            _draw_heat_map(axes, archive, shape, scale)
+        else:
+            if (first := fronts.setdefault(tuple(shape.names[:2]), axes)) is not axes:
+                axes.sharex(first)
+                axes.sharey(first)
+            _draw_front(axes, archive, shape)
