@@ -1,7 +1,7 @@
 """How fast is gp-snake? Every figure is a ratio to a baseline timed in the same run.
 
     python experiments/benchmark.py [moves] [runs] [growth] [overheads] [sensors]
-        [tuned] [plugin] [deap] [large]
+        [tuned] [plugin] [deap] [large] [archives]
 
 Needs a C compiler, Linux and a quiet machine. docs/performance.md has the method and the results.
 """
@@ -257,10 +257,45 @@ def large() -> None:
         print(f"  {generations} generations: {used.megabytes:.0f} MB, {used.seconds:.0f} s")
 
 
+ELITES = {"name": "map-elites", "grid": {"pace": [0, 200, 20], "turns": [0, 1, 20]}}
+
+
+def archives() -> None:
+    """`map-elites` against `strides` with its settings, on one core, outside playing."""
+    fine = {"name": "map-elites", "grid": {"pace": [0, 200, 200], "turns": [0, 1, 200]}}
+    algorithms = {"strides": "generational", "400 cells": ELITES, "40,000 cells": fine}
+    runs = {
+        n: gp_snake.evolve("strides", seed=1, jobs=1, algorithm=a) for n, a in algorithms.items()
+    }
+    outside, play, in_play = dict.fromkeys(runs, 0.0), playing.play, [0.0]
+
+    def timed_play(*arguments: Any) -> Any:
+        began = time.perf_counter()
+        results = play(*arguments)
+        in_play[0] += time.perf_counter() - began
+        return results
+
+    with mock.patch.object(playing, "play", timed_play):
+        for turn in range(11):  # they take turns, so that noise hits all alike
+            for name, run in runs.items():
+                began, in_play[0] = time.perf_counter(), 0.0
+                list(islice(run, 20))
+                if turn:  # the first loads the kernels
+                    outside[name] += time.perf_counter() - began - in_play[0]
+    for name, seconds in outside.items():
+        runs[name].close()
+        each, ratio = seconds / (200 * 3000) * 1e6, seconds / outside["strides"]
+        print(f"  {name}: {each:.1f} us a program, {ratio:.2f} times")
+    for generations in (100, 1000):
+        settings = [f"--set=algorithm={ELITES}", f"--set=generations={generations}"]
+        used = command("run", "strides", "--seed", 1, *settings)
+        print(f"  {generations} generations: {used.megabytes:.0f} MB, {used.seconds:.0f} s")
+
+
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (moves, runs, growth, overheads, sensors, tuned, plugin, deap, large)
+        for part in (moves, runs, growth, overheads, sensors, tuned, plugin, deap, large, archives)
     }
     chosen = [parts[name] for name in sys.argv[1:] or parts]
     source = HERE / "yardstick.c"

@@ -1,5 +1,6 @@
 """What many tests share."""
 
+import csv
 import functools
 import os
 import random
@@ -12,11 +13,13 @@ from pathlib import Path
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
+from gp_snake import parse
 from gp_snake.cli.app import app
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree
 from gp_snake.runs.request import load_experiment
 from gp_snake.snake.language import BUILT_IN, FUNCTION_SETS, Action
+from gp_snake.snake.rules import PRESETS, Rules
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = Path(__file__).with_name("samples")
@@ -87,6 +90,34 @@ def nudge(rng, tree, language, *, by: float = 0.1):
             node.value += rng.normal(0, by)
     return gp.mutEphemeral(tree, "one")
 """
+CLIMBER = """
+@plugin.algorithm
+class Climber:
+    def __init__(self, *, slack: float = 0.0):
+        self.slack, self.parent, self.record = slack, None, -np.inf
+
+    def ask(self, rng, count, tools):
+        if self.parent is None:
+            return tools.initial(rng, count)
+        return tools.vary(rng, [self.parent] * min(count, 7))
+
+    def tell(self, trees, scores):
+        best = scores.log_fitness.argmax()
+        if scores.log_fitness[best] >= self.record - self.slack:
+            self.parent, self.record = trees[best], scores.log_fitness[best]
+
+    def members(self):
+        return [self.parent]
+
+    def log(self):
+        return {"record": self.record}
+
+@plugin.measure
+def cells_visited(game):
+    return len(np.unique(game.path, axis=0))
+"""
+MAP_ELITES = {"name": "map-elites", "grid": {"pace": [0, 60, 6], "turns": [0, 1, 5]}}
+NSGA2 = {"name": "nsga2", "reference": {"length": 0, "size": 50}}
 KILLER = """
 import multiprocessing, os, threading
 
@@ -97,7 +128,7 @@ def fatal(rng, scores, count):
     return range(count)
 """
 RESULT_FILES = ["generations.csv", "population.csv", "champion.sexp", "summary.json"]
-RESULT_FILES += ["validation.csv", "lineage.csv"]
+RESULT_FILES += ["validation.csv", "lineage.csv", "archive.csv"]
 ALL_FUNCTIONS = list(FUNCTION_SETS)
 BUSHY = {"l": 0.17, "f": 0.2, "r": 0.17, "if": 0.33, "proc": 0.13, "logic": 0.4, "sensor": 0.6}
 
@@ -169,7 +200,7 @@ def results(folder):
     return {
         path.name: path.read_bytes()
         for path in paths
-        if path.name != "lineage.csv" or path.exists()
+        if path.name not in ("lineage.csv", "archive.csv") or path.exists()
     }
 
 
@@ -183,3 +214,28 @@ def copy_of_the_package(folder):
         ROOT / "gp_snake", Path(folder, "gp_snake"), ignore=shutil.ignore_patterns("__pycache__")
     )
     return {**os.environ, "PYTHONPATH": str(Path(folder).resolve())}
+
+
+def csv_rows(path):
+    return list(csv.DictReader(Path(path).read_text().splitlines()))
+
+
+@st.composite
+def rule_sets(draw):
+    preset = draw(st.sampled_from(list(PRESETS)))
+    width, height = draw(st.integers(3, 12)), draw(st.integers(3, 12))
+    start_length = draw(st.integers(1, width - width // 2))
+    return Rules(preset, width, height, start_length, draw(st.sampled_from([1, 2, 7, 40, 200])))
+
+
+def surviving(tree):
+    """Most random programs die at once. This one defers to `tree` only in open space."""
+    return parse(f"(if-1 (if-0 r l) (if-0 (if-2 f (if-8 r f)) (if-2 (if-7 l f) {tree})))")
+
+
+def without_play_counts(files):
+    """`results`, without the two columns that the logs of earlier releases lack."""
+    rows = list(csv.reader(files["generations.csv"].decode().splitlines()))
+    kept = [at for at, name in enumerate(rows[0]) if name not in ("scored", "games_played")]
+    lines = (",".join(row[at] for at in kept) + "\n" for row in rows)
+    return files | {"generations.csv": "".join(lines).encode()}

@@ -10,6 +10,7 @@ import pytest
 from support import ROOT, cli, load_config, output
 
 import gp_snake
+from gp_snake.algorithms import ALGORITHMS
 from gp_snake.gp.growth import INITIALISATIONS
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.gp.variation import CROSSOVERS, MUTATIONS
@@ -44,10 +45,9 @@ def test_the_commands_run_in_order(name):
         assert done.returncode == 0, (line, done.stderr)
 
 
-@pytest.mark.full
-def test_your_own_ideas_works_from_top_to_bottom():
+def follow(name):
     """A block whose first line names a file is added to that file. The others are run."""
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", page("plugins.md"), re.DOTALL):
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", page(name), re.DOTALL):
         if named := re.match(r"# (\w+\.\w+)", code):
             with open(named[1], "a") as file:
                 file.write(code)
@@ -57,6 +57,19 @@ def test_your_own_ideas_works_from_top_to_bottom():
         else:
             calls = [cli(*shlex.split(line)[1:]) for line in code.splitlines()]
         assert [done.stderr for done in calls if done.returncode] == []
+
+
+@pytest.mark.full
+def test_algorithms_works_from_top_to_bottom():
+    follow("algorithms.md")
+    assert len(Path("elites.py").read_text().splitlines()) <= 30
+    assert min(gp_snake.load_study("crossing").results["coverage"]) > 0.1
+    assert "qd\\_score" in Path("crossing.tex").read_text()
+
+
+@pytest.mark.full
+def test_your_own_ideas_works_from_top_to_bottom():
+    follow("plugins.md")
     assert gp_snake.load_run("parity").summary["champion"]["mean_score"] == 1
 
 
@@ -90,9 +103,9 @@ def test_the_example_study_is_planned_without_a_warning(caplog):
 
 def test_every_key_operator_sensor_and_public_name_is_documented():
     keys = set()
-    for key, value in load_config({"lineage": True}).as_dict().items():
+    for key, value in load_config({}).model_dump(by_alias=True).items():
         keys |= {key, *(value if isinstance(value, dict) and key != "rules" else ())}
-    for word in [*keys, *SELECTIONS, *CROSSOVERS, *MUTATIONS, *INITIALISATIONS]:
+    for word in [*keys, *ALGORITHMS, *SELECTIONS, *CROSSOVERS, *MUTATIONS, *INITIALISATIONS]:
         assert re.search(rf"[`.]{word}[`.]", page("configs.md")), word
     for sensor in SENSORS:
         stem = re.sub("-(left|ahead|right|east|south|west)$", "-", sensor.name)

@@ -44,15 +44,21 @@ class Tools:
     def select(self, rng: Generator, scores: Scores, count: int) -> Indices:
         return self._select(rng, scores, count)
 
-    def vary(self, rng: Stream, parents: Sequence[Tree]) -> Sequence[Tree]:
+    def vary(self, rng: Stream, parents: list[Tree]) -> Sequence[Tree]:
         """One child for each parent. Neighbours are paired for crossover."""
-        return self.vary_among(rng, parents, np.arange(len(parents)))
+        distinct = {id(tree): tree for tree in parents}
+        place_of = {key: place for place, key in enumerate(distinct)}
+        places = np.array([place_of[id(tree)] for tree in parents])
+        return self._vary_distinct(rng, list(distinct.values()), places)
 
     def vary_among(self, rng: Stream, trees: Sequence[Tree], parents: Indices) -> Sequence[Tree]:
-        """As `vary`, for the parents at these places. Each is packed once, however often drawn."""
+        """As `vary`, for the parents at these places of `trees`, without a loop over them."""
         drawn, places = np.unique(parents, return_inverse=True)
-        matings = Matings(places, roles_of_neighbours(len(places)))
-        return self.breed(rng, [trees[place] for place in drawn.tolist()], matings).trees
+        return self._vary_distinct(rng, [trees[place] for place in drawn.tolist()], places)
+
+    def _vary_distinct(self, rng: Stream, trees: Sequence[Tree], places: Indices) -> Sequence[Tree]:
+        """A tree is packed once, however often it is a parent."""
+        return self.breed(rng, trees, Matings(places, roles_of_neighbours(len(places)))).trees
 
     def breed(self, rng: Stream, trees: Sequence[Tree], matings: Matings) -> Offspring:
         """The general form of `vary`, in which a parent can also pass unchanged as an elite."""

@@ -102,7 +102,6 @@ def finish_run(
         "seed": config.seed,
         "generations": row.generation,
         "games": row.games,
-        **({} if row.scored is None else {"scored": row.scored, "games_played": row.games_played}),
         "stopped_by": reason,
         "champion": _save_champion(folder, experiment, members or [], row.generation, workers),
     }

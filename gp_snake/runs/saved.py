@@ -1,5 +1,6 @@
 """Reading a run folder, finished or not. It never writes, and never runs a user's code."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Iterable
@@ -118,6 +119,14 @@ class StoredRun:
     @functools.cached_property
     def best_programs(self) -> list[str]:
         return self.history.texts("best_program")
+
+    @functools.cached_property
+    def play_counts(self) -> dict[str, int]:
+        """`scored` and `games_played`, from the log's last row. Empty if the log has none."""
+        with contextlib.suppress(InputError, ValueError):
+            if table := LogReader(self.folder / layout.HISTORY).sample(1):
+                return {name: int(table.numbers(name)[-1]) for name in ("scored", "games_played")}
+        return {}
 
     def program(self, generation: int | None = None, problem: Problem | None = None) -> Tree:
         """The champion or a generation's best, marked with what a `.sexp` file would say of it.

@@ -126,8 +126,8 @@ class SnakeProblem(Problem):
     def _scored(self, played: Played, extra: Mapping[str, Floats]) -> Scored:
         lengths, times = played.means("length"), played.means("time")
         pace, sizes = times / (lengths - self.rules.start_length + 1), sizes_of(played.trees)
-        measures = Measures(length=lengths, time=times, pace=pace, size=sizes.astype(float))
-        measures.update(extra)
+        measures = Measures(length=lengths, time=times, pace=pace)
+        measures.update(extra, size=sizes.astype(float))
         scores = Scores(
             self._log_fitness(played, lengths, times),
             cases=played.results["length"][played.behaviours],

@@ -1,12 +1,13 @@
 """The figures that a study has of each run, and the one of them that it compares."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import measure_key
 from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.saved import StoredRun
 from gp_snake.runs.trial import Found
 
 _OF_CHAMPION = ("log_fitness", "size")
@@ -39,8 +40,9 @@ class Metric(NamedTuple):
         return words + ("" if self.better == "higher" else " (lower is better)")
 
 
-def figures_of(summary: Mapping[str, Any], problem: Problem) -> dict[str, float | None]:
+def figures_of(run: StoredRun) -> dict[str, float | None]:
     """A finished run's numeric columns of `results.csv`."""
+    summary, problem = run.summary or {}, run.experiment.problem
     champion = summary["champion"]
     keys = [*(f"mean_{name}" for name in problem.measures), *_OF_CHAMPION]
     return {
@@ -48,7 +50,8 @@ def figures_of(summary: Mapping[str, Any], problem: Problem) -> dict[str, float 
         **problem.result_columns(champion),
         **summary.get("archive", {}),
         **{f"log.{name}": value for name, value in summary.get("log", {}).items()},
-        **{key: summary[key] for key in _OF_RUN if key in summary},
+        **{key: summary.get(key) for key in ("generations", "games")},
+        **run.play_counts,
     }
 
 

@@ -69,7 +69,7 @@ def _summary(run: StoredRun) -> dict[str, Any]:
 
 def _figures(run: StoredRun) -> dict[str, float | None]:
     try:
-        return figures_of(_summary(run), run.experiment.problem)
+        return figures_of(run)
     except (AttributeError, KeyError, TypeError, ZeroDivisionError):
         raise layout.damaged(run.folder / layout.SUMMARY, "is not as the run wrote it") from None
 

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import SAMPLES, cli, output, results
+from support import SAMPLES, cli, output, results, without_play_counts
 
 import gp_snake
 from gp_snake.views.charts.run_plot import run_figure
@@ -18,9 +18,9 @@ def test_a_run_repeats_and_a_stored_one_extends_to_the_same_on_any_jobs():
     shutil.copytree(SAMPLE, "stored")
     list(gp_snake.resume("stored", generations=5, jobs=1))
     rows = list(gp_snake.evolve(SAMPLE / "config.yaml", generations=5, out="whole", jobs=2))
-    assert results("stored") == results("whole")
+    assert results("stored") == without_play_counts(results("whole"))
     assert (
-        Path("whole/generations.csv")
+        Path("stored/generations.csv")
         .read_text()
         .startswith((SAMPLE / "generations.csv").read_text())
     )

@@ -12,7 +12,20 @@ import time
 from pathlib import Path
 
 import pytest
-from support import COMMAND, SAMPLES, SHORT_RUN, cli, logged_rows, results, start, wait_until
+from support import (
+    CLIMBER,
+    COMMAND,
+    MAP_ELITES,
+    SAMPLES,
+    SHORT_RUN,
+    cli,
+    logged_rows,
+    results,
+    start,
+    wait_until,
+    without_play_counts,
+    write_plugin,
+)
 
 import gp_snake
 
@@ -57,6 +70,23 @@ def test_a_run_killed_at_22_random_points_ends_as_an_unbroken_one(unbroken):
         assert process.returncode == -signal.SIGKILL
     assert cli("resume", "run").returncode == 0
     assert results(folder) == unbroken
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("algorithm", ["climber", MAP_ELITES])
+def test_an_algorithm_with_memory_survives_kills_and_signals(algorithm):
+    write_plugin(CLIMBER)
+    settings = {**SHORT_RUN, "generations": 400, "algorithm": algorithm, "lineage": True}
+    list(gp_snake.evolve(settings, plugins="mine.py", out="unbroken"))
+    for index, rows in enumerate([0, 60, 130, 200, 270]):
+        arguments = ["resume", "run"] if index else ["run", config(settings), "--out", "run"]
+        command = [sys.executable, "-c", EAGER, *arguments, "--plugin", "mine.py"]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            wait_until(lambda rows=rows: logged_rows("run") > rows)
+            process.send_signal(signal.SIGINT if index % 2 else signal.SIGKILL)
+        assert process.returncode in (130, -signal.SIGKILL)
+    list(gp_snake.resume("run", plugins="mine.py"))
+    assert results("run") == results("unbroken")
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
@@ -137,7 +167,7 @@ def test_the_golden_run_whatever_the_hash_seed_or_earlier_imports():
         environment = {**os.environ, "PYTHONHASHSEED": hash_seed}
         subprocess.run([*command, *arguments], env=environment, check=True, capture_output=True)
         for name in ("generations.csv", "population.csv", "champion.sexp"):
-            assert Path(hash_seed, name).read_text() == (golden / name).read_text()
+            assert without_play_counts(results(hash_seed))[name] == (golden / name).read_bytes()
 
 
 def test_help_imports_nothing_heavy():

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from distributed import Client
 from support import (
+    CLIMBER,
     KILLER,
     REGRESSION,
     ROOT,
@@ -215,3 +216,55 @@ def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):
     silent = socket.create_server(("127.0.0.1", 0))
     with silent, pytest.raises(InputError, match="does not answer"):
         cluster.Cluster(f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+
+
+SIMULATOR = """
+import time
+from pathlib import Path
+
+class Walker:  # one simulator in the file, which every tree resets
+    def run(self, tree):
+        self.total = 0
+        for _ in tree:
+            time.sleep(0.001)  # lets another thread in
+            self.total += 1
+        return self.total
+
+walker = Walker()
+
+@plugin.problem
+class Walk:
+    def __init__(self, *, file: str):
+        self.factor, self.primitives = int(Path(file).read_text()), gp.PrimitiveSet("p", 1)
+        self.primitives.addPrimitive(max, 2)
+
+    def score(self, tree, rng, games):
+        return [self.factor * walker.run(tree)]
+"""
+
+
+@pytest.mark.full
+def test_a_workers_threads_share_no_globals_and_a_new_run_reads_its_data_again(dask):
+    address, add_worker = dask
+    add_worker(threads=2)
+    write_plugin(SIMULATOR)
+    data = Path("factor.txt").absolute()
+    config = {"plugins": "mine.py", "problem": "walk", "rules": {"file": str(data)}, "seed": 1}
+    Path("c.yaml").write_text(json.dumps(config | {"generations": 1, "max_size": 15}))
+    for factor in (1, 2):
+        data.write_text(str(factor))
+        assert cli("run", "c.yaml", "--dask", address, "--out", factor).returncode == 0
+        log = gp_snake.load_run(str(factor)).generations
+        assert log["mean_score"] == pytest.approx(factor * log["mean_size"])
+
+
+@pytest.mark.full
+def test_an_algorithm_and_a_measure_give_the_same_run_on_a_cluster(dask):
+    address, add_worker = dask
+    add_worker(threads=2)
+    write_plugin(CLIMBER)
+    config = {"plugins": "mine.py", "algorithm": "climber", "measures": ["cells-visited", "edge"]}
+    Path("c.yaml").write_text(json.dumps(SHORT_RUN | config | {"generations": 3}))
+    assert cli("run", "c.yaml", "--dask", address, "--out", "there").returncode == 0
+    list(gp_snake.evolve("c.yaml", out="here"))
+    assert results("there") == results("here")

@@ -18,6 +18,7 @@ from support import (
     results,
     start,
     wait_until,
+    without_play_counts,
     write_plugin,
 )
 
@@ -77,7 +78,7 @@ def test_a_stored_run_with_plugins_opens_and_extends():
     assert gp_snake.load_run(folder).config["mutation"]["name"][1] == {"name": "nudge", "by": 0.1}
     list(gp_snake.resume(folder, generations=5, plugins=folder / "plugins/mine.py"))
     list(gp_snake.evolve(SAMPLES / "plugins-format-1/config.yaml", generations=5, out="whole"))
-    assert results(folder) == results("whole")
+    assert results(folder) == without_play_counts(results("whole"))
 
 
 @pytest.mark.parametrize(

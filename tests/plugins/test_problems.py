@@ -3,6 +3,7 @@
 import os
 import random
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import ant
@@ -11,9 +12,11 @@ import ant_solutions
 import numpy as np
 import pytest
 from deap import gp
-from support import REGRESSION, ROOT, output, results, write_plugin
+from support import REGRESSION, ROOT, csv_rows, output, results, write_plugin
 
-from gp_snake import InputError, evolve, load_run, plugin, resume
+from gp_snake import InputError, evolve, load_run, plot, plugin, resume, run_study
+from gp_snake.gp import sexpr
+from gp_snake.gp.growth import Grower
 from gp_snake.parallel import workers
 from gp_snake.views.charts.run_plot import run_figure
 
@@ -36,33 +39,35 @@ def test_kozas_ant_eats_all_in_545_steps():
     assert (run.summary["stopped_by"], run.summary["champion"]["mean_score"]) == ("target", 89)
 
 
-@pytest.mark.full
 def test_ants_share_a_behaviour_only_if_they_act_alike():
+    problem, rng, found = ant.Ant(), random.Random(1), {}
+
     def behaviour(text):
-        return ant_archive.behaviour(np.array([ant.NAMES.index(name) for name in text.split()]))
+        return ant_archive.behaviour(map(problem.primitives.mapping.get, text.split()))
 
     assert behaviour("prog2 move move") == behaviour("if-food-ahead move move") == behaviour("move")
     assert behaviour("if-food-ahead move left") != behaviour("if-food-ahead left move")
-    rng, food, results = random.Random(1), ant.trail(), {}
-    for _ in range(20_000):
-        codes = np.array(ant_archive.grown(rng))
-        result = ant.forage(codes, food, 600)
-        assert results.setdefault(ant_archive.behaviour(codes), result) == result
-    assert len(results) > 1000
+    grower = Grower(problem.primitives, defaultdict(lambda: 1), 16)
+    for _ in range(5000):
+        tree = grower.grow(rng, grower.root_type, min_depth=1)
+        result = problem.run([node.name for node in tree])
+        assert found.setdefault(ant_archive.behaviour(tree), result) == result
+    assert 1000 < len(found) < 4000
 
 
 @pytest.mark.full
-def test_the_archive_counts_every_ant_that_it_scores(monkeypatch):
-    scored = []
-
-    def counting(codes, food, steps):
-        scored.append(codes)
-        return ant.forage(codes, food, steps)
-
-    monkeypatch.setattr(ant_archive, "forage", counting)
-    program, count, bred = ant_archive.search(1006)
-    assert count == len(scored) < bred
-    assert ant.Ant().run([ant.NAMES[code] for code in program])[0] == 89
+def test_the_archive_proposes_no_ant_twice_and_its_study_repeats():
+    shipped = min(
+        csv_rows(ROOT / "results/ant-archive-study/results.csv"), key=lambda r: int(r["games"])
+    )
+    settings = {"seeds": [int(shipped["seed"])], "lineage": True, "jobs": 1}
+    run_study(ROOT / "experiments/ant_archive.yaml", out="s", **settings)
+    (row,) = csv_rows("s/results.csv")
+    assert row == shipped
+    family = csv_rows(Path("s", row["folder"], "lineage.csv"))
+    behaviours = {ant_archive.behaviour(sexpr.read_shape(each["program"])) for each in family}
+    assert len(behaviours) == len(family) == int(row["scored"]) < int(row["log.bred"])
+    assert ant.Ant().run(re.findall(r"[\w-]+", row["program"]))[0] == 89
 
 
 @pytest.mark.full
@@ -181,3 +186,29 @@ def test_any_name_compiles_and_a_shipped_config_lends_its_search():
     assert next(run).best_score == 20.5
     for config in ("tuned", "strides"):
         assert len(list(evolve(config, problem=Odd, population=60, generations=2))) == 3
+
+
+def test_a_problems_measures_are_logged_and_can_span_a_grid():
+    @plugin.problem
+    class Tall:
+        def __init__(self):
+            self.primitives = gp.PrimitiveSet("p", 1)
+            self.primitives.addPrimitive(max, 2)
+
+        def score(self, tree, rng, games):
+            return {"cases": (len(tree) for _ in "abc"), "tree_depth": -tree.height}
+
+    settings = {**SMALL, "problem": Tall, "max_size": 15}
+    algorithm = {"name": "map-elites", "grid": {"tree-depth": [-7.5, 0.5, 8]}}
+    *_, last = evolve(settings, algorithm=algorithm, out="run")
+    run = load_run("run")
+    heights = [gp_tree.height for gp_tree in map(sexpr.read_shape, run.archive["program"])]
+    assert (-run.archive["held_out_tree_depth"]).tolist() == heights
+    assert run.summary["archive"]["coverage"] == len(set(heights)) / 8 == last.coverage
+    assert run.summary["champion"]["mean_tree_depth"] == -run.champion.height
+    assert last.games_played == 3 * last.scored
+    axes = plot(run, panels="tree-depth").axes[0]
+    assert axes.get_ylim()[0] < run.generations["best_tree_depth"].min() < 0
+    with pytest.raises(InputError, match=r"no measure 'depth'.* Did you mean 'tree-depth'"):
+        evolve(settings, measures=["depth"], out="other")
+    assert not Path("other").exists()

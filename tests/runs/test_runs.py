@@ -13,6 +13,7 @@ from support import SHORT_RUN, logged_rows, results, snapshot
 
 import gp_snake
 from gp_snake import InputError, evolve, load_run, resume
+from gp_snake.gp.streams import stream_key
 from gp_snake.runs import champion, checkpoint, folder, loop, operators
 from gp_snake.snake.engine import playing
 from gp_snake.snake.fitness import FORMULAS
@@ -147,6 +148,10 @@ def test_stopping_on_a_target_a_budget_or_stagnation():
     lengths = [row.best_length for row in run(stop={"target": 5}, generations=500)]
     assert max(lengths[:-1], default=0) < 5 <= lengths[-1]
     assert [row.games for row in run(stop={"games": 1000})] == [300, 600, 900]
+    assert [row.generation for row in run(stop={"evaluations": 119}, out="run")] == [0, 1, 2]
+    assert load_run("run").summary["stopped_by"] == "evaluations"
+    with pytest.raises(InputError, match="29 evaluations do not pay for one generation of 30"):
+        run(stop={"evaluations": 29})
     logs = [row.best_log_fitness for row in run(stop={"stagnation": 3}, generations=500)]
     assert np.argmax(logs) == len(logs) - 4
 
@@ -207,6 +212,9 @@ def test_training_choosing_and_judging_share_no_games_and_play_each_behaviour_on
     assert len(games) == len(set(games))
     assert len({key for _, key, _ in games}) == len(rows) + 3  # heats, final and held-out
     assert sum(key == games[0][1] for _, key, _ in games) == rows[0].behaviours * 10 < 300
+    training = {stream_key(5, "training", row.generation) for row in rows}
+    assert sum(key in training for _, key, _ in games) == rows[-1].games_played
+    assert rows[-1].games_played == 10 * rows[-1].scored < rows[-1].games
 
 
 def test_the_champion_is_the_fittest_candidate_even_from_an_early_heat(monkeypatch):

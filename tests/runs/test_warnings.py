@@ -79,6 +79,22 @@ SEEDS = {"name": "seeded", "programs": ["l", "f", "r"]}
         ({"generations": 0, "selection": "rank"}, {"generations": 1}, "selection has no effect"),
         ({"stop.stagnation": 301}, {"stop.stagnation": 300}, "stop.stagnation has no"),
         ({"stop.games": 10**7}, {"stop.games": 10**6}, "stop.games has no"),
+        ({"stop.evaluations": 10**5}, {"stop.evaluations": 10**4}, "stop.evaluations has no"),
+        *(
+            (
+                {"algorithm": "plus", key: value},
+                {"algorithm": "generational"},
+                "the algorithm 'plus'",
+            )
+            for key, value in {
+                "selection": "rank",
+                "elitism": 2,
+                "islands": 2,
+                "distinct": 1,
+            }.items()
+        ),
+        ({"algorithm": "nsga2", "fitness.w_len": 2}, {"algorithm": "plus"}, "never looks at"),
+        ({"algorithm": "plus", "fitness.con": 2}, {"algorithm": "generational"}, "order alone"),
         ({"stop.target": 401}, {"stop.target": 400}, "longer than the board"),
     ],
 )

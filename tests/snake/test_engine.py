@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from support import ALL_FUNCTIONS, random_tree, trees
+from support import ALL_FUNCTIONS, random_tree, rule_sets, surviving, trees
 
 from gp_snake import parse
 from gp_snake.snake.analysis import machine_of
@@ -17,19 +17,6 @@ from gp_snake.snake.rules import ENDINGS, PRESETS, Rules
 from gp_snake.snake.sensors import ASKED
 
 keys = st.integers(0, 2**64 - 1)
-
-
-@st.composite
-def rule_sets(draw):
-    preset = draw(st.sampled_from(list(PRESETS)))
-    width, height = draw(st.integers(3, 12)), draw(st.integers(3, 12))
-    start_length = draw(st.integers(1, width - width // 2))
-    return Rules(preset, width, height, start_length, draw(st.sampled_from([1, 2, 7, 40, 200])))
-
-
-def surviving(tree):
-    """Most random programs die at once. This one defers to `tree` only in open space."""
-    return parse(f"(if-1 (if-0 r l) (if-0 (if-2 f (if-8 r f)) (if-2 (if-7 l f) {tree})))")
 
 
 def assert_agree(tree, rules, key, number=0):
