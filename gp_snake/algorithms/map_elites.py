@@ -9,8 +9,10 @@ from numpy.random import Generator
 from gp_snake.algorithms.archives import Grid, best_of_each_cell
 from gp_snake.algorithms.contract import Algorithm, Tools, children_of
 from gp_snake.gp.language import Tree
-from gp_snake.gp.scores import Scores
+from gp_snake.gp.scores import Floats, Scores
 from gp_snake.gp.selection import uniform, uses_fitness
+
+_EMPTY = -1
 
 
 @uses_fitness("order")
@@ -22,25 +24,38 @@ class MapElites(Algorithm):
 
     def __init__(self, *, grid: Mapping[str, Sequence[float]]) -> None:
         self.grid = {name: list(bounds) for name, bounds in grid.items()}
-        # By the number of each filled cell: its elite's log fitness, score and tree.
-        self.archive: dict[int, tuple[float, float, Tree]] = {}
+        self.places: dict[int, int] = {}  # for each filled cell, its place in the three below
+        self.elites: list[Tree] = []
+        self.log_fitness: Floats = np.empty(0)
+        self.scores: Floats = np.empty(0)
 
     def ask(self, rng: Generator, count: int, tools: Tools) -> Sequence[Tree]:
-        if not (elites := self.members()):
+        if not self.elites:
             return tools.initial(rng, count)
-        return children_of(rng, tools, elites, count, partial(uniform, rng, len(elites)))
+        return children_of(rng, tools, self.elites, count, partial(uniform, rng, len(self.elites)))
 
     def tell(self, trees: Sequence[Tree], scores: Scores) -> None:
         cells = Grid(self.grid).cells(scores.measures)
         rows = best_of_each_cell(cells, scores.log_fitness)
-        columns = rows, cells[rows], scores.log_fitness[rows], scores.measures.score[rows]
-        for row, cell, log_fitness, score in zip(*(c.tolist() for c in columns), strict=True):
-            if cell not in self.archive or log_fitness > self.archive[cell][0]:
-                self.archive[cell] = log_fitness, score, trees[row]
+        places = np.array([self.places.get(cell, _EMPTY) for cell in cells[rows].tolist()])
+        is_filled = places != _EMPTY
+        founders, rivals, held = rows[~is_filled], rows[is_filled], places[is_filled]
+
+        wins = scores.log_fitness[rivals] > self.log_fitness[held]
+        winners, taken = rivals[wins], held[wins]
+        self.log_fitness[taken] = scores.log_fitness[winners]
+        self.scores[taken] = scores.measures.score[winners]
+        for row, place in zip(winners.tolist(), taken.tolist(), strict=True):
+            self.elites[place] = trees[row]
+
+        self.log_fitness = np.append(self.log_fitness, scores.log_fitness[founders])
+        self.scores = np.append(self.scores, scores.measures.score[founders])
+        for row in founders.tolist():
+            self.places[int(cells[row])] = len(self.elites)
+            self.elites.append(trees[row])
 
     def members(self) -> Sequence[Tree]:
-        return [tree for _, _, tree in self.archive.values()]
+        return self.elites
 
     def log(self) -> Mapping[str, float]:
-        scores = np.array([score for _, score, _ in self.archive.values()])
-        return {"members": len(scores), **Grid(self.grid).figures_of_cells(scores)}
+        return {"members": len(self.elites), **Grid(self.grid).figures_of_cells(self.scores)}

@@ -24,6 +24,7 @@ from gp_snake.gp.scores import Measures, Scores
 MAX_BYTES = 256 * MEGABYTE
 _MAX_DEPTH = 100
 
+_UNSTORED = ("_origin", "_packed")  # of a `Tree`; a run comes out the same without them
 _TREES: dict[str, type] = {"tree": Tree, "deap-tree": gp.PrimitiveTree}
 _MAPPINGS: dict[str, type] = {"dict": dict, "measures": Measures}
 _KINDS = {kind: name for name, kind in (_TREES | _MAPPINGS).items()}
@@ -78,7 +79,7 @@ class _Writer:
         if kind in _MAPPINGS.values():
             return [_KINDS[kind], *self._pairs(value, depth)]
         if kind in _TREES.values():
-            notes = {name: note for name, note in vars(value).items() if name != "_origin"}
+            notes = {name: note for name, note in vars(value).items() if name not in _UNSTORED}
             return [_KINDS[kind], self._words(value), *self._pairs(notes, depth)]
         if kind is Scores:
             return ["scores", *self._pairs(vars(value), depth)]

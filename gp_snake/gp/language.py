@@ -39,6 +39,7 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
     _origin: Any = None
     # The id that it was last scored under: its generation times the population, plus its index.
     _individual: int | None = None
+    _packed: tuple[object, bytes] = (None, b"")  # the alphabet and codes that it was unpacked from
     _pedigree: tuple[Any, ...] = ()  # in a run with a lineage: see `runs/lineage.py`
 
     def __init__(self, content: Iterable[Node]) -> None:

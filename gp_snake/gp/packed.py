@@ -26,8 +26,12 @@ class PackedTrees(Sequence[Tree]):
         if isinstance(trees, PackedTrees) and trees.alphabet is alphabet:
             return trees
         code_of = {node.name: code for code, node in enumerate(alphabet)}
-        rows = (bytes([code_of[node.name] for node in tree]) for tree in trees)
-        return cls(alphabet, Ragged.of(rows, np.uint8))
+
+        def codes_of(tree: Tree) -> bytes:
+            packed_by, codes = tree._packed
+            return codes if packed_by is alphabet else bytes([code_of[node.name] for node in tree])
+
+        return cls(alphabet, Ragged.of(map(codes_of, trees), np.uint8))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -42,9 +46,9 @@ class PackedTrees(Sequence[Tree]):
         if isinstance(index, slice):
             return [self[place] for place in range(len(self))[index]]
         place = range(len(self))[index]
-        tree = Tree(map(self.alphabet.__getitem__, self.codes[place].tolist()))
-        if self.first_id is not None:
-            tree._individual = self.first_id + place
+        tree = Tree(map(self.alphabet.__getitem__, codes := self.codes[place].tobytes()))
+        if self.first_id is not None:  # an algorithm may keep it, and breed from it many times
+            tree._individual, tree._packed = self.first_id + place, (self.alphabet, codes)
         return tree
 
     def __iter__(self) -> Iterator[Tree]:
