@@ -1,8 +1,13 @@
 """A search for the ant that remembers, as a plug-in: `gp-snake study experiments/ant_archive.yaml`.
 
 It keeps one small program for each score, breeds from the best that have had few children, and
-never proposes two programs that behave alike. It sees nothing of the trail but a program's score.
+never proposes two programs that behave alike. It can also pass over a child whose way of searching
+for food has done badly before. It sees nothing of the trail but the scores of what it proposes.
 """
+
+import functools
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from deap.gp import PrimitiveTree as Tree
 from numpy.random import Generator
@@ -11,73 +16,112 @@ from gp_snake import Scores, Tools, plugin
 
 FIRST_PROGRAMS, FIRST_SIZES = 30, range(7, 13)
 TOURNAMENT = 32
-WEAR = 0.05  # the pellets that a parent's merit loses with each child
+AGAIN = 0.25  # the chance that a child is varied once more
+WEAR = 0.03  # the pellets that a parent's merit loses with each child
 SLACK = 2  # a program replaces one of equal score unless it is larger by more nodes than this
-MOST_REPEATS = 1_000  # in a row; then a repeat is proposed after all, so that the run can end
+MOST_DROPPED = 1_000  # children in a row; the next is proposed whatever it is, so a run always ends
+# A child is passed over if so many programs with its search pattern have been scored, and none has
+# reached this share of its parent's score; but with a small chance it is let through.
+PATTERN_LENGTH, TRIES, SHARE, BENEFIT_OF_DOUBT = 6, 5, 0.5, 0.02
+
+ARITIES = {"move": 0, "left": 0, "right": 0, "if-food-ahead": 2, "prog2": 2, "prog3": 3}
+Step = tuple[str, int]  # an action, and the node that runs after it
 
 
-def behaviour(tree: Tree) -> str:
-    """A text that two programs share only if they act alike on every possible trail.
+class Behaviour(NamedTuple):
+    machine: str  # two programs share it only if they act alike on every possible trail
+    pattern: str  # its first actions while it finds no food
 
-    Between two actions a program is in a state: the node that runs next. The text is that state
-    machine, minimised, with its states numbered in the order in which they are reached.
-    """
-    # For each node: the action and next state without food ahead, and with it.
-    steps: dict[int, tuple[tuple[str, int], tuple[str, int]]] = {}
-    ends = [0] * len(tree)
-    for node in reversed(range(len(tree))):
+
+def _steps(names: tuple[str, ...]) -> dict[int, tuple[Step, Step]]:
+    """For each node, the step that it leads to without food ahead, and with food ahead."""
+    ends, steps = [0] * len(names), dict[int, tuple[Step, Step]]()
+    for node in reversed(range(len(names))):
         ends[node] = node + 1
-        for _ in range(tree[node].arity):
+        for _ in range(ARITIES[names[node]]):
             ends[node] = ends[ends[node]]
 
     def add(node: int, after: int) -> None:
-        name, children = tree[node].name, [node + 1]
-        if not tree[node].arity:
-            steps[node] = (name, after), (name, after)
-            return
-        while ends[children[-1]] < ends[node]:
-            children.append(ends[children[-1]])
-        is_test = name == "if-food-ahead"
-        for child, following in zip(children, [*children[1:], after], strict=True):
-            add(child, after if is_test else following)
-        steps[node] = steps[children[1 if is_test else 0]][0], steps[children[0]][1]
+        child = node + 1
+        if child == ends[node]:
+            steps[node] = (names[node], after), (names[node], after)
+        elif names[node] == "if-food-ahead":
+            add(child, after)
+            add(ends[child], after)
+            steps[node] = steps[ends[child]][0], steps[child][1]
+        else:
+            while child < ends[node]:
+                add(child, ends[child] if ends[child] < ends[node] else after)
+                child = ends[child]
+            steps[node] = steps[node + 1]
 
     add(0, 0)
-    states = [0]
+    return steps
+
+
+@functools.lru_cache(maxsize=50_000)
+def _behaviour(names: tuple[str, ...]) -> Behaviour:
+    """A program is a state machine, whose state is the node that runs next."""
+    steps, states, pattern, state = _steps(names), [0], [], 0
+    for _ in range(PATTERN_LENGTH):
+        action, state = steps[state][0]
+        pattern.append(action)
     for state in states:  # the list grows as more are reached
         states += {after: None for _, after in steps[state] if after not in states}
-    # Moore's minimisation: split groups of states until the states in each act alike.
+    # Moore's minimisation: split groups of states until those in each group act alike. Groups are
+    # numbered in the order in which they are reached, so equal machines end with equal rows.
     group, count = dict.fromkeys(states, 0), 0
     while True:
-        rows: dict[str, int] = {}
-        texts = (" ".join(f"{act}{group[after]}" for act, after in steps[s]) for s in states)
-        group = {s: rows.setdefault(text, len(rows)) for s, text in zip(states, texts, strict=True)}
-        if count == (count := len(rows)):
-            return ",".join(rows)
+        rows: dict[tuple[str, int, str, int], int] = {}
+        before = dict(group)
+        for state in states:
+            (searching, then), (fed, after) = steps[state]
+            group[state] = rows.setdefault((searching, before[then], fed, before[after]), len(rows))
+        if len(rows) == count:
+            return Behaviour(
+                "".join(f"{a[0]}{b}{c[0]}{d}" for a, b, c, d in rows), " ".join(pattern)
+            )
+        count = len(rows)
+
+
+def behaviour(nodes: Iterable[Any]) -> Behaviour:
+    return _behaviour(tuple([node.name for node in nodes]))
 
 
 @plugin.algorithm
 class ScoreArchive:
-    """One program for each score. A child that behaves like an earlier one takes its score."""
+    """One program for each score. A child that behaves like an earlier one takes its score.
 
-    def __init__(self) -> None:
-        self.scores: dict[str, int] = {}  # by behaviour
+    Args:
+        screens: Whether to pass over children whose search pattern has done badly.
+    """
+
+    def __init__(self, *, screens: bool = True) -> None:
+        self.screens = screens
+        self.scores: dict[str, int] = {}  # by machine
+        self.patterns: dict[str, tuple[int, int]] = {}  # how many were scored, and the best score
         self.elites: dict[int, Tree] = {}  # by score
         self.merits: dict[int, float] = {}  # by score
-        self.bred = 0  # the children so far, repeats included
+        self.bred = 0  # all children so far, also those that were dropped
 
     def ask(self, rng: Generator, count: int, tools: Tools) -> list[Tree]:
-        for _ in range(MOST_REPEATS):
+        for _ in range(MOST_DROPPED):
             is_early = len(self.scores) < FIRST_PROGRAMS
-            tree = self._founder(rng, tools) if is_early else self._child(rng, tools)
+            tree, parent = (self._founder(rng, tools), 0) if is_early else self._child(rng, tools)
             self.bred += 1
-            if (score := self.scores.get(behaviour(tree))) is None:
+            machine, pattern = behaviour(tree)
+            tries, best = self.patterns.get(pattern, (0, 0))
+            is_unpromising = self.screens and tries >= TRIES and best < SHARE * parent
+            if machine in self.scores:
+                self._keep(tree, self.scores[machine])
+            elif not is_unpromising or rng.random() < BENEFIT_OF_DOUBT:
                 break
-            self._keep(tree, score)
         return [tree]
 
     def tell(self, trees: list[Tree], scores: Scores) -> None:
-        score = self.scores[behaviour(trees[0])] = int(scores.measures["score"][0])
+        (machine, pattern), score = behaviour(trees[0]), int(scores.measures["score"][0])
+        tries, best = self.patterns.get(pattern, (0, 0))
+        self.scores[machine], self.patterns[pattern] = score, (tries + 1, max(best, score))
         self._keep(trees[0], score)
 
     def members(self) -> list[Tree]:
@@ -91,13 +135,17 @@ class ScoreArchive:
             pass
         return tree
 
-    def _child(self, rng: Generator, tools: Tools) -> Tree:
+    def _child(self, rng: Generator, tools: Tools) -> tuple[Tree, int]:
+        """With its parent's score. The parent is chosen by merit, and its mate by score."""
         scores = list(self.elites)
         first, second = (rng.random((2, TOURNAMENT)) * len(scores)).astype(int).tolist()
-        parent = max((scores[place] for place in first), key=self.merits.__getitem__)
-        mate = max(scores[place] for place in second)
+        parent = max([scores[place] for place in first], key=self.merits.__getitem__)
+        mate = max([scores[place] for place in second])
         self.merits[parent] -= WEAR
-        return tools.vary(rng, [self.elites[parent], self.elites[mate]])[0]
+        child = tools.vary(rng, [self.elites[parent], self.elites[mate]])[0]
+        while rng.random() < AGAIN:
+            child = tools.vary(rng, [child, self.elites[mate]])[0]
+        return child, parent
 
     def _keep(self, tree: Tree, score: int) -> None:
         elite = self.elites.get(score)

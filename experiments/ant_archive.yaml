@@ -11,3 +11,6 @@ max_size: 16
 stop: {target: 89}
 seeds: 200
 target: 89
+variants:
+  screened: {}
+  repeats-only: {algorithm.screens: false}

@@ -43,7 +43,7 @@ def test_ants_share_a_behaviour_only_if_they_act_alike():
     problem, rng, found = ant.Ant(), random.Random(1), {}
 
     def behaviour(text):
-        return ant_archive.behaviour(map(problem.primitives.mapping.get, text.split()))
+        return ant_archive.behaviour(map(problem.primitives.mapping.get, text.split())).machine
 
     assert behaviour("prog2 move move") == behaviour("if-food-ahead move move") == behaviour("move")
     assert behaviour("if-food-ahead move left") != behaviour("if-food-ahead left move")
@@ -51,7 +51,7 @@ def test_ants_share_a_behaviour_only_if_they_act_alike():
     for _ in range(5000):
         tree = grower.grow(rng, grower.root_type, min_depth=1)
         result = problem.run([node.name for node in tree])
-        assert found.setdefault(ant_archive.behaviour(tree), result) == result
+        assert found.setdefault(ant_archive.behaviour(tree).machine, result) == result
     assert 1000 < len(found) < 4000
 
 
@@ -62,7 +62,7 @@ def test_the_archive_proposes_no_ant_twice_and_its_study_repeats():
     )
     settings = {"seeds": [int(shipped["seed"])], "lineage": True, "jobs": 1}
     run_study(ROOT / "experiments/ant_archive.yaml", out="s", **settings)
-    (row,) = csv_rows("s/results.csv")
+    (row,) = (each for each in csv_rows("s/results.csv") if each["variant"] == shipped["variant"])
     assert row == shipped
     family = csv_rows(Path("s", row["folder"], "lineage.csv"))
     behaviours = {ant_archive.behaviour(sexpr.read_shape(each["program"])) for each in family}
