@@ -48,7 +48,8 @@ class Axis(NamedTuple):
 
     def bins_of(self, values: Floats) -> Indices:
         """A value beyond the range falls into the nearest bin."""
-        position = (values - self.low) / (self.high - self.low) * self.bins
+        # Multiplying first keeps whole numbers exact: 29 / 100 * 100 is just under 29.
+        position = (values - self.low) * self.bins / (self.high - self.low)
         return np.asarray(position.clip(0, self.bins - 1), np.intp)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gp_snake.algorithms.state import attributes_to_json, set_attributes
-from gp_snake.gp.breeding import Matings, Offspring, roles_of_neighbours
+from gp_snake.gp.breeding import Chances, Matings, Offspring, roles_of_neighbours
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.scores import Indices, Scores
@@ -27,16 +27,19 @@ class Tools:
     """The config's operators. `plugins/algorithms.py` hands them to users with checks around."""
 
     generation = 0
+    most_parents = 0  # in one call of `vary`; with 1, there has been no crossover
 
     def __init__(
         self,
         grower: Grower,
         initialise: Callable[[Stream, Grower, int], list[Tree]],
         select: SelectionFunction,
-        variation: Callable[[Stream, Sequence[Tree], Matings], Offspring],
+        variation: Callable[[Stream, Sequence[Tree], Matings, Chances], Offspring],
+        chances: Chances,
     ) -> None:
         self.grower, self._initialise = grower, initialise
         self._select, self._variation = select, variation
+        self.chances = chances
 
     def initial(self, rng: Stream, count: int) -> Sequence[Tree]:
         return self._initialise(rng, self.grower, count)
@@ -44,25 +47,33 @@ class Tools:
     def select(self, rng: Generator, scores: Scores, count: int) -> Indices:
         return self._select(rng, scores, count)
 
-    def vary(self, rng: Stream, parents: list[Tree]) -> Sequence[Tree]:
+    def vary(self, rng: Stream, parents: list[Tree], chances: Chances) -> Sequence[Tree]:
         """One child for each parent. Neighbours are paired for crossover."""
+        self.most_parents = max(self.most_parents, len(parents))
         distinct = {id(tree): tree for tree in parents}
         place_of = {key: place for place, key in enumerate(distinct)}
         places = np.array([place_of[id(tree)] for tree in parents])
-        return self._vary_distinct(rng, list(distinct.values()), places)
+        return self._vary_distinct(rng, list(distinct.values()), places, chances)
 
     def vary_among(self, rng: Stream, trees: Sequence[Tree], parents: Indices) -> Sequence[Tree]:
         """As `vary`, for the parents at these places of `trees`, without a loop over them."""
         drawn, places = np.unique(parents, return_inverse=True)
-        return self._vary_distinct(rng, [trees[place] for place in drawn.tolist()], places)
+        return self._vary_distinct(
+            rng, [trees[place] for place in drawn.tolist()], places, self.chances
+        )
 
-    def _vary_distinct(self, rng: Stream, trees: Sequence[Tree], places: Indices) -> Sequence[Tree]:
+    def _vary_distinct(
+        self, rng: Stream, trees: Sequence[Tree], places: Indices, chances: Chances
+    ) -> Sequence[Tree]:
         """A tree is packed once, however often it is a parent."""
-        return self.breed(rng, trees, Matings(places, roles_of_neighbours(len(places)))).trees
+        matings = Matings(places, roles_of_neighbours(len(places)))
+        return self.breed(rng, trees, matings, chances).trees
 
-    def breed(self, rng: Stream, trees: Sequence[Tree], matings: Matings) -> Offspring:
+    def breed(
+        self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
+    ) -> Offspring:
         """The general form of `vary`, in which a parent can also pass unchanged as an elite."""
-        return self._variation(rng, trees, matings)
+        return self._variation(rng, trees, matings, chances)
 
 
 class Algorithm(ABC):
@@ -99,7 +110,7 @@ class Algorithm(ABC):
         set_attributes(self, state, alphabet)
 
 
-def survivors(newcomers: Sequence[Tree], kept: Sequence[Tree], places: Indices) -> list[Tree]:
+def trees_at(newcomers: Sequence[Tree], kept: Sequence[Tree], places: Indices) -> list[Tree]:
     """The trees at these places of `[*newcomers, *kept]`. Only those are unpacked."""
     count = len(newcomers)
     return [newcomers[place] if place < count else kept[place - count] for place in places.tolist()]

@@ -49,7 +49,7 @@ class Generational(Algorithm):
             return tools.initial(ScalarStream(self._seed, "initialisation"), count)
         trees, scores = self._last
         stream = ScalarStream(self._seed, "variation", tools.generation)
-        return tools.breed(stream, trees, self._matings(scores, tools)).trees
+        return tools.breed(stream, trees, self._matings(scores, tools), tools.chances).trees
 
     def tell(self, trees: Sequence[Tree], scores: Scores) -> None:
         self._last = trees, scores

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gp_snake.algorithms.archives import Objectives, front_numbers
-from gp_snake.algorithms.contract import Algorithm, Tools, children_of, survivors
+from gp_snake.algorithms.contract import Algorithm, Tools, children_of, trees_at
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Floats, Indices, Scores
 from gp_snake.gp.selection import uniform, uses_fitness
@@ -69,7 +69,7 @@ class Nsga2(Algorithm):
         fronts = front_numbers(points)
         crowding = crowding_distances(points, fronts)
         best = np.lexsort((-crowding, fronts))[: len(trees)]
-        self.population = survivors(trees, self.population, best)
+        self.population = trees_at(trees, self.population, best)
         self.points, self.fronts, self.crowding = points[best], fronts[best], crowding[best]
 
     def members(self) -> Sequence[Tree]:

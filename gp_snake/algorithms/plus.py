@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from gp_snake.algorithms.contract import Algorithm, Tools, children_of, survivors
+from gp_snake.algorithms.contract import Algorithm, Tools, children_of, trees_at
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Floats, Scores
 from gp_snake.gp.selection import uniform, uses_fitness
@@ -35,7 +35,7 @@ class Plus(Algorithm):
     def tell(self, trees: Sequence[Tree], scores: Scores) -> None:
         log_fitness = np.concatenate([scores.log_fitness, self.log_fitness])
         fittest = np.argsort(-log_fitness, kind="stable")[: self.capacity]
-        self.parents = survivors(trees, self.parents, fittest)
+        self.parents = trees_at(trees, self.parents, fittest)
         self.log_fitness = log_fitness[fittest]
 
     def members(self) -> Sequence[Tree]:

@@ -9,7 +9,9 @@ import base64
 import io
 import json
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Sequence, Set
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,8 @@ from gp_snake.files import MEGABYTE
 from gp_snake.gp.constants import constant, is_constant, read_number
 from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.scores import Measures, Scores
+
+Array = np.ndarray[Any, Any]
 
 MAX_BYTES = 256 * MEGABYTE
 _MAX_DEPTH = 100
@@ -34,8 +38,17 @@ class _Unstorable(Exception):
     """Its text completes a sentence that begins with the attribute's name."""
 
 
+def _owner(array: Array) -> Array:
+    """The array whose memory a view, such as one of its rows, lies in."""
+    while type(array.base) is np.ndarray:
+        array = array.base
+    return array
+
+
 class _Writer:
-    def __init__(self, alphabet: Sequence[Node]) -> None:
+    def __init__(self, alphabet: Sequence[Node], shared: Set[int] = frozenset()) -> None:
+        """`shared` has the `id` of each array that is to be stored with its views as views."""
+        self._shared, self._arrays = shared, defaultdict[int, list[Array]](list)  # by owner
         self._names = {node.name for node in alphabet}
         self._numbers: dict[int, tuple[int, object]] = {}  # by `id`, with the object kept alive
         self.bytes = 0  # a lower bound, so that a huge state is refused before it is all written
@@ -86,6 +99,10 @@ class _Writer:
         if kind is np.ndarray and value.dtype == object:
             return ["objects", value.shape, *(self.write(item, depth) for item in value.flat)]
         if kind is np.ndarray and not value.dtype.hasobject:
+            if id(owner := _owner(value)) in self._shared and owner is not value:
+                place = value.shape, value.ctypes.data - owner.ctypes.data, value.strides
+                return ["view", self._array(np.empty(0, value.dtype)), *place, self.write(owner)]
+            self._arrays[id(owner)].append(value)
             return ["array", self._array(value)]
         if isinstance(value, set | frozenset):
             raise _Unstorable("holds a set, whose order would not survive. Use a dict's keys")
@@ -93,6 +110,17 @@ class _Writer:
             f"holds a value of type {kind.__name__}. State may hold None, numbers, text, NumPy "
             "arrays, trees, Scores, and plain lists, tuples and dicts of those"
         )
+
+    def owners_of_overlaps(self) -> set[int]:
+        """Among the arrays written so far: where a change of one would show in another."""
+        return {
+            key
+            for key, arrays in self._arrays.items()
+            if len(arrays) > 1 and _owner(arrays[0]).flags.forc
+            if any(
+                starmap(np.may_share_memory, pairwise(sorted(arrays, key=lambda a: a.ctypes.data)))
+            )
+        }
 
     def _pairs(self, mapping: dict[Any, Any], depth: int) -> list[Any]:
         return [self.write(each, depth) for pair in mapping.items() for each in pair]
@@ -107,7 +135,7 @@ class _Writer:
         self.count(len(words := " ".join(names)))
         return words
 
-    def _array(self, array: np.ndarray[Any, Any]) -> str:
+    def _array(self, array: Array) -> str:
         self.count(array.nbytes * 4 // 3)
         np.save(stream := io.BytesIO(), array, allow_pickle=False)
         return base64.b64encode(stream.getbuffer()).decode()
@@ -143,6 +171,12 @@ class _Reader:
         made: Any
         if kind == "array":
             self._objects.append(made := self._array(content[0]))
+        elif kind == "view":
+            (empty, shape, offset, strides, owner), number = content, len(self._objects)
+            self._objects.append(None)  # it was numbered before its owner
+            memory = self.read(owner).ravel("K")
+            made = np.ndarray(shape, self._array(empty).dtype, memory, offset, strides)
+            self._objects[number] = made
         elif kind == "list":
             self._objects.append(made := [])
             made.extend(map(self.read, content))
@@ -173,13 +207,8 @@ class _Reader:
         return np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False)
 
 
-def attributes_to_json(holder: object, alphabet: Sequence[Node]) -> str:
-    """The attributes of `holder`, whose trees are made of the nodes in `alphabet`.
-
-    Raises:
-        InputError: One of them cannot be stored, or makes the state too large. It is named.
-    """
-    writer, pieces, length = _Writer(alphabet), [], 0
+def _to_json(holder: object, writer: _Writer) -> str:
+    pieces, length = [], 0
     for name, value in vars(holder).items():
         try:
             pieces.append(json.dumps([name, writer.write(value)], separators=(",", ":")))
@@ -188,6 +217,17 @@ def attributes_to_json(holder: object, alphabet: Sequence[Node]) -> str:
         except _Unstorable as error:
             raise InputError(f"the attribute {name!r} {error}.") from None
     return f"[{','.join(pieces)}]"
+
+
+def attributes_to_json(holder: object, alphabet: Sequence[Node]) -> str:
+    """The attributes of `holder`, whose trees are made of the nodes in `alphabet`.
+
+    Raises:
+        InputError: One of them cannot be stored, or makes the state too large. It is named.
+    """
+    text = _to_json(holder, writer := _Writer(alphabet))
+    shared = writer.owners_of_overlaps()
+    return _to_json(holder, _Writer(alphabet, shared)) if shared else text
 
 
 def set_attributes(holder: object, state: str, alphabet: Sequence[Node]) -> None:

@@ -90,7 +90,7 @@ def as_html(run: StoredRun, with_folder: bool = True) -> str:
         result, last = run.summary["champion"], run.summary["generations"]
         rows += [["generations", f"{last:,}, stopped by {run.summary['stopped_by']}"]]
         rows += [["champion", result["program"]], ["on", problem.result_heading(result)]]
-        rows += problem.result_rows(result) + archive_rows(run.summary.get("archive", {}))
+        rows += problem.result_rows(result) + archive_rows(run.summary)
         return html_table(rows)
     done = LogReader(run.folder / layout.HISTORY).row_count()
     state = f"{done - 1:,} of {config.last_generation:,}" if done else "none yet"

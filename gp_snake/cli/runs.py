@@ -79,7 +79,7 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     print(aligned(problem.result_rows(champion), "  "), flush=True)
     if "archive" in summary:
         print(f"\nThe archive is in {folder / ARCHIVE}:")
-        print(aligned(archive_rows(summary["archive"]), "  "), flush=True)
+        print(aligned(archive_rows(summary), "  "), flush=True)
     sensors = dict.fromkeys(
         p.kept_at for p in experiment.used_parts if p.kind == "sensor" and p.kept_at
     )

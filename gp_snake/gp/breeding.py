@@ -36,6 +36,11 @@ def roles_of_neighbours(count: int) -> NDArray[np.uint8]:
     return roles
 
 
+class Chances(NamedTuple):
+    crossover: float  # for each pair
+    mutation: float  # for each child
+
+
 class Offspring(NamedTuple):
     """The children, and how each was made. A step whose result was too large does not count."""
 
@@ -51,22 +56,22 @@ class Variation:
 
     grower: Grower
     crossover: CrossoverFunction
-    crossover_probability: float
     mutations: Sequence[MutationFunction]
-    mutation_probability: float
 
-    def __call__(self, rng: Stream, trees: Sequence[Tree], matings: Matings) -> Offspring:
+    def __call__(
+        self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
+    ) -> Offspring:
         """A child over the size limit is replaced by its own parent."""
         places, limit = matings.parents.tolist(), self.grower.max_size
         children = [trees[place] for place in places]
         mates, mutations = np.full((2, len(children)), NONE)
         for own, role in enumerate(matings.roles.tolist()):
-            if role == FIRST and rng.random() < self.crossover_probability:
+            if role == FIRST and rng.random() < chances.crossover:
                 pair = self.crossover(rng, children[own], children[own + 1])
                 for child, index, mate in zip(pair, (own, own + 1), (own + 1, own), strict=True):
                     if len(child) <= limit:
                         children[index], mates[index] = child, places[mate]
-            if role != ELITE and rng.random() < self.mutation_probability:
+            if role != ELITE and rng.random() < chances.mutation:
                 chosen = pick(rng, range(len(self.mutations)))
                 if len(mutant := self.mutations[chosen](rng, children[own], self.grower)) <= limit:
                     children[own], mutations[own] = mutant, chosen

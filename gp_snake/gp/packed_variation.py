@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from gp_snake.gp.breeding import ELITE, FIRST, NONE, Matings, Offspring
+from gp_snake.gp.breeding import ELITE, FIRST, NONE, Chances, Matings, Offspring
 from gp_snake.gp.growth import ATTEMPTS, Grower
 from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.packed import PackedTrees
@@ -274,19 +274,18 @@ class PackedVariation:
         self,
         alphabet: Sequence[Node],
         grower: Grower,
-        crossover_probability: float,
         mutations: Sequence[tuple[str, int | None]],
-        mutation_probability: float,
     ) -> None:
         self._alphabet, self._tables = alphabet, _tables(alphabet, grower)
-        self._chances = float(crossover_probability), float(mutation_probability)
         rows = [
             (MUTATIONS.index(name), NONE if depth is None else depth) for name, depth in mutations
         ]
         self._mutations = np.array(rows, np.intp)
         self._rng = Generator(np.random.MT19937(0))
 
-    def __call__(self, rng: Stream, trees: Sequence[Tree], matings: Matings) -> Offspring:
+    def __call__(
+        self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
+    ) -> Offspring:
         if isinstance(rng, ScalarStream):
             # Given its state, NumPy's Mersenne Twister goes on with the very numbers of Python's.
             *key, position = rng.getstate()[1]
@@ -304,6 +303,7 @@ class PackedVariation:
             new=np.empty(limit, np.uint8),
             pending=np.empty((limit * tables.takes.shape[1] + 1, 2), np.intp),
         )
-        _vary(rng, tables, old.items, old.bounds, matings, self._chances, self._mutations, work)
+        as_floats = float(chances.crossover), float(chances.mutation)
+        _vary(rng, tables, old.items, old.bounds, matings, as_floats, self._mutations, work)
         children = PackedTrees(self._alphabet, Ragged(work.codes[: work.bounds[-1]], work.bounds))
         return Offspring(children, matings, work.mates, work.mutations)

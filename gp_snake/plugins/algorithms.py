@@ -40,7 +40,7 @@ def _with_marks_of(source: Any, target: Any) -> Any:
     return target
 
 
-class _Border:
+class _TreeExchange:
     """Trees cross between the run and the user's code as copies, so neither can harm the other."""
 
     def __init__(self, problem: Problem, max_size: int) -> None:
@@ -81,9 +81,9 @@ class Tools:
         language: The run's `Language`, to build or compare trees by hand.
     """
 
-    def __init__(self, tools: contract.Tools, language: Language, border: _Border) -> None:
+    def __init__(self, tools: contract.Tools, language: Language, exchange: _TreeExchange) -> None:
         self.language = language
-        self._tools, self._border = tools, border
+        self._tools, self._exchange = tools, exchange
 
     @property
     def generation(self) -> int:
@@ -93,7 +93,7 @@ class Tools:
     def initial(self, rng: Generator, count: int) -> list[gp.PrimitiveTree]:
         """`count` new trees, by the config's `initialisation`."""
         _check_call("initial", rng, count)
-        return self._border.to_user(self._tools.initial(rng, int(count))) if count else []
+        return self._exchange.to_user(self._tools.initial(rng, int(count))) if count else []
 
     def select(self, rng: Generator, scores: Scores, count: int) -> Indices:
         """The indices of `count` rows of `scores`, by the config's `selection`.
@@ -106,21 +106,35 @@ class Tools:
             raise InputError("tools.select takes Scores of at least one row, as tell was given")
         return self._tools.select(rng, scores, int(count)) if count else np.empty(0, np.intp)
 
-    def vary(self, rng: Generator, parents: Sequence[gp.PrimitiveTree]) -> list[gp.PrimitiveTree]:
+    def vary(
+        self,
+        rng: Generator,
+        parents: Sequence[gp.PrimitiveTree],
+        *,
+        crossover: float | None = None,
+        mutation: float | None = None,
+    ) -> list[gp.PrimitiveTree]:
         """One child for each parent, by the config's `crossover` and `mutation`.
 
         Neighbours are paired, and the last of an odd number has no mate. The parents stay as they
-        are.
+        are. `crossover` and `mutation` are probabilities that replace the config's for this call.
 
         Raises:
-            InputError: A parent is not a well-typed tree within `max_size`.
+            InputError: A parent is not a well-typed tree within `max_size`, or a probability is
+                not from 0 to 1.
         """
         _check_call("vary", rng, 0)
+        chances = self._tools.chances
+        for name, chance in {"crossover": crossover, "mutation": mutation}.items():
+            if chance is not None:
+                if not is_number(chance) or not 0 <= chance <= 1:
+                    raise InputError(f"tools.vary takes a {name} from 0 to 1, not {quoted(chance)}")
+                chances = chances._replace(**{name: chance})
         try:
-            checked = self._border.from_user(parents)
+            checked = self._exchange.from_user(parents)
         except InputError as error:
             raise InputError(f"tools.vary was given {error}") from None
-        return self._border.to_user(self._tools.vary(rng, checked)) if checked else []
+        return self._exchange.to_user(self._tools.vary(rng, checked, chances)) if checked else []
 
 
 class UserAlgorithm(contract.Algorithm):
@@ -130,7 +144,13 @@ class UserAlgorithm(contract.Algorithm):
         self._part, self._instance = part, part.with_options(options)()
         if any(vars(base).get("__slots__") for base in part.code.__mro__):
             raise part.fault("its state must be ordinary attributes. Remove its slots.")
-        self._language, self._border = Language(problem, grower), _Border(problem, grower.max_size)
+        for method in ("members", "log"):
+            if isinstance(inspect.getattr_static(part.code, method, None), property):
+                raise part.fault(f"{method} must be a plain method. Remove its @property.")
+        self._language, self._exchange = (
+            Language(problem, grower),
+            _TreeExchange(problem, grower.max_size),
+        )
         self._asked: list[Any] = []
         self._measures: Sequence[str] = ()
 
@@ -146,12 +166,12 @@ class UserAlgorithm(contract.Algorithm):
 
     def _trees(self, method: str, returned: Any) -> list[Tree]:
         try:
-            return self._border.from_user(returned)
+            return self._exchange.from_user(returned)
         except InputError as error:
             raise self._part.fault(f"it returned {error}.", method) from None
 
     def ask(self, rng: Generator, count: int, tools: contract.Tools) -> Sequence[Tree]:
-        returned = self._call("ask", rng, count, Tools(tools, self._language, self._border))
+        returned = self._call("ask", rng, count, Tools(tools, self._language, self._exchange))
         trees = self._trees("ask", returned)
         if not 1 <= len(trees) <= count:
             fault = (
@@ -167,7 +187,7 @@ class UserAlgorithm(contract.Algorithm):
         told: dict[int, gp.PrimitiveTree] = {}
         for proposed, scored in zip(self._asked, trees, strict=True):
             if not isinstance(proposed, gp.PrimitiveTree):
-                (proposed,) = self._border.to_user([scored])
+                (proposed,) = self._exchange.to_user([scored])
             elif id(proposed) in told:
                 proposed = copy.deepcopy(proposed)
             told[id(proposed)] = _with_marks_of(scored, proposed)

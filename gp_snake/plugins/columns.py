@@ -17,7 +17,7 @@ LOG_COLUMNS = (
 TAKEN_BY_MEASURES = (
     *LOG_COLUMNS,
     *("fitness", "log_fitness", "size", "index", "program"),
-    *("diversity", "validation", "archive", "final", "success"),  # the names of panels
+    *("diversity", "validation", "archive"),  # the names of panels
 )
 
 

@@ -3,9 +3,10 @@
 An elite may owe its place to lucky games, so an archive is summed up and drawn by held-out scores.
 """
 
+import logging
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ HELD_OUT = "held_out_"
 _MOST_GAMES = 200
 _PROGRAMS_AT_ONCE = 1_000
 _LOG_FITNESS = "log_fitness"  # no measure can have this name
+
+log = logging.getLogger(__name__)
 
 
 def held_out_games(experiment: Experiment) -> int:
@@ -92,6 +95,11 @@ def write_archive(
             columns[HELD_OUT + name] = values.tolist()
         for shape in shapes:
             figures |= shape.figures(held_out)
+    if figures.get("hypervolume") == 0:
+        log.warning(
+            "Warning: the hypervolume is 0, since no member is better than the reference in every "
+            "objective. The reference should be the worst point that matters."
+        )
     write_atomically(path, csv_lines([list(columns), *zip(*columns.values(), strict=True)]))
     return {"members": len(members), **figures}
 
@@ -102,14 +110,14 @@ def read_measures(archive: Table, prefix: str = HELD_OUT) -> Measures:
     return Measures({name: archive.numbers(prefix + name) for name in names})
 
 
-def archive_rows(figures: dict[str, float]) -> list[list[str]]:
+def archive_rows(summary: Mapping[str, Any]) -> list[list[str]]:
     """A summary's `archive` for people: rows of a label and a value."""
+    figures = summary.get("archive", {})
+    basis = "" if summary["champion"].get("fixed_cases") else "held-out "
     forms = {
         "members": ("archive members", "{:,.0f}"),
-        "coverage": ("held-out coverage", "{:.1%}"),
-        "qd_score": ("held-out QD score", "{:,.6g}"),
-        "hypervolume": ("held-out hypervolume", "{:,.6g}"),
+        "coverage": (f"{basis}coverage", "{:.1%}"),
+        "qd_score": (f"{basis}QD score", "{:,.6g}"),
+        "hypervolume": (f"{basis}hypervolume", "{:,.6g}"),
     }
-    return [
-        [label, form.format(figures[key])] for key, (label, form) in forms.items() if key in figures
-    ]
+    return [[label, form.format(figures[k])] for k, (label, form) in forms.items() if k in figures]

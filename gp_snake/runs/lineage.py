@@ -13,7 +13,7 @@ import numpy as np
 from gp_snake.algorithms.contract import Tools
 from gp_snake.config.operators import Operator
 from gp_snake.config.schema import Config
-from gp_snake.gp.breeding import ELITE, NONE, Matings, Offspring
+from gp_snake.gp.breeding import ELITE, NONE, Chances, Matings, Offspring
 from gp_snake.gp.language import Tree, to_exact_text
 from gp_snake.gp.problem import Problem, Scored
 from gp_snake.gp.streams import Stream
@@ -127,8 +127,10 @@ class TracingTools(Tools):
     def initial(self, rng: Stream, count: int) -> Sequence[Tree]:
         return self.recorder.mark_founders(super().initial(rng, count))
 
-    def breed(self, rng: Stream, trees: Sequence[Tree], matings: Matings) -> Offspring:
-        bred = super().breed(rng, trees, matings)
+    def breed(
+        self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
+    ) -> Offspring:
+        bred = super().breed(rng, trees, matings, chances)
         return bred._replace(trees=self.recorder.mark_offspring(trees, bred))
 
 

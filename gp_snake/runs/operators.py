@@ -9,7 +9,7 @@ from gp_snake.algorithms.contract import Algorithm, Tools
 from gp_snake.algorithms.generational import Generational
 from gp_snake.config.operators import Operator
 from gp_snake.gp import packed_variation
-from gp_snake.gp.breeding import Matings, Offspring, Variation
+from gp_snake.gp.breeding import Chances, Matings, Offspring, Variation
 from gp_snake.gp.constants import is_kind_of_constant
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree
@@ -27,7 +27,7 @@ _LEAST_FOR_KERNEL, _TIMES_AS_MANY_AT_FIRST = 5_000, 20
 # Children in one call. For fewer, Python is quicker than a call of the kernel.
 _LEAST_IN_A_CALL = 8
 
-Vary = Callable[[Stream, Sequence[Tree], Matings], Offspring]
+Vary = Callable[[Stream, Sequence[Tree], Matings, Chances], Offspring]
 
 
 def operator(experiment: Experiment, section: Operator, grower: Grower) -> Callable[..., Any]:
@@ -58,17 +58,15 @@ def _variation(experiment: Experiment, grower: Grower) -> Vary:
     """The kernel and Python make the same children, so the choice changes no result."""
     crossover, mutation = experiment.config.crossover, experiment.config.mutation
     crossing, *mutating = (operator(experiment, s, grower) for s in [crossover, *mutation.name])
-    in_python = Variation(grower, crossing, crossover.probability, mutating, mutation.probability)
+    in_python = Variation(grower, crossing, mutating)
     if not _can_use_kernel(experiment):
         return in_python
     named = [(each.name, each.options.get("max_depth")) for each in mutation.name]
-    packed = packed_variation.PackedVariation(
-        experiment.problem.alphabet, grower, crossover.probability, named, mutation.probability
-    )
+    packed = packed_variation.PackedVariation(experiment.problem.alphabet, grower, named)
 
-    def vary(rng: Stream, trees: Sequence[Tree], matings: Matings) -> Offspring:
+    def vary(rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances) -> Offspring:
         is_few = len(matings.parents) < _LEAST_IN_A_CALL
-        return (in_python if is_few else packed)(rng, trees, matings)
+        return (in_python if is_few else packed)(rng, trees, matings, chances)
 
     return vary
 
@@ -79,9 +77,10 @@ def tools_for(experiment: Experiment, recorder: LineageRecorder | None = None) -
     grower = Grower(problem.primitive_set, problem.weights, config.max_size)
     initialise = operator(experiment, config.initialisation, grower)
     select, vary = operator(experiment, config.selection, grower), _variation(experiment, grower)
+    chances = Chances(config.crossover.probability, config.mutation.probability)
     if recorder is None:
-        return Tools(grower, initialise, select, vary)
-    tools = TracingTools(grower, initialise, select, vary)
+        return Tools(grower, initialise, select, vary, chances)
+    tools = TracingTools(grower, initialise, select, vary, chances)
     tools.recorder = recorder
     return tools
 

@@ -162,9 +162,13 @@ def history_table(folder: Path, may_thin: bool = False) -> Table:
     raise InputError(f"{folder} has no generation in {layout.HISTORY} yet.")
 
 
-def last_population(folder: Path) -> list[str]:
-    """The distinct programs of a finished run's last generation, the fittest first."""
-    table = Table(folder / layout.POPULATION)
-    programs = table.texts("program")
-    order = np.argsort(-table.numbers("log_fitness"), kind="stable")
-    return list(dict.fromkeys(programs[index] for index in order))
+def last_programs(run: StoredRun) -> list[str]:
+    """The distinct programs of a finished run's archive, and then of its last generation.
+
+    In each, the fittest come first.
+    """
+    programs = []
+    for table in filter(None, [run.table(layout.ARCHIVE), Table(run.folder / layout.POPULATION)]):
+        texts = table.texts("program")
+        programs += [texts[row] for row in np.argsort(-table.numbers("log_fitness"), kind="stable")]
+    return list(dict.fromkeys(programs))

@@ -62,9 +62,9 @@ class Search:
             for part in experiment.used_parts
         )
         self.lineage = LineageRecorder(config, problem) if config.lineage else None
-        self._tools = tools_for(experiment, self.lineage)
+        self.tools = tools_for(experiment, self.lineage)
         with self._repeatable("start"):
-            self._algorithm = algorithm_for(experiment, seed, self._tools.grower)
+            self._algorithm = algorithm_for(experiment, seed, self.tools.grower)
         self.has_memory = self._algorithm.has_memory
 
     def _repeatable(self, *step: int | str) -> AbstractContextManager[None]:
@@ -81,12 +81,12 @@ class Search:
     def rounds(self, generation: int) -> Iterator[Scored]:
         """Make a generation. Each round is handed out once the algorithm has been told of it."""
         population, games = self._config.population, self.games(generation)
-        rng, self._tools.generation = array_generator(self._seed, "ask", generation), generation
+        rng, self.tools.generation = array_generator(self._seed, "ask", generation), generation
         behaviours: dict[bytes, int] = {}
         proposed = 0
         while proposed < population:
             with self._repeatable(generation, *([proposed] if proposed else [])):
-                genes = self._algorithm.ask(rng, population - proposed, self._tools)
+                genes = self._algorithm.ask(rng, population - proposed, self.tools)
             scored = self._score(self._encoding.programs(genes), games)
             if len(genes) < population:  # each round has numbered its behaviours from 0
                 keys = scored.behaviour_keys()

@@ -7,7 +7,7 @@ from gp_snake.gp.language import Tree
 from gp_snake.paths import user_path
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.program_sources import check_suits, find_text, text_of_run
-from gp_snake.runs.saved import StoredRun, last_population
+from gp_snake.runs.saved import StoredRun, last_programs
 
 # The programs are written into `config.yaml`, which has to stay within a config's limits.
 MAX_SEEDS = 1_000
@@ -15,12 +15,12 @@ MAX_SEED_CHARACTERS = 500_000
 
 
 def _trees_of_run(run: StoredRun, experiment: Experiment) -> list[Tree]:
-    """Its champion and last generation, read in the language of the new experiment."""
+    """Its champion, archive and last generation, read in the language of the new experiment."""
     if not run.summary:
         raise InputError(f"Cannot seed from {run.folder}: it has not finished.")
     problem = experiment.problem
     check_suits(champion := text_of_run(run), problem)
-    others = last_population(run.folder)[: min(MAX_SEEDS, experiment.config.population)]
+    others = last_programs(run)[: min(MAX_SEEDS, experiment.config.population)]
     return [problem.read(champion), *(problem.parse(text, str(run.folder)) for text in others)]
 
 

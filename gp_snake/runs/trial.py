@@ -4,6 +4,7 @@ It draws from streams of its own, and so does not change the run.
 """
 
 import logging
+import math
 import time
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice
@@ -19,6 +20,7 @@ from gp_snake.gp.streams import ScalarStream, stream_key
 from gp_snake.parallel.workers import Workers, open_workers
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.randomness import global_generators_seeded
+from gp_snake.runs.archive import held_out_games
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.history import refuse_new_columns
 from gp_snake.runs.operators import operator, tools_for
@@ -30,7 +32,10 @@ log = logging.getLogger(__name__)
 
 _KEY = stream_key(0, "trial")
 _SCORED_TREES, _VARIED_TREES = 6, 12
-_GENERATIONS, _ROUNDS, _AT_ONCE, _SCORING_SECONDS = 3, 100, 25, 2.0  # for an algorithm
+# An algorithm's trial ends after so many generations, or with the one in which it has had enough
+# rounds. Only a generation of very many rounds is cut short.
+_GENERATIONS, _ENOUGH_ROUNDS, _MOST_ROUNDS = 3, 500, 20_000
+_AT_ONCE, _SCORING_SECONDS = 25, 2.0
 
 
 def _repeated(
@@ -54,9 +59,10 @@ def _warn_of_chance(part: Part) -> None:
     )
     log.warning(
         "Warning: %s: it gave two results for one input, so a seed will not repeat this run. Keep "
-        "%s, and make no generator of your own.",
+        "%s, and make no generator of your own.%s",
         part.place(),
         state,
+        "" if part.file else " Code passed from Python carries its state into the next run.",
     )
 
 
@@ -169,6 +175,23 @@ class _Trial:
                         _warn_of_chance(part)
         return scored
 
+    def measures_of_problem(self, part: Part, scored: Scored) -> None:
+        """Warn of a count or a sum, which means something else on an archive's held-out games."""
+        few, many = self.config.fitness.games, held_out_games(self.experiment)
+        if len(scored.logged) == 1 or 0.5 < many / few < 2:
+            return
+        with open_workers(1) as workers:
+            again = self.experiment.problem.score(scored.trees, Games(_KEY, many), workers)
+        for name in scored.logged[1:]:
+            before, after = (abs(each.means[name]).sum() for each in (scored, again))
+            if before and after and 0.75 < math.log(after / before, many / few) < 1.25:
+                log.warning(
+                    "Warning: %s: the measure %r grows with the number of games, so its held-out "
+                    "values will not compare with those in training. Return a mean.",
+                    part.place("score"),
+                    name,
+                )
+
     def selection(self, scored: Scored) -> None:
         """The few scores are repeated to the size of an island, which a selection may count on."""
         if part := self.marked("selection", self.config.selection.name):
@@ -182,38 +205,59 @@ class _Trial:
 
             _repeated(part, parents, list)
 
+    def _warn_of_lone_parents(self, most_parents: int) -> None:
+        crossover = self.config.crossover
+        is_set = crossover.probability and crossover != type(crossover).model_validate({})
+        if most_parents == 1 and is_set:
+            log.warning(
+                "Warning: crossover has no effect while the algorithm %r gives tools.vary one "
+                "parent at a time, as it did in a trial. For one child of two parents, write "
+                "tools.vary(rng, [a, b])[:1].",
+                self.config.algorithm.name,
+            )
+
     def _searched(self, score: _QuickScoring, is_resumed: bool) -> tuple[list[Any], list[str]]:
         """All that the algorithm does in its first generations, and its columns of the log."""
         search, outcome = Search(self.experiment, 0, score), list[Any]()
         columns: list[str] = []
         for number in range(min(_GENERATIONS, self.config.last_generation + 1)):
-            outcome += [_texts(each.trees) for each in islice(search.rounds(number), _ROUNDS)]
+            if len(outcome) >= _ENOUGH_ROUNDS:
+                break
+            outcome += [_texts(each.trees) for each in islice(search.rounds(number), _MOST_ROUNDS)]
             logged, state = search.log(number), search.state()
             refuse_new_columns(number, logged, columns := columns if number else list(logged))
             outcome += [repr(logged), _texts([member.tree for member in search.members() or ()])]
             if is_resumed and state:
                 search = Search(self.experiment, 0, score)
                 search.restore_state(state)
+        if not is_resumed:
+            self._warn_of_lone_parents(search.tools.most_parents)
         return outcome, columns
 
-    def algorithm(self, part: Part) -> list[str]:
+    def algorithm(self, part: Part, is_for_study: bool) -> list[str]:
         """Run it twice, the second time through checkpoints. Returns its columns of the log."""
         with open_workers(1) as workers:
             score = _QuickScoring(self.experiment.problem, workers)
             outcome, columns = self._searched(score, is_resumed=False)
             if self._searched(score, is_resumed=True)[0] != outcome:
+                if is_for_study and not part.file:
+                    raise part.fault(
+                        "it gave two results for one input. A class that is passed from Python is "
+                        "not loaded afresh, so each run would inherit what the last one left in "
+                        "globals or class attributes. Keep all state in the instance's attributes."
+                    )
                 _warn_of_chance(part)
         return columns
 
 
-class Found(NamedTuple):
+class NamesInTrial(NamedTuple):
     """The names that only running the plug-ins can tell."""
 
     measures: Sequence[str] = ()
     log: Sequence[str] = ()
 
 
-def try_out(experiment: Experiment) -> Found:
+def try_out(experiment: Experiment, is_for_study: bool = False) -> NamesInTrial:
     """Call each marked part that the settings use a few times.
 
     This may change the plug-ins' globals, so the run itself must load them afresh.
@@ -221,7 +265,7 @@ def try_out(experiment: Experiment) -> Found:
     Raises:
         InputError: A part has no code, or has a mistake.
     """
-    used, found = experiment.used_parts, Found()
+    used, found = experiment.used_parts, NamesInTrial()
     experiment.plugins.require_code(used)
     if all(part.is_unmarked for part in used):
         return found
@@ -236,7 +280,9 @@ def try_out(experiment: Experiment) -> Found:
         and "fitness" not in unmarked
     ):
         trial.selection(scored := trial.scoring())
+        if part := trial.marked("problem", config.problem):
+            trial.measures_of_problem(part, scored)
         found = found._replace(measures=scored.logged)
     if part := trial.marked("algorithm", config.algorithm.name):
-        found = found._replace(log=trial.algorithm(part))
+        found = found._replace(log=trial.algorithm(part, is_for_study))
     return found

@@ -188,7 +188,7 @@ def open_study(plan: Plan, folder: Path, shard: Shard, resources: Resources) -> 
     if not layout.is_unused(folder) and not is_study(folder):
         raise InputError(f"{folder} already exists and is not a study. Choose another --out.")
     plan = reconcile_plan(plan, saved_plan(folder) if is_study(folder) else None, folder)
-    found = {variant.label: try_out(variant.experiment) for variant in plan.variants}
+    found = {v.label: try_out(v.experiment, is_for_study=True) for v in plan.variants}
     if plan.metric:
         names = {v.label: figure_names(v.experiment, found[v.label]) for v in plan.variants}
         plan = plan._replace(metric=checked_metric(plan.metric, names))

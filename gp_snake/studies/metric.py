@@ -8,7 +8,7 @@ from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import measure_key
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.saved import StoredRun
-from gp_snake.runs.trial import Found
+from gp_snake.runs.trial import NamesInTrial
 
 _OF_CHAMPION = ("log_fitness", "size")
 _OF_RUN = ("generations", "games", "scored", "games_played")
@@ -55,7 +55,7 @@ def figures_of(run: StoredRun) -> dict[str, float | None]:
     }
 
 
-def figure_names(experiment: Experiment, found: Found) -> list[str]:
+def figure_names(experiment: Experiment, found: NamesInTrial) -> list[str]:
     """The keys that `figures_of` will give for a run of the experiment."""
     problem, algorithm = experiment.problem, experiment.config.algorithm
     of_archive = ["members", *(name for shape in algorithm.shapes for name in shape.figure_names)]
@@ -74,14 +74,18 @@ def figure_names(experiment: Experiment, found: Found) -> list[str]:
 
 
 def checked_metric(metric: Metric, names_by_variant: Mapping[str, Sequence[str]]) -> Metric:
-    """The metric under the exact name of its column. `length` is short for `mean_length`.
+    """The metric under the exact name of its column. `mean_` and `log.` may be left out.
 
     Raises:
         InputError: Some variant will not have that column.
     """
     everywhere = list(dict.fromkeys(name for names in names_by_variant.values() for name in names))
-    columns = {measure_key(name.removeprefix("mean_")): name for name in everywhere}
-    columns |= {measure_key(name): name for name in everywhere}
+    columns = {
+        measure_key(name.removeprefix(prefix)): name
+        for prefix in ("log.", "mean_", "")  # an exact name comes last, and so wins
+        for name in everywhere
+        if name.startswith(prefix)
+    }
     if not (column := columns.get(measure_key(metric.name))):
         hint = suggestion(metric.name, everywhere)
         raise InputError(f"metric: no variant has a figure {quoted(metric.name)}. {hint}")

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 import os
 from collections.abc import Sequence
 from itertools import combinations
@@ -122,7 +123,7 @@ class Results:
         for seed in seeds:
             try:
                 if run := _finished(folder := variant.run_folder(study, seed), variant, seed):
-                    self.score_of(run)
+                    _figures(run)  # which refuses a damaged summary
                     runs.append(run)
             except InputError as error:
                 self.left_out[folder] = str(error)
@@ -132,6 +133,10 @@ class Results:
         """Of the runs that are left out, and of figures that do not compare."""
         if len(self._metrics) > 1:
             warn([f"these studies have different metrics, so they go by {self.metric.title}"])
+        if lacking := sum(math.isinf(score) for own in self.scores.values() for score in own):
+            warn(
+                [f"{lacking} of the runs have no number for {self.metric.name}, and count as worst"]
+            )
         warn(unlike_shapes(self.metric, [group.variant.experiment for group in self.groups]))
         for folder, reason in self.left_out.items():
             log.warning(
@@ -153,10 +158,9 @@ class Results:
         return sum(len(group.runs) for group in self.groups)
 
     def score_of(self, run: StoredRun) -> float:
-        """The run's value of the metric. Raises `InputError` if it has none."""
-        if not is_finite_number(value := _figures(run).get(self.metric.name)):
-            raise InputError(f"Its {layout.SUMMARY} has no number for {self.metric.name}.")
-        return float(value)
+        """The run's value of the metric. A run that has none counts as the worst."""
+        value = _figures(run).get(self.metric.name)
+        return float(value) if is_finite_number(value) else -self.metric.sign * math.inf
 
     @functools.cached_property
     def scores(self) -> dict[str, list[float]]:

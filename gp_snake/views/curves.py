@@ -110,7 +110,8 @@ class RunCurves(NamedTuple):
                 numbers(n) / math.log(10) for n in ("best_log_fitness", "log_mean_fitness")
             )
         elif panel not in (*self.measures, "size"):  # a column by itself, which some runs may lack
-            return None, self._curve(x, numbers(panel)) if panel in self.table.names else None
+            column = panel if panel in self.table.names else panel.removeprefix("log.")
+            return None, self._curve(x, numbers(column)) if column in self.table.names else None
         else:
             best, mean = numbers(f"best_{panel}"), numbers(f"mean_{panel}")
         return self._curve(x, best), self._curve(x, mean)
@@ -132,6 +133,10 @@ def panel_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
 
 
 def column_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
-    """Each numeric column of the logs, which can be a panel too, with its axis title."""
+    """Each numeric column of the logs, which can be a panel too, with its axis title.
+
+    It is there twice: `log.NAME` reaches it even if another panel has its name.
+    """
     names = dict.fromkeys(name for run in runs for name in run.table.names)
-    return {n: _COLUMN_TITLES.get(n, title_of(n)) for n in names if n != "best_program"}
+    titles = {n: _COLUMN_TITLES.get(n, title_of(n)) for n in names if n != "best_program"}
+    return titles | {f"log.{name}": title for name, title in titles.items()}

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from support import MAP_ELITES, NSGA2, SHORT_RUN, csv_rows, load_config, results
 
 from gp_snake import InputError, Scores, evolve, load_run, parse, resume
+from gp_snake.algorithms.archives import Grid
 from gp_snake.algorithms.nsga2 import Nsga2
 from gp_snake.gp.scores import Measures
 from gp_snake.gp.streams import stream_key
@@ -35,7 +36,7 @@ def played(program, key, games):
 
 
 def cell_of(measures):
-    return min(5, int(measures["pace"] / 60 * 6)), min(4, int(measures["turns"] * 5))
+    return min(5, int(measures["pace"] / 10)), min(4, int(measures["turns"] * 5))
 
 
 def generations_of(folder):
@@ -100,6 +101,24 @@ def test_map_elites_keeps_the_fittest_of_each_cell_and_is_reported_by_held_out_g
     figures = {"members": len(elites), "coverage": len(best) / 30, "qd_score": sum(best.values())}
     assert run.summary["archive"] == pytest.approx(figures)
     assert figures["qd_score"] != pytest.approx(rows[-1].qd_score)
+
+
+def test_each_whole_number_has_its_own_bin():
+    sizes = Measures(size=np.arange(-1.0, 102))
+    assert Grid({"size": [0, 100, 100]}).cells(sizes).tolist() == [0, *range(100), 99, 99]
+
+
+def test_a_run_is_seeded_from_all_of_an_archive():
+    list(evolve(BY_LENGTH, algorithm=MAP_ELITES, generations=4, out="first"))
+    seeded = evolve(BY_LENGTH, initialisation={"name": "seeded", "run": "first"}, generations=0)
+    programs = load_run(seeded).config["initialisation"]["programs"]
+    assert set(load_run("first").archive["program"]) <= set(programs)
+
+
+def test_a_reference_that_no_member_passes_is_warned_of(caplog):
+    swapped = {"name": "nsga2", "reference": {"length": 200, "size": 0}}
+    list(evolve(BY_LENGTH, algorithm=swapped, generations=0))
+    assert "the hypervolume is 0" in caplog.text
 
 
 def test_with_new_games_a_member_is_stored_with_the_score_that_it_was_kept_for():

@@ -65,6 +65,15 @@ def test_what_is_held_twice_is_still_one_object():
     assert back.rows["b"][1].tolist() == [5, 0]
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_view_still_shows_changes_to_its_array_after_two_checkpoints(order):
+    table = np.arange(12.0).reshape(3, 4, order=order)
+    back = restored(**vars(restored(row=table[1], table=table, column=table[::-1, 2], last=[1])))
+    assert np.array_equal(back.table, table) and back.last == [1]
+    back.row[2] = -1
+    assert (back.table[1, 2], back.column.tolist()) == (-1, [table[2, 2], -1, table[0, 2]])
+
+
 def test_scores_grids_of_trees_and_notes_on_trees_come_back():
     tree, grid = parse("(if-1 l f)"), np.empty((2, 2), object)
     tree.age, grid[1, 0] = 3, tree

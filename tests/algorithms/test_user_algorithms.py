@@ -190,6 +190,8 @@ def test_options_may_be_lists_and_mappings():
         (NEW, "pass", "def log(self): return {'a': 'b'}", "Return a number or None"),
         (NEW, "pass", "def log(self): return {f'a{self.generation}': 1}", "did not begin with"),
         (NEW, "pass", "def ask(self, count): pass", r"Write def ask\(self, rng, count, tools\)"),
+        ("tools.vary(rng, [], mutation=2)", "pass", "", "takes a mutation from 0 to 1"),
+        (NEW, "pass", "members = property(list)", "Remove its @property"),
         (NEW, "pass", "tell = None", "an algorithm is a class with a method tell"),
         (NEW, "pass", "__slots__ = ['generation']", "Remove its slots"),
     ],
@@ -217,6 +219,57 @@ def test_state_outside_the_instance_is_warned_of(caplog):
     )
     evolve(MINE, algorithm="mine").close()
     assert "Keep all state in the instance's attributes" in caplog.text
+
+
+def test_a_study_refuses_a_passed_class_whose_runs_would_share_state():
+    @plugin.algorithm
+    class Hoarder:
+        kept = []  # noqa: RUF012
+
+        def ask(self, rng, count, tools):
+            return self.kept[:count] or tools.initial(rng, count)
+
+        def tell(self, trees, scores):
+            self.kept[:] = trees[1:]
+
+    with pytest.raises(InputError, match="each run would inherit"):
+        run_study(SHORT_RUN, seed=None, algorithm=Hoarder, out="s")
+    assert not Path("s").exists()
+
+
+def test_the_trial_plays_whole_generations_and_notices_lone_parents(caplog):
+    @plugin.algorithm
+    class Ring:
+        def __init__(self):
+            self.trees = []
+
+        def ask(self, rng, count, tools):
+            if not tools.generation:
+                return tools.initial(rng, 1)
+            return tools.vary(rng, [self.trees[149]])
+
+        def tell(self, trees, scores):
+            self.trees += trees
+
+    evolve(SHORT_RUN, algorithm=Ring, population=150).close()
+    assert not caplog.text
+    evolve(SHORT_RUN, algorithm=Ring, population=150, crossover=0.9).close()
+    assert "crossover has no effect while the algorithm 'ring'" in caplog.text
+
+
+def test_vary_takes_rates_of_the_algorithms_own():
+    @plugin.algorithm
+    class Adaptive:
+        def ask(self, rng, count, tools):
+            rate = tools.generation
+            return tools.vary(rng, tools.initial(rng, count), crossover=0, mutation=rate)
+
+        def tell(self, trees, scores):
+            pass
+
+    list(evolve(SHORT_RUN, algorithm=Adaptive, generations=1, lineage=True, out="run"))
+    steps = [row["operator"].partition("+")[2] for row in csv_rows("run/lineage.csv")]
+    assert steps == [""] * 30 + ["mutation:subtree"] * 30
 
 
 def test_settings_that_its_code_never_reaches_are_warned_of(caplog):

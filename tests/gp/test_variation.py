@@ -11,7 +11,7 @@ from support import ALL_FUNCTIONS, grower, load_config, random_tree, trees
 from gp_snake import Tree, parse
 from gp_snake.algorithms.contract import Tools
 from gp_snake.algorithms.generational import Generational
-from gp_snake.gp.breeding import Variation
+from gp_snake.gp.breeding import Chances, Variation
 from gp_snake.gp.growth import INITIALISATIONS, Grower, ramped
 from gp_snake.gp.packed_variation import MUTATIONS as PACKED_MUTATIONS
 from gp_snake.gp.packed_variation import PackedVariation
@@ -45,8 +45,10 @@ def scores_for(population, fitness=None, behaviours=None):
 class Breeder:
     """One step of the generational algorithm, which also tells how each child was made."""
 
-    def __init__(self, select, vary, distinct=False, elites=0, islands=1, migrants=0, interval=1):
-        self.select, self.vary = select, vary
+    def __init__(
+        self, select, vary, chances, distinct=False, elites=0, islands=1, migrants=0, interval=1
+    ):
+        self.select, self.vary, self.chances = select, vary, Chances(*chances)
         self.settings = distinct, elites, islands, migrants, interval
 
     def breed(self, seed, number, population, scores):
@@ -56,7 +58,8 @@ class Breeder:
             bred.append(self.vary(*arguments))
             return bred[0]
 
-        algorithm, tools = Generational(seed, *self.settings), Tools(None, None, self.select, vary)
+        algorithm = Generational(seed, *self.settings)
+        tools = Tools(None, None, self.select, vary, self.chances)
         tools.generation = number
         algorithm.tell(population, scores)
         assert algorithm.ask(None, len(population), tools) is bred[0].trees
@@ -64,7 +67,7 @@ class Breeder:
 
 
 def copier(select, **options):
-    return Breeder(select, Variation(grower(), swap_subtrees, 0, [], 0), **options)
+    return Breeder(select, Variation(grower(), swap_subtrees, []), (0, 0), **options)
 
 
 @pytest.mark.parametrize("name", INITIALISATIONS)
@@ -163,7 +166,7 @@ def test_ramped_has_full_trees_of_every_depth():
 @given(seeds, function_sets, st.integers(1, 30))
 def test_breeding_stays_well_typed_and_within_the_limit(seed, functions, limit):
     maker = grower(functions, limit)
-    breeder = Breeder(at_random, Variation(maker, swap_subtrees, 1, list(MUTATIONS.values()), 1))
+    breeder = Breeder(at_random, Variation(maker, swap_subtrees, list(MUTATIONS.values())), (1, 1))
     population = ramped(random.Random(seed), maker, 7)
     for number in range(4):
         population = breeder.breed(seed, number, population, scores_for(population)).trees
@@ -174,7 +177,7 @@ def test_breeding_stays_well_typed_and_within_the_limit(seed, functions, limit):
 def test_elites_pass_unchanged():
     population = [random_tree(seed) for seed in range(10)]
     breeder = Breeder(
-        at_random, Variation(grower(), swap_subtrees, 1, [MUTATIONS["subtree"]], 1), elites=2
+        at_random, Variation(grower(), swap_subtrees, [MUTATIONS["subtree"]]), (1, 1), elites=2
     )
     assert breeder.breed(1, 1, population, scores_for(population)).trees[:2] == population[:7:-1]
 
@@ -220,12 +223,12 @@ def test_the_kernel_breeds_the_same_children_as_python(
         MUTATIONS[name] if depth is None else functools.partial(MUTATIONS[name], max_depth=depth)
         for name, depth in named
     ]
-    plain = Variation(maker, swap_subtrees, crossing, mutations, mutating)
-    packed = PackedVariation(maker.nodes, maker, crossing, named, mutating)
+    plain = Variation(maker, swap_subtrees, mutations)
+    packed = PackedVariation(maker.nodes, maker, named)
     expected = found = ramped(random.Random(seed), maker, 11)
     for number in range(3):
         one, other = (
-            Breeder(at_random, vary, elites=elites, islands=2).breed(
+            Breeder(at_random, vary, (crossing, mutating), elites=elites, islands=2).breed(
                 seed, number, each, scores_for(expected)
             )
             for vary, each in [(plain, expected), (packed, found)]

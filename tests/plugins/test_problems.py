@@ -212,3 +212,12 @@ def test_a_problems_measures_are_logged_and_can_span_a_grid():
     with pytest.raises(InputError, match=r"no measure 'depth'.* Did you mean 'tree-depth'"):
         evolve(settings, measures=["depth"], out="other")
     assert not Path("other").exists()
+
+
+def test_a_measure_that_grows_with_the_games_is_warned_of(caplog):
+    counts = '{"cases": points, "hits": sum(x > 0.5 for x in points), "share": np.mean(points)}'
+    scores = "[1 / (1 + abs(function(x) - x**self.power - x)) for x in points]"
+    write_plugin(REGRESSION.replace(scores, counts).replace("(-1, 1, games)", "(0, 1, games)"))
+    evolve(FIT).close()
+    assert "'hits' grows with the number of games" in caplog.text
+    assert len(caplog.records) == 1

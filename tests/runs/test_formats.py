@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import SAMPLES, logged_rows, snapshot
+from support import SAMPLES, logged_rows, results, snapshot
 
 import gp_snake
-from gp_snake.runs.folder import FORMAT
+from gp_snake.runs.folder import FORMAT, STUDY_FORMAT
 from gp_snake.runs.tables import csv_lines
 from gp_snake.views.report import report_page
 
@@ -22,13 +22,23 @@ def test_a_stored_run_opens_and_can_be_extended(version):
     assert logged_rows(folder) == 31
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+@pytest.mark.parametrize("version", range(1, STUDY_FORMAT + 1))
 def test_a_stored_study_opens(version):
     folder = SAMPLES / f"study-format-{version}"
     columns = gp_snake.load_study(folder).results
     rows = [list(columns), *zip(*columns.values(), strict=True)]
     assert csv_lines(rows) == (folder / "results.csv").read_text()
-    assert "2 of 2 runs have finished" in report_page(folder)
+    assert f"{len(rows) - 1} of {len(rows) - 1} runs have finished" in report_page(folder)
+
+
+@pytest.mark.parametrize(
+    "stored", sorted(SAMPLES.glob("study-format-2/*/seed-1")), ids=lambda p: p.parent.name
+)
+def test_a_stored_algorithms_state_goes_on_as_an_unbroken_run(stored):
+    folder = Path(shutil.copytree(stored, "run"))
+    list(gp_snake.resume(folder, generations=5, plugins=folder / "plugins/mine.py"))
+    list(gp_snake.evolve(stored / "config.yaml", generations=5, out="whole"))
+    assert results(folder) == results("whole")
 
 
 def test_a_column_added_by_a_later_release_does_not_disturb_an_older_log(monkeypatch):

@@ -69,6 +69,17 @@ def test_archives_are_compared_by_their_held_out_figures(caplog):
     assert "different grids, so their qd_score does not compare" in caplog.text
 
 
+def test_a_run_without_the_metric_keeps_its_row_and_counts_as_the_worst(caplog):
+    write_plugin(CLIMBER.replace('"record": self.record', '"hit": self.slack or None'))
+    sweep, metric = {"algorithm.slack": [0, 0.5]}, {"name": "hit", "better": "lower"}
+    settings = {"plugins": "mine.py", "algorithm": "climber", "seeds": 1, "jobs": 1}
+    study = run_study(SMALL, sweep=sweep, metric=metric, **settings)
+    assert (study.results["log.hit"], study.comparisons["a12"]) == ([None, 0.5], [0])
+    assert caplog.messages == [
+        "Warning: 1 of the runs have no number for log.hit, and count as worst."
+    ]
+
+
 def test_variants_with_other_figures_share_one_table():
     write_plugin(CLIMBER)
     variants = {"usual": {}, "mine": {"algorithm": "climber"}}

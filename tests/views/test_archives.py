@@ -47,6 +47,18 @@ def test_a_users_archive_is_drawn_over_the_measures_of_its_config():
     assert archive.images[0].get_array().compressed() == run.archive["held_out_length"]
 
 
+def test_a_column_with_a_panels_name_can_be_reached(caplog):
+    write_plugin(CLIMBER.replace('"record"', '"diversity"'))
+    run = finished("run", plugins="mine.py", algorithm="climber")
+    assert not caplog.text
+    for name, column in [("log.diversity", "diversity"), ("diversity", "behaviours")]:
+        (line,) = plot(run, panels=name).axes[0].lines
+        assert np.array_equal(line.get_ydata(), run.generations[column])
+    assert caplog.messages == [
+        "Warning: the panel 'diversity' is built in. For your column, write log.diversity"
+    ]
+
+
 def test_unlike_algorithms_are_plotted_together(finished_run):
     variants = {"usual": {}, "elites": {"algorithm": MAP_ELITES}}
     study = run_study(SHORT_RUN, seed=None, seeds=1, generations=2, variants=variants, jobs=1)

@@ -1,8 +1,9 @@
 """What the figures of runs and of studies share: the user's choices, the grid, and the axes."""
 
+import logging
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from matplotlib.artist import Artist
@@ -22,6 +23,8 @@ _PANEL_WIDTH, _LEAST_PANEL_WIDTH, _LEAST_AXES = 3.6, 2.2, 0.5
 _LEFT, _RIGHT, _BELOW, _LEGEND_ROW = 0.72, 0.2, 0.5, 0.2
 _PHONE_WIDTH, _MAX_SIDE = 3.8, 40
 
+log = logging.getLogger(__name__)
+
 
 class Choices(NamedTuple):
     """What `plot` lets a user choose."""
@@ -38,16 +41,24 @@ class Choices(NamedTuple):
             raise InputError(f"against is 'generations' or 'games', not {quoted(against)}.")
         return cls(column, panels, size, band)
 
-    def chosen_panels(self, titles: Mapping[str, str], usual: Sequence[str]) -> list[str]:
+    def chosen_panels(
+        self, panels: Iterable[str], columns: Iterable[str], usual: Sequence[str]
+    ) -> list[str]:
         if self.panels is None:
             return list(usual)
+        titles = dict.fromkeys([*(panels := list(panels)), *(columns := list(columns))])
         known = {canonical_name(name): name for name in titles}
         words = [canonical_name(word) for word in re.split(r"[\s,;+]+", self.panels.strip(" ,"))]
         if unknown := [word for word in words if word not in known]:
             raise InputError(
                 f"There is no panel {quoted(unknown[0])}. {suggestion(unknown[0], titles)}"
             )
-        return list(dict.fromkeys(known[word] for word in words))
+        chosen = list(dict.fromkeys(known[word] for word in words))
+        for name in (name for name in chosen if name in panels and name in columns):
+            log.warning(
+                "Warning: the panel %r is built in. For your column, write log.%s", name, name
+            )
+        return chosen
 
     def inches(self) -> tuple[float, float] | None:
         if self.size is None:

@@ -85,7 +85,9 @@ def _as_one(runs: list[RunCurves], panels: _Layout) -> Figure:
     overlaid = next(iter(runs[0].measures), None) if all(run.validation for run in runs) else None
     names, against, legend = panels.names, panels.choices.against, []
     if panels.paired:
-        legend += [(_sample(_BEST), "Fittest program"), (_sample(_MEAN), "Population mean")]
+        keeps = "members" in runs[0].table.names
+        legend += [(_sample(_BEST), "Fittest newly proposed" if keeps else "Fittest program")]
+        legend += [(_sample(_MEAN), "Population mean")]
     elif "diversity" in names:
         legend += [(_sample(_MEAN), "Population")]
     if set(names) & {overlaid, "validation"}:
@@ -124,7 +126,7 @@ def run_figure(paths: Sequence[Path], choices: Choices = Choices()) -> Figure:  
     titles = column_titles(runs) | summing_up
     shows_archive = len(paths) == 1 and choices.panels is None and any(_archives(paths))
     usual = _usual_panels(summing_up, shows_archive)
-    chosen = choices.chosen_panels(summing_up | {ARCHIVE: ""} | titles, usual)
+    chosen = choices.chosen_panels([*summing_up, ARCHIVE], column_titles(runs), usual)
     archives = require_archives(_archives(paths)) if ARCHIVE in chosen else []
     names = [name for name in chosen if name != ARCHIVE]
     paired = {*names} & {*summing_up} - {"diversity", "validation"}

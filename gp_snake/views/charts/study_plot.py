@@ -1,5 +1,6 @@
 """The figure of studies: median curves with bands, the champions' scores, and success."""
 
+import math
 import re
 
 import numpy as np
@@ -22,7 +23,13 @@ from gp_snake.views.curves import RunCurves, column_titles, panel_titles
 
 
 def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[Style]) -> None:
-    for row, (scores, style) in enumerate(zip(results.scores.values(), styles, strict=True)):
+    """A run without a score is the worst, and so lies off the edge of the panel."""
+    known = [score for own in results.scores.values() for score in own if math.isfinite(score)] or [
+        0
+    ]
+    margin = 0.05 * (np.ptp(known) or 1)
+    for row, (own, style) in enumerate(zip(results.scores.values(), styles, strict=True)):
+        scores = np.clip(own, min(known) - 2 * margin, max(known) + 2 * margin)
         shade, (low, median, high) = style["color"], np.percentile(scores, [25, 50, 75])
         axes.barh(row, high - low, 0.64, left=low, color=shade, alpha=0.2)
         axes.vlines(median, row - 0.32, row + 0.32, color=shade, linewidth=2)
@@ -33,9 +40,7 @@ def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[St
     label = f"Champion's {title}" if results.metric.is_of_champion else title.capitalize()
     axes.set(xlabel=label, ylim=(len(names) - 0.5, -0.5))
     axes.grid(axis="y", visible=False)
-    everyone = np.concatenate(list(results.scores.values()))
-    margin = 0.05 * (np.ptp(everyone) or 1)
-    axes.set_xlim(everyone.min() - margin, everyone.max() + margin)
+    axes.set_xlim(min(known) - margin, max(known) + margin)
 
 
 def _draw_success(axes: Axes, results: Results, styles: list[Style]) -> None:
@@ -76,14 +81,15 @@ def study_figure(results: Results, choices: Choices) -> Figure:
     titles = column_titles(firsts) | summing_up
     is_validated = all(run.validation for runs in curves for run in runs)
     usual = ["validation" if is_validated else problem.measure, *extras]
-    chosen = choices.chosen_panels(
-        summing_up | dict.fromkeys([*extras, ARCHIVE], "") | titles, usual
-    )
+    chosen = choices.chosen_panels([*summing_up, *extras, ARCHIVE], column_titles(firsts), usual)
     archives = _typical_archives(results) if ARCHIVE in chosen else []
     panel_names, names = [name for name in chosen if name != ARCHIVE], shortened(labels, 30)
     widths = [0.25 + 0.07 * max(map(len, names)) if p == "final" else 0 for p in panel_names]
     height = max(3.2, 0.5 + 0.25 * len(names) * ("final" in panel_names))
     styles = line_styles(len(labels))
+    # An algorithm that keeps programs may well have better ones than its latest children.
+    keeps = not all(g.variant.experiment.config.algorithm.is_generational for g in results.groups)
+    fittest = "\nof the fittest" + " newly proposed" * keeps
     with house_style():
         legend = [
             (Line2D([], [], **style), label) for style, label in zip(styles, labels, strict=True)
@@ -100,7 +106,7 @@ def study_figure(results: Results, choices: Choices) -> Figure:
                 for runs, style in zip(curves, styles, strict=True):
                     pairs = (run.curves(panel, choices.against) for run in runs)
                     draw_band(axes, [best or mean for best, mean in pairs], style)
-                whose = "\nof the fittest" if panel in summing_up and panel != "diversity" else ""
+                whose = fittest if panel in summing_up and panel != "diversity" else ""
                 label_curves(axes, panel, titles[panel] + whose, choices.against)
         draw_archives(panels[len(panel_names) :], archives)
     return figure

@@ -115,7 +115,7 @@ def _archive(run: StoredRun) -> dict[str, Any] | None:
     ]
     picture = _picture(functools.partial(run_figure, [run.folder]), Choices(panels=ARCHIVE))
     return {
-        "figures": archive_rows(run.summary["archive"]),
+        "figures": archive_rows(run.summary),
         "picture": picture,
         "hidden": len(archive.programs) - len(rows),
         "members": [[*columns, "program"], *rows],
