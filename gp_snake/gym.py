@@ -3,7 +3,6 @@
 Importing this module registers it, so `gymnasium.make("gp_snake.gym:Snake-v0")` works.
 """
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +14,7 @@ from gp_snake.config.values import as_list, as_words
 from gp_snake.errors import InputError, needing_extra, quoted, suggestion
 from gp_snake.runs.request import load_experiment
 from gp_snake.snake.config import parse_rules
-from gp_snake.snake.game import Game, food_candidates
+from gp_snake.snake.game import Game
 from gp_snake.snake.problem import SnakeProblem
 from gp_snake.snake.reference import sense
 from gp_snake.snake.rules import TURNS
@@ -31,7 +30,7 @@ Observation = NDArray[Any]
 
 _OBSERVATIONS = ("sensors", "grid")
 _ACTIONS = [TURNS[move] for move in "lfr"]
-_HEAD, _BODY, _FOOD, _AHEAD = range(4)  # the planes of the grid
+_HEAD, _BODY, _FOOD, _AHEAD, _WALLS = range(5)  # the planes of the grid; only a map has the last
 
 
 class SnakeEnv(gymnasium.Env[Observation, Any]):
@@ -42,7 +41,8 @@ class SnakeEnv(gymnasium.Env[Observation, Any]):
 
     Args:
         rules: A preset or a mapping, as for `simulate`.
-        observation: `sensors`, with a 0 or 1 for each; or `grid`, shaped (height, width, 4).
+        observation: `sensors`, with a 0 or 1 for each; or `grid`, shaped (height, width, 4), and
+            with a fifth plane for the walls of a map.
         functions: For `sensors`, the function sets or branches, as in a config.
         render_mode: `rgb_array`, or None.
 
@@ -68,7 +68,7 @@ class SnakeEnv(gymnasium.Env[Observation, Any]):
             raise InputError(f"The one render_mode is 'rgb_array', not {quoted(render_mode)}.")
         self._rules = parse_rules(rules, "The arguments")
         words = as_list(as_words(plain("published" if functions is None else functions)))
-        settings = {"rules": dataclasses.asdict(self._rules), "functions": ["f", *words]}
+        settings = {"rules": self._rules.as_dict(), "functions": ["f", *words]}
         snake = load_experiment(settings).problem
         assert isinstance(snake, SnakeProblem)
         self._sees_grid = observation == "grid"
@@ -78,7 +78,7 @@ class SnakeEnv(gymnasium.Env[Observation, Any]):
             raise InputError("functions has no sensor, so there would be nothing to observe.")
         self.sensors = [snake.dialect.sensors[number].name for number in self._numbers]
         self.render_mode, self.action_space = render_mode, spaces.Discrete(len(_ACTIONS))
-        self._grid_shape = self._rules.height, self._rules.width, 4
+        self._grid_shape = self._rules.height, self._rules.width, 5 if self._rules.map else 4
         self.observation_space = (
             spaces.Box(0, 1, self._grid_shape, np.float32)
             if self._sees_grid
@@ -99,7 +99,7 @@ class SnakeEnv(gymnasium.Env[Observation, Any]):
         super().reset(seed=seed)
         if self._key is None:
             self._key = games_key(int(self.np_random.integers(2**63)))
-        self._game = Game(self._rules, food_candidates(self._rules, self._key, self._number))
+        self._game = Game.numbered(self._rules, self._key, self._number)
         self._number += 1
         return self._observe(self._game), self._info(self._game)
 
@@ -138,6 +138,8 @@ class SnakeEnv(gymnasium.Env[Observation, Any]):
         grid[(*game.food[::-1], _FOOD)] = game.ending != "won"
         if not game.is_wall(ahead := game.neighbour(TURNS["f"])):
             grid[(*ahead[::-1], _AHEAD)] = 1
+        for x, y in self._rules.walls:
+            grid[y, x, _WALLS] = 1
         return grid
 
 

@@ -1,6 +1,7 @@
 """What many tests share."""
 
 import csv
+import dataclasses
 import functools
 import os
 import random
@@ -19,7 +20,7 @@ from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree
 from gp_snake.runs.request import load_experiment
 from gp_snake.snake.language import BUILT_IN, FUNCTION_SETS, Action
-from gp_snake.snake.rules import PRESETS, Rules
+from gp_snake.snake.rules import PRESETS, STARTS, Rules
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = Path(__file__).with_name("samples")
@@ -226,6 +227,20 @@ def rule_sets(draw):
     width, height = draw(st.integers(3, 12)), draw(st.integers(3, 12))
     start_length = draw(st.integers(1, width - width // 2))
     return Rules(preset, width, height, start_length, draw(st.sampled_from([1, 2, 7, 40, 200])))
+
+
+@st.composite
+def rules_with_walls_or_any_start(draw):
+    """The walls may cut cells off, which a user's map may not. Both games must bear that too."""
+    width, height = draw(st.integers(4, 10)), draw(st.integers(4, 10))
+    cells = st.tuples(st.integers(0, width - 1), st.integers(0, height - 1))
+    walls, start = draw(st.sets(cells, max_size=12)), draw(st.sampled_from(STARTS))
+    preset = draw(st.sampled_from(["standard", "ehlis"] if walls else list(PRESETS)))
+    rules = Rules(preset, width, height, draw(st.integers(1, 2)), draw(st.sampled_from([7, 40])))
+    start_body = rules.start_of(0).body
+    walls -= {*start_body, *((x, 0) for x in range(3))}  # either kind of start has room
+    rows = ("".join(".#"[(x, y) in walls] for x in range(width)) for y in range(height))
+    return dataclasses.replace(rules, map=tuple(rows) if walls else (), start=start)
 
 
 def surviving(tree):

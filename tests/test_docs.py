@@ -90,9 +90,10 @@ def test_the_readmes_plugin_runs():
     )
 
 
-def test_the_example_config_runs():
-    Path("example.yaml").write_text(blocks("configs.md", "yaml")[0])
-    assert len(list(gp_snake.evolve("example.yaml", seed=1))) == 21
+@pytest.mark.parametrize(("block", "rows"), [(0, 21), (1, 41)])
+def test_the_example_configs_run(block, rows):
+    Path("example.yaml").write_text(blocks("configs.md", "yaml")[block])
+    assert len(list(gp_snake.evolve("example.yaml", seed=1))) == rows
 
 
 def test_the_example_study_is_planned_without_a_warning(caplog):

@@ -98,6 +98,10 @@ class Algorithm(ABC):
         """The trees that it keeps, or None if it has no archive."""
         return None
 
+    def kept(self) -> Sequence[Tree]:
+        """The trees whose scores it holds. Under new rules, a new instance is told of them."""
+        return []
+
     def log(self) -> Mapping[str, float | None]:
         """More columns for the generation's row of the log."""
         return {}

@@ -57,5 +57,8 @@ class MapElites(Algorithm):
     def members(self) -> Sequence[Tree]:
         return self.elites
 
+    def kept(self) -> Sequence[Tree]:
+        return self.elites
+
     def log(self) -> Mapping[str, float]:
         return {"members": len(self.elites), **Grid(self.grid).figures_of_cells(self.scores)}

@@ -79,6 +79,9 @@ class Nsga2(Algorithm):
         _, first = np.unique(self.points[by_size], axis=0, return_index=True)
         return [self.population[place] for place in by_size[first].tolist()]
 
+    def kept(self) -> Sequence[Tree]:
+        return self.population
+
     def log(self) -> Mapping[str, float]:
         front = np.unique(self.points[self.fronts == 0], axis=0)
         figures = Objectives(self.objectives, self.reference).figures_of_points(front)

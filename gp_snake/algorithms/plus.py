@@ -41,5 +41,8 @@ class Plus(Algorithm):
     def members(self) -> Sequence[Tree]:
         return self.parents
 
+    def kept(self) -> Sequence[Tree]:
+        return self.parents
+
     def log(self) -> Mapping[str, float]:
         return {"members": len(self.parents)}

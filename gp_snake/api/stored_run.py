@@ -11,7 +11,7 @@ from gp_snake.paths import readable, user_path
 from gp_snake.runs import folder as layout
 from gp_snake.runs.archive import archive_rows
 from gp_snake.runs.logfile import LogReader
-from gp_snake.runs.saved import StoredRun
+from gp_snake.runs.saved import StoredRun, rows_of_tests
 from gp_snake.words import html_table
 
 
@@ -22,7 +22,8 @@ class Run:
 
     Attributes:
         config: Every setting.
-        summary: The content of `summary.json`; None until the run has finished.
+        summary: The content of `summary.json`; None until the run has finished. It has the
+            champion's held-out result under `champion`, and each test's under `tests`.
 
     Raises:
         InputError: It is no run folder, is damaged, or has a newer format.
@@ -90,7 +91,8 @@ def as_html(run: StoredRun, with_folder: bool = True) -> str:
         result, last = run.summary["champion"], run.summary["generations"]
         rows += [["generations", f"{last:,}, stopped by {run.summary['stopped_by']}"]]
         rows += [["champion", result["program"]], ["on", problem.result_heading(result)]]
-        rows += problem.result_rows(result) + archive_rows(run.summary)
+        rows += problem.result_rows(result) + rows_of_tests(run.summary, problem)
+        rows += archive_rows(run.summary)
         return html_table(rows)
     done = LogReader(run.folder / layout.HISTORY).row_count()
     state = f"{done - 1:,} of {config.last_generation:,}" if done else "none yet"

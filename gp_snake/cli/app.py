@@ -28,7 +28,9 @@ Assignments = Annotated[
 Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")]
 RulesOption = Annotated[
     str | None,
-    Option(metavar="R", help="standard, original, ehlis, or a mapping: '{width: 10, height: 10}'."),
+    Option(
+        metavar="R", help="standard, original, ehlis, or a mapping: '{width: 10}', '{map: rooms}'."
+    ),
 ]
 Plugin = Annotated[
     list[Path] | None,
@@ -237,7 +239,7 @@ def serve(
 
 @app.command("list")
 def list_names(plugins: Plugin = None) -> None:
-    """Name what ships: configs, programs, problems, algorithms, operators, measures, sensors."""
+    """Name what ships: configs, programs, problems, algorithms, operators, maps and sensors."""
     from gp_snake.cli import listing
 
     listing.list_names(plugins or [])

@@ -11,7 +11,9 @@ from gp_snake.files import read_text
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.passed import given_parts
 from gp_snake.runs.problems import PROBLEMS
+from gp_snake.snake.config import parse_rules
 from gp_snake.snake.language import BUILT_IN
+from gp_snake.snake.maps import shipped_maps
 from gp_snake.snake.problem import SnakeProblem
 from gp_snake.words import Rows, aligned
 
@@ -57,6 +59,11 @@ def _tables(plugins: Plugins) -> Iterator[tuple[str, Rows]]:
             for name, function in section.built_in.items()
         ]
         yield _TITLES[section.kind], rows + _own_rows(plugins, section.kind)
+    sizes = {name: parse_rules({"map": name}, name, None) for name in shipped_maps()}
+    yield (
+        "Maps",
+        [[name, f"{r.width} x {r.height}, {r.free_cells} free cells"] for name, r in sizes.items()],
+    )
     settings = SnakeProblem.settings
     measures = {**settings.usual_measures, **settings.optional_measures, "size": "Nodes"}
     yield "Measures, for Snake", [*map(list, measures.items()), *_own_rows(plugins, "measure")]

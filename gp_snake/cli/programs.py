@@ -44,7 +44,7 @@ class FirstGame(NamedTuple):
 
     def save(self, game: Trace, rules: Rules) -> None:
         if self.trace:
-            save_output(self.trace, json.dumps(dataclasses.asdict(game)) + "\n")
+            save_output(self.trace, json.dumps(game.as_dict(rules)) + "\n")
         if self.gif:
             from gp_snake.views.gif import animated_gif
 
@@ -113,7 +113,9 @@ def simulate(
         if as_json:
             print(json.dumps(_as_json(summary, games, seed)))
         else:
-            _print_summary(summary, programs, f"Games: {games:,}, rules: {rules}, seed: {seed}")
+            _print_summary(
+                summary, programs, f"Games: {games:,}, rules: {rules.title}, seed: {seed}"
+            )
 
 
 def explain(

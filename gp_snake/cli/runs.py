@@ -17,7 +17,7 @@ from gp_snake.runs.folder import ARCHIVE, RESULTS
 from gp_snake.runs.history import Generation
 from gp_snake.runs.loop import REQUEST, StopRequested
 from gp_snake.runs.request import load_experiment
-from gp_snake.runs.saved import read_summary
+from gp_snake.runs.saved import read_summary, rows_of_tests
 from gp_snake.runs.starting import OpenRun, Resources, resume_run, start_run
 from gp_snake.views import draw_run
 from gp_snake.words import aligned
@@ -77,6 +77,8 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     print(f"\nChampion, from generation {champion['generation']}: {champion['program']}")
     print(f"On {problem.result_heading(champion)}:")
     print(aligned(problem.result_rows(champion), "  "), flush=True)
+    if tests := rows_of_tests(summary, problem):
+        print(f"\nUnder other rules:\n{aligned(tests, '  ')}", flush=True)
     if "archive" in summary:
         print(f"\nThe archive is in {folder / ARCHIVE}:")
         print(aligned(archive_rows(summary), "  "), flush=True)

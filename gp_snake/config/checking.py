@@ -24,6 +24,7 @@ _WORDING = {
     "less_than_equal": "must be at most {le:,}, not {given}",
     "int_from_float": "must be a whole number, not {given}",
     "int_parsing_size": "is too large: {given}",
+    "too_long": "has {actual_length:,} entries, past the limit of {max_length:,}",
     "missing": "has no default. Give it a value",
     "model_type": "must be a mapping of keys to values, not {given}",
     "value_error": "{error}",

@@ -5,10 +5,12 @@ Checks that involve two keys sit on the later key, so one fault never hides anot
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from gp_snake.algorithms import ALGORITHMS
 from gp_snake.config.algorithm import AlgorithmSection
@@ -22,6 +24,8 @@ from gp_snake.config.operators import (
     Selection,
 )
 from gp_snake.config.values import Count, GameCount, Real, Section, Seed, Whole, as_words, read_name
+from gp_snake.config.yamltext import as_written
+from gp_snake.errors import quoted
 from gp_snake.gp.growth import seeded_places
 from gp_snake.gp.scores import measure_key
 from gp_snake.gp.selection import SELECTIONS, FitnessUse, fitness_use
@@ -31,6 +35,7 @@ MAX_GENERATIONS = 10_000_000
 MAX_GAMES_PER_GENERATION = 10_000_000
 MAX_SIZE = 2_000
 MAX_MEASURES = 50
+MAX_ENTRIES = 32  # under `train`, and under `tests`
 
 
 def defaults() -> Any:
@@ -52,6 +57,24 @@ class Stop(Section):
     games: Count | None = None
     evaluations: Count | None = None
     seconds: Real | None = Field(default=None, gt=0)
+
+
+class TrainEntry(Section):
+    """Rules to train on, from one generation until another, both included."""
+
+    rules: Any = {}  # `entries.py` lays them over the config's own, and checks them
+    from_: Whole = Field(default=0, ge=0, alias="from")
+    until: Whole | None = Field(default=None, ge=0)
+
+    @model_validator(mode="after")
+    def _is_ever_in_force(self) -> Self:
+        if self.until is not None and self.until < self.from_:
+            raise ValueError(f"until ({self.until}) is before from ({self.from_})")
+        return self
+
+    def generations(self, last: int) -> range:
+        """Those in which it is in force, up to `last`."""
+        return range(self.from_, 1 + (last if self.until is None else min(last, self.until)))
 
 
 class Champion(Section):
@@ -96,6 +119,27 @@ class Config(Section):
     stop: Stop = defaults()
     champion: Champion = defaults()
     lineage: bool = False
+    train: list[TrainEntry] = Field(default=[], max_length=MAX_ENTRIES)
+    tests: dict[str, Any] = Field(default={}, max_length=MAX_ENTRIES)  # the rules, by name
+
+    @classmethod
+    def with_files_read(cls, rules: Any, folder: Path) -> Any:
+        """Settings that hold rules, with the content of any files that they name in `folder`."""
+        return rules
+
+    @field_validator("tests", mode="before")
+    @classmethod
+    def _tests_have_names(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError("give each test a name and its rules, as in {large: {width: 32}}")
+        for name, rules in given.items():
+            if not re.fullmatch(r"\w[\w-]{0,39}", as_written(name)):
+                raise ValueError(f"{quoted(name)} cannot be a name. Use letters, digits, - and _")
+            if rules is None:
+                raise ValueError(f"{as_written(name)} has no rules. For the run's own, write {{}}")
+        if len({*map(measure_key, given)}) < len(given):
+            raise ValueError("two tests have the same name")
+        return {as_written(name): rules for name, rules in given.items()}
 
     @field_validator("fitness")
     @classmethod
@@ -189,12 +233,34 @@ class Config(Section):
         words = dict.fromkeys(map(measure_key, [*self.measures, *self.algorithm.mentioned_words()]))
         return [word for word in words if word in known]
 
+    def entries_in_force(self, generation: int) -> tuple[int, ...]:
+        """The places in `train` of the entries that a generation plays."""
+        spans = (entry.generations(generation) for entry in self.train)
+        return tuple(place for place, span in enumerate(spans) if generation in span)
+
+    def games_until(self, generation: int) -> int:
+        """The training games up to the end of a generation, as if no two programs played alike."""
+        spans = [entry.generations(generation) for entry in self.train] or [range(generation + 1)]
+        played = sum(map(len, spans))
+        return played * self.population * self.fitness.games
+
     @property
     def budgets(self) -> dict[str, int]:
         """For each budget under `stop`, the last generation that it pays for."""
-        costs = {"games": self.population * self.fitness.games, "evaluations": self.population}
-        given = {key: getattr(self.stop, key) for key in costs}
-        return {key: budget // costs[key] - 1 for key, budget in given.items() if budget}
+        last = {}
+        if self.stop.games:
+            every = range(self.generations + 2)
+            last["games"] = bisect_right(every, self.stop.games, key=self.games_until) - 1
+        if self.stop.evaluations:
+            last["evaluations"] = self.stop.evaluations // self.population - 1
+        return last
+
+    @property
+    def changes_of_entries(self) -> list[int]:
+        """The generations, from 1 to the last, that play other entries than the one before."""
+        ends = (entry.until + 1 for entry in self.train if entry.until is not None)
+        edges = {*ends, *(entry.from_ for entry in self.train)}
+        return sorted(edge for edge in edges if 0 < edge <= self.last_generation)
 
     @property
     def last_generation(self) -> int:
@@ -249,6 +315,11 @@ class Config(Section):
                 yield f"stop.{key}", "has no effect, as the generations end first"
             elif paid_for > last:
                 yield f"stop.{key}", "has no effect, as the other budget is spent first"
+        if any(entry.from_ > last for entry in self.train):
+            yield "train", f"has an entry that begins after the last generation, {last:,}"
+        if self.algorithm.is_plugin and self.changes_of_entries:
+            change = f"changes at generation {self.changes_of_entries[0]:,}"
+            yield "train", f"{change}, so any scores that the algorithm has kept no longer compare"
         if self.initialisation.is_built_in("seeded"):
             options = self.initialisation.options
             places = seeded_places(options["share"], self.population)
@@ -277,10 +348,17 @@ class Config(Section):
         A key that the first release lacks is left out while it is unused, so that such a run is
         stored as it always was.
         """
-        optional = ("plugins", "functions", "node_weights", "lineage", "measures")
+        optional = ("plugins", "functions", "node_weights", "lineage", "measures", "train", "tests")
         absent: dict[str, Any] = {key: True for key in optional if not getattr(self, key)}
         absent["stop"] = {key for key in ("seconds", "evaluations") if not getattr(self.stop, key)}
         if self.algorithm.is_generational:
             absent["algorithm"] = True
             absent |= {"resample": True} if self.resample else {}
-        return self.model_dump(by_alias=True, exclude=absent)
+        settings = self.model_dump(by_alias=True, exclude=absent)
+        # An entry is laid over `rules` when it is read again, so it names all that it goes without.
+        unset = dict.fromkeys(settings["rules"])
+        for entry in settings.get("train", []):
+            entry["rules"] = unset | entry["rules"]
+        for name in self.tests:
+            settings["tests"][name] = unset | settings["tests"][name]
+        return settings

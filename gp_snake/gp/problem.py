@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 from deap import gp
 
 from gp_snake.gp.drawing import Box
@@ -23,6 +24,7 @@ class Games(NamedTuple):
 
     key: int
     number: int
+    entries: tuple[int, ...] = ()  # of the config's `train`; without any, under its `rules`
 
 
 class Scored(NamedTuple):
@@ -34,15 +36,12 @@ class Scored(NamedTuple):
     # For each behaviour's number, bytes that are the same whenever it is met on these games.
     behaviour_keys: Callable[[], Iterable[bytes]]
     programs_played: int  # fewer than the trees, since programs that are alike are played once
+    games_played: int
 
     @property
     def means(self) -> dict[str, Floats]:
         """For each logged measure, each program's mean over the games."""
         return {name: self.scores.measures[name] for name in self.logged}
-
-    @property
-    def games_played(self) -> int:
-        return self.programs_played * int(self.scores.cases.shape[1])
 
 
 class Encoding:
@@ -175,6 +174,16 @@ class Problem(ABC):
         Raises:
             InputError: The settings or a user's code gave a fitness that is negative or no number.
         """
+
+    @abstractmethod
+    def under(self, rules: Any) -> "Problem":
+        """This problem with another value of the config's `rules`. It takes this one's trees."""
+
+    def combined_fitness(self, log_fitness: Floats) -> Floats:
+        """From a row for each of several rules: the geometric mean, so none drowns the rest."""
+        with np.errstate(invalid="ignore"):
+            means = log_fitness.mean(axis=0)
+        return np.where(np.isnan(means), -np.inf, means)  # a fitness of 0 outweighs an infinite one
 
     def score_briefly(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
         """As `score`, but it may leave out the measures that cost extra."""

@@ -41,7 +41,7 @@ def _measured(
     pieces = []
     for start in range(0, len(trees), _PROGRAMS_AT_ONCE):
         some = trees[start : start + _PROGRAMS_AT_ONCE]
-        scores = experiment.problem.score(some, games, workers).scores
+        scores = experiment.training.score(some, games, workers).scores
         pieces.append(Measures(scores.measures | {_LOG_FITNESS: scores.log_fitness}))
     return Measures.joined(pieces)
 
@@ -58,8 +58,9 @@ def _as_trained(
     A member has NaN if the games changed between generations and its own is not known.
     """
     config, rows_by_games = experiment.config, defaultdict(list)
+    are_games_fixed = not config.resample and not config.changes_of_entries
     for row, member in enumerate(members):
-        if member.individual is not None or not config.resample:
+        if member.individual is not None or are_games_fixed:
             rows_by_games[training_games((member.individual or 0) // config.population)].append(row)
     trained = Measures({name: np.full(len(members), math.nan) for name in names})
     for games, rows in rows_by_games.items():

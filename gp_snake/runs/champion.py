@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gp_snake.files import replacing
 from gp_snake.gp.language import Tree
-from gp_snake.gp.problem import Games, Problem, Scored
+from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Scores
 from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
@@ -28,8 +28,10 @@ class Candidate(NamedTuple):
     member: Member | None = None  # if it comes from the archive, and not from the log
 
 
-def _scored(problem: Problem, entrants: list[Candidate], games: Games, workers: Workers) -> Scored:
-    return problem.score_briefly([entrant.tree for entrant in entrants], games, workers)
+def _scored(
+    experiment: Experiment, entrants: list[Candidate], games: Games, workers: Workers
+) -> Scored:
+    return experiment.training.score([each.tree for each in entrants], games, workers, briefly=True)
 
 
 def _fittest(entrants: list[Candidate], scores: Scores) -> list[Candidate]:
@@ -44,26 +46,33 @@ def _fittest(entrants: list[Candidate], scores: Scores) -> list[Candidate]:
     return list(by_behaviour.values())[:_FINALISTS]
 
 
-def _games(experiment: Experiment, purpose: str, number: int) -> Games:
-    """A user's fitness means what it did in training only on as many games as it had there."""
+def _games(experiment: Experiment, purpose: str, number: int, last: int) -> Games:
+    """New games under the rules that generation `last` trained on.
+
+    A user's fitness means what it did in training only on as many games as it had there.
+    """
     config = experiment.config
     assert config.seed is not None
     if experiment.plugins.find(config.fitness.kind, config.fitness.name):
         number = max(number, config.fitness.games)
-    return Games(stream_key(config.seed, purpose), number)
+    return Games(stream_key(config.seed, purpose), number, config.entries_in_force(last))
 
 
-def _heat_games(experiment: Experiment) -> Games:
-    return _games(experiment, "heats", max(1, experiment.config.champion.games // _HEAT_SHARE))
+def _heat_games(experiment: Experiment, last: int) -> Games:
+    return _games(
+        experiment, "heats", max(1, experiment.config.champion.games // _HEAT_SHARE), last
+    )
 
 
-def validate_bests(folder: Path, experiment: Experiment, workers: Workers) -> list[Candidate]:
+def validate_bests(
+    folder: Path, experiment: Experiment, last: int, workers: Workers
+) -> list[Candidate]:
     """Play every generation's best on the same new games. Returns the finalists.
 
     The mean score of each is written to `validation.csv`.
     """
     problem = experiment.problem
-    games = _heat_games(experiment)
+    games = _heat_games(experiment, last)
     finalists: list[Candidate] = []
     with replacing(folder / layout.VALIDATION) as validation:
         validation.write(csv_lines([["generation", f"mean_{problem.measure}"]]).encode())
@@ -72,7 +81,7 @@ def validate_bests(folder: Path, experiment: Experiment, workers: Workers) -> li
             heat = list(zip(numbers, rows.texts("best_program"), strict=True))
             first_seen = {text: generation for generation, text in reversed(heat)}
             newcomers = [Candidate(n, problem.parse(text)) for text, n in first_seen.items()]
-            scored = _scored(problem, entrants := finalists + newcomers, games, workers)
+            scored = _scored(experiment, entrants := finalists + newcomers, games, workers)
             means = scored.means[problem.measure][len(finalists) :].tolist()
             mean_of = dict(zip(first_seen, means, strict=True))
             validation.write(csv_lines((n, mean_of[text]) for n, text in heat).encode())
@@ -84,19 +93,20 @@ def admit_members(
     finalists: list[Candidate],
     members: Iterable[Candidate],
     experiment: Experiment,
+    last: int,
     workers: Workers,
 ) -> list[Candidate]:
     """The finalists, once an archive's members have played the same games as the bests."""
-    games, waiting = _heat_games(experiment), iter(members)
+    games, waiting = _heat_games(experiment, last), iter(members)
     while heat := list(islice(waiting, _HEAT_SIZE)):
         entrants = finalists + heat
-        finalists = _fittest(entrants, _scored(experiment.problem, entrants, games, workers).scores)
+        finalists = _fittest(entrants, _scored(experiment, entrants, games, workers).scores)
     return finalists
 
 
 def choose_champion(
-    finalists: list[Candidate], experiment: Experiment, workers: Workers
+    finalists: list[Candidate], experiment: Experiment, last: int, workers: Workers
 ) -> Candidate:
     """The champion: the fittest of the finalists on yet other games, ten times as many."""
-    games = _games(experiment, "final", experiment.config.champion.games)
-    return _fittest(finalists, _scored(experiment.problem, finalists, games, workers).scores)[0]
+    games = _games(experiment, "final", experiment.config.champion.games, last)
+    return _fittest(finalists, _scored(experiment, finalists, games, workers).scores)[0]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gp_snake.config.checking import checked
+from gp_snake.config.entries import KEYS_WITH_RULES, checked_with_entries, with_files_read
 from gp_snake.config.layers import Draft
 from gp_snake.config.operators import CUSTOM
 from gp_snake.config.schema import Config
@@ -20,6 +20,7 @@ from gp_snake.plugins.columns import TAKEN_BY_MEASURES, fault_in_names
 from gp_snake.plugins.loading import load_afresh, load_file
 from gp_snake.plugins.parts import Part
 from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
+from gp_snake.runs.training import Training
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Experiment:
         make: Any = problem_class(self.config.problem, is_plugin)
         problem: Problem = make(self.config, self.plugins)
         return problem
+
+    @functools.cached_property
+    def training(self) -> Training:
+        return Training(self.problem, [entry.rules for entry in self.config.train])
 
     @property
     def used_parts(self) -> list[Part]:
@@ -77,7 +82,8 @@ def checked_experiment(draft: Draft, plugins: Plugins) -> Experiment:
         fault = f"problem: unknown name {quoted(name)}. {suggestion(name, known)}"
         raise InputError("\n".join([*draft.faults, f"{draft.place_of(('problem',))}: {fault}"]))
     settings = problem_class(name, is_plugin).settings
-    config = checked(draft.with_values({"problem": name}, draft.source), settings, plugins.offered)
+    named = draft.with_values({"problem": name}, draft.source)
+    config = checked_with_entries(named, settings, plugins.offered)
     # A config may say `custom` although nothing was passed, and nothing was recorded.
     unknown = [n for n in config.named_parts() if n[1] == CUSTOM and not plugins.find(*n)]
     absent = [Part(kind, name, name, sha256="") for kind, name in unknown]
@@ -126,7 +132,7 @@ def _without_other_problem(draft: Draft, name: str) -> Draft:
     shipped = Draft(settings=tuple(each for each in draft.settings if each.is_shipped))
     if canonical_name(shipped.last_value("problem") or DEFAULT_PROBLEM) == name:
         return draft
-    own_keys = ("rules", "functions", "node_weights", "fitness", "stride")
+    own_keys = (*KEYS_WITH_RULES, "functions", "node_weights", "fitness", "stride")
     kept = [each for each in draft.settings if not (each.is_shipped and each.path[0] in own_keys)]
     return dataclasses.replace(draft, settings=tuple(kept))
 
@@ -147,8 +153,9 @@ def experiment_with_code(
         parts += load(path)
     plugins = Plugins([*parts, *passed])
     name = canonical_name(draft.last_value("problem") or DEFAULT_PROBLEM)
-    if plugins and ((is_plugin := bool(plugins.find("problem", name))) or name in PROBLEMS):
-        _check_names(problem_class(name, is_plugin).settings, plugins)
     draft = _without_other_problem(draft, name)
+    if (is_plugin := bool(plugins.find("problem", name))) or name in PROBLEMS:
+        _check_names(settings := problem_class(name, is_plugin).settings, plugins)
+        draft = with_files_read(draft, settings)
     draft = draft.without("plugins").with_values({"plugins": plugins.copies}, draft.source)
     return checked_experiment(draft, plugins)

@@ -3,12 +3,13 @@
 import contextlib
 import functools
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from gp_snake.config.schema import Config
 from gp_snake.files import write_atomically
-from gp_snake.gp.problem import Games, Scored
+from gp_snake.gp.problem import Games, Problem, Scored
 from gp_snake.gp.scores import from_log
 from gp_snake.gp.sexpr import program_file
 from gp_snake.gp.streams import stream_key
@@ -53,34 +54,43 @@ def _save_population(folder: Path, scored: Scored) -> None:
     write_atomically(folder / layout.POPULATION, csv_lines(rows))
 
 
-def _save_champion(
+def _champion(
     folder: Path, experiment: Experiment, members: list[Member], last: int, workers: Workers
-) -> dict[str, Any]:
-    """Choose the champion, and write its files. Returns its entry of the summary."""
-    config, problem = experiment.config, experiment.problem
-    assert config.seed is not None
+) -> Candidate:
+    config = experiment.config
 
     def candidate(member: Member) -> Candidate:
         born = last if member.individual is None else member.individual // config.population
         return Candidate(born, member.tree, member)
 
-    finalists = validate_bests(folder, experiment, workers)
-    finalists = admit_members(finalists, map(candidate, members), experiment, workers)
-    chosen = choose_champion(finalists, experiment, workers)
+    finalists = validate_bests(folder, experiment, last, workers)
+    finalists = admit_members(finalists, map(candidate, members), experiment, last, workers)
+    return choose_champion(finalists, experiment, last, workers)
+
+
+def _result(
+    chosen: Candidate, problem: Problem, config: Config, workers: Workers
+) -> dict[str, Any]:
+    """The champion's entry of the summary: on held-out games, under the problem's rules."""
+    assert config.seed is not None
     held_out = Games(stream_key(config.seed, "held-out"), config.champion.held_out)
-    champion = problem.judge(chosen.tree, held_out, workers)
-    champion |= {"generation": chosen.generation, "size": len(chosen.tree)}
+    result = problem.judge(chosen.tree, held_out, workers)
+    result |= {"generation": chosen.generation, "size": len(chosen.tree)}
     if chosen.member:  # the log cannot tell where it stands in the lineage
-        champion["id"] = chosen.member.individual
+        result["id"] = chosen.member.individual
+    return result
+
+
+def _save_champion(folder: Path, experiment: Experiment, champion: Mapping[str, Any]) -> None:
+    config, problem = experiment.config, experiment.problem
     mean = champion[f"mean_{problem.measure}"]
     note = (
-        f"The champion of seed {config.seed}, from generation {chosen.generation}: mean "
+        f"The champion of seed {config.seed}, from generation {champion['generation']}: mean "
         f"{problem.measure} {mean:.2f} on {problem.result_heading(champion)}."
     )
     for name, key in [(layout.CHAMPION, "program"), (layout.SIMPLIFIED, "simplified")]:
         comments = problem.comments(problem.parse(champion[key]))
         write_atomically(folder / name, program_file(champion[key], comments, note))
-    return champion
 
 
 def finish_run(
@@ -95,6 +105,7 @@ def finish_run(
     """The summary is written last: a folder that has one is complete."""
     config, (row, scored), members = experiment.config, last, search.members()
     _save_population(folder, scored)
+    chosen = _champion(folder, experiment, members or [], row.generation, workers)
     summary: dict[str, Any] = {
         "versions": versions(),
         "name": config.name,
@@ -103,11 +114,18 @@ def finish_run(
         "generations": row.generation,
         "games": row.games,
         "stopped_by": reason,
-        "champion": _save_champion(folder, experiment, members or [], row.generation, workers),
+        "champion": _result(chosen, experiment.problem, config, workers),
     }
+    _save_champion(folder, experiment, summary["champion"])
     if members is not None:
         path = folder / layout.ARCHIVE
-        summary["archive"] = write_archive(path, members, search.games, experiment, workers)
+        trained_on = functools.partial(search.games_of_member, now=row.generation)
+        summary["archive"] = write_archive(path, members, trained_on, experiment, workers)
+    if config.tests:  # they come last, so that they can change nothing else
+        problems = {name: experiment.problem.under(rules) for name, rules in config.tests.items()}
+        summary["tests"] = {
+            n: _result(chosen, each, config, workers) for n, each in problems.items()
+        }
     if row.log:
         summary["log"] = row.log
     if draw:

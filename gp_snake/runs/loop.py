@@ -79,7 +79,7 @@ class Loop:
         self.folder = folder.absolute()  # the process may change its directory between two rows
         self.experiment, self.workers, self.draw = experiment, workers, draw
         self.config, self.problem = experiment.config, experiment.problem
-        score = functools.partial(self.problem.score, workers=workers)
+        score = functools.partial(experiment.training.score, workers=workers)
         self.search = Search(experiment, experiment.config.seed, score)
         self._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS
         self._unsaved: Checkpoint | None = None
@@ -94,7 +94,7 @@ class Loop:
             else:
                 scored, logged = search.generation(number), search.log(number)
                 played = played and played.plus(scored)
-            games = (number + 1) * self.config.population * self.config.fitness.games
+            games = self.config.games_until(number)
             yield Step(generation_row(number, scored, games, played, logged), scored, played)
 
     def generations(self, start: Checkpoint | None) -> Generator[Generation, None, None]:
@@ -104,7 +104,7 @@ class Loop:
         if start is None:
             save_checkpoint(self.folder, self.config, start := Checkpoint())
         config, progress, recorder = self.config, start.progress, self.search.lineage
-        began = time.monotonic() - start.seconds
+        began, changes = time.monotonic() - start.seconds, config.changes_of_entries
         with contextlib.ExitStack() as closing:
 
             def opened(name: str, mark: Mark) -> LogWriter:
@@ -136,6 +136,8 @@ class Loop:
                         saved, lineage=lineage.mark, origins=recorder.origins
                     )
                     lineage.append(list(recorder.rows(row.generation, scored)))
+                if row.generation in changes:  # a record under other rules does not count
+                    progress = dataclasses.replace(progress, record=None)
                 progress = update_progress(progress, row)
                 history.append([row.as_dict()])
                 self._unsaved = saved

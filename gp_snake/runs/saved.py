@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -151,6 +151,16 @@ class StoredRun:
         tree = problem.parse(text, f"The program of {self.folder}")
         file = program_file(tree, problem.comments(tree))
         return with_origin(tree, ProgramText(file, str(self.folder), self.folder))
+
+
+def rows_of_tests(summary: Mapping[str, Any], problem: Problem) -> list[list[str]]:
+    """The champion's score in each test, for people: rows of a label and a value."""
+    rows = []
+    for name, result in summary.get("tests", {}).items():
+        label, value = problem.result_rows(result)[0]
+        wins = problem.result_columns(result).get("win_rate")
+        rows.append([f"test {name}", f"{label} {value}" + (f", won {wins:.1%}" if wins else "")])
+    return rows
 
 
 def history_table(folder: Path, may_thin: bool = False) -> Table:

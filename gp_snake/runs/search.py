@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
@@ -41,6 +42,7 @@ def _joined(rounds: Sequence[Scored]) -> Scored:
         trees=[tree for scored in rounds for tree in scored.trees],
         scores=Scores.joined([scored.scores for scored in rounds]),
         programs_played=sum(scored.programs_played for scored in rounds),
+        games_played=sum(scored.games_played for scored in rounds),
     )
     return _with_behaviours(whole, np.concatenate([each.scores.behaviours for each in rounds]))
 
@@ -63,8 +65,10 @@ class Search:
         )
         self.lineage = LineageRecorder(config, problem) if config.lineage else None
         self.tools = tools_for(experiment, self.lineage)
+        self._changes = config.changes_of_entries
+        self._new_algorithm = functools.partial(algorithm_for, experiment, seed, self.tools.grower)
         with self._repeatable("start"):
-            self._algorithm = algorithm_for(experiment, seed, self.tools.grower)
+            self._algorithm = self._new_algorithm()
         self.has_memory = self._algorithm.has_memory
 
     def _repeatable(self, *step: int | str) -> AbstractContextManager[None]:
@@ -75,8 +79,23 @@ class Search:
 
     def games(self, generation: int) -> Games:
         """What a generation plays."""
-        number = generation if self._config.resample else 0
-        return Games(stream_key(self._seed, "training", number), self._config.fitness.games)
+        config = self._config
+        key = stream_key(self._seed, "training", generation if config.resample else 0)
+        return Games(key, config.fitness.games, config.entries_in_force(generation))
+
+    def games_of_member(self, born: int, now: int) -> Games:
+        """Those on which a member from generation `born` was last scored."""
+        changes = self._changes if self._algorithm.kept() else []
+        return self.games(max([born, *(change for change in changes if change <= now)]))
+
+    def _rescore_kept(self, generation: int) -> Scored | None:
+        """When the entries of `train` change, the scores of the trees that are kept are renewed."""
+        if generation not in self._changes or not (kept := self._algorithm.kept()):
+            return None
+        scored = self._score(self._encoding.programs(kept), self.games(generation))
+        self._algorithm = self._new_algorithm()
+        self._algorithm.tell(kept, scored.scores)
+        return scored
 
     def rounds(self, generation: int) -> Iterator[Scored]:
         """Make a generation. Each round is handed out once the algorithm has been told of it."""
@@ -105,7 +124,13 @@ class Search:
             self._algorithm.tell(genes, scored.scores)
 
     def generation(self, number: int) -> Scored:
-        return _joined(list(self.rounds(number)))
+        again, scored = self._rescore_kept(number), _joined(list(self.rounds(number)))
+        if again is None:
+            return scored
+        return scored._replace(
+            programs_played=scored.programs_played + again.programs_played,
+            games_played=scored.games_played + again.games_played,
+        )
 
     def state(self) -> str | None:
         """For a checkpoint. Raises `InputError` if it cannot be stored."""

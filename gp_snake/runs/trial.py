@@ -14,7 +14,7 @@ import numpy as np
 
 from gp_snake.config.operators import Operator
 from gp_snake.gp.language import Tree, to_exact_text
-from gp_snake.gp.problem import Games, Problem, Scored
+from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Scores
 from gp_snake.gp.streams import ScalarStream, stream_key
 from gp_snake.parallel.workers import Workers, open_workers
@@ -25,6 +25,7 @@ from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.history import refuse_new_columns
 from gp_snake.runs.operators import operator, tools_for
 from gp_snake.runs.search import Search
+from gp_snake.runs.training import Training
 
 Outcome = TypeVar("Outcome")
 
@@ -86,8 +87,8 @@ class _QuickScoring:
     same scores as before.
     """
 
-    def __init__(self, problem: Problem, workers: Workers) -> None:
-        self._problem, self._workers, self._seconds = problem, workers, 0.0
+    def __init__(self, training: Training, workers: Workers) -> None:
+        self._training, self._workers, self._seconds = training, workers, 0.0
         self._latest: Scored | None = None
         self._rounds: dict[tuple[Games, int], Scored] = {}
 
@@ -101,15 +102,13 @@ class _QuickScoring:
             assert self._latest
             scores = Scores.joined(pieces)
             names = [str(number).encode() for number in range(scores.behaviours.max() + 1)]
-            self._rounds[key] = Scored(
-                trees, scores, self._latest.logged, lambda: names, len(trees)
-            )
+            self._rounds[key] = Scored(trees, scores, self._latest.logged, lambda: names, 0, 0)
         return self._rounds[key]
 
     def _some(self, trees: Sequence[Tree], games: Games) -> Scores:
         if self._latest is None or self._seconds < _SCORING_SECONDS:
             began, is_first = time.monotonic(), self._latest is None  # the first may compile
-            self._latest = self._problem.score(trees, games, self._workers)
+            self._latest = self._training.score(trees, games, self._workers)
             self._seconds += 0 if is_first else time.monotonic() - began
         return self._latest.scores.take(np.arange(len(trees)) % len(self._latest.trees))
 
@@ -173,6 +172,11 @@ class _Trial:
                     again = self.experiment.problem.score(trees, games, workers)
                     if _outcome_of(part, scored) != _outcome_of(part, again):
                         _warn_of_chance(part)
+            for rules in [
+                *(entry.rules for entry in self.config.train),
+                *self.config.tests.values(),
+            ]:
+                self.experiment.problem.under(rules).score(trees[:2], games, workers)
         return scored
 
     def measures_of_problem(self, part: Part, scored: Scored) -> None:
@@ -237,7 +241,7 @@ class _Trial:
     def algorithm(self, part: Part, is_for_study: bool) -> list[str]:
         """Run it twice, the second time through checkpoints. Returns its columns of the log."""
         with open_workers(1) as workers:
-            score = _QuickScoring(self.experiment.problem, workers)
+            score = _QuickScoring(self.experiment.training, workers)
             outcome, columns = self._searched(score, is_resumed=False)
             if self._searched(score, is_resumed=True)[0] != outcome:
                 if is_for_study and not part.file:

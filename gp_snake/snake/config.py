@@ -1,10 +1,17 @@
 """The settings that are Snake's own."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from gp_snake.config.checking import checked
 from gp_snake.config.layers import Draft
@@ -23,12 +30,15 @@ from gp_snake.config.values import (
     canonical_name,
     one_of,
     read_name,
+    read_number,
 )
 from gp_snake.config.yamltext import read_yaml
+from gp_snake.errors import InputError
 from gp_snake.plugins.parts import Part
 from gp_snake.snake import fitness
 from gp_snake.snake.language import BUILT_IN, FUNCTION_SETS, KEYWORDS, Dialect
-from gp_snake.snake.rules import MAX_SIDE, MAX_STARVATION, MIN_SIDE, PRESETS, TURNS, Rules
+from gp_snake.snake.maps import map_text, with_map_files_read
+from gp_snake.snake.rules import MAX_SIDE, MAX_STARVATION, MIN_SIDE, PRESETS, STARTS, TURNS, Rules
 from gp_snake.snake.sensors import SENSORS
 
 _PUBLISHED = fitness.Constants()
@@ -36,29 +46,60 @@ _PUBLISHED = fitness.Constants()
 
 class RulesSection(Presets):
     preset: Annotated[str, one_of(PRESETS)]
+    map: tuple[str, ...] = ()
+    start: Annotated[str, one_of(STARTS)] = "fixed"
     width: Whole = Field(ge=MIN_SIDE, le=MAX_SIDE)
     height: Whole = Field(ge=MIN_SIDE, le=MAX_SIDE)
     start_length: Count
     starvation: Count = Field(le=MAX_STARVATION)
 
-    @model_validator(mode="before")
     @classmethod
-    def _fill_from_preset(cls, given: Any) -> Any:
+    def merge(cls, old: Any, given: Any) -> Any:
+        """A map sets the sizes, so it takes the place of any that were given before it."""
+        if isinstance(old, dict) and isinstance(given, dict) and given.get("map") is not None:
+            old = {key: value for key, value in old.items() if key not in ("width", "height")}
+        return super().merge(old, given)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _fill_from_preset_and_map(cls, given: Any, handler: Any) -> Any:
         if not isinstance(given, dict):
-            return given
+            return handler(given)
         given = {key: value for key, value in given.items() if value is not None}
         preset = PRESETS.get(canonical_name(given.get("preset")), PRESETS["standard"])
-        return dataclasses.asdict(preset) | given
+        if not (text := map_text(given.pop("map", None))):
+            return handler(preset.as_dict() | given)
+        if preset.has_quirks:
+            raise ValueError("the preset 'original' repeats the game of 2014, and takes no map")
+        rows = text.rows()
+        sizes = {"width": len(rows[0]), "height": len(rows)}
+        for key, size in sizes.items():
+            if read_number(given.get(key, size)) != size:
+                raise ValueError(
+                    f"the map's {key} is {size}, and not {given[key]}. Leave {key} out, or write "
+                    "map: none for a board without walls"
+                )
+        section = handler(preset.as_dict() | given | sizes | {"map": rows})
+        try:
+            rules = section.build()
+        except InputError as error:
+            raise text.fault(text.first_line, f"there is no room to start: {error}") from None
+        text.check_start(rules)
+        return section
 
     @field_validator("start_length")
     @classmethod
     def _snake_fits(cls, length: int, info: ValidationInfo) -> int:
-        if {"preset", "width"} <= info.data.keys():
-            Rules(info.data["preset"], info.data["width"], start_length=length)
+        if {"preset", "start", "width", "height"} <= info.data.keys() and not info.data.get("map"):
+            Rules(**info.data, start_length=length)
         return length
 
+    @model_serializer
+    def _written(self) -> dict[str, Any]:
+        return self.build().as_dict()
+
     def build(self) -> Rules:
-        return Rules(**self.model_dump())
+        return Rules(**dict(self))
 
 
 class NodeWeights(Section):
@@ -112,6 +153,10 @@ class SnakeConfig(Config):
     stride: Count = Field(default=1, le=2)  # a snake that turns three times bites itself
 
     @classmethod
+    def with_files_read(cls, rules: Any, folder: Path) -> Any:
+        return with_map_files_read(rules, folder)
+
+    @classmethod
     def known_measures(cls, info: ValidationInfo) -> list[str]:
         return [*(super().known_measures(info) or ()), *offered_by_plugins(info, "measure")]
 
@@ -162,7 +207,8 @@ class SnakeConfig(Config):
         if use == "order" and section.w_pow > 1:
             for key in ("fitness.w_pow", "fitness.con"):
                 yield key, f"has no effect on {user}, which goes by order alone"
-        if (self.stop.target or 0) > self.rules.width * self.rules.height:
+        boards = [entry.rules for entry in self.train] or [self.rules]
+        if (self.stop.target or 0) > max(rules.build().free_cells for rules in boards):
             yield "stop.target", "has no effect, as no snake can be longer than the board"
 
     def named_parts(self) -> Iterator[tuple[str, str]]:
@@ -178,10 +224,14 @@ class _OnlyRules(Section):
     rules: RulesSection
 
 
-def parse_rules(given: str | Mapping[str, Any], place: str) -> Rules:
-    """Rules as a config gives them: a preset or a mapping, which may be YAML text."""
+def parse_rules(given: str | Mapping[str, Any], place: str, folder: Path | None = Path()) -> Rules:
+    """Rules as a config gives them: a preset or a mapping, which may be YAML text.
+
+    A map's file is looked for in `folder`. With None, no file is read.
+    """
     draft, given = Draft(place), plain(given)
     if isinstance(given, str):
         document = read_yaml(given, place, has_lines=False)
         given, draft = document.data or {}, draft.with_faults(*document.faults)
+    given = given if folder is None else with_map_files_read(given, folder)
     return checked(draft.with_values({"rules": given}, place), _OnlyRules).rules.build()

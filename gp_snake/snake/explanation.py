@@ -46,6 +46,7 @@ class Explanation:
 
     @classmethod
     def of(cls, tree: Tree, rules: Rules, dialect: Dialect, prune: bool = False) -> "Explanation":
+        dialect.check_map_and_start((node.name for node in tree), rules)
         simple, is_complete = analysis.simplified_within(_SECONDS, tree, rules, dialect)
         shown, facts = simple, None
         if prune:
@@ -61,7 +62,7 @@ class Explanation:
             }
         return cls(
             program=str(tree),
-            rules=dataclasses.asdict(rules),
+            rules=rules.as_dict(),
             simplified=str(simple),
             fully_simplified=is_complete,
             nodes=len(simple),
@@ -78,14 +79,14 @@ class Explanation:
 
     def _facts(self) -> list[list[str]]:
         """Those of the exact program would mislead beside a pruned one."""
-        rules = ["rules", str(Rules(**self.rules))]
+        rules = ["rules", Rules.from_dict(self.rules).title]
         if self.pruned:
             return [rules]
         nodes = ["nodes", f"{self.nodes}, from {self.original_nodes}"]
         return [nodes, rules, ["states", str(self.states)], ["fingerprint", self.fingerprint]]
 
     def _notes(self) -> list[str]:
-        notes = [english.SKEW_NOTE] if Rules(**self.rules).has_quirks else []
+        notes = [english.SKEW_NOTE] if Rules.from_dict(self.rules).has_quirks else []
         if cut := self.pruned:
             difference = with_interval(cut["length_difference"], cut["interval"])
             notes.append(
@@ -112,7 +113,7 @@ class Explanation:
 
 def boxes_of(explanation: Explanation) -> list[Box]:
     """The picture of the program that it shows, with how often each branch is taken."""
-    dialect, rules = explanation._dialect, Rules(**explanation.rules)
+    dialect, rules = explanation._dialect, Rules.from_dict(explanation.rules)
     tree = dialect.parse(explanation._shown)
     shares = analysis.visit_shares(tree, rules, games_key(1), dialect)
     return english.flow_boxes(tree, shares, dialect)

@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from gp_snake.gp.streams import draw
-from gp_snake.snake.rules import HEADINGS, TURNS, Cell, Rules
+from gp_snake.snake.rules import HEADINGS, TURNS, Cell, Rules, Start
 
 UNFINISHED = "unfinished"  # the ending of a trace that was cut short
+START_DRAW = -1  # the place in a game's stream that chooses its start; the food draws from 0 on
 
 
 @dataclass
@@ -37,16 +38,31 @@ def food_candidates(rules: Rules, key: int, number: int) -> Iterator[Cell]:
     return _Candidates(rules, draw(key, number))
 
 
+def drawn_start(rules: Rules, key: int, number: int) -> Start:
+    """How game `number` of stream `key` starts."""
+    bits = draw(draw(key, number), START_DRAW)
+    return rules.start_of((bits >> 32) * len(rules.starts) >> 32)
+
+
 class Game:
-    def __init__(self, rules: Rules, candidates: Iterator[Cell]) -> None:
-        self.rules = rules
-        self.body = deque(rules.start_body)  # head first
-        self.heading = rules.start_heading
+    def __init__(
+        self, rules: Rules, candidates: Iterator[Cell], start: Start | None = None
+    ) -> None:
+        """Rules with a fixed start need not be given one."""
+        assert start or rules.start == "fixed"
+        self.rules, self.start = rules, start or rules.start_of(0)
+        self.body = deque(self.start.body)  # head first
+        self.heading = self.start.heading
         self.time = 0  # completed moves
         self.hunger = 0  # moves since the last food
         self.ending: str | None = None
         self._candidates = candidates
         self.food = self._new_food()
+
+    @classmethod
+    def numbered(cls, rules: Rules, key: int, number: int) -> "Game":
+        """Game `number` of stream `key`."""
+        return cls(rules, food_candidates(rules, key, number), drawn_start(rules, key, number))
 
     @property
     def head(self) -> Cell:
@@ -64,7 +80,8 @@ class Game:
         return x + dx, y + dy
 
     def is_wall(self, cell: Cell) -> bool:
-        return not (0 <= cell[0] < self.rules.width and 0 <= cell[1] < self.rules.height)
+        is_inside = 0 <= cell[0] < self.rules.width and 0 <= cell[1] < self.rules.height
+        return not is_inside or cell in self.rules.walls
 
     def move(self, turn: int) -> None:
         """Turn and advance one cell, or end the game trying."""
@@ -93,26 +110,34 @@ class Game:
     def _grow(self, target: Cell) -> None:
         self.body.appendleft(target)
         self.hunger = 0
-        if len(self.body) == self.rules.width * self.rules.height:
+        if len(self.body) == self.rules.free_cells:
             self.ending = "won"
         else:
             self.food = self._new_food(also_free=target if self.rules.has_quirks else None)
 
     def _new_food(self, also_free: Cell | None = None) -> Cell:
-        return next(cell for cell in self._candidates if cell == also_free or cell not in self.body)
+        cells = (cell for cell in self._candidates if cell not in self.rules.walls)
+        return next(cell for cell in cells if cell == also_free or cell not in self.body)
 
 
 @dataclass(frozen=True)
 class Trace:
-    """One game: its foods in order of appearance, its completed moves, and how it ended."""
+    """One game: its foods in order, its completed moves, how it ended and how it began."""
 
     foods: list[Cell]
     moves: str
     ending: str
+    start: Start
+
+    def as_dict(self, rules: Rules) -> dict[str, Any]:
+        """For `--trace`. A fixed start is left out, since the rules tell it."""
+        start = {"start": self.start.body, "heading": HEADINGS[self.start.heading]}
+        facts = {"foods": self.foods, "moves": self.moves, "ending": self.ending}
+        return facts | (start if rules.start == "random" else {})
 
     def replay(self, rules: Rules) -> Iterator[Game]:
         """The game before the first move and after each. It is one object, changed in place."""
-        game = Game(rules, iter(self.foods))
+        game = Game(rules, iter(self.foods), self.start)
         yield game
         for move in self.moves:
             game.move(TURNS[move])

@@ -141,8 +141,26 @@ class Dialect:
         members = Counter(kind_of.values())
         return {name: by_kind[kind] / members[kind] for name, kind in kind_of.items()}
 
+    def check_map_and_start(self, names: Iterable[str], rules: Rules) -> None:
+        """Refuse the sensors that count on an empty board, or on the fixed start."""
+        for name in names:
+            number = self.sensor_number(name)
+            function_set = number and self.sensors[number].function_set
+            if rules.walls and function_set in ("route", "streets"):
+                raise InputError(
+                    f"{name!r}, like all the set {function_set!r}, needs a board without walls, so "
+                    "it cannot play on a map."
+                )
+            if rules.start == "random" and function_set == "route":
+                raise InputError(
+                    f"{name!r}, like all the set 'route', needs a snake that starts along its "
+                    "cycle, so it cannot play with start: random."
+                )
+
     def check_playable(self, names: Iterable[str], rules: Rules) -> None:
         """Refuse primitives that mean nothing under `rules`."""
+        names = sorted(names)
+        self.check_map_and_start(names, rules)
         if not (odd_sides := rules.width % 2 + rules.height % 2):
             return
         board = f"a {rules.width} x {rules.height} board"

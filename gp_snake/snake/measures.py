@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +15,8 @@ from gp_snake.parallel.workers import Workers
 from gp_snake.plugins.parts import Part
 from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.evaluator import Played
-from gp_snake.snake.rules import ENDINGS, HEADINGS, Cell, Rules
+from gp_snake.snake.game import drawn_start
+from gp_snake.snake.rules import ENDINGS, HEADINGS, Cell, Rules, Start
 
 COUNTED = ("turns", "edge")  # by the engine, in a move loop of their own
 MAX_MOVES = 50_000_000  # of a game whose path a user's measure is given
@@ -34,6 +35,7 @@ class PlayedGame:
     """The snake's final length."""
     _foods: NDArray[np.int64]
     _rules: Rules
+    _start: Callable[[], Start]
 
     @property
     def width(self) -> int:
@@ -46,7 +48,7 @@ class PlayedGame:
     @functools.cached_property
     def moves(self) -> str:
         """The completed moves, as a text of `l`, `f` and `r`. A move that crashes is left out."""
-        steps = np.vstack([HEADINGS[self._rules.start_heading], np.diff(self.path, axis=0)])
+        steps = np.vstack([HEADINGS[self._start().heading], np.diff(self.path, axis=0)])
         before, after = steps[:-1], steps[1:]
         turns = before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]  # -1, 0 or 1
         return bytes(np.frombuffer(b"lfr", np.uint8)[turns + 1]).decode()
@@ -85,9 +87,11 @@ def _measured(task: _Task) -> Floats:
     for index, results in enumerate(task.results):
         alone = task.batch._replace(machines=task.batch.machines.part(index, index + 1))
         recorded, values = playing.paths_and_foods(alone, results), []
-        for result, (path, foods) in zip(results, recorded, strict=True):
+        for number, result, (path, foods) in zip(alone.numbers, results, recorded, strict=True):
             path.flags.writeable = False  # the next measure gets it too
-            game = PlayedGame(path, ENDINGS[result["ending"]], int(result["length"]), foods, rules)
+            ending, length = ENDINGS[result["ending"]], int(result["length"])
+            start = functools.partial(drawn_start, rules, alone.key, number)
+            game = PlayedGame(path, ending, length, foods, rules, start)
             values.append([_value(part, game) for part in task.parts])
         means[index] = np.mean(values, axis=0)
     return means

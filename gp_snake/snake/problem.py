@@ -22,7 +22,7 @@ from gp_snake.plugins.parts import Part
 from gp_snake.snake import analysis, english, recording, simulation
 from gp_snake.snake.config import SnakeConfig
 from gp_snake.snake.engine import machine
-from gp_snake.snake.engine.evaluator import Evaluator, Played
+from gp_snake.snake.engine.evaluator import Evaluator, LatestMachines, Played
 from gp_snake.snake.fitness import FORMULAS
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.measures import COUNTED, share_of_moves, user_measures
@@ -49,6 +49,7 @@ class SnakeProblem(Problem):
         self.dialect = Dialect(own) if own else BUILT_IN
         self._names = self.dialect.expand(config.functions)
         self._evaluator: Evaluator | None = None
+        self._compiled = LatestMachines()
         offered = {part.name: title_of(part.name) for part in plugins.of_kind("measure")}
         titles = {**config.optional_measures, **offered}
         self._asked = config.asked_measures(titles)
@@ -104,9 +105,16 @@ class SnakeProblem(Problem):
         """Champions and scripted players."""
         return {path.stem: path for path in sorted(Path(__file__).parent.glob("*/*.sexp"))}
 
+    def under(self, rules: Any) -> Problem:
+        other = SnakeProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
+        other._compiled = self._compiled
+        return other
+
     def _play(self, trees: Sequence[Tree], games: Games, workers: Workers, counts: bool) -> Played:
         if not self._evaluator or self._evaluator.workers is not workers:
-            self._evaluator = Evaluator(self.rules, self.dialect, self._names, workers)
+            self._evaluator = Evaluator(
+                self.rules, self.dialect, self._names, workers, self._compiled
+            )
         return self._evaluator.play(trees, games.key, range(games.number), counts)
 
     def _log_fitness(self, played: Played, lengths: Floats, times: Floats) -> Floats:
@@ -141,7 +149,7 @@ class SnakeProblem(Problem):
         def keys() -> Iterable[bytes]:
             return (machines[index].tobytes() for index in range(len(machines)))
 
-        return Scored(played.trees, scores, logged, keys, len(machines))
+        return Scored(played.trees, scores, logged, keys, len(machines), played.results.size)
 
     def _extra_measures(self, played: Played, games: int, workers: Workers) -> dict[str, Floats]:
         """Those that cost extra. A user's go by the first `games` games."""

@@ -5,6 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from deap import gp
@@ -69,7 +70,9 @@ def find_program(
     tree, rules = read_program(found, snake), sexpr.comment("rules", found.text)
     label = found.source if found.folder else str(tree)
     label += "" if generation is None else f", generation {generation}"
-    return Program(tree, label, parse_rules(rules, found.source) if rules else None)
+    return Program(
+        tree, label, parse_rules(rules, found.source, found.folder or Path()) if rules else None
+    )
 
 
 def rules_for(
@@ -84,14 +87,15 @@ def rules_for(
             log.warning(
                 "Warning: these rules name no preset, so they start from 'standard', and not "
                 "from the program's own (%s).",
-                lost[0],
+                lost[0].title,
             )
         return rules
     brought = list(dict.fromkeys(program.rules for program in programs if program.rules))
     if len(brought) > 1:
+        titles = " and ".join(each.title for each in brought)
         raise InputError(
-            f"These programs bring different rules ({' and '.join(map(str, brought))}), and are "
-            "to play the same games. Choose with --rules."
+            f"These programs bring different rules ({titles}), "
+            "and are to play the same games. Choose with --rules."
         )
     if not brought and any(published_generation(p.tree) is not None for p in programs):
         log.warning(

@@ -3,7 +3,6 @@
 The moves are the engine's. The way through the tree is found by walking it along those moves.
 """
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -69,11 +68,6 @@ def shown_game(tree: Tree, rules: Rules, seed: int, dialect: Dialect) -> Trace:
     return simulation.first_game(tree, rules, seed, dialect, min(MAX_MOVES, affordable))
 
 
-def start_of(rules: Rules) -> dict[str, Any]:
-    """What the viewer needs of the rules."""
-    return dataclasses.asdict(rules) | {"body": rules.start_body, "heading": rules.start_heading}
-
-
 def recording(
     tree: Tree, game: Trace, rules: Rules, dialect: Dialect, shares: Sequence[float] | None = None
 ) -> dict[str, Any]:
@@ -88,7 +82,8 @@ def recording(
     box_of = {node: place for place, box in enumerate(boxes) for node in box.nodes}
     asked = {number for decision in places for number, _ in decision.asked}
     return {
-        **start_of(rules),
+        **rules.as_dict(),
+        **game.start._asdict(),
         "foods": game.foods,
         "moves": game.moves,
         "ending": game.ending,

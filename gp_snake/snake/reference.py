@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from gp_snake.gp.language import Tree, children
-from gp_snake.snake.game import UNFINISHED, Game, Trace, food_candidates
+from gp_snake.snake.game import UNFINISHED, Game, Trace
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.rules import TURNS, Rules
 from gp_snake.snake.sensors import FIRST_USER_SENSOR, TABULATED
@@ -97,7 +97,7 @@ class Player:
 
     def play(self, rules: Rules, key: int, number: int, max_moves: int | None = None) -> Trace:
         """Play game `number` of stream `key`, to its end or for `max_moves`."""
-        game = Game(rules, food_candidates(rules, key, number))
+        game = Game.numbered(rules, key, number)
         foods, moves = [game.food], []
         for move in islice(self.moves(game), max_moves):
             game.move(TURNS[move])
@@ -106,4 +106,4 @@ class Player:
                 break
             if game.hunger == 0:
                 foods.append(game.food)
-        return Trace(foods, "".join(moves[: game.time]), game.ending or UNFINISHED)
+        return Trace(foods, "".join(moves[: game.time]), game.ending or UNFINISHED, game.start)

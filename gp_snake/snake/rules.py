@@ -1,7 +1,14 @@
 """The settings of a game, and the few words of geometry that everything else shares."""
 
 import dataclasses
+import functools
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gp_snake.errors import InputError
 
@@ -17,6 +24,13 @@ ENDINGS = ("wall", "body", "starved", "won")
 
 MIN_SIDE, MAX_SIDE = 3, 256
 MAX_STARVATION = 1_000_000
+WALL, FREE = "#", "."  # in a map
+STARTS = ("fixed", "random")
+
+
+class Start(NamedTuple):
+    body: list[Cell]  # head first, in a straight line
+    heading: int
 
 
 @dataclass(frozen=True)
@@ -28,14 +42,30 @@ class Rules:
     height: int = 20
     start_length: int = 3
     starvation: int = 200
+    map: tuple[str, ...] = ()  # its rows; without any, the board has no wall inside
+    start: str = "fixed"
 
     def __post_init__(self) -> None:
         room = self.width if self.starts_in_corner else self.width - self.width // 2
+        board = f"a board of width {self.width}"
+        if self.start == "random":  # the cell ahead must be free too
+            room, board = max(self.width, self.height) - 1, f"{self.width} x {self.height} cells"
         if self.start_length > room:
             raise InputError(
-                f"a snake of start_length {self.start_length} does not fit on a board of width "
-                f"{self.width}, where the most is {room}"
+                f"a snake of start_length {self.start_length} does not fit on {board}, where the "
+                f"most is {room}"
             )
+
+    @functools.cached_property
+    def walls(self) -> frozenset[Cell]:
+        """Those inside the board."""
+        signs = ((x, y, sign) for y, row in enumerate(self.map) for x, sign in enumerate(row))
+        return frozenset((x, y) for x, y, sign in signs if sign == WALL)
+
+    @property
+    def free_cells(self) -> int:
+        """The length of a snake that has won."""
+        return self.width * self.height - len(self.walls)
 
     @property
     def has_quirks(self) -> bool:
@@ -47,26 +77,68 @@ class Rules:
         return self.preset == "ehlis"
 
     @property
-    def start_heading(self) -> int:
-        return EAST if self.starts_in_corner else WEST
+    def starts(self) -> NDArray[np.int64]:
+        """The ways in which a game can start, as rows of the head's x and y, and the heading."""
+        return _starts(self)
 
-    @property
-    def start_body(self) -> list[Cell]:
-        """The snake's first cells, head first."""
-        if self.starts_in_corner:
-            return [(x, self.height - 1) for x in reversed(range(self.start_length))]
-        return [(self.width // 2 + i, self.height // 2) for i in range(self.start_length)]
+    def start_of(self, choice: int) -> Start:
+        """The start in one row of `starts`."""
+        x, y, heading = self.starts[choice].tolist()
+        dx, dy = HEADINGS[heading]
+        return Start([(x - dx * i, y - dy * i) for i in range(self.start_length)], heading)
 
     @property
     def food_margin(self) -> int:
         """How many rows and columns, from 0, never get food."""
         return 1 if self.has_quirks else 0
 
+    def as_dict(self) -> dict[str, Any]:
+        """For files and JSON. `map` and `start` are written only when they are set."""
+        keys = dataclasses.asdict(self) | {"map": list(self.map)}
+        return {key: value for key, value in keys.items() if value not in ([], "fixed")}
+
+    @classmethod
+    def from_dict(cls, keys: Mapping[str, Any]) -> "Rules":
+        return cls(**{**keys, "map": tuple(keys.get("map", ()))})
+
+    def _written(self, map_words: str) -> str:
+        preset = PRESETS[self.preset].as_dict()
+        changed = {key: value for key, value in self.as_dict().items() if value != preset.get(key)}
+        if self.map:
+            changed = {k: v for k, v in changed.items() if k not in ("width", "height")}
+            changed["map"] = map_words
+        entries = "".join(f", {key}: {value}" for key, value in changed.items())
+        return f"{{preset: {self.preset}{entries}}}" if changed else self.preset
+
     def __str__(self) -> str:
         """The rules as a config or `--rules` takes them."""
-        preset = dataclasses.asdict(PRESETS[self.preset])
-        changed = [f"{k}: {v}" for k, v in dataclasses.asdict(self).items() if v != preset[k]]
-        return f"{{preset: {self.preset}, {', '.join(changed)}}}" if changed else self.preset
+        return self._written(json.dumps(self.map))
+
+    @property
+    def title(self) -> str:
+        """As `str`, but for a line that people read: a map is only described."""
+        return self._written(f"{self.width} x {self.height} with {len(self.walls)} walls")
+
+
+@functools.lru_cache(maxsize=128)
+def _starts(rules: Rules) -> NDArray[np.int64]:
+    length = rules.start_length
+    if rules.start == "fixed":
+        in_corner, in_middle = (length - 1, rules.height - 1), (rules.width // 2, rules.height // 2)
+        return np.array([(*in_corner, EAST) if rules.starts_in_corner else (*in_middle, WEST)])
+    is_free = np.ones((rules.height, rules.width), np.bool_)
+    for x, y in rules.walls:
+        is_free[y, x] = False
+    padded, found = np.pad(is_free, length), []
+    for heading, (dx, dy) in enumerate(HEADINGS):
+        fits = is_free.copy()
+        for ahead in range(1 - length, 2):  # from the tail to the cell in front of the head
+            fits &= padded[length + ahead * dy :, length + ahead * dx :][
+                : rules.height, : rules.width
+            ]
+        rows, columns = np.nonzero(fits)
+        found.append(np.column_stack([columns, rows, np.full(len(rows), heading)]))
+    return np.concatenate(found)
 
 
 PRESETS = {

@@ -70,7 +70,7 @@ class Simulation:
         return dataclasses.asdict(self)
 
     def _repr_html_(self) -> str:
-        heading = [["program", self.program], ["rules", str(Rules(**self.rules))]]
+        heading = [["program", self.program], ["rules", Rules.from_dict(self.rules).title]]
         return html_table([*heading, ["games", f"{self.games:,}"], *result_rows(self.as_dict())])
 
 
@@ -146,7 +146,7 @@ class _Tally:
         log_fitness = float(fitness.published(*means, rules.start_length, fitness.Constants())[0])
         result = Simulation(
             program=str(tree),
-            rules=dataclasses.asdict(rules),
+            rules=rules.as_dict(),
             games=self.length.count,
             mean_length=self.length.value,
             length_interval=self.length.interval,

@@ -70,9 +70,9 @@ def _complete(task: Task, folder: Path) -> None:
     if layout.is_unused(folder):
         opened = start_run(experiment, folder, resources)
     elif (folder / layout.SUMMARY).exists():  # made before there were validation curves
-        planned_run(folder, task.variant, task.seed)
+        last = len(planned_run(folder, task.variant, task.seed).best_programs) - 1
         with layout.locked(folder), open_workers(1) as workers:
-            validate_bests(folder, experiment.with_fresh_plugins(), workers)
+            validate_bests(folder, experiment.with_fresh_plugins(), last, workers)
         return
     else:
         planned_run(folder, task.variant, task.seed)

@@ -1,7 +1,7 @@
 """The figures that a study has of each run, and the one of them that it compares."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.problem import Problem
@@ -40,6 +40,14 @@ class Metric(NamedTuple):
         return words + ("" if self.better == "higher" else " (lower is better)")
 
 
+def _figures_of_test(result: Mapping[str, Any], problem: Problem) -> dict[str, float]:
+    """By what follows `tests.NAME` in the column's name."""
+    further = problem.result_columns(result)
+    return {"": result[f"mean_{problem.measure}"]} | {
+        f".{n}": further[n] for n in problem.result_names
+    }
+
+
 def figures_of(run: StoredRun) -> dict[str, float | None]:
     """A finished run's numeric columns of `results.csv`."""
     summary, problem = run.summary or {}, run.experiment.problem
@@ -48,6 +56,11 @@ def figures_of(run: StoredRun) -> dict[str, float | None]:
     return {
         **{key: champion.get(key) for key in keys},
         **problem.result_columns(champion),
+        **{
+            f"tests.{name}{suffix}": value
+            for name, result in summary.get("tests", {}).items()
+            for suffix, value in _figures_of_test(result, problem).items()
+        },
         **summary.get("archive", {}),
         **{f"log.{name}": value for name, value in summary.get("log", {}).items()},
         **{key: summary.get(key) for key in ("generations", "games")},
@@ -67,6 +80,11 @@ def figure_names(experiment: Experiment, found: NamesInTrial) -> list[str]:
         *(f"mean_{name}" for name in dict.fromkeys([*problem.measures, *found.measures])),
         *_OF_CHAMPION,
         *problem.result_names,
+        *(
+            f"tests.{name}{suffix}"
+            for name in experiment.config.tests
+            for suffix in ["", *(f".{figure}" for figure in problem.result_names)]
+        ),
         *of_archive,
         *(f"log.{name}" for name in logged),
         *_OF_RUN,
@@ -97,20 +115,34 @@ def checked_metric(metric: Metric, names_by_variant: Mapping[str, Sequence[str]]
     return metric._replace(name=column)
 
 
-def unlike_shapes(metric: Metric, experiments: Sequence[Experiment]) -> Iterator[str]:
-    """A warning if the metric is measured on another grid, or from another point, in each."""
-    name, algorithms = metric.name.removeprefix("log."), [e.config.algorithm for e in experiments]
-    if name in ("coverage", "qd_score"):
-        grids = [algorithm.grid for algorithm in algorithms]
-        axes = {frozenset((measure_key(a.name), *a[1:]) for a in g.axes) for g in grids if g}
-        if len(axes) > 1:
-            yield f"the variants have different grids, so their {name} does not compare"
-    elif name == "hypervolume":
-        fronts = [algorithm.objectives for algorithm in algorithms]
-        points = {
-            frozenset(zip(map(measure_key, front.names), front.signs, front.reference, strict=True))
-            for front in fronts
-            if front and front.reference is not None
+def _conditions(metric: Metric, experiment: Experiment) -> dict[str, object]:
+    """What the metric is measured under. Only runs that agree in all of it compare."""
+    config, name = experiment.config, metric.name.removeprefix("log.")
+    if metric.name.startswith("tests."):
+        return {"rules for that test": config.tests.get(name.split(".")[1])}
+    conditions: dict[str, object] = {}
+    if metric.name.startswith("log."):
+        conditions["training rules"] = config.train or config.rules
+    elif name not in (*_OF_RUN, "size", "members"):
+        conditions["rules"] = config.rules
+    if name in ("coverage", "qd_score") and (grid := config.algorithm.grid):
+        conditions["grids"] = {(measure_key(axis.name), *axis[1:]) for axis in grid.axes}
+    front = config.algorithm.objectives
+    if name == "hypervolume" and front and front.reference is not None:
+        names = map(measure_key, front.names)
+        conditions["objectives or references"] = {
+            *zip(names, front.signs, front.reference, strict=True)
         }
-        if len(points) > 1:
-            yield f"the variants' objectives or references differ, so their {name} does not compare"
+    return conditions
+
+
+def unfairness(metric: Metric, one: Experiment, other: Experiment) -> str | None:
+    """Words for why the metric does not compare between the two. None if it does."""
+    mine, theirs = _conditions(metric, one), _conditions(metric, other)
+    if not (cause := next((key for key in mine if mine[key] != theirs.get(key)), None)):
+        return None
+    words = f"have different {cause}, so their {metric.name.removeprefix('mean_')} does not compare"
+    advice = (
+        ". To compare them on one game, give both an entry of 'tests', and set metric: tests.NAME"
+    )
+    return words + (advice if cause == "rules" else "")

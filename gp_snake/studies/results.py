@@ -20,7 +20,7 @@ from gp_snake.runs.saved import StoredRun, replaced_code
 from gp_snake.runs.tables import Cell, Table
 from gp_snake.runs.warnings import warn
 from gp_snake.studies import statistics, success
-from gp_snake.studies.metric import Metric, figures_of, unlike_shapes
+from gp_snake.studies.metric import Metric, figures_of, unfairness
 from gp_snake.studies.plan import Plan, Variant
 from gp_snake.studies.stored import saved_plan
 
@@ -137,7 +137,7 @@ class Results:
             warn(
                 [f"{lacking} of the runs have no number for {self.metric.name}, and count as worst"]
             )
-        warn(unlike_shapes(self.metric, [group.variant.experiment for group in self.groups]))
+        warn(self.caveats)
         for folder, reason in self.left_out.items():
             log.warning(
                 "Warning: %s is not counted. %s Remove it to have it run again.", folder, reason
@@ -170,15 +170,29 @@ class Results:
     def medians(self) -> list[statistics.Median]:
         return statistics.medians(self.scores)
 
+    @property
+    def _pairs(self) -> list[tuple[str, str]]:
+        """Each variant with its baseline; or, without one or across studies, all pairs."""
+        if len(self.plans) > 1 or not any(group.baseline for group in self.groups):
+            return list(combinations(self.scores, 2))
+        pairs = [(g.label, str(g.baseline)) for g in self.groups if g.baseline != g.label]
+        return [pair for pair in pairs if pair[1] in self.scores]
+
     @functools.cached_property
     def comparisons(self) -> list[statistics.Comparison]:
-        """Of each variant with its baseline; or, without one or across studies, of all pairs."""
         sign = self.metric.sign
         scores = {label: [sign * score for score in own] for label, own in self.scores.items()}
-        if len(self.plans) > 1 or not any(group.baseline for group in self.groups):
-            return statistics.comparisons(scores, list(combinations(scores, 2)))
-        pairs = [(g.label, str(g.baseline)) for g in self.groups if g.baseline != g.label]
-        return statistics.comparisons(scores, [pair for pair in pairs if pair[1] in scores])
+        return statistics.comparisons(scores, self._pairs)
+
+    @functools.cached_property
+    def caveats(self) -> list[str]:
+        """Why some of the comparisons are not of like with like. Each names its first pair."""
+        experiments = {group.label: group.variant.experiment for group in self.groups}
+        found: dict[str, str] = {}
+        for first, second in self._pairs:
+            if words := unfairness(self.metric, experiments[first], experiments[second]):
+                found.setdefault(words, f"{first!r} and {second!r} {words}")
+        return list(found.values())
 
     @functools.cached_property
     def target(self) -> float | None:
@@ -255,7 +269,4 @@ def read_results(*folders: Path) -> Results:
     results = Results(*folders)
     results.warn()
     results.require_runs()
-    rules = [{repr(v.experiment.config.rules) for v in plan.variants} for plan in results.plans]
-    if any(each != rules[0] for each in rules):
-        log.warning("Warning: these studies have different rules, so their scores may not compare.")
     return results

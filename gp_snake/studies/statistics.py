@@ -3,18 +3,21 @@
 import functools
 import math
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gp_snake.errors import missing_extra
-from gp_snake.gp.scores import Floats
+from gp_snake.gp.scores import Floats, Indices
 
 ALPHA = 0.05
 MIN_SEEDS = 6  # with fewer, even the whole range covers the median under 95% of the time
-_MOST_FOR_EXACT_TEST = 120  # runs in a pair; beyond, counting is slow and the normal curve is close
+# A pair of up to so many runs is always counted exactly. A larger one is, if that takes no more
+# steps than this. Otherwise it has so many different values that the normal curve is close.
+_MOST_RUNS_FOR_TABLE, _MOST_STEPS = 120, 10_000_000
 
 
 class Median(NamedTuple):
@@ -64,6 +67,38 @@ def _rank_sum_chances(ranks: tuple[int, ...], count: int) -> Floats:
     return np.asarray(ways[count] / ways[count].sum())
 
 
+@functools.lru_cache(maxsize=256)
+def _chances_with_ties(ranks: tuple[int, ...], count: int) -> tuple[Indices, Floats] | None:
+    """The sums that `count` of the ranks can have, and their chances. None if that takes too long.
+
+    Equal ranks are drawn together, the largest group last: it gives whatever is still missing.
+    """
+    from scipy.special import gammaln
+
+    log_factorials = gammaln(np.arange(len(ranks) + 1) + 1)
+
+    def log_ways(among: Any, chosen: Any) -> Any:
+        return log_factorials[among] - log_factorials[chosen] - log_factorials[among - chosen]
+
+    *groups, (last_rank, _) = sorted(Counter(ranks).items(), key=lambda group: group[1])
+    missing, sums, chances = np.array([count]), np.array([0]), np.array([1.0])
+    left, steps = len(ranks), 0
+    for rank, size in groups:
+        if (steps := steps + len(sums) * (size + 1)) > _MOST_STEPS:
+            return None
+        rest = missing[:, None] - np.arange(size + 1)
+        state, drawn = np.nonzero((rest >= 0) & (rest <= left - size))
+        before = missing[state]
+        odds = (
+            log_ways(size, drawn) + log_ways(left - size, before - drawn) - log_ways(left, before)
+        )
+        codes = (sums[state] + rank * drawn) * (count + 1) + before - drawn
+        codes, places = np.unique(codes, return_inverse=True)
+        chances, left = np.bincount(places, chances[state] * np.exp(odds)), left - size
+        sums, missing = np.divmod(codes, count + 1)
+    return sums + last_rank * missing, chances
+
+
 def mann_whitney(first: Sequence[float], second: Sequence[float]) -> tuple[float, float]:
     """A12, and the two-sided p: the share of all relabellings of the runs that are as far apart.
 
@@ -77,11 +112,15 @@ def mann_whitney(first: Sequence[float], second: Sequence[float]) -> tuple[float
     a12 = 0.5 + (rank_sum - expected) / (2 * n * m)
     if rank_sum == expected:
         return a12, 1.0
-    if n + m > _MOST_FOR_EXACT_TEST:
+    ranks = tuple(sorted(doubled.tolist()))
+    if n + m <= _MOST_RUNS_FOR_TABLE:
+        chances = _rank_sum_chances(ranks, n)
+        sums = np.arange(len(chances))
+    elif counted := _chances_with_ties(ranks, n):
+        sums, chances = counted
+    else:
         return a12, float(stats.mannwhitneyu(first, second, method="asymptotic").pvalue)
-    chances = _rank_sum_chances(tuple(sorted(doubled.tolist())), n)
-    as_far = abs(np.arange(len(chances)) - expected) >= abs(rank_sum - expected)
-    return a12, min(1.0, float(chances[as_far].sum()))
+    return a12, min(1.0, float(chances[abs(sums - expected) >= abs(rank_sum - expected)].sum()))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -30,9 +30,8 @@ def _comparisons(results: Results) -> Explained:
     rows = [["first", "second", "A12", "Mann-Whitney p", "Holm p", "verdict"]]
     for first, second, a12, p, p_holm, verdict in results.comparisons:
         rows.append([first, second, f"{a12:.2f}", _p_in_words(p), _p_in_words(p_holm), verdict])
-    return Explained(
-        rows, "A12 is the chance that a run of the first beats one of the second; ties count half."
-    )
+    note = "A12 is the chance that a run of the first beats one of the second; ties count half."
+    return Explained(rows, note + "".join(f" Note that {caveat}." for caveat in results.caveats))
 
 
 def _p_in_words(p: float) -> str:

@@ -1,7 +1,6 @@
 """An instance of a user's problem class, with its primitives and every score checked."""
 
 import keyword
-import uuid
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from gp_snake.plugins.columns import TAKEN_BY_MEASURES, fault_in_names
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.randomness import global_generators_seeded
 
-_instances: "ThreadCache[Instance]" = ThreadCache(size=2)
+_instances: "ThreadCache[dict[str, Instance]]" = ThreadCache(size=2)  # by run, and then by rules
 
 
 class Cases(NamedTuple):
@@ -34,6 +33,10 @@ class Cases(NamedTuple):
 def copy_for_user(tree: Tree) -> gp.PrimitiveTree:
     """It prints as DEAP does, which `deap.gp.compile` needs. Its constants are its own."""
     return gp.PrimitiveTree(constant(type(n), n.value) if is_constant(n) else n for n in tree)
+
+
+def _form(node: Any) -> str | int | None:
+    return "constant" if is_kind_of_constant(node) else node and node.arity
 
 
 def _consumed(returned: Any) -> Any:
@@ -60,9 +63,9 @@ def _make_compilable(primitives: gp.PrimitiveSetTyped) -> None:
 
 
 class Instance:
-    def __init__(self, part: Part, rules: Mapping[str, Any]) -> None:
-        self.part, self.rules = part, rules
-        self.token = uuid.uuid4().hex  # tells a worker that its instance is another run's
+    def __init__(self, part: Part, rules: Mapping[str, Any], token: str) -> None:
+        """`token` is the same for all the instances of one run."""
+        self.part, self.rules, self.token = part, rules, token
         with global_generators_seeded(0), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Ephemeral .* cannot be pickled")  # we send text
             made = part.with_options(rules)()
@@ -89,6 +92,20 @@ class Instance:
                     f"the name {quoted(word)} cannot stand in an S-expression. Give it a `name` "
                     "without spaces, brackets or semicolons."
                 )
+
+    def require_primitives(self, wanted: gp.PrimitiveSetTyped) -> None:
+        """Refuse rules under which the run's programs could not be read."""
+        for word, node in wanted.mapping.items():
+            if _form(self.primitives.mapping.get(word)) != _form(node):
+                raise self.part.fault(
+                    f"with the rules {dict(self.rules)}, it lacks the primitive {quoted(word)}. "
+                    "Every entry of train and tests must have all the primitives of the run."
+                )
+
+    def adopted(self, tree: Tree) -> Tree:
+        """A tree of another instance's nodes, made of this one's."""
+        own = self.primitives.mapping
+        return Tree(constant(own[n.name], n.value) if is_constant(n) else own[n.name] for n in tree)
 
     def parse(self, text: str, source: str = "The program") -> Tree:
         return sexpr.read(text, self.primitives, source, keeps_case=True)
@@ -159,5 +176,8 @@ class _SentBatch(NamedTuple):
 
     def scored(self) -> list[Cases]:
         # Each of a worker's threads has its own instance, as `score` may use it for scratch.
-        instance = _instances.get(self.token, lambda: Instance(self.part, self.rules))
+        of_run = _instances.get(self.token, dict)
+        if (key := repr(self.rules)) not in of_run:
+            of_run[key] = Instance(self.part, self.rules, self.token)
+        instance = of_run[key]
         return [instance.cases(instance.parse(text), self.games) for text in self.texts]

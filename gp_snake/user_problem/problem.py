@@ -3,6 +3,7 @@
 import functools
 import json
 import math
+import uuid
 from collections.abc import Sequence
 from operator import methodcaller
 from typing import Any
@@ -29,6 +30,9 @@ class UserProblem(Problem):
     measures = UserConfig.usual_measures  # the log also has those that `score` returns
 
     def __init__(self, config: UserConfig, plugins: Plugins) -> None:
+        self._config = config
+        self._main = self  # the one that has the config's own rules, and whose trees are scored
+        self._token = uuid.uuid4().hex  # tells a worker that its instances are another run's
         self.name = f"{config.problem} (a plug-in)"
         self._rules, self._plugins = config.rules, plugins
         (self._part,) = plugins.among([("problem", config.problem)])
@@ -39,7 +43,19 @@ class UserProblem(Problem):
     @functools.cached_property
     def _instance(self) -> Instance:
         self._plugins.require_code([self._part])
-        return Instance(self._part, self._rules)
+        instance = Instance(self._part, self._rules, self._main._token)
+        if self._main is not self:
+            instance.require_primitives(self._main.primitive_set)
+        return instance
+
+    def under(self, rules: Any) -> Problem:
+        other = UserProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
+        other._main = self._main
+        return other
+
+    def combined_fitness(self, log_fitness: Floats) -> Floats:
+        """The plain mean."""
+        return np.asarray(np.logaddexp.reduce(log_fitness) - math.log(len(log_fitness)))
 
     @property
     def primitive_set(self) -> gp.PrimitiveSetTyped:
@@ -61,6 +77,8 @@ class UserProblem(Problem):
         texts = list(map(to_exact_text, trees))
         distinct = dict(zip(texts, trees, strict=True))
         unique = list(distinct.values())
+        if self._main is not self:  # each instance of the user's class has nodes of its own
+            unique = list(map(self._instance.adopted, unique))
         size = math.ceil(len(unique) / (_BATCHES_PER_WORKER * workers.count))
         batches = [
             Batch(self._instance, unique[at : at + size], games)
@@ -71,8 +89,8 @@ class UserProblem(Problem):
         return [by_text[text] for text in texts], len(unique)
 
     def _measures(self, trees: list[Tree], results: list[Cases]) -> dict[str, Floats]:
-        if (names := self._measure_names) is None:
-            names = self._measure_names = list(results[0].measures)
+        if (names := self._main._measure_names) is None:
+            names = self._main._measure_names = list(results[0].measures)
             known = [*self.measures, *map(measure_key, names), "size"]
             if unknown := [name for name in self._wanted if measure_key(name) not in known]:
                 hint = suggestion(unknown[0], known)
@@ -105,7 +123,7 @@ class UserProblem(Problem):
         measures = Measures(means | {"size": sizes.astype(float)})
         with np.errstate(divide="ignore"):
             scores = Scores(np.log(means["score"]), cases, sizes, behaviours, measures=measures)
-        return Scored(trees, scores, list(means), numbers.keys, played)
+        return Scored(trees, scores, list(means), numbers.keys, played, played * cases.shape[1])
 
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
         ((scores, are_random, measures),), _ = self._cases([tree], games, workers)

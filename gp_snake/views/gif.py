@@ -13,8 +13,8 @@ from gp_snake.snake.rules import Cell, Rules
 from gp_snake.views.stretch import Stretch
 
 MAX_FRAMES, _USUAL_FRAMES = 3000, 600
-_PALETTE = bytes.fromhex("101820 1c2833 2ecc71 eafff3 ff5a4d d5dde5")
-_FRAME, _BOARD, _BODY, _HEAD, _FOOD, _TEXT = range(6)
+_PALETTE = bytes.fromhex("101820 1c2833 2ecc71 eafff3 ff5a4d d5dde5 66747f")
+_FRAME, _BOARD, _BODY, _HEAD, _FOOD, _TEXT, _WALL = range(7)
 _BOARD_PIXELS, _MARGIN, _CAPTION = 320, 8, 22
 _FRAME_MS, _LAST_FRAME_MS = 40, 2000
 _SHORTEST_FRAME_MS = 20  # browsers slow a shorter frame down
@@ -33,7 +33,10 @@ class Painter:
         self._empty.putpalette(_PALETTE)
         self._corner = left, top = (size[0] - width) // 2, _MARGIN + _CAPTION
         board = left, top, left + width - 1, top + height - 1
-        ImageDraw.Draw(self._empty).rectangle(board, _BOARD)
+        draw, side = ImageDraw.Draw(self._empty), self._side
+        draw.rectangle(board, _BOARD)
+        for x, y in ((left + x * side, top + y * side) for x, y in rules.walls):
+            draw.rectangle((x, y, x + side - 1, y + side - 1), _WALL)
         self._font = ImageFont.load_default(14)
 
     def _box(self, one: Cell, other: Cell) -> tuple[int, int, int, int]:

@@ -22,7 +22,8 @@ _ENDINGS = {
 
 def _frame(game: Game, ending: str = "") -> Text:
     """Two characters to a cell make it square. The signs differ, so colour is not needed."""
-    signs = dict.fromkeys(game.body, ("[]", "black on green"))
+    signs = dict.fromkeys(game.rules.walls, ("##", "dim"))
+    signs |= dict.fromkeys(game.body, ("[]", "black on green"))
     signs |= {game.food: ("()", "bold red"), game.head: ("@@", "black on bright_white")}
     edge = "+" + "--" * game.rules.width + "+\n"
     text = Text(edge, no_wrap=True, overflow="crop")

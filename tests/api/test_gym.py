@@ -19,7 +19,12 @@ SNAKE = "gp_snake.gym:Snake-v0"
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "options",
-    [{}, {"observation": "grid", "rules": "ehlis"}, {"functions": "space", "rules": {"width": 5}}],
+    [
+        {},
+        {"observation": "grid", "rules": "ehlis"},
+        {"functions": "space", "rules": {"width": 5}},
+        {"observation": "grid", "rules": {"map": "ring", "start": "random"}},
+    ],
 )
 def test_gymnasiums_checker_accepts_it(options):
     check_env(gymnasium.make(SNAKE, render_mode="rgb_array", **options).unwrapped)
@@ -35,7 +40,7 @@ def episode(env, policy, seed=None):
     return moves[: info["time"]], total, info, truncated
 
 
-@pytest.mark.parametrize("rules", ["standard", "original", "ehlis"])
+@pytest.mark.parametrize("rules", ["standard", "original", "ehlis", "{map: rooms, start: random}"])
 def test_a_program_plays_as_in_simulate_move_for_move(rules):
     program, env = "(if-6 (if-1 l f) (if-2 l r))", gymnasium.make(SNAKE, rules=rules)
 
@@ -73,6 +78,11 @@ def test_the_grid_shows_the_head_the_bodys_order_the_food_and_the_heading():
     ]
     assert body[3, 4:7] * 3 == pytest.approx([3, 2, 1])
     assert np.count_nonzero(body) == 3
+
+
+def test_the_grid_of_a_map_has_a_plane_for_its_walls():
+    env = gymnasium.make(SNAKE, observation="grid", rules={"map": ["....#.", "......", "#....."]})
+    assert np.argwhere(env.reset(seed=1)[0][:, :, 4]).tolist() == [[0, 4], [2, 0]]
 
 
 @pytest.mark.parametrize("action", [-1, 3, 0.5, "l"])

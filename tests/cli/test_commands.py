@@ -43,7 +43,9 @@ def test_simulate_json_and_trace():
     assert {"program", "games", "fitness", "log_fitness"} < result.keys()
     assert list(result["endings"]) == ["wall", "body", "starved", "won"]
     trace = json.loads(Path("t.json").read_text())
-    *_, end = Trace(list(map(tuple, trace["foods"])), trace["moves"], "").replay(Rules())
+    assert list(trace) == ["foods", "moves", "ending"]
+    foods, start = list(map(tuple, trace["foods"])), Rules().start_of(0)
+    *_, end = Trace(foods, trace["moves"], "", start).replay(Rules())
     assert (len(end.body), end.time) == (result["mean_length"], result["mean_time"])
     assert result["endings"][trace["ending"]] == 1
 

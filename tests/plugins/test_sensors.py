@@ -54,6 +54,10 @@ def test_the_engine_and_the_reference_show_a_sensor_the_same_board():
         rules = Rules(["standard", "ehlis"][seed % 2], 6, 5, 1 + seed % 3, 24)
         expected = Player(tree, snake.dialect).play(rules, games_key(seed), 0)
         assert first_game(tree, rules, seed, snake.dialect) == expected
+    for seed in range(6):
+        walled = Rules("standard", 6, 4, 2, 24, (".#....", "....#.") * 2, "random")
+        expected = Player(tree, snake.dialect).play(walled, games_key(seed), 0)
+        assert first_game(tree, walled, seed, snake.dialect) == expected
     games = [Player(tree, snake.dialect).play(rules, games_key(1), n) for n in range(20)]
     mapping = {"preset": "ehlis", "width": 6, "height": 5, "start_length": 3, "starvation": 24}
     interleaved = simulate(tree, rules=mapping, games=20, plugins=everything)
@@ -69,6 +73,9 @@ def test_what_a_board_shows_at_the_start():
     assert [board.free_in(x, 10) for x in range(9, 14)] == [0, 3, 2, 1, 0]
     assert [board.is_free(x, 10) for x in (-1, 9, 10, 11, 12, 20)] == [0, 1, 0, 0, 1, 0]
     assert board.free_in(0, -1) > 10**6
+    walled = Rules(width=6, height=3, map=(".#....", "......", "......"))
+    Player(snake.parse("(if-custom f f)"), snake.dialect).play(walled, 1, 0, max_moves=1)
+    assert (seen[1].is_free(1, 0), seen[1].free_in(1, 0)) == (False, board.free_in(0, -1))
 
 
 def test_a_sensor_evolves_resumes_and_is_explained():

@@ -3,7 +3,14 @@
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from support import ALL_FUNCTIONS, random_tree, rule_sets, surviving, trees
+from support import (
+    ALL_FUNCTIONS,
+    random_tree,
+    rule_sets,
+    rules_with_walls_or_any_start,
+    surviving,
+    trees,
+)
 
 from gp_snake import parse
 from gp_snake.snake.analysis import machine_of
@@ -38,6 +45,13 @@ def test_every_sensor_and_condition_agrees_move_for_move(tree, rules, key):
     assert_agree(surviving(tree), rules, key)
 
 
+@given(trees(["space", "ehlis", "conditions"]), rules_with_walls_or_any_start(), keys)
+def test_maps_and_random_starts_agree_move_for_move(tree, rules, key):
+    safe = find_program("tail-safe").tree
+    for each in (tree, surviving(tree), parse(f"(if long (proc {safe} {tree}) {safe})")):
+        assert_agree(each, rules, key, key % 100)
+
+
 @pytest.mark.parametrize("sensor", [sensor.name for sensor in ASKED])
 def test_each_asked_sensor_agrees_in_crowded_games(sensor):
     safe = find_program("tail-safe").tree
@@ -53,10 +67,18 @@ def test_a_full_board_is_won(preset):
 
 
 @pytest.mark.parametrize("functions", [["published"], ALL_FUNCTIONS])
-@pytest.mark.parametrize("preset", ["standard", "original"])
+@pytest.mark.parametrize(
+    "rules",
+    [
+        Rules("standard", 6, 6, 3, 30),
+        Rules("original", 6, 6, 3, 30),
+        Rules("standard", 6, 6, 3, 30, ("......", ".##...", "......") * 2, "random"),
+    ],
+    ids=["standard", "original", "map"],
+)
 @pytest.mark.parametrize("games", [1, 5, 30])
-def test_interleaved_games_of_many_programs_do_not_disturb_each_other(functions, preset, games):
-    rules = Rules(preset, 6, 6, 3, 30)
+def test_interleaved_games_of_many_programs_do_not_disturb_each_other(functions, rules, games):
+    functions = ["space"] if rules.map and len(functions) > 1 else functions
     programs = [surviving(random_tree(seed, functions)) for seed in range(150 // games)]
     batch = playing.Batch(
         in_a_row(machine_of(p, rules) for p in programs), rules, 9, range(4, 4 + games)

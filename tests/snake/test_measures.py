@@ -31,7 +31,7 @@ def assert_measured_as_the_reference(programs, rules, games, functions="publishe
         assert (game.width, game.height) == (rules.width, rules.height)
         return cells[-1][0]
 
-    config = {"rules": vars(rules), "measures": ["turns", "edge", spy], "functions": functions}
+    config = {"rules": rules.as_dict(), "measures": ["turns", "edge", spy], "functions": functions}
     with open_workers(1) as workers:
         scores = load_experiment(config).problem.score(programs, Games(7, games), workers).scores
     for place, tree in enumerate(programs):

@@ -10,7 +10,7 @@ from support import ALL_FUNCTIONS, output, trees
 
 import gp_snake
 from gp_snake.snake.english import MOVES, flow_boxes
-from gp_snake.snake.game import Game, food_candidates
+from gp_snake.snake.game import Game
 from gp_snake.snake.language import BUILT_IN
 from gp_snake.snake.programs import find_program
 from gp_snake.snake.recording import recording, shown_game
@@ -22,7 +22,7 @@ from gp_snake.snake.simulation import games_key
 def assert_follows_the_reference(tree, rules):
     shown = recording(tree, shown_game(tree, rules, 3, BUILT_IN), rules, BUILT_IN)
     boxes = flow_boxes(tree, None)
-    game, moves = Game(rules, food_candidates(rules, games_key(3), 0)), ""
+    game, moves = Game.numbered(rules, games_key(3), 0), ""
     for place, expected in zip(shown["made"], Player(tree).decisions(game), strict=False):
         decision = shown["decisions"][place]
         assert (decision["move"], decision["asked"]) == (expected.move, expected.asked)

@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 import gp_snake
-from gp_snake.snake.game import Game, food_candidates
+from gp_snake.snake.game import Game
 from gp_snake.snake.language import BUILT_IN
 from gp_snake.snake.programs import find_program
 from gp_snake.snake.reference import Player, sense
@@ -59,7 +59,7 @@ def is_on_a_cheapest_path(first, goal, game):
 @pytest.mark.full
 def test_each_sensor_means_what_the_docs_say(number):
     rules, detours = Rules("standard", 8, 8, 3, 100), 0
-    game = Game(rules, food_candidates(rules, 1, number))
+    game = Game.numbered(rules, 1, number)
     for move in Player(find_program("cell-tree").tree).moves(game):
         costs, taken = costs_from(game.head, game.body, game), list(game.body)[:-1]
         open_ways = [c for c in streets_from(game.head) if c not in taken and not game.is_wall(c)]

@@ -37,9 +37,9 @@ def test_mann_whitney_equals_counting_all_relabellings_ties_or_not(first, second
     assert (row.p, row.a12) == pytest.approx((np.mean(extreme), wins(first, second) / (2 * middle)))
 
 
-def test_many_runs_get_the_normal_approximation():
-    first, second = [1, 2, 2, 3, 5] * 14, [2, 3, 4, 5, 5] * 14
-    ties = sum((n := (first + second).count(v)) ** 3 - n for v in range(1, 6))
+def test_many_runs_of_many_values_get_the_normal_approximation():
+    first, second = [*range(70)], [*range(20, 90)]
+    ties = sum((n := (first + second).count(v)) ** 3 - n for v in range(90))
     deviation = math.sqrt(4900 / 12 * (141 - ties / (140 * 139)))
     z = (abs(wins(first, second) - 2450) - 0.5) / deviation
     (row,) = compared(a=first, b=second)
@@ -146,3 +146,11 @@ def test_seeds_are_too_few_only_if_no_outcome_could_have_passed():
     others = {"b": range(10, 16), "c": range(100, 120)}
     assert compared(a=[1, 2, 3], **others)[0].verdict == "b is better"
     assert compared(a=[1, 2, 11.5], **others)[0].verdict == "no difference shown"
+
+
+@pytest.mark.parametrize(("seeds", "misses"), [(61, 4), (200, 5), (1000, 7)])
+def test_many_runs_with_many_ties_get_the_exact_p(seeds, misses):
+    """All the misses fall to one side or the other, which is a hypergeometric chance."""
+    first, second = [400.0] * seeds, [*range(misses), *[400.0] * (seeds - misses)]
+    exact = 2 * math.comb(seeds, misses) / math.comb(2 * seeds, misses)
+    assert compared(a=first, b=second)[0].p == pytest.approx(exact)

@@ -9,7 +9,7 @@ from support import SAMPLES, SHORT_RUN
 
 import gp_snake
 from gp_snake.snake.english import flow_boxes
-from gp_snake.snake.game import Game, food_candidates
+from gp_snake.snake.game import Game
 from gp_snake.snake.language import BUILT_IN
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import TURNS, Rules
@@ -117,7 +117,7 @@ def test_the_board_the_lit_path_and_the_sensors_shown_are_the_reference_games(vi
     )
     page = visit("playground", program=tree, rules=f"{{preset: {preset}, width: 8, height: 8}}")
     rules, boxes = Rules(preset, 8, 8), flow_boxes(tree, None)
-    game, marks = Game(rules, food_candidates(rules, games_key(1), 0)), 0
+    game, marks = Game.numbered(rules, games_key(1), 0), 0
     for decision, _ in zip(Player(tree).decisions(game), range(60), strict=False):
         expect(page.locator(".viewer output")).to_contain_text(f"Move {game.time} of")
         assert snake_on(page.locator(".snake-board")) == list(game.body)
@@ -185,14 +185,15 @@ def test_the_playground_marks_errors_scores_edits_and_can_be_shared(visit, watch
         (PROGRAM, Rules("original", 5, 5)),
         ("l", Rules("standard", starvation=9)),
         ("cycle", Rules("ehlis", 4, 3, 2)),
+        (PROGRAM, Rules("standard", 6, 4, 2, map=(".#....", "....#.") * 2, start="random")),
     ],
-    ids=["standard", "original", "starving", "winning"],
+    ids=["standard", "original", "starving", "winning", "map"],
 )
 def test_a_person_who_makes_a_programs_moves_gets_its_game(visit, program, rules):
     tree = gp_snake.parse(gp_snake.explain(program).program)
     page = visit("play", program=tree, rules=rules, seed=5)
     page.get_by_role("combobox", name="Pace").select_option("One move for each key")
-    game = Game(rules, food_candidates(rules, games_key(5), 0))
+    game = Game.numbered(rules, games_key(5), 0)
     for move in Player(tree).moves(game):
         page.keyboard.press(KEYS[(game.heading + TURNS[move]) % 4])
         game.move(TURNS[move])

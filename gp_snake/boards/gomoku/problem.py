@@ -36,6 +36,7 @@ class GomokuProblem(Problem):
     measures, result_names = GomokuConfig.usual_measures, ("win_rate",)
 
     def __init__(self, config: GomokuConfig, plugins: Plugins) -> None:
+        self._config, self._plugins = config, plugins
         self.rules, self._fitness = config.rules.build(), config.fitness
         self._names, self._weights = language.expand(config.functions), config.node_weights
 
@@ -59,6 +60,9 @@ class GomokuProblem(Problem):
     @classmethod
     def shipped_programs(cls) -> Mapping[str, Path]:
         return {"evolved": Path(__file__).with_name("champion.sexp")}
+
+    def under(self, rules: Any) -> Problem:
+        return GomokuProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
 
     def _starts(self, key: int, games: int) -> list[tuple[list[int], int]]:
         """Each opening is played from both sides."""
@@ -110,10 +114,12 @@ class GomokuProblem(Problem):
         measures = Measures(means | {"size": sizes.astype(float)})
         scores = Scores(np.log(cases.mean(axis=1)), cases, sizes, same, measures=measures)
 
+        played = int(same.max()) + 1
+
         def keys() -> Iterable[bytes]:
             return dict.fromkeys(evaluation.encode(tree).tobytes() for tree in taken)
 
-        return Scored(taken, scores, list(means), keys, int(same.max()) + 1)
+        return Scored(taken, scores, list(means), keys, played, played * games.number)
 
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
         results = self._play([tree], games, workers)[0][0]

@@ -55,13 +55,27 @@ def _distinct_machines(
     return compile_programs(*task).without_repeats()
 
 
+class LatestMachines:
+    """What was compiled last. A machine suits every board, so a run's evaluators share this."""
+
+    trees: Sequence[Tree] | None = None
+    quirks = False
+    machines: Ragged
+    behaviours: Indices
+
+
 class Evaluator:
     """Plays programs that are made of the primitives `names`."""
 
     def __init__(
-        self, rules: Rules, dialect: Dialect, names: Iterable[str], workers: Workers
+        self,
+        rules: Rules,
+        dialect: Dialect,
+        names: Iterable[str],
+        workers: Workers,
+        latest: LatestMachines | None = None,
     ) -> None:
-        self.rules, self.workers = rules, workers
+        self.rules, self.workers, self._latest = rules, workers, latest or LatestMachines()
         self._dialect, self._own = dialect, sensors_for(names, dialect)
 
     def play(self, trees: Sequence[Tree], key: int, numbers: range, counts: bool = False) -> Played:
@@ -69,14 +83,20 @@ class Evaluator:
 
         With `counts`, the results also have `turns` and `edge`.
         """
-        programs, program_of_tree = encode_all(trees, self._dialect).without_repeats()
-        machines, machine_of_program = self._compiled(programs)
+        latest = self._latest
+        if latest.trees is not trees or latest.quirks != self.rules.has_quirks:
+            latest.trees = None  # until the rest is theirs
+            programs, program_of_tree = encode_all(trees, self._dialect).without_repeats()
+            latest.machines, machine_of_program = self._compiled(programs)
+            latest.behaviours = machine_of_program[program_of_tree]
+            latest.trees, latest.quirks = trees, self.rules.has_quirks
+        machines = latest.machines
         whole = playing.Batch(machines, self.rules, key, numbers, self._own, counts)
         pieces = self.workers.map(playing.play, self._batches(whole))
         # As bytes, since NumPy is slow to join arrays of records.
         data = np.concatenate([piece.ravel().view(np.uint8) for piece in pieces])
         results = data.view(pieces[0].dtype).reshape(len(machines), -1)
-        return Played(trees, results, machine_of_program[program_of_tree], whole)
+        return Played(trees, results, latest.behaviours, whole)
 
     def _compiled(self, programs: Ragged) -> tuple[Ragged, Indices]:
         """The distinct machines, and each program's place among them."""

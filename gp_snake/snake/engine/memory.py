@@ -12,9 +12,10 @@ from numpy import uint64 as at
 from numpy.typing import NDArray
 
 from gp_snake.gp.streams import compiled_draw
-from gp_snake.jit import inlined
+from gp_snake.jit import inlined, signed
 from gp_snake.plugins.collection import MAX_SENSORS
 from gp_snake.snake.engine.machine import HEADER
+from gp_snake.snake.game import START_DRAW
 from gp_snake.snake.rules import ENDINGS
 from gp_snake.snake.sensors.board import Grid
 
@@ -84,8 +85,8 @@ class Setup(NamedTuple):
     grid: Grid
     quirks: bool
     food_margin: int
-    start_body: NDArray[np.int64]  # tail first
-    start_heading: int
+    start_length: int
+    starts: NDArray[np.int64]  # rows of the head's cell and the heading; a game draws one
     walls: NDArray[np.uint8]
     offset_terms: NDArray[np.void]
     percepts: NDArray[np.uint8]
@@ -159,15 +160,19 @@ def _start_game(setup: Setup, arena: Arena, lane: Record, clock: int) -> None:
     lane.slot = status.slot
     lane.key, lane.draws = compiled_draw(arena.key, arena.first_number + game), 0
     lane.started, lane.deadline = clock + 1, clock + 1 + setup.grid.starvation
-    lane.length = len(setup.start_body)
+    lane.length, choice = setup.start_length, 0
+    if len(setup.starts) > 1:
+        choice = signed(compiled_draw(lane.key, START_DRAW) >> at(32)) * len(setup.starts) >> 32
+    first, heading = setup.starts[at(choice), 0], setup.starts[at(choice), 1]
     head = lane.tail = lane.origin
-    for cell in setup.start_body:
+    for behind in range(setup.start_length - 1, -1, -1):
+        cell = first - behind * setup.grid.steps[at(heading)]
         arena.links[at(head)] = lane.origin + cell
         head = lane.origin + cell
         arena.blocked[at(head)] = 1
     _place_food(setup, arena, lane)
     arena.blocked[at(head)] = 0
-    lane.pose = (lane.slot + HEADER * arena.row_scale + setup.start_heading) << ROW_SHIFT | head
+    lane.pose = (lane.slot + HEADER * arena.row_scale + heading) << ROW_SHIFT | head
 
 
 @inlined
@@ -193,7 +198,7 @@ def eat_or_crash(setup: Setup, arena: Arena, lane: Record, clock: int) -> bool:
         return False
     lane.length += 1
     lane.deadline = clock + setup.grid.starvation
-    if lane.length == setup.grid.width * setup.grid.height:
+    if lane.length == setup.grid.free_cells:
         _end_game(arena, lane, WON, clock - lane.started)
         return False
     arena.blocked[at(target)] = not setup.quirks  # with them, food can appear under the head
@@ -215,7 +220,7 @@ def watch_move(setup: Setup, arena: Arena, lane: Record, pose: int) -> None:
         arena.trail[at(watch.path)] = cell
         watch.path += 1
         if lane.length:  # a snake that has won gets no new food
-            eaten = lane.length - len(setup.start_body)
+            eaten = lane.length - setup.start_length
             arena.trail[at(watch.foods + eaten)] = lane.food - lane.origin
 
 

@@ -27,9 +27,10 @@ from gp_snake.snake.engine.memory import (
 )
 from gp_snake.snake.engine.percepts import offset_terms, percepts
 from gp_snake.snake.engine.user_sensors import UserSensors
-from gp_snake.snake.game import UNFINISHED, Trace
+from gp_snake.snake.game import UNFINISHED, Trace, drawn_start
 from gp_snake.snake.rules import ENDINGS, TURNS, Cell, Rules
-from gp_snake.snake.sensors.board import grid_of, index_of, walls, work_for
+from gp_snake.snake.sensors.board import CACHED_RULES, grid_of, index_of, walls_of, work_for
+from gp_snake.snake.sensors.user import WALL_ENTERED
 
 LANES = 8
 _WORDS_PER_CACHE_LINE = 16
@@ -49,16 +50,16 @@ class Batch(NamedTuple):
     counts: bool = False  # whether the results also have `turns` and `edge`
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=CACHED_RULES)
 def _setup(rules: Rules) -> Setup:
-    grid = grid_of(rules)
+    grid, (x, y, headings) = grid_of(rules), rules.starts.T
     return Setup(
         grid,
         quirks=rules.has_quirks,
         food_margin=rules.food_margin,
-        start_body=np.array([index_of(grid, cell) for cell in rules.start_body[::-1]], np.int64),
-        start_heading=rules.start_heading,
-        walls=walls(grid),
+        start_length=rules.start_length,
+        starts=np.column_stack([index_of(grid, (x, y)), headings]),
+        walls=walls_of(rules),
         offset_terms=offset_terms(grid),
         percepts=percepts(rules.has_quirks).of_situation,
     )
@@ -122,7 +123,9 @@ class _Play:
             stack=np.empty(cells, np.int64),
             work=work_for(cells if asks else 0),
             own=np.zeros(1, OWN) if batch.own else _NO_OWN,
-            entered=np.empty(lanes * cells, np.int64) if batch.own else _NO_CLOCKS,
+            entered=np.tile(np.where(setup.walls, WALL_ENTERED, 0), lanes)
+            if batch.own
+            else _NO_CLOCKS,
             watches=np.zeros(games, WATCH) if batch.counts else _NO_WATCHES,
             trail=trail,
         )
@@ -177,16 +180,17 @@ class _Play:
         names = {turn: name for name, turn in TURNS.items()}
         foods: list[Cell] = []
         moves: list[str] = []
-        heading = rules.start_heading
+        start = drawn_start(rules, self.batch.key, self.batch.numbers.start)
+        heading = start.heading
         while self.advance(1):
             if lane["length"] == rules.start_length + len(foods):
                 foods.append((int(grid.columns[lane["food"]]), int(grid.rows[lane["food"]])))
             if len(moves) == max_moves:
-                return Trace(foods, "".join(moves), UNFINISHED)
+                return Trace(foods, "".join(moves), UNFINISHED, start)
             previous, heading = heading, (lane["pose"] >> ROW_SHIFT) % 4
             moves.append(names[(heading - previous) % 4])
         result = self.arena.results[0]
-        return Trace(foods, "".join(moves[: result["time"]]), ENDINGS[result["ending"]])
+        return Trace(foods, "".join(moves[: result["time"]]), ENDINGS[result["ending"]], start)
 
 
 def play(

@@ -12,6 +12,7 @@ from gp_snake.snake.rules import HEADINGS, Cell, Rules
 from gp_snake.snake.sensors.cycle import hamiltonian_cycle
 
 _WORK_ROWS = 12
+CACHED_RULES = 64  # more than a generation can train on
 
 
 class Grid(NamedTuple):
@@ -25,6 +26,7 @@ class Grid(NamedTuple):
     height: int
     stride: int
     starvation: int
+    free_cells: int
     steps: NDArray[np.int64]  # for each heading, what a move adds to a cell
     columns: NDArray[np.int16]  # for each cell, its x
     rows: NDArray[np.int16]  # for each cell, its y
@@ -59,7 +61,7 @@ def index_of(grid: Grid, cell: Cell) -> int:
     return (cell[1] + 1) * grid.stride + cell[0] + 1
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=CACHED_RULES)
 def grid_of(rules: Rules) -> Grid:
     stride, across = 2 * rules.width + 1, (rules.width + 1) // 2
     rows, columns = np.divmod(np.arange(stride * (rules.height + 2)), stride)
@@ -68,22 +70,30 @@ def grid_of(rules: Rules) -> Grid:
         rules.height,
         stride,
         rules.starvation,
+        rules.free_cells,
         steps=np.array([dy * stride + dx for dx, dy in HEADINGS], np.int64),
         columns=(columns - 1).astype(np.int16),
         rows=(rows - 1).astype(np.int16),
         cycle=np.zeros(len(rows), np.int32),
         blocks=((rows - 1) // 2 * across + (columns - 1) // 2).astype(np.int32),
     )
-    grid.blocks[walls(grid) == 1] = across * ((rules.height + 1) // 2)
+    grid.blocks[_border(grid)] = across * ((rules.height + 1) // 2)
     for place, cell in enumerate(hamiltonian_cycle(rules)):
         grid.cycle[index_of(grid, cell)] = place
     return grid
 
 
-def walls(grid: Grid) -> NDArray[np.uint8]:
-    """`Board.blocked` without a snake."""
+def _border(grid: Grid) -> NDArray[np.bool_]:
     x, y = grid.columns, grid.rows
-    return ((x < 0) | (x >= grid.width) | (y < 0) | (y >= grid.height)).astype(np.uint8)
+    return (x < 0) | (x >= grid.width) | (y < 0) | (y >= grid.height)
+
+
+@functools.lru_cache(maxsize=CACHED_RULES)
+def walls_of(rules: Rules) -> NDArray[np.uint8]:
+    """`Board.blocked` without a snake. The array is shared, so change only a copy."""
+    walls = _border(grid := grid_of(rules)).astype(np.uint8)
+    walls[[index_of(grid, cell) for cell in rules.walls]] = 1
+    return walls
 
 
 def work_for(cells: int) -> NDArray[np.int32]:
@@ -94,7 +104,7 @@ def work_for(cells: int) -> NDArray[np.int32]:
 def board_of(game: Game) -> Board:
     grid = grid_of(game.rules)
     body = [index_of(grid, cell) for cell in game.body]
-    blocked = walls(grid)
+    blocked = walls_of(game.rules).copy()
     blocked[body[:-1]] = 1
     links = np.zeros(len(blocked), np.uint32)
     links[body[1:]] = body[:-1]

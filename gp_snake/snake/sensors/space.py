@@ -88,7 +88,7 @@ def most_room(board: Board, turn: int) -> bool:
 
 @inlined
 def is_long(board: Board, percent: int) -> bool:
-    return board.length * 100 > board.grid.width * board.grid.height * percent
+    return board.length * 100 > board.grid.free_cells * percent
 
 
 @inlined

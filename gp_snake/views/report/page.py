@@ -21,7 +21,7 @@ from gp_snake.plugins.parts import Part
 from gp_snake.runs import folder as layout
 from gp_snake.runs.archive import archive_rows
 from gp_snake.runs.lineage import read_ancestry
-from gp_snake.runs.saved import StoredRun
+from gp_snake.runs.saved import StoredRun, rows_of_tests
 from gp_snake.runs.starting import with_code
 from gp_snake.studies.results import Results, read_results
 from gp_snake.studies.stored import is_study
@@ -135,6 +135,7 @@ def _champion(run: StoredRun, problem: Problem, command: list[str]) -> dict[str,
         "result": result,
         "heading": run.summary and problem.result_heading(run.summary["champion"]),
         "rows": result and problem.result_rows(result),
+        "tests": rows_of_tests(run.summary or {}, problem),
         "tree": as_svg(exhibit.boxes) if is_drawn else None,
         "command": shell_line(*command) if all(exhibit.lacking) else None,
     }

@@ -36,6 +36,8 @@ export function snakeBoard(rules, label) {
     ...Array.from({ length: width - 1 }, (_, x) => `M${x + 1} 0v${height}`),
     ...Array.from({ length: height - 1 }, (_, y) => `M0 ${y + 1}h${width}`),
   ];
+  const walls = (rules.map ?? []).flatMap((row, y) =>
+    [...row.matchAll(/#+/g)].map((run) => `M${run.index} ${y}h${run[0].length}v1h${-run[0].length}z`));
   const [regions, cells] = [svg("g", { class: "asked" }), svg("g", { class: "asked" })];
   const body = svg("polyline", { class: "body", transform: "translate(.5 .5)" });
   const food = svg("circle", { class: "food", r: 0.38 });
@@ -44,7 +46,7 @@ export function snakeBoard(rules, label) {
   const viewBox = `${-WALL} ${-WALL} ${width + 2 * WALL} ${height + 2 * WALL}`;
   const element = svg("svg", { class: "snake-board", viewBox, role: "img", "aria-label": label },
     svg("rect", { class: "floor", width, height }), svg("path", { class: "grid", d: lines.join("") }),
-    regions, body, food, head, cells);
+    regions, svg("path", { class: "walls", d: walls.join("") }), body, food, head, cells);
 
   // `asked` has each sensor with its answer.
   function show(position, asked = []) {

@@ -128,11 +128,11 @@ class Playground:
 
     def _rules(self, program: str, given: str) -> Rules:
         """A pasted champion brings its rules, as it does everywhere."""
-        rules = parse_rules(sexpr.comment("rules", program) or given, "The playground")
+        rules = parse_rules(sexpr.comment("rules", program) or given, "The playground", folder=None)
         if max(rules.width, rules.height) > MAX_SIDE or rules.starvation > MAX_STARVATION:
             raise InputError(
                 f"The page plays on up to {MAX_SIDE} cells a side, with a starvation of up to "
-                f"{MAX_STARVATION:,}. For {quoted(rules, 100)}, use `gp-snake simulate`."
+                f"{MAX_STARVATION:,}. For {quoted(rules.title, 100)}, use `gp-snake simulate`."
             )
         return rules
 
@@ -141,7 +141,8 @@ class Playground:
         return _game(tree, rules, seed, self._snake.dialect) | {
             "nodes": len(tree),
             "rules": str(rules),
-            "sizes": dataclasses.asdict(rules),
+            "rules_title": rules.title,
+            "sizes": rules.as_dict(),
             "brings_rules": bool(sexpr.comment("rules", program)),
         }
 

@@ -11,7 +11,7 @@ from gp_snake.errors import InputError
 from gp_snake.gp.scores import finite_or_none
 from gp_snake.runs import folder as layout
 from gp_snake.runs.logfile import LogReader
-from gp_snake.runs.saved import StoredRun
+from gp_snake.runs.saved import StoredRun, rows_of_tests
 from gp_snake.runs.tables import Table
 from gp_snake.studies.plan import Plan
 from gp_snake.studies.results import PLOT, Results
@@ -111,7 +111,7 @@ def champion_facts(run: StoredRun) -> Json | None:
         return {
             "generation": result["generation"],
             "heading": problem.result_heading(result),
-            "rows": problem.result_rows(result),
+            "rows": problem.result_rows(result) + rows_of_tests(run.summary, problem),
         }
     except (KeyError, TypeError) as error:
         raise InputError(f"{run.folder} is damaged: its summary lacks {error}.") from None

@@ -36,7 +36,7 @@ class Busy(InputError):
 
 class Trial(BaseModel):
     program: ProgramField
-    rules: Annotated[str, Field(max_length=200)] = "standard"
+    rules: Annotated[str, Field(max_length=4000)] = "standard"  # with room for a map
     seed: Seed = 1
     began: ProgramField | None = None
 

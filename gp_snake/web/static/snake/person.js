@@ -17,6 +17,8 @@ export function personsGame(rules, foodKey) {
   const { width, height, starvation } = rules, hasQuirks = rules.preset === "original", margin = Number(hasQuirks);
   const game = { snake: [...rules.body], heading: rules.heading, time: 0, hunger: 0, ending: null, move };
   const covers = (cell) => game.snake.some((part) => isSame(part, cell));
+  const isWall = ([x, y]) => x < 0 || y < 0 || x >= width || y >= height || rules.map?.[y][x] === "#";
+  const freeCells = width * height - (rules.map?.join("").match(/#/g)?.length ?? 0);
   let draws = 0;
 
   function placeFood(alsoFree) {
@@ -24,20 +26,20 @@ export function personsGame(rules, foodKey) {
     do {
       const bits = draw(BigInt(foodKey), draws++);
       game.food = [along(bits & 0xffffffffn, width), along(bits >> 32n, height)];
-    } while (covers(game.food) && !isSame(game.food, alsoFree));
+    } while (isWall(game.food) || (covers(game.food) && !isSame(game.food, alsoFree)));
   }
 
   function move(heading) {
-    const [x, y] = stepFrom(game.snake[0], heading), target = [x, y], eats = isSame(target, game.food);
+    const target = stepFrom(game.snake[0], heading), eats = isSame(target, game.food);
     const tailMakesWay = isSame(target, game.snake.at(-1)) && !eats;
-    if (x < 0 || y < 0 || x >= width || y >= height) game.ending = "wall";
+    if (isWall(target)) game.ending = "wall";
     else if (covers(target) && !tailMakesWay) game.ending = "body";
     if (game.ending) return;
     Object.assign(game, { heading, time: game.time + 1, hunger: eats ? 0 : game.hunger + 1 });
     game.snake.unshift(target);
     if (!eats) game.snake.pop();
     if (game.hunger === starvation) game.ending = "starved";
-    else if (game.snake.length === width * height && eats) Object.assign(game, { ending: "won", food: null });
+    else if (game.snake.length === freeCells && eats) Object.assign(game, { ending: "won", food: null });
     else if (eats) placeFood(hasQuirks ? target : null);
   }
 

@@ -52,8 +52,9 @@ export async function playgroundScreen(signal) {
     open(example.program, example.rules);
   } }, html("option", { value: "" }, "Open a champion…"), options(offer.programs.map(({ name }) => name)));
   const preset = html("select", { onchange: () => setRules(preset.value) }, options(offer.presets));
+  let withoutField = ""; // the map and the start, which a change of size keeps
   const sizes = Object.keys(SIZES).map((name) => html("input", { name, type: "number", min: 1,
-    onchange: () => setRules(`{preset: ${preset.value}, ${sizes.map((size) => `${size.name}: ${size.value}`).join(", ")}}`) }));
+    onchange: () => setRules(`{preset: ${preset.value}, ${sizes.map((size) => `${size.name}: ${size.value}`).join(", ")}${withoutField}}`) }));
   const ruleFields = html("fieldset", { class: "fields" }, labelled("Preset", preset), sizes.map((size) => labelled(SIZES[size.name], size)));
   const ruleSummary = html("summary", {}, "Rules");
   const ruleNote = html("small", { hidden: true }, "The program's comment sets the rules. Remove it to choose others.");
@@ -62,9 +63,13 @@ export async function playgroundScreen(signal) {
 
   function showGame(played) {
     rules = played.rules;
-    setText(ruleSummary, `Rules: ${rules}`);
+    setText(ruleSummary, `Rules: ${played.rules_title}`);
     preset.value = played.sizes.preset;
-    for (const size of sizes) size.value = played.sizes[size.name];
+    withoutField = ["map", "start"].filter((key) => played.sizes[key]).map((key) => `, ${key}: ${JSON.stringify(played.sizes[key])}`).join("");
+    for (const size of sizes) {
+      size.value = played.sizes[size.name];
+      size.disabled = Boolean(played.sizes.map) && ["width", "height"].includes(size.name);
+    }
     ruleFields.disabled = played.brings_rules;
     ruleNote.hidden = !played.brings_rules;
     const another = button("Another game", () => {

@@ -1,0 +1,1 @@
+"""The parts of `benchmark.py`, by subject. Each prints its figures."""

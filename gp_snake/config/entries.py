@@ -1,0 +1,81 @@
+"""The entries of `train` and `tests`. Each has rules that are laid over the config's own."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from gp_snake.config.checking import checked
+from gp_snake.config.layers import Draft, Setting
+from gp_snake.config.options import Options
+from gp_snake.config.schema import MAX_GAMES_PER_GENERATION, Config
+from gp_snake.config.yamltext import KeyPath, plain_word
+from gp_snake.errors import InputError
+
+Settings = TypeVar("Settings", bound=Config)
+
+KEYS_WITH_RULES = ("rules", "train", "tests")
+
+
+def with_files_read(draft: Draft, model: type[Config]) -> Draft:
+    """The draft, with the content of the files that its rules name, such as Snake's maps."""
+
+    def read(setting: Setting) -> Setting:
+        if setting.path[0] not in KEYS_WITH_RULES:
+            return setting
+        last, folder = setting.path[-1], setting.file.parent if setting.file else Path()
+        return setting._replace(value=model.with_files_read({last: setting.value}, folder)[last])
+
+    return dataclasses.replace(draft, settings=tuple(map(read, draft.settings)))
+
+
+def _faults_of_schedule(config: Config) -> list[str]:
+    faults = []
+    for generation in [0, *config.changes_of_entries]:
+        count = len(config.entries_in_force(generation))
+        games = count * config.population * config.fitness.games
+        if not count:
+            faults.append(f"no entry is in force in generation {generation:,}")
+        elif games > MAX_GAMES_PER_GENERATION:
+            limit = f"the limit of {MAX_GAMES_PER_GENERATION:,}"
+            faults.append(f"generation {generation:,} has {games:,} games, past {limit}")
+    if config.last_generation < 0:
+        faults.append(f"stop.games does not pay for the {config.games_until(0):,} of generation 0")
+    return faults
+
+
+def checked_with_entries(
+    draft: Draft, model: type[Settings], offered: Mapping[str, Mapping[str, Options]]
+) -> Settings:
+    """As `checked`. Each entry is then checked as the whole config would be with its rules.
+
+    Raises:
+        InputError: With a line for each fault.
+    """
+    config, faults = checked(draft, model, offered), list[str]()
+
+    def rules_of(given: Any, title: str, *path: str | int) -> Any:
+        inner: list[KeyPath] = [(), *((key,) for key in given)] if isinstance(given, dict) else [()]
+        places = {("rules", *keys): draft.place_of((*path, *keys)) for keys in inner}
+        changed = draft.without("train", "tests").with_settings(Setting("rules", given, places))
+        try:
+            return checked(changed, model, offered).rules
+        except InputError as error:
+            faults.extend(f"{line} (In {title}.)" for line in str(error).split("\n"))
+
+    train = [
+        entry.model_copy(
+            update={"rules": rules_of(entry.rules, f"train entry {n + 1}", "train", n, "rules")}
+        )
+        for n, entry in enumerate(config.train)
+    ]
+    tests = {
+        name: rules_of(rules, f"the test {name}", "tests", plain_word(name).replace("-", "_"))
+        for name, rules in config.tests.items()
+    }
+    if train:
+        place = draft.place_of(("train",))
+        faults += [f"{place}: train: {fault}." for fault in _faults_of_schedule(config)]
+    if faults:
+        raise InputError("\n".join(faults))
+    return config.model_copy(update={"train": train, "tests": tests})

@@ -1,0 +1,60 @@
+"""Scoring programs under several entries of `train` at once, for any problem."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from gp_snake.gp.language import Tree
+from gp_snake.gp.problem import Games, Problem, Scored
+from gp_snake.gp.scores import Measures, Scores
+from gp_snake.gp.streams import stream_key
+from gp_snake.parallel.workers import Workers
+
+
+def _combined(parts: Sequence[Scored], problem: Problem) -> Scored:
+    """The same programs' results under several rules, as one."""
+    scores, first = [part.scores for part in parts], parts[0]
+    games = [each.cases.shape[1] for each in scores]
+    measures = Measures(
+        (name, np.average([each.measures[name] for each in scores], axis=0, weights=games))
+        for name in first.scores.measures
+    )
+    by_entry = np.column_stack([each.behaviours for each in scores])
+    distinct, behaviours = np.unique(by_entry, axis=0, return_inverse=True)
+    styles = [each.styles for each in scores if each.styles is not None]
+
+    def keys() -> Iterable[bytes]:
+        of_entries = [list(part.behaviour_keys()) for part in parts]
+        for row in distinct.tolist():
+            yield repr([own[number] for own, number in zip(of_entries, row, strict=True)]).encode()
+
+    together = Scores(
+        problem.combined_fitness(np.array([each.log_fitness for each in scores])),
+        np.hstack([each.cases for each in scores]),
+        first.scores.sizes,
+        behaviours.ravel(),
+        np.mean(styles, axis=0) if styles else None,
+        measures,
+    )
+    played = max(part.programs_played for part in parts), sum(part.games_played for part in parts)
+    return Scored(first.trees, together, first.logged, keys, *played)
+
+
+class Training:
+    """A problem under the rules of each entry of a config's `train`."""
+
+    def __init__(self, problem: Problem, rules: Sequence[Any]) -> None:
+        self._problem, self._entries = problem, list(map(problem.under, rules))
+
+    def score(
+        self, trees: Sequence[Tree], games: Games, workers: Workers, briefly: bool = False
+    ) -> Scored:
+        """As `Problem.score` or `score_briefly`, with all of `games` under each of its entries."""
+        parts = []
+        for place, problem in enumerate(
+            [self._entries[n] for n in games.entries] or [self._problem]
+        ):
+            own = Games(stream_key(games.key, place) if place else games.key, games.number)
+            parts.append((problem.score_briefly if briefly else problem.score)(trees, own, workers))
+        return parts[0] if len(parts) == 1 else _combined(parts, self._problem)

@@ -1,0 +1,118 @@
+"""Boards with walls inside: reading a map as people type it, and the maps that ship.
+
+A shipped map never changes, since configs name it.
+"""
+
+import functools
+import os
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gp_snake.config.values import canonical_name
+from gp_snake.errors import InputError, quoted, suggestion
+from gp_snake.files import read_text
+from gp_snake.paths import user_path
+from gp_snake.snake.rules import FREE, HEADINGS, MAX_SIDE, MIN_SIDE, WALL, Cell, Rules
+
+_NO_MAP = "none"
+
+
+class MapText(NamedTuple):
+    """A map before it is checked."""
+
+    text: str
+    file: str | None = None  # None if its rows stand in a config
+
+    def fault(self, line: int, problem: str) -> InputError:
+        """`line` counts from 0."""
+        place = f"{self.file}, line" if self.file else "the map's row"
+        return InputError(f"{place} {line + 1}: {problem}")
+
+    @property
+    def first_line(self) -> int:
+        return next((n for n, line in enumerate(self.text.split("\n")) if line.strip()), 0)
+
+    def rows(self) -> tuple[str, ...]:
+        """Raises `InputError`, with the line, unless they make one connected board."""
+        lines = [line.rstrip() for line in textwrap.dedent(self.text).rstrip().split("\n")]
+        rows, first = lines[self.first_line :], self.first_line
+        for number, row in enumerate(rows, first):
+            if odd := row.lstrip(WALL + FREE):
+                where = f"{quoted(odd[0])} in column {len(row) - len(odd) + 1}"
+                raise self.fault(number, f"{where} is neither '#' for wall nor '.' for free")
+            if len(row) != len(rows[0]):
+                problem = f"this row has {len(row)} cells, and the first has {len(rows[0])}"
+                raise self.fault(number, problem)
+        width, height = len(rows[0]), len(rows)
+        if not MIN_SIDE <= min(width, height) <= max(width, height) <= MAX_SIDE:
+            limits = f"{MIN_SIDE} to {MAX_SIDE} cells a side"
+            raise self.fault(first, f"a map has {limits}, and this one is {width} x {height}")
+        if cell := _first_cut_off(rows):
+            problem = f"the free cell in column {cell[0] + 1} is cut off. Open a way, or wall it up"
+            raise self.fault(first + cell[1], problem)
+        return tuple(rows)
+
+    def check_start(self, rules: Rules) -> None:
+        """Raises `InputError` if the snake has no room to start on this map."""
+        snake = f"there is no room for a snake of length {rules.start_length} to start"
+        if rules.free_cells <= rules.start_length or not len(rules.starts):
+            raise self.fault(self.first_line, f"{snake}, with a free cell ahead of it")
+        if rules.start == "fixed" and (covered := rules.walls & {*rules.start_of(0).body}):
+            (x, y), advice = min(covered), "Free that cell, or set start: random"
+            raise self.fault(self.first_line + y, f"{snake}: column {x + 1} is wall. {advice}")
+
+
+def _first_cut_off(rows: Sequence[str]) -> Cell | None:
+    """The first free cell that is not connected to the largest region of free cells."""
+    free = [(x, y) for y, row in enumerate(rows) for x, sign in enumerate(row) if sign == FREE]
+    unvisited, largest = set(free), list[Cell]()
+    while unvisited:
+        region = [unvisited.pop()]
+        for x, y in region:  # the list grows as more cells are reached
+            region += (reached := unvisited & {(x + dx, y + dy) for dx, dy in HEADINGS})
+            unvisited -= reached
+        largest = max(largest, region, key=lambda cells: (len(cells), min(cells, default=())))
+    return min({*free} - {*largest}, key=lambda cell: cell[::-1], default=None)
+
+
+@functools.cache
+def shipped_maps() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.txt"))}
+
+
+def _is_name(given: Any) -> bool:
+    return isinstance(given, os.PathLike) or (isinstance(given, str) and "\n" not in given)
+
+
+def with_map_files_read(settings: Any, folder: Path) -> Any:
+    """The settings, with the text of each file that a key `map` names in the file's place.
+
+    This is apart from checking a config, so that opening a stored run never reads another file.
+    """
+    if isinstance(settings, list):
+        return [with_map_files_read(item, folder) for item in settings]
+    if not isinstance(settings, dict):
+        return settings
+    settings = {key: with_map_files_read(value, folder) for key, value in settings.items()}
+    if _is_name(name := settings.get("map")) and os.path.isfile(path := folder / user_path(name)):
+        settings["map"] = MapText(read_text(path), str(path))
+    return settings
+
+
+def map_text(given: Any) -> MapText | None:
+    """From a file's text, rows, or a shipped map's name. None if `given` says there is no map."""
+    if given is None or isinstance(given, MapText):
+        return given
+    if _is_name(given):
+        if (name := canonical_name(given)) == _NO_MAP:
+            return None
+        if name not in shipped_maps():
+            hint = suggestion(name, shipped_maps())
+            raise InputError(f"there is no map file or shipped map {quoted(given, 200)}. {hint}")
+        return MapText(read_text(shipped_maps()[name]), name)
+    rows = given if isinstance(given, list) else [given]
+    if not all(isinstance(row, str) for row in rows):
+        raise InputError("map must be a file or a list of rows. Put a row that has # in quotes")
+    return MapText("\n".join(rows).replace("\r\n", "\n").replace("\r", "\n"))
