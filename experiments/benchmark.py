@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 
-from benchmarks import engine, release, searches
+from benchmarks import engine, problems, release, searches
 from benchmarks.timing import EXPERIMENTS, PROGRAM, command
 
 import gp_snake
@@ -20,6 +20,7 @@ PARTS = [
     *(engine.moves, engine.overheads, engine.sensors, engine.maps),
     *(searches.runs, searches.growth, searches.tuned, searches.plugin, searches.deap),
     *(searches.large, searches.archives),
+    *(problems.pagie, problems.pole),
     *(release.warm,),
 ]
 

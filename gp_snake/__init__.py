@@ -25,6 +25,7 @@ __all__ = [
     "Tools",
     "Tree",
     "__version__",
+    "compile",
     "evolve",
     "explain",
     "load_run",

@@ -87,8 +87,9 @@ def measure(function: Marked) -> Marked:
 def problem(cls: Marked) -> Marked:
     """Mark a class whose instances have `primitives`, a DEAP set, and `score(tree, rng, games)`.
 
-    `score` returns a number of at least 0 for each case, higher being better, and as many for
-    every tree. With measures, it returns a mapping such as `{"cases": [...], "distance": 3}`.
-    The keyword parameters of `__init__` are the config's `rules`.
+    `score` returns a number for each case, and as many for every tree. With the class attribute
+    `goal = "min"` or `"max"`, any numbers will do. Without it they are at least 0, and higher is
+    better. With measures, it returns a mapping such as `{"cases": [...], "distance": 3}`. The
+    keyword parameters of `__init__` are the config's `rules`.
     """
     return mark(cls, "problem")

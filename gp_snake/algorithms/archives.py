@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gp_snake.errors import quoted
-from gp_snake.gp.scores import Floats, Indices, Measures, measure_key
+from gp_snake.gp.scores import WORST, Floats, Indices, Measures, measure_key, sign_of
 
 MAX_CELLS = 1_000_000
 MAX_OBJECTIVES = 8  # the hypervolume's cost grows exponentially with their number
@@ -56,13 +56,18 @@ class Axis(NamedTuple):
 class Grid:
     """Cells over some measures, each given as `[low, high, bins]`.
 
+    The QD score sums how far each cell's best score is better than `floor`. Without a `goal`, no
+    score is below 0, which is then the usual floor. With one, only a given floor makes a QD score.
+
     Raises:
         ValueError: They make no grid, or one with too many cells.
     """
 
-    figure_names = ("coverage", "qd_score")
-
-    def __init__(self, bounds: Mapping[str, Any]) -> None:
+    def __init__(
+        self, bounds: Mapping[str, Any], goal: str | None = None, floor: float | None = None
+    ) -> None:
+        self.sign, self.floor = sign_of(goal), floor if goal else floor or 0
+        self.figure_names = ("coverage",) if self.floor is None else ("coverage", "qd_score")
         self.axes = [Axis.read(name, each) for name, each in bounds.items()]
         self.names, self.size = list(bounds), math.prod(axis.bins for axis in self.axes)
         _check_names("grid", self.names)
@@ -80,10 +85,16 @@ class Grid:
 
     def figures_of_cells(self, scores: Floats) -> dict[str, float]:
         """From the score of each filled cell."""
-        return {"coverage": len(scores) / self.size, "qd_score": float(scores.sum())}
+        figures = {"coverage": len(scores) / self.size}
+        if self.floor is not None:
+            with np.errstate(over="ignore"):
+                gains = (self.sign * (scores - self.floor)).clip(0)
+                figures["qd_score"] = float(np.nan_to_num(gains.sum()))
+        return figures
 
     def figures(self, measures: Measures) -> dict[str, float]:
-        best = best_of_each_cell(self.cells(measures), measures.score)
+        measures = measures.take(measures.valid_rows)
+        best = best_of_each_cell(self.cells(measures), self.sign * measures.score)
         return self.figures_of_cells(measures.score[best])
 
 
@@ -124,8 +135,13 @@ class Objectives:
         return np.asarray(self.points(values)[0])
 
     def points(self, measures: Measures) -> Floats:
-        """Shaped (programs, objectives), and signed so that lower is better."""
-        return np.asarray(np.column_stack([measures[name] for name in self.names]) * self.signs)
+        """Shaped (programs, objectives), and signed so that lower is better.
+
+        A program without a finite score is the worst in every objective, however small it is.
+        """
+        points = np.column_stack([measures[name] for name in self.names]) * self.signs
+        points[~np.isfinite(measures.score)] = WORST
+        return np.asarray(points.clip(-WORST, WORST))
 
     def figures_of_points(self, points: Floats) -> dict[str, float]:
         """A point that is no better than the reference in some objective adds nothing."""
@@ -133,7 +149,9 @@ class Objectives:
             return {}
         import moocore
 
-        return {"hypervolume": float(moocore.hypervolume(points, ref=self.reference))}
+        return {
+            "hypervolume": float(np.nan_to_num(moocore.hypervolume(points, ref=self.reference)))
+        }
 
     def figures(self, measures: Measures) -> dict[str, float]:
         return self.figures_of_points(self.points(measures))

@@ -85,6 +85,8 @@ class Algorithm(ABC):
     """The config's keys that have no effect on it."""
     has_memory: ClassVar[bool] = True
     """If not, it is restored by being told its last generation again, and has no stored state."""
+    goal: str | None = None
+    """The problem's, if it has one. Fitness is always better higher, but a measure need not be."""
 
     @abstractmethod
     def ask(self, rng: Generator, count: int, tools: Tools) -> Sequence[Tree]:

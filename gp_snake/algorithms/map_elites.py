@@ -22,7 +22,10 @@ class MapElites(Algorithm):
     The first generation is random. A newcomer takes a cell that is empty or has a less fit elite.
     """
 
-    def __init__(self, *, grid: Mapping[str, Sequence[float]]) -> None:
+    floor: float | None = None
+
+    def __init__(self, *, grid: Mapping[str, Sequence[float]], floor: float | None = None) -> None:
+        self.floor = floor
         self.grid = {name: list(bounds) for name, bounds in grid.items()}
         self.places: dict[int, int] = {}  # for each filled cell, its place in the three below
         self.elites: list[Tree] = []
@@ -35,8 +38,9 @@ class MapElites(Algorithm):
         return children_of(rng, tools, self.elites, count, partial(uniform, rng, len(self.elites)))
 
     def tell(self, trees: Sequence[Tree], scores: Scores) -> None:
-        cells = Grid(self.grid).cells(scores.measures)
-        rows = best_of_each_cell(cells, scores.log_fitness)
+        valid, cells = scores.measures.valid_rows, np.empty(len(scores), np.intp)
+        cells[valid] = Grid(self.grid).cells(scores.measures.take(valid))
+        rows = valid[best_of_each_cell(cells[valid], scores.log_fitness[valid])]
         places = np.array([self.places.get(cell, _EMPTY) for cell in cells[rows].tolist()])
         is_filled = places != _EMPTY
         founders, rivals, held = rows[~is_filled], rows[is_filled], places[is_filled]
@@ -61,4 +65,5 @@ class MapElites(Algorithm):
         return self.elites
 
     def log(self) -> Mapping[str, float]:
-        return {"members": len(self.elites), **Grid(self.grid).figures_of_cells(self.scores)}
+        grid = Grid(self.grid, self.goal, self.floor)
+        return {"members": len(self.elites), **grid.figures_of_cells(self.scores)}

@@ -34,17 +34,23 @@ def crowding_distances(points: Floats, fronts: Indices) -> Floats:
 class Nsga2(Algorithm):
     """Keeps the best of parents and children by Pareto front, and then by crowding distance.
 
-    Parents win binary tournaments by the same comparison.
+    Parents win binary tournaments by the same comparison. With `unique`, which the paper does not
+    have, a second program at one point comes after all the others. Copies of the smallest tree
+    are never dominated, and would otherwise fill the population.
     """
+
+    unique = False
 
     def __init__(
         self,
         *,
         objectives: Mapping[str, str] | None = None,
         reference: Mapping[str, float] | None = None,
+        unique: bool | None = None,
     ) -> None:
         assert objectives, "the config fills in the problem's default"
         self.objectives, self.reference = dict(objectives), reference and dict(reference)
+        self.unique = bool(unique)
         self.population: list[Tree] = []
         self.points: Floats = np.empty((0, len(objectives)))  # lower is better
         self.fronts: Indices = np.empty(0, np.intp)
@@ -67,6 +73,10 @@ class Nsga2(Algorithm):
         new = Objectives(self.objectives).points(scores.measures)
         points = np.concatenate([new, self.points])
         fronts = front_numbers(points)
+        if self.unique:
+            is_copy = np.ones(len(points), bool)
+            is_copy[np.unique(points, axis=0, return_index=True)[1]] = False
+            fronts[is_copy] += fronts.max() + 1
         crowding = crowding_distances(points, fronts)
         best = np.lexsort((-crowding, fronts))[: len(trees)]
         self.population = trees_at(trees, self.population, best)

@@ -19,9 +19,10 @@ from deap import gp
 
 from gp_snake.errors import InputError
 from gp_snake.files import MEGABYTE
-from gp_snake.gp.constants import constant, is_constant, read_number
+from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant
 from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.scores import Measures, Scores
+from gp_snake.gp.vocabulary import NodesByKey, key_of, signature_of
 
 Array = np.ndarray[Any, Any]
 
@@ -50,6 +51,9 @@ class _Writer:
         """`shared` has the `id` of each array that is to be stored with its views as views."""
         self._shared, self._arrays = shared, defaultdict[int, list[Array]](list)  # by owner
         self._names = {node.name for node in alphabet}
+        self._kinds_of_constant = list(filter(is_kind_of_constant, alphabet))
+        self._keys_by_id = {id(node): key_of(node) for node in alphabet}
+        self._keys = {signature_of(node): key_of(node) for node in alphabet}
         self._numbers: dict[int, tuple[int, object]] = {}  # by `id`, with the object kept alive
         self.bytes = 0  # a lower bound, so that a huge state is refused before it is all written
 
@@ -127,13 +131,20 @@ class _Writer:
 
     def _words(self, tree: gp.PrimitiveTree) -> str:
         """The nodes in prefix order, so that a part of a program can be stored too."""
-        if not self._names.issuperset(names := [getattr(node, "name", "") for node in tree]):
-            raise _Unstorable("holds a tree with a node that is not among the functions")
-        for place, node in enumerate(tree):
-            if is_constant(node):
-                names[place] += f";{constant(type(node), node.value).value}"  # no name has a ";"
+        names = [self._keys_by_id.get(id(node)) or self._key(node) for node in tree]
         self.count(len(words := " ".join(names)))
         return words
+
+    def _key(self, node: Any) -> str:
+        """For a constant, or for a copy of one of the alphabet's nodes."""
+        if getattr(node, "name", None) in self._names:
+            if is_constant(node):
+                return key_of(constant(type(node), node.value))
+            return self._keys.get(signature_of(node)) or key_of(node)
+        if isinstance(getattr(node, "value", None), int | float) and self._kinds_of_constant:
+            kinds = sorted(self._kinds_of_constant, key=lambda kind: kind.ret is not node.ret)
+            return key_of(constant(kinds[0], node.value))  # a number that an operator has put in
+        raise _Unstorable("holds a tree with a node that is not among the functions")
 
     def _array(self, array: Array) -> str:
         self.count(array.nbytes * 4 // 3)
@@ -143,7 +154,7 @@ class _Writer:
 
 class _Reader:
     def __init__(self, alphabet: Sequence[Node]) -> None:
-        self._nodes = {node.name: node for node in alphabet}
+        self._node = NodesByKey(alphabet).__getitem__
         self._objects: list[Any] = []  # in the order in which the writer numbered them
 
     def read(self, data: Any) -> Any:
@@ -198,10 +209,6 @@ class _Reader:
     def _pairs(self, content: list[Any]) -> list[tuple[Any, Any]]:
         items = list(map(self.read, content))
         return list(zip(items[::2], items[1::2], strict=True))
-
-    def _node(self, word: str) -> Node:
-        name, _, value = word.partition(";")
-        return constant(self._nodes[name], read_number(value)) if value else self._nodes[name]
 
     def _array(self, text: str) -> Any:
         return np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False)

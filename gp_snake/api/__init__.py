@@ -25,4 +25,5 @@ from gp_snake.snake.sensors.user import SensorBoard as SensorBoard
 from gp_snake.snake.simulation import Simulation as Simulation
 from gp_snake.snake.user_fitness import Performance as Performance
 from gp_snake.studies.study import Study as Study
+from gp_snake.user_problem.compiling import compile as compile
 from gp_snake.views.replay import Replay as Replay

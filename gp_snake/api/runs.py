@@ -14,8 +14,7 @@ from gp_snake.paths import user_path
 from gp_snake.plugins.passed import given_parts, passed_part
 from gp_snake.runs.request import load_experiment
 from gp_snake.runs.starting import Resources, resume_run, start_run
-from gp_snake.studies.execution import Shard, conclude, default_folder, open_study
-from gp_snake.studies.plan import load_plan
+from gp_snake.studies.execution import Shard, conclude, open_study, requested_plan
 from gp_snake.studies.results import read_results
 from gp_snake.studies.study import Study
 from gp_snake.views import draw_run, draw_study
@@ -131,7 +130,8 @@ def run_study(
     """Do what is missing of a study, as `gp-snake study` does. Each run that fails is warned of.
 
     Args:
-        config: A YAML file, the name of a shipped config, or a mapping.
+        config: A YAML file, the name of a shipped config, or a mapping. Or a study's folder, to
+            finish or repeat it with the plug-ins that its runs keep.
         out: Its folder; by default `results/NAME`.
         jobs: The cores to use; all by default.
         dask: The address of a Dask scheduler, whose workers are used instead.
@@ -142,8 +142,9 @@ def run_study(
     Raises:
         InputError: A setting or a plug-in has a mistake, or `out` holds another study.
     """
-    part, plan = Shard.read(shard), load_plan(config, values=settings, passed=given_parts(plugins))
-    folder, failures = default_folder(plan) if out is None else user_path(out, "out"), {}
+    part = Shard.read(shard)
+    plan, usual_folder = requested_plan(config, [], settings, given_parts(plugins))
+    folder, failures = usual_folder if out is None else user_path(out, "out"), {}
     resources = Resources(optional_whole(jobs, "jobs"), dask, draw_run)
     with (
         open_study(plan, folder, part, resources) as work,

@@ -10,6 +10,7 @@ import typer
 from gp_snake.cli.ending import INTERRUPTED, ending
 from gp_snake.cli.hints import better_search, watch_command
 from gp_snake.cli.progress import progress_bar
+from gp_snake.gp.scores import Goal, score_in_words
 from gp_snake.paths import shell_argument, shell_line, shell_word
 from gp_snake.plugins.passed import given_parts
 from gp_snake.runs.archive import archive_rows
@@ -23,10 +24,10 @@ from gp_snake.views import draw_run
 from gp_snake.words import aligned
 
 
-def published_line(row: Generation, measures: Iterable[str]) -> str:
+def published_line(row: Generation, measures: Iterable[str], goal: Goal | None = None) -> str:
     """As the 2014 program prints it, "1th" included: scripts read these lines."""
     best = (
-        f"{name.removeprefix('best_').replace('length', 'len')} : {value:.2f}"
+        f"{name.removeprefix('best_').replace('length', 'len')} : {score_in_words(value, goal)}"
         for name, value in row.measures.items()
         if name.startswith("best_") and name.removeprefix("best_") in measures
     )
@@ -54,7 +55,7 @@ def _command(name: str, folder: Path, copies: Iterable[str]) -> str:
 
 def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     with opened as (folder, experiment, generations):
-        needed = dict.fromkeys(part.kept_at for part in experiment.used_parts if part.kept_at)
+        needed = dict.fromkeys(p.original or p.kept_at for p in experiment.used_parts if p.kept_at)
         measures = experiment.config.usual_measures
         again = _command("resume", folder, needed)
         ending.advice = f"For the best so far: {again} --finish\nTo continue: {again}"
@@ -64,7 +65,10 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
         with progress_bar("Generation", experiment.config.last_generation) as advance:
             try:
                 for row in generations:
-                    advance(row.generation, None if quiet else published_line(row, measures))
+                    advance(
+                        row.generation,
+                        None if quiet else published_line(row, measures, experiment.config.goal),
+                    )
             except StopRequested as request:
                 raise typer.Exit(ending.explain(INTERRUPTED, str(request))) from None
         summary = read_summary(folder)

@@ -10,8 +10,7 @@ from gp_snake.cli.progress import progress_bar
 from gp_snake.paths import shell_argument, shell_line
 from gp_snake.plugins.passed import given_parts
 from gp_snake.runs.starting import Resources
-from gp_snake.studies.execution import Shard, conclude, default_folder, open_study
-from gp_snake.studies.plan import load_plan
+from gp_snake.studies.execution import Shard, conclude, open_study, requested_plan
 from gp_snake.studies.tables import study_tables
 from gp_snake.views import draw_run, draw_study
 from gp_snake.words import aligned
@@ -27,8 +26,8 @@ def study(
     out: Path | None,
 ) -> None:
     shard = Shard.read(shard_given)
-    plan = load_plan(source, assignments, passed=given_parts(plugins))
-    folder, failures = out or default_folder(plan), 0
+    plan, usual_folder = requested_plan(source, assignments, {}, given_parts(plugins))
+    folder, failures = out or usual_folder, 0
     with open_study(plan, folder, shard, Resources(jobs, dask, draw_run)) as work:
         ending.advice = f"To continue: gp-snake {shell_line(*sys.argv[1:])}"
         whose = "" if shard.total == 1 else f" in shard {shard.number}/{shard.total}"

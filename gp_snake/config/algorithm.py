@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pydantic import Field
+
 from gp_snake.algorithms import ALGORITHMS
 from gp_snake.algorithms.archives import Grid, Objectives
 from gp_snake.algorithms.contract import GENERATIONAL_KEYS, Algorithm
 from gp_snake.config.operators import Operator
-from gp_snake.gp.scores import measure_key
+from gp_snake.gp.scores import is_number, measure_key
 
 
 def _texts_in(value: Any) -> Iterator[str]:
@@ -21,9 +23,11 @@ def _texts_in(value: Any) -> Iterator[str]:
 
 
 class AlgorithmSection(Operator):
-    """A plug-in's options `grid` and `objectives` count too, if they have the built-in form."""
+    """A plug-in's `grid`, `floor` and `objectives` count too, if they have the built-in form."""
 
     kind, built_in = "algorithm", ALGORITHMS
+
+    goal: str | None = Field(default=None, exclude=True)  # the problem's, which the config fills in
 
     @property
     def is_generational(self) -> bool:
@@ -46,7 +50,10 @@ class AlgorithmSection(Operator):
         if not isinstance(bounds, dict):
             return None
         has_form = all(isinstance(each, list) and len(each) == 3 for each in bounds.values())
-        return Grid(bounds) if (bounds and has_form) or not self.is_plugin else None
+        if self.is_plugin and not (bounds and has_form):
+            return None
+        floor = self.options.get("floor")
+        return Grid(bounds, self.goal, floor if is_number(floor) else None)
 
     @property
     def objectives(self) -> Objectives | None:

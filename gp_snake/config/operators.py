@@ -32,6 +32,7 @@ from gp_snake.paths import unmistakable
 from gp_snake.words import with_article
 
 CUSTOM = "custom"  # the name of a plain function that was passed from Python
+_NOT_KEYS = ("options", "is_plugin", "goal")  # fields of a section that a config does not write
 
 
 def _name_or_probability(given: Any) -> Any:
@@ -66,7 +67,7 @@ class Operator(Section):
 
     @classmethod
     def key_names(cls) -> list[str]:
-        return [key for key in super().key_names() if key not in ("options", "is_plugin")]
+        return [key for key in super().key_names() if key not in _NOT_KEYS]
 
     @classmethod
     def reserved_keys(cls) -> list[str]:
@@ -91,7 +92,7 @@ class Operator(Section):
     def _section_keys(cls, names: tuple[str, ...]) -> type[Section]:
         fields: dict[str, Any] = {n: (f.annotation, f) for n, f in cls.model_fields.items()}
         fields["name"] = Annotated[str, one_of(names)], Field(alias=cls.key_names()[0])
-        del fields["options"], fields["is_plugin"]
+        fields = {key: field for key, field in fields.items() if key not in _NOT_KEYS}
         return create_model("Keys", __base__=Section, **fields)
 
     @model_validator(mode="wrap")

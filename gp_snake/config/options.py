@@ -11,6 +11,7 @@ import os
 import types
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import (
@@ -71,6 +72,7 @@ TYPES: dict[str, tuple[Any, Callable[[Any], Any]]] = {
     "collection of text": (Any, lambda value: _read_nested(value, lambda leaf: leaf)),
 }
 _NAMES_OF_TYPES = {int: "integer", float: "number", bool: "boolean", str: "text", Any: "scalar"}
+_PATHS = (Path, type(Path()))
 _COLLECTIONS = (list, tuple, dict, Sequence, Mapping)
 
 
@@ -96,6 +98,7 @@ class Option(NamedTuple):
     parameter: str
     annotation: Any
     default: Any
+    is_path: bool = False  # a config has it as text
 
     def __hash__(self) -> int:
         return hash((self.parameter, repr(self.default)))  # the default may be a list
@@ -104,6 +107,8 @@ class Option(NamedTuple):
     def type_name(self) -> str | None:
         """One of `TYPES`, or None for a type that a config cannot write."""
         plain = set(_plain_types(self.annotation))
+        if plain & {*_PATHS} and plain <= {*_PATHS, str}:
+            return "text"
         names = {_NAMES_OF_TYPES.get(each) for each in plain - {list}}
         if None in names:
             return None
@@ -111,10 +116,22 @@ class Option(NamedTuple):
             return "collection of text" if names == {"text"} else "collection"
         return names.pop() if len(names) == 1 else "scalar"
 
+    def as_settable(self) -> "Option":
+        """A default that a config could not hold is not stored, and so is left to the function."""
+        if {*_plain_types(self.annotation)} & {*_PATHS}:
+            default = self.default if self.default is REQUIRED else None
+            return Option(self.parameter, str, default, is_path=True)
+        try:
+            if self.default is not REQUIRED and not isinstance(self.default, float):
+                _read_nested(self.default, _storable)
+        except ValueError:
+            return self._replace(default=None)
+        return self
+
     def argument(self, stored: Any) -> Any:
         """A new copy of a stored value, with the tuples and numeric keys that the code expects."""
         if not isinstance(stored, list | dict):
-            return stored
+            return Path(stored) if self.is_path else stored
         if _as_stored(self.default) == stored:
             return copy.deepcopy(self.default)
         return TypeAdapter(self.annotation).validate_python(copy.deepcopy(stored))

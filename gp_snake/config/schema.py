@@ -27,7 +27,7 @@ from gp_snake.config.values import Count, GameCount, Real, Section, Seed, Whole,
 from gp_snake.config.yamltext import as_written
 from gp_snake.errors import quoted
 from gp_snake.gp.growth import seeded_places
-from gp_snake.gp.scores import measure_key
+from gp_snake.gp.scores import Goal, measure_key
 from gp_snake.gp.selection import SELECTIONS, FitnessUse, fitness_use
 
 MAX_POPULATION = 100_000
@@ -94,15 +94,18 @@ class Config(Section):
     # The problem's measures, with their axis titles: those that are always logged, and the others.
     usual_measures: ClassVar[Mapping[str, str]]
     optional_measures: ClassVar[Mapping[str, str]] = {}
+    goal: ClassVar[Goal | None] = None  # of a user's problem
 
     name: str = Field(default="standard", min_length=1, max_length=200)
     problem: str
     plugins: list[str] = []  # the copies in the run folder
+    files: list[str] = []  # likewise, of what the plug-ins need
     seed: Seed | None = None
     rules: Any
     functions: Any
     node_weights: Any
     max_size: Count = Field(default=200, le=MAX_SIZE)
+    max_depth: Whole | None = Field(default=None, ge=0, le=MAX_SIZE)
     population: Count = Field(default=60, le=MAX_POPULATION)
     generations: Whole = Field(default=300, ge=0, le=MAX_GENERATIONS)
     fitness: Fitness
@@ -121,6 +124,11 @@ class Config(Section):
     lineage: bool = False
     train: list[TrainEntry] = Field(default=[], max_length=MAX_ENTRIES)
     tests: dict[str, Any] = Field(default={}, max_length=MAX_ENTRIES)  # the rules, by name
+
+    @classmethod
+    def with_goal(cls, goal: Goal | None) -> type["Config"]:
+        """The class for a user's problem that has this goal."""
+        return cls
 
     @classmethod
     def with_files_read(cls, rules: Any, folder: Path) -> Any:
@@ -165,8 +173,11 @@ class Config(Section):
         cls, given: AlgorithmSection, info: ValidationInfo
     ) -> AlgorithmSection:
         if given.is_built_in("nsga2") and "objectives" not in given.options:
-            usual = {"objectives": {next(iter(cls.usual_measures)): "max", "size": "min"}}
+            usual = {
+                "objectives": {next(iter(cls.usual_measures)): cls.goal or "max", "size": "min"}
+            }
             given = given.model_copy(update={"options": usual | given.options})
+        given = given.model_copy(update={"goal": cls.goal})
         for shape in given.shapes:
             cls._read_measures(shape.names, info)
         return given
@@ -303,6 +314,8 @@ class Config(Section):
                 yield key, "has no effect, as the run ends with generation 0"
         if self.algorithm.is_generational:
             yield from self._idle_generational_settings()
+        if self.max_depth is not None and self.max_depth >= self.max_size:
+            yield "max_depth", "has no effect, as no tree within max_size is so deep"
         if not self.crossover.probability:
             for key in ("crossover.name", "crossover.options"):
                 yield key, "has no effect with a probability of 0"
@@ -349,7 +362,8 @@ class Config(Section):
         stored as it always was.
         """
         optional = ("plugins", "functions", "node_weights", "lineage", "measures", "train", "tests")
-        absent: dict[str, Any] = {key: True for key in optional if not getattr(self, key)}
+        absent: dict[str, Any] = {k: True for k in (*optional, "files") if not getattr(self, k)}
+        absent |= {"max_depth": True} if self.max_depth is None else {}
         absent["stop"] = {key for key in ("seconds", "evaluations") if not getattr(self.stop, key)}
         if self.algorithm.is_generational:
             absent["algorithm"] = True

@@ -61,18 +61,18 @@ class Variation:
     def __call__(
         self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
     ) -> Offspring:
-        """A child over the size limit is replaced by its own parent."""
-        places, limit = matings.parents.tolist(), self.grower.max_size
+        """A child past the limit of size or depth is replaced by its own parent."""
+        places, excess = matings.parents.tolist(), self.grower.excess
         children = [trees[place] for place in places]
         mates, mutations = np.full((2, len(children)), NONE)
         for own, role in enumerate(matings.roles.tolist()):
             if role == FIRST and rng.random() < chances.crossover:
                 pair = self.crossover(rng, children[own], children[own + 1])
                 for child, index, mate in zip(pair, (own, own + 1), (own + 1, own), strict=True):
-                    if len(child) <= limit:
+                    if not excess(child):
                         children[index], mates[index] = child, places[mate]
             if role != ELITE and rng.random() < chances.mutation:
                 chosen = pick(rng, range(len(self.mutations)))
-                if len(mutant := self.mutations[chosen](rng, children[own], self.grower)) <= limit:
+                if not excess(mutant := self.mutations[chosen](rng, children[own], self.grower)):
                     children[own], mutations[own] = mutant, chosen
         return Offspring(children, matings, mates, mutations)

@@ -11,13 +11,15 @@ from typing import Annotated, TypeVar
 from deap import gp
 from pydantic import Field
 
+from gp_snake.errors import InputError
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant, redrawn
-from gp_snake.gp.language import Node, Tree
+from gp_snake.gp.language import Node, Tree, depth_of
 from gp_snake.gp.streams import RandomSource
+from gp_snake.gp.vocabulary import vocabulary_of
 
 Item = TypeVar("Item")
 
-ATTEMPTS = 20  # at a tree within the size limit, before settling for a leaf
+ATTEMPTS = 20  # at a tree within the limits, before settling for a smallest one
 
 
 def pick(rng: RandomSource, items: Sequence[Item]) -> Item:
@@ -37,55 +39,133 @@ class _Urn:
         ]
 
 
+def _smallest_trees(nodes: Sequence[Node], kinds: Iterable[type]) -> dict[type, tuple[int, int]]:
+    """The size and the depth of the smallest tree of each type that has any."""
+    smallest: dict[type, tuple[int, int]] = {}
+    while True:
+        found = [(node, least) for node in nodes if (least := _least_under(node, smallest))]
+        better = {
+            kind: min(options)
+            for kind in kinds
+            if (options := [least for node, least in found if issubclass(node.ret, kind)])
+        }
+        if better == smallest:
+            return smallest
+        smallest = better
+
+
+def _least_under(node: Node, smallest: Mapping[type, tuple[int, int]]) -> tuple[int, int] | None:
+    """The size and the depth of the smallest tree with this root, if one is known."""
+    if not node.arity:
+        return 1, 0
+    if not all(kind in smallest for kind in node.args):
+        return None
+    sizes, depths = zip(*(smallest[kind] for kind in node.args), strict=True)
+    return 1 + sum(sizes), 1 + max(depths)
+
+
 class Grower:
-    """Makes random trees of at most `max_size` nodes.
+    """Makes random trees within the limits.
+
+    A type without a terminal ends in its smallest trees, as other types end in leaves.
 
     Args:
-        primitives: The nodes to draw from. Every type needs a terminal of positive weight.
+        primitives: The nodes to draw from.
         weights: The odds of each node, by its name.
         max_size: The most nodes that a tree may have.
+        max_depth: The greatest depth that a tree may have, if there is a limit.
+
+    Attributes:
+        nodes: Those that it can draw.
+        unusable: The functions that take a type of which no tree can be made.
+
+    Raises:
+        InputError: No whole program can be made within the limits.
     """
 
     def __init__(
-        self, primitives: gp.PrimitiveSetTyped, weights: Mapping[str, float], max_size: int
+        self,
+        primitives: gp.PrimitiveSetTyped,
+        weights: Mapping[str, float],
+        max_size: int,
+        max_depth: int | None = None,
     ) -> None:
         self.root_type: type = primitives.ret
-        self.max_size = max_size
-        self.nodes = [
+        self.max_size, self.max_depth = max_size, max_depth
+        weighted = [
             constant(node, 0) if is_kind_of_constant(node) else node  # it is redrawn in use
-            for node in primitives.mapping.values()
+            for node in vocabulary_of(primitives).nodes
             if weights[node.name] > 0
         ]
+        self.smallest = _smallest_trees(weighted, {primitives.ret, *primitives.terminals})
+        self.nodes = [node for node in weighted if _least_under(node, self.smallest)]
+        self.unusable = [node for node in weighted if not _least_under(node, self.smallest)]
+        self._check_root()
         self._has_constants = any(map(is_constant, self.nodes))
         self.any_urns, self.leaf_urns, self._function_urns = {}, {}, {}
-        for kind in {primitives.ret, *primitives.terminals}:
+        for kind, least in self.smallest.items():
             nodes = [node for node in self.nodes if issubclass(node.ret, kind)]
             self.any_urns[kind] = _Urn(nodes, weights)
-            self.leaf_urns[kind] = _Urn((node for node in nodes if not node.arity), weights)
+            endings = (node for node in nodes if _least_under(node, self.smallest) == least)
+            self.leaf_urns[kind] = _Urn(endings, weights)
             functions = _Urn((node for node in nodes if node.arity), weights)
             self._function_urns[kind] = functions if functions.nodes else self.leaf_urns[kind]
 
-    def leaf(self, rng: RandomSource, kind: type) -> Node:
-        return redrawn(self.leaf_urns[kind].draw(rng))
+    def _check_root(self) -> None:
+        if self.root_type not in self.smallest:
+            needed = [self.root_type, *(kind for node in self.unusable for kind in node.args)]
+            kind = [kind for kind in needed if kind not in self.smallest][-1]
+            raise InputError(f"a tree could not end in type {kind.__name__}. Add a terminal of it.")
+        size, depth = self.smallest[self.root_type]
+        if size > self.max_size:
+            raise InputError(f"the smallest program has {size} nodes. Raise max_size.")
+        if self.max_depth is not None and depth > self.max_depth:
+            raise InputError(f"the smallest program has depth {depth}. Raise max_depth.")
+
+    @property
+    def has_leaves_of_every_type(self) -> bool:
+        return all(size == 1 for size, _ in self.smallest.values())
+
+    def excess(self, tree: Sequence[Node]) -> str | None:
+        """Words for the limit that a tree passes, as in "a tree of ...". None if it fits."""
+        if len(tree) > self.max_size:
+            return f"{len(tree)} nodes, and max_size is {self.max_size}"
+        if self.max_depth is not None and (depth := depth_of(tree)) > self.max_depth:
+            return f"depth {depth}, and max_depth is {self.max_depth}"
+        return None
+
+    def ending(self, rng: RandomSource, kind: type) -> list[Node]:
+        """A leaf of this type; or, if it has none, one of its smallest trees."""
+        nodes, pending = [], [kind]
+        while pending:
+            nodes.append(node := redrawn(self.leaf_urns[pending.pop()].draw(rng)))
+            pending += reversed(node.args) if node.arity else ()
+        return nodes
 
     def grow(
         self, rng: RandomSource, kind: type, min_depth: int = 0, max_depth: int = -1
     ) -> list[Node]:
-        """A subtree with only functions above `min_depth`, and only leaves at `max_depth`."""
+        """A subtree with only functions above `min_depth`, and only endings at `max_depth`."""
+        limits = [
+            limit for limit in (max_depth, self.max_depth) if limit is not None and limit >= 0
+        ]
+        last = min(limits, default=self.max_size)
         for _ in range(ATTEMPTS):
             nodes: list[Node] = []
             pending = [(kind, 0)]
             while pending and len(nodes) < self.max_size:
                 wanted, depth = pending.pop()
                 urns = self._function_urns if depth < min_depth else self.any_urns
-                node = (self.leaf_urns if depth == max_depth else urns)[wanted].draw(rng)
+                node = (self.leaf_urns if depth >= last else urns)[wanted].draw(rng)
                 nodes.append(node)
                 if node.arity:
                     pending += [(argument, depth + 1) for argument in reversed(node.args)]
-            if not pending:
+            if not pending and not self.excess(nodes):
                 return list(map(redrawn, nodes)) if self._has_constants else nodes
             min_depth -= 1  # a full tree of this depth may not fit at all
-        return [self.leaf(rng, kind)]
+            if not pending:  # endings that are no leaves have made it too deep
+                last -= 1
+        return self.ending(rng, kind)
 
 
 def published(rng: RandomSource, grower: Grower, count: int) -> list[Tree]:

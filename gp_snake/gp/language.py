@@ -79,24 +79,31 @@ def word_of(node: Node) -> str:
 def exact_word_of(node: Node) -> str:
     if type(node) is gp.Terminal:  # by far the commonest, in a checkpoint of thousands of trees
         return str(node.value)
-    return f"{node.name}={node.value}" if is_constant(node) else word_of(node)
+    if type(node) is gp.Primitive:
+        return str(node.name)
+    if is_constant(node):
+        return f"{node.name}={node.value}"
+    return getattr(node, "key", None) or word_of(node)  # see `vocabulary.py`
 
 
 def to_exact_text(nodes: Iterable[Node]) -> str:
-    """Text that reads back as the very same nodes: a constant is written `KIND=NUMBER`."""
+    """Text that reads back as the very same nodes.
+
+    A constant is written `KIND=NUMBER`, and the second node of one name `NAME#2`.
+    """
     return to_text(nodes, exact_word_of)
 
 
-def to_text(nodes: Iterable[Node], leaf_word: Callable[[Node], str] = word_of) -> str:
+def to_text(nodes: Iterable[Node], write: Callable[[Node], str] | None = None) -> str:
     """The S-expression of a tree, on one line."""
     words = []
     missing: list[int] = []  # for each open bracket, the arguments still to come
     for node in nodes:
         if arity := node.arity:
-            words.append("(" + node.name)
+            words.append("(" + (write(node) if write else node.name))
             missing.append(arity)
             continue
-        word = leaf_word(node)
+        word = (write or word_of)(node)
         while missing and missing[-1] == 1:
             missing.pop()
             word += ")"
@@ -113,6 +120,18 @@ def subtree_end(tree: Sequence[Node], start: int) -> int:
         missing += tree[end].arity - 1
         end += 1
     return end
+
+
+def depth_of(nodes: Iterable[Node]) -> int:
+    """As DEAP's `height`: a tree of one node has depth 0."""
+    deepest, depths = 0, [0]
+    for node in nodes:
+        depth = depths.pop()
+        if arity := node.arity:
+            depths += [depth + 1] * arity
+        elif depth > deepest:
+            deepest = depth
+    return deepest
 
 
 def children(tree: Sequence[Node]) -> list[list[int]]:

@@ -3,7 +3,7 @@
 import functools
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -12,8 +12,9 @@ from deap import gp
 
 from gp_snake.gp.drawing import Box
 from gp_snake.gp.language import Node, Tree, outline
-from gp_snake.gp.scores import Floats, Scores
+from gp_snake.gp.scores import Floats, Goal, Scores, sign_of
 from gp_snake.gp.sexpr import ProgramText
+from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.parallel.workers import Workers
 
 Result = Mapping[str, Any]  # what `Problem.judge` gives, perhaps read back from `summary.json`
@@ -37,6 +38,7 @@ class Scored(NamedTuple):
     behaviour_keys: Callable[[], Iterable[bytes]]
     programs_played: int  # fewer than the trees, since programs that are alike are played once
     games_played: int
+    counts_invalid: bool = False  # whether a program may have no finite score, and be the worst
 
     @property
     def means(self) -> dict[str, Floats]:
@@ -98,18 +100,25 @@ class Problem(ABC):
     """What programs with one fingerprint do, as in "children that ... a parent"."""
     name: str
     """Equal for two runs only if their programs are in one language."""
+    goal: Goal | None = None
+    """Which way its score improves, if a user's problem says so. Scores may then be any numbers."""
 
     @property
     def measure(self) -> str:
-        """The measure that targets and studies go by. Higher is better."""
+        """The measure that targets and studies go by."""
         return next(iter(self.measures))
+
+    @property
+    def sign(self) -> int:
+        """Times this, a higher `measure` is better."""
+        return sign_of(self.goal)
 
     # The language
 
     @property
     @abstractmethod
     def primitive_set(self) -> gp.PrimitiveSetTyped:
-        """The nodes that evolution may use. Every type in it has a terminal."""
+        """The nodes that evolution may use."""
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -123,7 +132,7 @@ class Problem(ABC):
     @functools.cached_property
     def alphabet(self) -> Sequence[Node]:
         """The nodes of `primitive_set`. Trees packed by this very list need no repacking."""
-        return list(self.primitive_set.mapping.values())
+        return vocabulary_of(self.primitive_set).nodes
 
     @property
     def encoding(self) -> Encoding:
@@ -158,6 +167,10 @@ class Problem(ABC):
     def shipped_programs(cls) -> Mapping[str, Path]:
         """The files of the programs that can be given by name."""
         return {}
+
+    def doubts(self) -> Iterator[str]:
+        """Warnings that only running a user's code can give."""
+        yield from ()
 
     # Scoring
 

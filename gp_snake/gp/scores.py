@@ -5,7 +5,7 @@ import numbers
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeGuard
+from typing import Literal, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,24 @@ from gp_snake.errors import InputError, quoted
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Goal = Literal["min", "max"]
+
+WORST = 1e300  # stands in for infinity where values are subtracted, as in lexicase and on fronts
+
+
+def sign_of(goal: str | None) -> int:
+    return -1 if goal == "min" else 1
+
+
+def mean_without_overflow(values: Floats) -> Floats:
+    """Along the last axis. The sum of finite numbers can be infinite, but their mean cannot."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        means = values.sum(axis=-1) / values.shape[-1]
+        if np.isfinite(means).all():
+            return np.asarray(means)
+        halves = (values / (2 * values.shape[-1])).sum(axis=-1)
+        safe = np.where(np.isfinite(halves), np.nan_to_num(2 * halves), halves)
+    return np.asarray(np.where(np.isfinite(means), means, safe))
 
 
 def measure_key(name: object) -> str:
@@ -47,6 +65,11 @@ class Measures(dict[str, Floats]):
     def score(self) -> Floats:
         """The measure that targets and studies go by, such as Snake's length."""
         return next(iter(self.values()))
+
+    @property
+    def valid_rows(self) -> Indices:
+        """The programs that have a finite score. Only a problem with a goal can have others."""
+        return np.flatnonzero(np.isfinite(self.score))
 
     def take(self, rows: Indices) -> "Measures":
         return Measures({name: values[rows] for name, values in self.items()})
@@ -147,3 +170,15 @@ def is_finite_number(value: object) -> TypeGuard[float]:
 def finite_or_none(value: float) -> float | None:
     """JSON has no infinity."""
     return value if math.isfinite(value) else None
+
+
+def score_in_words(score: float | None, goal: Goal | None) -> str:
+    """Two decimals would hide a small error, which is what a problem with a goal often has."""
+    return "invalid" if score is None else f"{score:.6g}" if goal else f"{score:.2f}"
+
+
+def are_alike(one: Sequence[float | None], other: Sequence[float | None]) -> bool:
+    """Whether two lists of scores are equal but for the rounding of another machine."""
+    mine, theirs = (np.array(each, float) for each in (one, other))
+    mine[~np.isfinite(mine)] = theirs[~np.isfinite(theirs)] = np.nan
+    return len(one) == len(other) and np.allclose(mine, theirs, 1e-7, 1e-12, equal_nan=True)

@@ -1,6 +1,5 @@
 """The S-expression reader. DEAP's own passes unknown tokens to `eval` and ignores arity."""
 
-import functools
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
@@ -12,7 +11,8 @@ from deap import gp
 
 from gp_snake.errors import InputError, printable, quoted, suggestion
 from gp_snake.gp.constants import constant, is_kind_of_constant, read_number
-from gp_snake.gp.language import Node, Tree
+from gp_snake.gp.language import Node, Tree, children
+from gp_snake.gp.vocabulary import vocabulary_of
 
 MAX_CHARACTERS = 1 << 20
 MAX_NODES = 10_000
@@ -28,7 +28,11 @@ _LOOK_ALIKES = {
 }
 _TOKEN = re.compile(r";[^\n\x85\u2028\u2029]*|[()]|[^\s();]+")
 _DEAP_TOKEN = re.compile(r";[^\n\x85\u2028\u2029]*|[()]|[^\s(),;]+")
+_NUMPY_NUMBER = re.compile(r"\bnp\.(?:float|u?int)\d+\(([^\s(),]+)\)")  # as `repr` writes it
 _LOG_PREFIX = re.compile(r"^[^;()\n]*?\bgene\s*:", re.IGNORECASE | re.MULTILINE)
+
+
+_NO_PRIMITIVES = gp.PrimitiveSet("shape", 0)
 
 
 class Fault(NamedTuple):
@@ -63,11 +67,6 @@ class _Call:
     arguments: int = 0
 
 
-@functools.lru_cache(maxsize=8)
-def _kinds_of_constant(primitives: gp.PrimitiveSetTyped) -> list[Node]:
-    return list(filter(is_kind_of_constant, primitives.mapping.values()))
-
-
 class _Reader:
     def __init__(
         self, text: str, primitives: gp.PrimitiveSetTyped, source: str, keeps_case: bool
@@ -77,7 +76,7 @@ class _Reader:
         self.spelling = str if keeps_case else str.lower
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")
         self.primitives = primitives
-        self.kinds_of_constant = _kinds_of_constant(primitives)
+        self.vocabulary = vocabulary_of(primitives)
         self.source = source
         self.tree = Tree([])
         self.open: list[_Call] = []
@@ -101,6 +100,7 @@ class _Reader:
 
     def tokens(self) -> Iterator[_Token]:
         plain = self.text.translate(_LOOK_ALIKES)
+        plain = _NUMPY_NUMBER.sub(lambda number: number[1].ljust(len(number[0])), plain)
         prefix = _LOG_PREFIX.search(plain)
         code = (match for match in _TOKEN.finditer(plain) if not match[0].startswith(";"))
         first = next(code, None)
@@ -128,7 +128,7 @@ class _Reader:
         if name is None or name.word in ("(", ")"):
             self.fail(name or bracket, "a function's name must follow '('.")
         function = self.look_up(name, is_called=True)
-        if not function.arity:
+        if not isinstance(function, gp.Primitive):
             self.fail(name, f"{name.word!r} takes no arguments. Write it without brackets.")
         self.add(function, name)
         self.open.append(_Call(function, bracket))
@@ -169,25 +169,32 @@ class _Reader:
             self.fail(bracket, f"{_takes(call)}, but has {call.arguments}.")
 
     def look_up(self, name: _Token, is_called: bool) -> Node:
-        known = self.primitives.mapping
-        node = known.get(name.word)
-        if self.kinds_of_constant:
-            node = None if is_kind_of_constant(node) else node
-            if node is None or not issubclass(node.ret, self.expected_type()):
-                node = self.constant(name.word) or node
-        if node is None:
-            self.fail(name, f"unknown name {quoted(name.word)}. {suggestion(name.word, known)}")
-        return node
+        return self.meanings(name, self.expected_type())[0]
 
-    def constant(self, word: str) -> Node | None:
-        """An ephemeral constant that fits here, from `NUMBER` or `KIND=NUMBER`."""
+    def meanings(self, name: _Token, wanted: type | None) -> list[Node]:
+        """The nodes that a word can stand for. A constant counts if it has the wanted type."""
+        nodes = self.vocabulary.by_word.get(name.word, [])
+        if self.vocabulary.kinds_of_constant:
+            nodes = [node for node in nodes if not is_kind_of_constant(node)]
+            if wanted is None:
+                nodes += self.constants(name.word, object)
+            elif not (nodes and issubclass(nodes[0].ret, wanted)):
+                nodes = self.constants(name.word, wanted) or nodes
+        if not nodes:
+            hint = suggestion(name.word, self.primitives.mapping)
+            self.fail(name, f"unknown name {quoted(name.word)}. {hint}")
+        return nodes
+
+    def constants(self, word: str, wanted: type) -> list[Node]:
+        """The ephemeral constants of this type that `NUMBER` or `KIND=NUMBER` can be."""
         kind_name, _, digits = word.rpartition("=")
         if (value := read_number(digits)) is None:
-            return None
-        for kind in self.kinds_of_constant:
-            if kind_name in ("", kind.name) and issubclass(kind.ret, self.expected_type()):
-                return constant(kind, value)
-        return None
+            return []
+        return [
+            constant(kind, value)
+            for kind in self.vocabulary.kinds_of_constant
+            if kind_name in ("", kind.name) and issubclass(kind.ret, wanted)
+        ]
 
     def fail(self, token: _Token, problem: str) -> NoReturn:
         """Raise an error that gives line and column, and shows the token with a caret under it."""
@@ -205,18 +212,59 @@ class _Reader:
         )
 
 
+class UnknownLeaf(gp.Terminal):  # type: ignore[misc]
+    """A leaf of which only the word is known."""
+
+
 class _ShapeReader(_Reader):
     """Takes any name, with as many arguments as its brackets hold."""
 
     def look_up(self, name: _Token, is_called: bool) -> Node:
         if is_called:
-            return gp.Primitive(name.word, [object], object)
-        return gp.Terminal(name.word, True, object)
+            return gp.Primitive(name.word, [], object)
+        return UnknownLeaf(name.word, True, object)
 
     def add(self, node: Node, name: _Token) -> None:
-        if self.open and (call := self.open[-1]).arguments == call.function.arity:
+        if self.open:
+            call = self.open[-1]
             call.function.__init__(call.function.name, [object] * (call.arguments + 1), object)
         super().add(node, name)
+
+    def expected_type(self) -> Any:
+        return object
+
+
+class _OverloadReader(_ShapeReader):
+    """For a set in which one name has several nodes. The types decide which one is meant."""
+
+    def read(self) -> Tree:
+        self.names: list[_Token] = []
+        arguments = children(super().read())
+        fitting: list[list[Node]] = [[] for _ in arguments]  # for each place, from the leaves up
+
+        def first_of_type(place: int, wanted: type) -> Node | None:
+            return next((node for node in fitting[place] if issubclass(node.ret, wanted)), None)
+
+        for place, name in reversed(list(enumerate(self.names))):
+            fitting[place] = [
+                node
+                for node in self.meanings(name, None)
+                if node.arity == len(arguments[place])
+                if all(map(first_of_type, arguments[place], getattr(node, "args", ())))
+            ]
+            if not fitting[place]:
+                self.fail(name, f"no {name.word!r} takes arguments of this number and these types.")
+        tree, wanted = Tree([]), [self.primitives.ret]
+        for place, name in enumerate(self.names):
+            if (node := first_of_type(place, kind := wanted.pop())) is None:
+                self.fail(name, f"{name.word!r} is not of type {kind.__name__}, as is needed here.")
+            tree.append(node)
+            wanted += reversed(getattr(node, "args", ()))
+        return tree
+
+    def add(self, node: Node, name: _Token) -> None:
+        super().add(node, name)
+        self.names.append(name)
 
 
 def _takes(call: _Call) -> str:
@@ -235,12 +283,13 @@ def read(
     Raises:
         InputError: And nothing else.
     """
-    return _Reader(text, primitives, source, keeps_case).read()
+    reader = _OverloadReader if vocabulary_of(primitives).is_overloaded else _Reader
+    return reader(text, primitives, source, keeps_case).read()
 
 
 def read_shape(text: str, source: str = "The program") -> Tree:
     """The tree of a program whose language is not at hand. It can be printed and drawn."""
-    return _ShapeReader(text, gp.PrimitiveSet("shape", 0), source, keeps_case=True).read()
+    return _ShapeReader(text, _NO_PRIMITIVES, source, keeps_case=True).read()
 
 
 def is_one_word(name: str) -> bool:

@@ -132,7 +132,7 @@ def hoist(rng: RandomSource, tree: Tree, grower: Grower) -> Tree:
 def shrink(rng: RandomSource, tree: Tree, grower: Grower) -> Tree:
     """A random function is replaced by a random leaf (Angeline, 1996)."""
     place = _pick_function(rng, tree)
-    return _spliced(tree, _span(tree, place), [grower.leaf(rng, tree[place].ret)])
+    return _spliced(tree, _span(tree, place), grower.ending(rng, tree[place].ret))
 
 
 def _pick_function(rng: RandomSource, tree: Tree) -> int:

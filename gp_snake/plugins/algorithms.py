@@ -43,8 +43,8 @@ def _with_marks_of(source: Any, target: Any) -> Any:
 class _TreeExchange:
     """Trees cross between the run and the user's code as copies, so neither can harm the other."""
 
-    def __init__(self, problem: Problem, max_size: int) -> None:
-        self._problem, self._max_size = problem, max_size
+    def __init__(self, problem: Problem, grower: Grower) -> None:
+        self._problem, self._grower = problem, grower
         self._checker = TreeChecker(problem.primitive_set)
 
     def to_user(self, trees: Sequence[Tree]) -> list[gp.PrimitiveTree]:
@@ -60,10 +60,8 @@ class _TreeExchange:
         for tree in given:
             if id(tree) not in checked:
                 checked[id(tree)] = _with_marks_of(tree, self._checker.checked(tree))
-                if len(tree) > self._max_size:
-                    raise InputError(
-                        f"a tree of {len(tree)} nodes, and max_size is {self._max_size}"
-                    )
+                if excess := self._grower.excess(tree):
+                    raise InputError(f"a tree of {excess}")
         return [checked[id(tree)] for tree in given]
 
 
@@ -149,8 +147,9 @@ class UserAlgorithm(contract.Algorithm):
                 raise part.fault(f"{method} must be a plain method. Remove its @property.")
         self._language, self._exchange = (
             Language(problem, grower),
-            _TreeExchange(problem, grower.max_size),
+            _TreeExchange(problem, grower),
         )
+        self._of_goal = ["invalid"] if problem.goal else []  # the log's further column
         self._asked: list[Any] = []
         self._measures: Sequence[str] = ()
 
@@ -212,7 +211,7 @@ class UserAlgorithm(contract.Algorithm):
         of_measures = (
             f"{which}{name}" for name in self._measures for which in ("", "best_", "mean_")
         )
-        if fault := fault_in_names(tuple(given), (*LOG_COLUMNS, *of_measures)):
+        if fault := fault_in_names(tuple(given), (*LOG_COLUMNS, *self._of_goal, *of_measures)):
             raise self._part.fault(fault, "log")
         columns: dict[str, float | None] = {}
         if self._has("members") and isinstance(members := self._members(), Sized):

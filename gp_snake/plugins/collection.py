@@ -1,11 +1,13 @@
 """The plug-ins of one run. There is no global table: each run has a collection of its own."""
 
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gp_snake.config.options import Options
 from gp_snake.errors import InputError, PluginNeeded
 from gp_snake.plugins.marks import WITHOUT_OPTIONS
+from gp_snake.plugins.needed_files import NeededFile
 from gp_snake.plugins.parts import Part
 from gp_snake.words import with_article
 
@@ -77,6 +79,18 @@ class Plugins:
         return list(dict.fromkeys(part.kept_at for part in self if part.kept_at))
 
     @property
+    def files(self) -> tuple[NeededFile, ...]:
+        """The config's `files`."""
+        with_code_first = sorted(self, key=lambda part: part.code is None)
+        return with_code_first[0].files if with_code_first else ()
+
+    def path_to_load(self, part: Part) -> Path:
+        """The file to load for a stored part: its copy, unless only the original would work."""
+        if part.original and os.path.isfile(part.original):
+            return Path(part.original)
+        return self.folder / str(part.kept_at)
+
+    @property
     def offered(self) -> dict[str, dict[str, Options]]:
         """What a config may name: each part's options, by kind and name."""
         kinds = {part.kind for part in self}
@@ -89,5 +103,5 @@ class Plugins:
             raise InputError("\n".join(_how_to_pass(part, subject) for part in passed))
         if missing:
             names = ", ".join(f"the {part.kind} {part.name}" for part in missing)
-            files = dict.fromkeys(str(self.folder / str(part.kept_at)) for part in missing)
+            files = dict.fromkeys(str(self.path_to_load(part)) for part in missing)
             raise PluginNeeded(f"{subject} needs a plug-in's code: {names}.", list(files))

@@ -16,6 +16,7 @@ LOG_COLUMNS = (
 # A measure also has columns under its bare name, and with `best_` and `mean_` before it.
 TAKEN_BY_MEASURES = (
     *LOG_COLUMNS,
+    "invalid",
     *("fitness", "log_fitness", "size", "index", "program"),
     *("diversity", "validation", "archive"),  # the names of panels
 )

@@ -7,8 +7,10 @@ import hashlib
 import linecache
 import os
 import sys
+import warnings
 from collections.abc import Iterable
 from importlib.abc import SourceLoader
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -17,11 +19,15 @@ from gp_snake.files import decode, read_bytes
 from gp_snake.parallel.workers import ThreadCache
 from gp_snake.paths import user_path
 from gp_snake.plugins.marks import KINDS, kind_of
+from gp_snake.plugins.needed_files import NeededFile, folder_with
+from gp_snake.plugins.neighbours import importing_from, unlisted_imports
 from gp_snake.plugins.parts import (
     Part,
     PluginFile,
+    advice_on_files,
     checked_options,
     config_name,
+    goal_of,
     in_words,
     place_of_error,
 )
@@ -57,26 +63,50 @@ def _refuse_marks_defined_twice(path: str, text: str) -> None:
                 marked[node.name] = node.lineno
 
 
-def _run(path: str, text: str, digest: str) -> ModuleType:
+def silence_pickling_warning() -> None:
+    """DEAP warns of a lambda as an ephemeral constant, but our trees travel as text."""
+    warnings.filterwarnings("ignore", "Ephemeral .* cannot be pickled")
+
+
+def _run(file: PluginFile, text: str, digest: str) -> ModuleType:
+    path = file.path
     try:
         _refuse_marks_defined_twice(path, text)
     except SyntaxError as error:
         place = f"{path}, line {error.lineno or 1}"
         raise InputError(f"{place}: SyntaxError: {error.msg}. Correct that line.") from None
     module = ModuleType(f"gp_snake_plugin_{digest[:16]}")
-    module.__file__ = path
+    folder = folder_with(file.needs, usual := Path(path).parent)
+    module.__file__ = path if folder == usual else str(folder / os.path.basename(path))
     sys.modules[module.__name__] = module  # dataclasses and `inspect` look for it there
-    linecache.cache[path] = len(text), None, text.splitlines(keepends=True), path
+    for name in (path, module.__file__):
+        linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
+    silence_pickling_warning()
     try:
-        with global_generators_seeded(0):  # random data that it makes is then alike on all workers
+        # Random data that it makes is then alike on all workers.
+        with global_generators_seeded(0), importing_from(folder, file.needs):
             _Loader(path, text).exec_module(module)
     except (Exception, SystemExit) as error:
-        advice = "Correct that line."
-        if isinstance(error, ModuleNotFoundError):
-            advice = "Install it; or, as a plug-in is one file, move the code that it needs in."
         place = place_of_error(error, path) or f"{path}, line {getattr(error, 'lineno', 1)}"
+        advice = advice_on_files(error) or "Correct that line."
         raise InputError(f"{place}: {in_words(error)} {advice}") from error
     return module
+
+
+def modules_not_kept(file: PluginFile) -> list[str]:
+    """Those beside the file that it imports, and that the config's `files` does not list."""
+    return unlisted_imports(Path(file.path), decode(file.data, file.path), file.needs)
+
+
+def with_files(part: Part, files: tuple[NeededFile, ...]) -> Part:
+    """The part with a config's `files`, which are there from its next load on."""
+    if part.file is None:
+        return dataclasses.replace(part, files=files)
+    file = dataclasses.replace(part.file, needs=files)
+    may_read_neighbours = not files and "__file__" in decode(file.data, file.path)
+    needs_its_place = may_read_neighbours or modules_not_kept(file)
+    original = os.path.abspath(file.path) if needs_its_place else None
+    return dataclasses.replace(part, files=files, file=file, original=original)
 
 
 def parts_in(file: PluginFile) -> list[Part]:
@@ -89,8 +119,19 @@ def parts_in(file: PluginFile) -> list[Part]:
     digest = hashlib.sha256(text.encode()).hexdigest()  # of the text, so line ends do not count
     copy = f"{COPIES}/{os.path.basename(file.path)}"
     parts = [
-        Part(kind, config_name(name), name, digest, kept_at=copy, code=code, file=file)
-        for name, code in vars(_run(file.path, text, digest)).items()
+        Part(
+            kind,
+            config_name(name),
+            name,
+            digest,
+            {},
+            copy,
+            code,
+            file,
+            goal=goal_of(code, kind),
+            files=file.needs,
+        )
+        for name, code in vars(_run(file, text, digest)).items()
         if (kind := kind_of(code))
     ]
     if not parts:
@@ -117,7 +158,7 @@ def load_afresh(parts: Iterable[Part]) -> list[Part]:
     for part in parts:
         if file := part.file:
             if file not in loads:
-                loads[file] = parts_in(PluginFile(file.path, file.data))
+                loads[file] = parts_in(PluginFile(file.path, file.data, file.needs))
             new = _find(loads[file], part.kind, part.function)
             part = dataclasses.replace(part, code=new.code, file=new.file)
         fresh.append(part)
@@ -131,16 +172,27 @@ def _find(parts: list[Part], kind: str, function: str) -> Part:
 _loads_on_worker: ThreadCache[list[Part]] = ThreadCache(size=8)
 
 
-def _part_on_worker(file: PluginFile, kind: str, function: str, copy: str) -> Part:
+def _part_on_worker(
+    file: PluginFile, kind: str, function: str, copy: str, goal: Any, original: Any
+) -> Part:
     """Unpickles a `Part`. Each thread of a worker runs a file once for each run."""
     parts = _loads_on_worker.get(file.token, lambda: parts_in(file))
-    return dataclasses.replace(_find(parts, kind, function), kept_at=copy)
+    return dataclasses.replace(
+        _find(parts, kind, function), kept_at=copy, goal=goal, original=original
+    )
 
 
 def _pickle_part(part: Part) -> Any:
     """A worker runs the file for itself, since its module cannot be imported by name."""
     if part.file:
-        return _part_on_worker, (part.file, part.kind, part.function, part.kept_at)
+        return _part_on_worker, (
+            part.file,
+            part.kind,
+            part.function,
+            part.kept_at,
+            part.goal,
+            part.original,
+        )
     return Part, tuple(vars(part).values())
 
 

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from gp_snake.errors import InputError, quoted
 from gp_snake.gp.growth import Grower
-from gp_snake.gp.language import Tree
+from gp_snake.gp.language import Tree, depth_of
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import Indices, Scores
 from gp_snake.gp.streams import Stream, generator_of
@@ -71,10 +71,9 @@ class UserOperator:
 
     def initialisation(self, rng: Stream, grower: Grower, count: int) -> list[Tree]:
         trees = self._trees(self._call(generator_of(rng), count, self._language), count)
-        if (largest := max(map(len, trees))) > grower.max_size:
+        if excess := grower.excess(max(trees, key=len)) or grower.excess(max(trees, key=depth_of)):
             raise self._part.fault(
-                f"it returned a tree of {largest} nodes, and max_size is {grower.max_size}. Make "
-                "smaller trees, or raise max_size."
+                f"it returned a tree of {excess}. Make smaller trees, or raise the limit."
             )
         return trees
 

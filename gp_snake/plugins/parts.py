@@ -2,17 +2,20 @@
 
 import functools
 import inspect
+import os
 import re
 import traceback
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from gp_snake.config.options import REQUIRED, Options, as_keywords, options_of
 from gp_snake.config.values import canonical_name
 from gp_snake.errors import InputError, quoted, suggestion
+from gp_snake.gp.scores import Goal
 from gp_snake.plugins.marks import KINDS, METHODS, OPTIONAL_METHODS, WITHOUT_OPTIONS
+from gp_snake.plugins.needed_files import NeededFile
 from gp_snake.words import with_article
 
 
@@ -22,6 +25,7 @@ class PluginFile:
 
     path: str  # as the user gave it
     data: bytes = field(repr=False)
+    needs: tuple[NeededFile, ...] = ()  # the config's `files`
     # Each load of a file has another, so that a worker does not take one run's load for the next.
     token: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
 
@@ -71,6 +75,23 @@ def in_words(error: BaseException) -> str:
     return f"{words}."
 
 
+def advice_on_files(error: BaseException) -> str | None:
+    if isinstance(error, ModuleNotFoundError):
+        return "Install it; or put it beside the plug-in, and list it under 'files'."
+    if isinstance(error, FileNotFoundError):
+        return (
+            "List a data file under 'files', and open it as Path(__file__).with_name(NAME), "
+            "so that a run's copy of the plug-in finds it too."
+        )
+    return None
+
+
+def goal_of(code: Any, kind: str) -> Goal | None:
+    """Only a class attribute counts, as a run must know its goal without making an instance."""
+    goal: Any = inspect.getattr_static(code, "goal", None) if kind == "problem" else None
+    return cast(Goal, goal) if isinstance(goal, str) and goal in ("min", "max") else None
+
+
 @dataclass(frozen=True)
 class Part:
     """A user's algorithm, operator, fitness, sensor, measure or problem."""
@@ -86,6 +107,15 @@ class Part:
     is_unmarked: bool = False
     """An unmarked fitness or selection from Python. It is called only as the run needs it, and its
     exceptions pass unchanged."""
+    goal: Goal | None = None  # of a problem
+    files: tuple[NeededFile, ...] = ()  # the config's `files`, whichever part needs them
+    original: str | None = None
+    """The path of its file, if a copy would not work: it needs neighbours that are not kept."""
+
+    @property
+    def version(self) -> tuple[object, ...]:
+        """It changes with the code, and with the files that are kept for it."""
+        return self.sha256, self.files
 
     @property
     def origin(self) -> str:
@@ -101,8 +131,9 @@ class Part:
     def place(self, method: str | None = None) -> str:
         code = _innermost(getattr(self.code, method) if method else self.code)
         file, line = _definition(code)
-        if self.file and file != self.file.path:  # the plug-in marks something that it imports
-            return f"{self.file.path}, in {self.function}"
+        if self.file and os.path.basename(file) != os.path.basename(self.file.path):
+            return f"{self.file.path}, in {self.function}"  # it marks something that it imports
+        file = self.file.path if self.file else file
         return f"{file}, line {line}, in {self.function}{f'.{method}' if method else ''}"
 
     def fault(self, problem: str, method: str | None = None) -> InputError:
@@ -112,9 +143,9 @@ class Part:
     def crash(self, error: BaseException, occasion: str = "") -> InputError:
         """An error that points at the line of the user's file where `error` arose."""
         file = self.file.path if self.file else _definition(_innermost(self.code))[0]
+        advice = advice_on_files(error) or f"Correct the {self.kind} {self.function} there."
         return InputError(
-            f"{place_of_error(error, file) or self.place()}: {in_words(error)} "
-            f"{occasion}Correct the {self.kind} {self.function} there."
+            f"{place_of_error(error, file) or self.place()}: {in_words(error)} {occasion}{advice}"
         )
 
     def guarded(self, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -187,10 +218,9 @@ def checked_options(part: Part) -> Options:
     if options and part.kind in WITHOUT_OPTIONS:
         raise part.fault(f"a {part.kind} takes no options. Make the value a constant of the file.")
     for option in options.values():
-        is_plain = isinstance(option.default, bool | int | float | str | list | tuple | dict | None)
-        if not option.type_name or not (is_plain or option.default is REQUIRED):
+        if option.default is REQUIRED and not option.type_name:
             raise part.fault(
-                f"a config cannot give the option {quoted(option.parameter)}. Make it a number, "
-                "a boolean, a text, or a list or mapping of those."
+                f"a config cannot give the option {quoted(option.parameter)}. Give it a default; "
+                "or make it a number, a boolean, a text, a path, or a list or mapping of those."
             )
-    return options
+    return {key: option.as_settable() for key, option in options.items() if option.type_name}

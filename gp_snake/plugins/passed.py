@@ -12,7 +12,7 @@ from gp_snake.errors import InputError, quoted
 from gp_snake.plugins.digest import code_digest
 from gp_snake.plugins.loading import load_file
 from gp_snake.plugins.marks import KINDS, kind_of
-from gp_snake.plugins.parts import Part, checked_options, config_name, function_name
+from gp_snake.plugins.parts import Part, checked_options, config_name, function_name, goal_of
 from gp_snake.words import with_article
 
 _KIND_BY_KEY = {**{kind: kind for kind in KINDS}, "functions": "sensor", "measures": "measure"}
@@ -29,7 +29,7 @@ def passed_part(code: Any, kind: str, keeps_unmarked: bool = True) -> Part:
         )
     function = function_name(code)
     name = CUSTOM if function == "<lambda>" else config_name(function)
-    part = Part(kind, name, function, code_digest(code), code=code)
+    part = Part(kind, name, function, code_digest(code), code=code, goal=goal_of(code, kind))
     if (marked := kind_of(code)) and marked != kind:
         raise part.fault(f"it is marked as {with_article(marked)}, but is given as the {kind}.")
     if keeps_unmarked and kind in ("fitness", "selection") and not kind_of(code):

@@ -16,6 +16,7 @@ from deap import gp
 
 _IN_USE = threading.RLock()  # a Dask worker may have several runs, on threads
 _this_thread = threading.local()
+_python_state = random.getstate  # the usual generator's, even while the name stands for another
 
 
 class _Repeatable(random.Random):
@@ -66,3 +67,10 @@ def is_source_of_chance(value: object) -> bool:
     owner = getattr(value, "__self__", None)
     is_ours = any(value is function for function in _BY_THREAD.values())
     return is_ours or isinstance(owner, random.Random | np.random.RandomState)
+
+
+def state_of_global_generators() -> object:
+    """It changes when this thread, or perhaps another, draws from `random` or `numpy.random`."""
+    own = getattr(_this_thread, "generator", None)
+    of_numpy: Any = np.random.get_state()
+    return own and own.getstate(), _python_state(), of_numpy[1].tobytes(), of_numpy[2:]

@@ -6,11 +6,13 @@ from deap import gp
 from numpy.random import Generator
 
 from gp_snake.errors import InputError, quoted
-from gp_snake.gp.constants import constant, is_kind_of_constant
+from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Node, Tree, word_of
 from gp_snake.gp.problem import Problem
+from gp_snake.gp.scores import is_number
 from gp_snake.gp.sexpr import MAX_NODES
+from gp_snake.gp.vocabulary import signature_of, vocabulary_of
 
 
 class TreeChecker:
@@ -18,10 +20,11 @@ class TreeChecker:
 
     def __init__(self, primitives: gp.PrimitiveSetTyped) -> None:
         self._root = primitives.ret
-        self._nodes = {node.name: node for node in primitives.mapping.values()}
+        self._vocabulary = vocabulary_of(primitives)
+        self._by_name = {node.name: node for node in reversed(self._vocabulary.by_key.values())}
         self._types_by_id = {
             id(node): (node.ret, tuple(reversed(node.args)) if node.arity else ())
-            for node in self._nodes.values()
+            for node in self._vocabulary.nodes
             if not is_kind_of_constant(node)
         }
 
@@ -51,9 +54,8 @@ class TreeChecker:
             return Tree(given)
         tree, wanted = Tree([]), [self._root]
         for each in given:
-            node = self._nodes.get(getattr(each, "name", None))
-            if node is not each or is_kind_of_constant(node):
-                node = self._counterpart(each, node, wanted[-1] if wanted else object)
+            is_ours = id(each) in self._types_by_id
+            node = each if is_ours else self._counterpart(each, wanted[-1] if wanted else object)
             if not wanted:
                 raise InputError(f"a tree with nodes left over, from {word_of(node)!r} on")
             if node.ret is not (kind := wanted.pop()) and not issubclass(node.ret, kind):
@@ -68,17 +70,18 @@ class TreeChecker:
             raise InputError(f"an incomplete tree, which lacks {len(wanted)} of its subtrees")
         return tree
 
-    def _counterpart(self, given: Any, namesake: Node | None, wanted: type) -> Node:
+    def _counterpart(self, given: Any, wanted: type) -> Node:
         """This language's node for a constant, or for a node of another primitive set."""
         if not isinstance(given, gp.Primitive | gp.Terminal):
             raise InputError(f"a tree that holds {quoted(repr(given))}, which is no DEAP node")
-        if is_kind_of_constant(namesake):
+        if is_kind_of_constant(namesake := self._by_name.get(given.name)):
             return constant(namesake, given.value)
+        if not is_constant(given) and signature_of(given) in self._vocabulary.by_signature:
+            return self._vocabulary.by_signature[signature_of(given)]
         if namesake is not None and namesake.arity == given.arity:
             return namesake
-        for kind in self._nodes.values():
-            is_number = isinstance(getattr(given, "value", None), int | float)
-            if is_number and is_kind_of_constant(kind) and issubclass(kind.ret, wanted):
+        for kind in self._vocabulary.kinds_of_constant:
+            if is_number(getattr(given, "value", None)) and issubclass(kind.ret, wanted):
                 return constant(kind, given.value)
         raise InputError(f"a tree with {quoted(word_of(given))}, which is not among the functions")
 
@@ -89,16 +92,17 @@ class Language:
     Attributes:
         primitive_set: The DEAP set that the config's programs are made of. Do not change it.
         max_size: The most nodes that a program may have.
+        max_depth: The greatest depth that a program may have, or None.
     """
 
     def __init__(self, problem: Problem, grower: Grower) -> None:
         self.primitive_set: gp.PrimitiveSetTyped = problem.primitive_set
-        self.max_size = grower.max_size
+        self.max_size, self.max_depth = grower.max_size, grower.max_depth
         self._problem, self._grower = problem, grower
         self._checker = TreeChecker(self.primitive_set)
 
     def grow(self, rng: Generator, type: type | None = None) -> gp.PrimitiveTree:
-        """A random tree within `max_size`, by the config's node weights.
+        """A random tree within `max_size` and `max_depth`, by the config's node weights.
 
         Args:
             rng: The generator that the operator was given.
@@ -107,7 +111,7 @@ class Language:
         Raises:
             InputError: The language has no such type.
         """
-        if type is not None and not self.primitive_set.terminals.get(type):
+        if type is not None and type not in self._grower.smallest:
             raise InputError(f"the language has no type {quoted(type)}; give a node's `ret`")
         grown = self._grower.grow(rng, type or self.primitive_set.ret)
         return self._problem.copy_for_plugin(Tree(grown))

@@ -32,6 +32,7 @@ from gp_snake.runs.folder import (
 from gp_snake.runs.history import PlayCount
 from gp_snake.runs.lineage import Origin
 from gp_snake.runs.logfile import Mark, is_intact
+from gp_snake.runs.probe import Probe
 from gp_snake.version import __version__
 
 
@@ -61,6 +62,7 @@ class Checkpoint:
     played: PlayCount | None = PlayCount()  # with the generation; None if it was never counted
     algorithm: str | None = None  # its state, if it has memory
     log: Mapping[str, float | None] = dataclasses.field(default_factory=dict)  # and its columns
+    sample: Probe | None = None  # of the population's scores, if a user's code gave them
 
 
 def _digest(state: Any) -> str:
@@ -79,6 +81,8 @@ def save_checkpoint(folder: Path, config: Config, checkpoint: Checkpoint) -> Non
         state["played"] = checkpoint.played._asdict()
     if checkpoint.algorithm is not None:
         state |= {"algorithm": checkpoint.algorithm, "log": dict(checkpoint.log)}
+    if checkpoint.sample is not None:
+        state["sample"] = checkpoint.sample
     if config.stop.seconds:
         state["seconds"] = checkpoint.seconds
     if config.lineage:
@@ -130,4 +134,5 @@ def load_checkpoint(folder: Path, experiment: Experiment) -> Checkpoint | None:
         played,
         state.get("algorithm"),
         state.get("log", {}),
+        state.get("sample"),
     )

@@ -5,6 +5,7 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from gp_snake.config.entries import KEYS_WITH_RULES, checked_with_entries, with_files_read
@@ -17,7 +18,8 @@ from gp_snake.gp.problem import Problem
 from gp_snake.paths import user_path
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.columns import TAKEN_BY_MEASURES, fault_in_names
-from gp_snake.plugins.loading import load_afresh, load_file
+from gp_snake.plugins.loading import COPIES, load_afresh, load_file, with_files
+from gp_snake.plugins.needed_files import read_needed_files
 from gp_snake.plugins.parts import Part
 from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
 from gp_snake.runs.training import Training
@@ -63,6 +65,8 @@ class Experiment:
         keys = [key for key in mine | theirs if key not in ("name", "plugins")]
         changed = [key for key in keys if mine.get(key) != theirs.get(key)]
         code = [{(p.kind, p.name, p.sha256) for p in each.used_parts} for each in (self, other)]
+        if self.plugins.files != other.plugins.files and "files" not in changed:
+            changed.append("files")
         return changed or (["plugins"] if code[0] != code[1] else [])
 
     def with_fresh_plugins(self) -> "Experiment":
@@ -76,12 +80,12 @@ class Experiment:
 def checked_experiment(draft: Draft, plugins: Plugins) -> Experiment:
     """Check settings against their problem and these plug-ins. No file is loaded."""
     name = canonical_name(draft.last_value("problem") or DEFAULT_PROBLEM)
-    is_plugin = plugins.find("problem", name) is not None
-    if not is_plugin and name not in PROBLEMS:
+    own = plugins.find("problem", name)
+    if not own and name not in PROBLEMS:
         known = [*PROBLEMS, *(part.name for part in plugins.of_kind("problem"))]
         fault = f"problem: unknown name {quoted(name)}. {suggestion(name, known)}"
         raise InputError("\n".join([*draft.faults, f"{draft.place_of(('problem',))}: {fault}"]))
-    settings = problem_class(name, is_plugin).settings
+    settings = problem_class(name, bool(own)).settings.with_goal(own and own.goal)
     named = draft.with_values({"problem": name}, draft.source)
     config = checked_with_entries(named, settings, plugins.offered)
     # A config may say `custom` although nothing was passed, and nothing was recorded.
@@ -108,6 +112,22 @@ def _plugin_paths(draft: Draft) -> dict[str, tuple[str, str]]:
                 raise InputError(f"{setting.place}: plugins: two files are called {name}.")
         paths = paths | listed if listed else {}
     return paths
+
+
+def _with_needed_files(draft: Draft, parts: Sequence[Part]) -> list[Part]:
+    """The parts with the draft's `files`. Lists add up, and an empty one drops those before it."""
+    listed: list[tuple[Path, str]] = []
+    for setting in draft.given("files"):
+        given, folder = as_list(setting.nested_value or []), setting.file and setting.file.parent
+        if not all(isinstance(each, str | os.PathLike) for each in given):
+            raise InputError(f"{setting.place}: files: give the paths of files or folders.")
+        paths = [(Path(folder or "", user_path(each)), setting.place) for each in given]
+        listed = listed + paths if paths else []
+    if listed and not parts:
+        raise InputError(f"{listed[0][1]}: files: they are for plug-ins, and there is none.")
+    own = [Path(part.file.path) for part in parts if part.file]
+    files = read_needed_files(listed, own, [path.parent for path in own] or [Path()])
+    return [with_files(part, files) for part in parts]
 
 
 def _check_names(settings: type[Config], plugins: Plugins) -> None:
@@ -151,11 +171,12 @@ def experiment_with_code(
         if not os.path.isfile(path):
             raise InputError(f"{place}: plugins: there is no file {path}.")
         parts += load(path)
-    plugins = Plugins([*parts, *passed])
+    plugins = Plugins(_with_needed_files(draft, [*parts, *passed]))
     name = canonical_name(draft.last_value("problem") or DEFAULT_PROBLEM)
     draft = _without_other_problem(draft, name)
     if (is_plugin := bool(plugins.find("problem", name))) or name in PROBLEMS:
         _check_names(settings := problem_class(name, is_plugin).settings, plugins)
         draft = with_files_read(draft, settings)
-    draft = draft.without("plugins").with_values({"plugins": plugins.copies}, draft.source)
+    kept = {"plugins": plugins.copies, "files": [f"{COPIES}/{f.name}" for f in plugins.files]}
+    draft = draft.without(*kept).with_values(kept, draft.source)
     return checked_experiment(draft, plugins)

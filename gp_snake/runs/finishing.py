@@ -10,7 +10,7 @@ from typing import Any
 from gp_snake.config.schema import Config
 from gp_snake.files import write_atomically
 from gp_snake.gp.problem import Games, Problem, Scored
-from gp_snake.gp.scores import from_log
+from gp_snake.gp.scores import from_log, score_in_words
 from gp_snake.gp.sexpr import program_file
 from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
@@ -83,10 +83,10 @@ def _result(
 
 def _save_champion(folder: Path, experiment: Experiment, champion: Mapping[str, Any]) -> None:
     config, problem = experiment.config, experiment.problem
-    mean = champion[f"mean_{problem.measure}"]
+    mean = score_in_words(champion[f"mean_{problem.measure}"], problem.goal)
     note = (
         f"The champion of seed {config.seed}, from generation {champion['generation']}: mean "
-        f"{problem.measure} {mean:.2f} on {problem.result_heading(champion)}."
+        f"{problem.measure} {mean} on {problem.result_heading(champion)}."
     )
     for name, key in [(layout.CHAMPION, "program"), (layout.SIMPLIFIED, "simplified")]:
         comments = problem.comments(problem.parse(champion[key]))

@@ -20,9 +20,9 @@ from gp_snake.errors import InputError
 from gp_snake.files import MEGABYTE, read_text, write_atomically
 from gp_snake.plugins.loading import COPIES
 
-# tests/samples has a folder of each format. A study has format 2 only if it has a metric, which
-# a release that knows format 1 would pass over.
-FORMAT, STUDY_FORMAT = 1, 2
+# tests/samples has a folder of each format. Only `plugins.json` and `study.json` have a format 2,
+# and only with a goal, files or a metric, which a release that knows format 1 would pass over.
+FORMAT, PLUGINS_FORMAT, STUDY_FORMAT = 1, 2, 2
 
 CONFIG = "config.yaml"
 HISTORY = "generations.csv"

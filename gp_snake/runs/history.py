@@ -1,5 +1,6 @@
 """`generations.csv`: a row for each generation, appended as the run goes."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 
 from gp_snake.errors import InputError
 from gp_snake.gp.problem import Scored
-from gp_snake.gp.scores import from_log, log_of_mean
+from gp_snake.gp.scores import Floats, from_log, log_of_mean, mean_without_overflow
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,10 @@ class Generation:
     mean_fitness: float | None
     log_mean_fitness: float
     measures: dict[str, float]
-    """The problem's own columns. They are attributes too: in Snake, `best_length` and so on."""
+    """The problem's own columns. They are attributes too: in Snake, `best_length` and so on.
+
+    With a goal, `invalid` counts the programs without a finite score, and the means leave them out.
+    """
     best_size: int
     mean_size: float
     behaviours: int
@@ -62,6 +66,10 @@ class PlayCount(NamedTuple):
         return PlayCount(self.programs + scored.programs_played, self.games + scored.games_played)
 
 
+def _mean(values: Floats) -> float:
+    return float(mean_without_overflow(values)) if len(values) else math.nan
+
+
 def generation_row(
     number: int,
     scored: Scored,
@@ -73,6 +81,8 @@ def generation_row(
     fittest = np.flatnonzero(scores.log_fitness == scores.log_fitness.max())
     best = int(fittest[scores.sizes[fittest].argmin()])  # of equals, the easiest to read
     log_best, log_mean = float(scores.log_fitness[best]), log_of_mean(scores.log_fitness)
+    valid = scores.measures.valid_rows if scored.counts_invalid else slice(None)
+    invalid = {"invalid": len(trees) - len(scores.sizes[valid])} if scored.counts_invalid else {}
     return Generation(
         generation=number,
         best_fitness=from_log(log_best),
@@ -80,7 +90,8 @@ def generation_row(
         mean_fitness=from_log(log_mean),
         log_mean_fitness=log_mean,
         measures={f"best_{name}": float(values[best]) for name, values in means.items()}
-        | {f"mean_{name}": float(values.sum() / len(trees)) for name, values in means.items()},
+        | {f"mean_{name}": _mean(values[valid]) for name, values in means.items()}
+        | invalid,
         best_size=int(scores.sizes[best]),
         mean_size=float(scores.sizes.sum() / len(trees)),
         behaviours=int(scores.behaviours.max()) + 1,

@@ -16,13 +16,16 @@ import numpy as np
 from gp_snake.config.schema import Config
 from gp_snake.errors import InputError
 from gp_snake.gp.problem import Scored
+from gp_snake.gp.scores import are_alike, sign_of
 from gp_snake.parallel.workers import Workers
 from gp_snake.runs import folder as layout
 from gp_snake.runs.checkpoint import Checkpoint, Progress, save_checkpoint
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.finishing import Draw, finish_run
 from gp_snake.runs.history import Generation, PlayCount, generation_row, refuse_new_columns
+from gp_snake.runs.kept_code import record_change
 from gp_snake.runs.logfile import LogWriter, Mark
+from gp_snake.runs.probe import change_in_words, sample_of, scoring_parts
 from gp_snake.runs.search import Search
 
 CHECKPOINT_SECONDS = 2.0
@@ -48,8 +51,8 @@ def reason_to_stop(
     config: Config, measure: str, row: Generation, progress: Progress, seconds: float
 ) -> str | None:
     """The key that ends the run after this generation, if any does."""
-    stop = config.stop
-    if stop.target is not None and row.measures[f"best_{measure}"] >= stop.target:
+    stop, sign = config.stop, sign_of(config.goal)
+    if stop.target is not None and sign * row.measures[f"best_{measure}"] >= sign * stop.target:
         return "target"
     if stop.stagnation and row.generation - progress.record_generation >= stop.stagnation:
         return "stagnation"
@@ -82,6 +85,7 @@ class Loop:
         score = functools.partial(experiment.training.score, workers=workers)
         self.search = Search(experiment, experiment.config.seed, score)
         self._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS
+        self._has_user_scores = bool(scoring_parts(experiment))
         self._unsaved: Checkpoint | None = None
 
     def _steps(self, start: Checkpoint) -> Iterator[Step]:
@@ -91,11 +95,23 @@ class Loop:
             if number == first and start.population:
                 scored = search.restore(first, start.population, start.algorithm, start.origins)
                 logged = start.log
+                self._notice_other_scores(start, scored)
             else:
                 scored, logged = search.generation(number), search.log(number)
                 played = played and played.plus(scored)
             games = self.config.games_until(number)
             yield Step(generation_row(number, scored, games, played, logged), scored, played)
+
+    def _notice_other_scores(self, start: Checkpoint, scored: Scored) -> None:
+        """As with a changed plug-in file, the run goes on, and its folder tells of the change."""
+        experiment = self.experiment
+        if start.sample is not None and not are_alike(start.sample, sample_of(scored, experiment)):
+            log.warning(
+                "Warning: %s. What follows may differ from what the run's config gives.",
+                change_in_words(experiment),
+            )
+            generation = start.progress.generation
+            record_change(self.folder, scoring_parts(experiment), experiment, generation)
 
     def generations(self, start: Checkpoint | None) -> Generator[Generation, None, None]:
         """Each generation once it is logged. Exhausting this finishes the run."""
@@ -117,9 +133,8 @@ class Loop:
             closing.callback(self._save_on_leaving, os.getpid(), history, lineage)
             for row, scored, played in self._steps(start):
                 if start.population and progress is start.progress:
-                    began = (
-                        time.monotonic() - start.seconds
-                    )  # its time is already in the checkpoint
+                    # The checkpoint already has this generation's time.
+                    began = time.monotonic() - start.seconds
                 seconds = time.monotonic() - began
                 if history.columns:
                     refuse_new_columns(row.generation, row.measures | row.log, history.columns)
@@ -130,6 +145,7 @@ class Loop:
                     seconds=seconds,
                     played=played,
                     log=row.log,
+                    sample=sample_of(scored, self.experiment) if self._has_user_scores else None,
                 )
                 if lineage and recorder:
                     saved = dataclasses.replace(

@@ -10,11 +10,11 @@ from gp_snake.algorithms.generational import Generational
 from gp_snake.config.operators import Operator
 from gp_snake.gp import packed_variation
 from gp_snake.gp.breeding import Chances, Matings, Offspring, Variation
-from gp_snake.gp.constants import is_kind_of_constant
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import MAX_ALPHABET
 from gp_snake.gp.streams import Stream
+from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.jit import has_cached_code
 from gp_snake.plugins.algorithms import UserAlgorithm
 from gp_snake.plugins.operators import UserOperator
@@ -43,10 +43,11 @@ def operator(experiment: Experiment, section: Operator, grower: Grower) -> Calla
     return functools.partial(function, **options) if options else function
 
 
-def _can_use_kernel(experiment: Experiment) -> bool:
+def _can_use_kernel(experiment: Experiment, grower: Grower) -> bool:
     """Whether it has all the operators, the nodes fit in a byte, and it is worth loading."""
-    config, alphabet = experiment.config, experiment.problem.alphabet
-    fits = len(alphabet) <= MAX_ALPHABET and not any(map(is_kind_of_constant, alphabet))
+    config, vocabulary = experiment.config, vocabulary_of(experiment.problem.primitive_set)
+    fits = len(vocabulary.nodes) <= MAX_ALPHABET and vocabulary.has_named_nodes_only
+    fits &= grower.max_depth is None and grower.has_leaves_of_every_type and not grower.unusable
     is_usual = config.crossover.is_built_in("subtree") and not config.crossover.options
     is_usual &= all(each.is_built_in(*packed_variation.MUTATIONS) for each in config.mutation.name)
     is_first_use = not has_cached_code(packed_variation.__name__)
@@ -59,7 +60,7 @@ def _variation(experiment: Experiment, grower: Grower) -> Vary:
     crossover, mutation = experiment.config.crossover, experiment.config.mutation
     crossing, *mutating = (operator(experiment, s, grower) for s in [crossover, *mutation.name])
     in_python = Variation(grower, crossing, mutating)
-    if not _can_use_kernel(experiment):
+    if not _can_use_kernel(experiment, grower):
         return in_python
     named = [(each.name, each.options.get("max_depth")) for each in mutation.name]
     packed = packed_variation.PackedVariation(experiment.problem.alphabet, grower, named)
@@ -74,7 +75,7 @@ def _variation(experiment: Experiment, grower: Grower) -> Vary:
 def tools_for(experiment: Experiment, recorder: LineageRecorder | None = None) -> Tools:
     """The experiment's operators. Its plug-ins must have their code."""
     config, problem = experiment.config, experiment.problem
-    grower = Grower(problem.primitive_set, problem.weights, config.max_size)
+    grower = Grower(problem.primitive_set, problem.weights, config.max_size, config.max_depth)
     initialise = operator(experiment, config.initialisation, grower)
     select, vary = operator(experiment, config.selection, grower), _variation(experiment, grower)
     chances = Chances(config.crossover.probability, config.mutation.probability)
@@ -95,4 +96,7 @@ def algorithm_for(experiment: Experiment, seed: int, grower: Grower) -> Algorith
         return Generational(
             seed, config.distinct, config.elitism, islands.count, islands.migrants, islands.interval
         )
-    return ALGORITHMS[section.name](**section.options)
+    algorithm = ALGORITHMS[section.name](**section.options)
+    if config.goal:
+        algorithm.goal = config.goal
+    return algorithm

@@ -28,9 +28,11 @@ def read_summary(folder: Path, measures: Iterable[str] = ()) -> dict[str, Any] |
     if (folder / layout.SUMMARY).exists():
         summary = layout.read_json(folder / layout.SUMMARY)
         champion = summary.get("champion")
-        kinds: dict[str, Any] = {"program": str} | {f"mean_{m}": float | int for m in measures}
+        kinds: dict[str, Any] = {"program": str} | {
+            f"mean_{m}": float | int | None for m in measures
+        }
         if not isinstance(champion, dict) or not all(
-            isinstance(champion.get(key), kind) for key, kind in kinds.items()
+            key in champion and isinstance(champion[key], kind) for key, kind in kinds.items()
         ):
             raise layout.damaged(folder / layout.SUMMARY, "has no champion")
         return summary
@@ -45,7 +47,7 @@ def _recorded_plugins(folder: Path, are_named: bool) -> Plugins:
         if are_named:
             raise layout.damaged(path, "is missing")
         return Plugins(folder=folder)
-    description = layout.read_json(path).get("parts")
+    description = layout.read_json(path, layout.PLUGINS_FORMAT).get("parts")
     try:
         return parts_from_json(description, folder)
     except ValueError:
@@ -55,7 +57,11 @@ def _recorded_plugins(folder: Path, are_named: bool) -> Plugins:
 def replaced_code(folder: Path) -> list[Any]:
     """The descriptions of the parts that a run began with, and was then resumed without."""
     path = folder / layout.PLUGINS
-    return list(layout.read_json(path).get("earlier", [])) if path.exists() else []
+    return (
+        list(layout.read_json(path, layout.PLUGINS_FORMAT).get("earlier", []))
+        if path.exists()
+        else []
+    )
 
 
 def saved_experiment(folder: Path) -> Experiment:

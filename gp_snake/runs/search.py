@@ -14,6 +14,7 @@ from gp_snake.gp.packed import with_ids
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Indices, Scores, finite_or_none
 from gp_snake.gp.streams import array_generator, stream_key
+from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.plugins.randomness import global_generators_seeded
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.lineage import LineageRecorder, Origin
@@ -57,7 +58,8 @@ class Search:
     """
 
     def __init__(self, experiment: Experiment, seed: int, score: Score) -> None:
-        self._config, self._problem = config, problem = experiment.config, experiment.problem
+        config, problem = experiment.config, experiment.problem
+        self._config = config
         self._seed, self._score, self._encoding = seed, score, problem.encoding
         self._has_user_code = any(
             part.kind not in ("fitness", "sensor", "measure") and not part.is_unmarked
@@ -65,6 +67,7 @@ class Search:
         )
         self.lineage = LineageRecorder(config, problem) if config.lineage else None
         self.tools = tools_for(experiment, self.lineage)
+        self._entries = list(vocabulary_of(problem.primitive_set).by_key.values())
         self._changes = config.changes_of_entries
         self._new_algorithm = functools.partial(algorithm_for, experiment, seed, self.tools.grower)
         with self._repeatable("start"):
@@ -134,10 +137,10 @@ class Search:
 
     def state(self) -> str | None:
         """For a checkpoint. Raises `InputError` if it cannot be stored."""
-        return self._algorithm.state(self._problem.alphabet) if self.has_memory else None
+        return self._algorithm.state(self._entries) if self.has_memory else None
 
     def restore_state(self, state: str) -> None:
-        self._algorithm.restore(state, self._problem.alphabet)
+        self._algorithm.restore(state, self._entries)
 
     def restore(
         self,

@@ -3,7 +3,8 @@
 import secrets
 
 from gp_snake.errors import InputError, PluginNeeded, quoted
-from gp_snake.gp.language import Tree
+from gp_snake.gp.language import Tree, depth_of
+from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.paths import user_path
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.program_sources import check_suits, find_text, text_of_run
@@ -31,7 +32,8 @@ def _seed_programs(experiment: Experiment) -> list[str]:
     required = len(trees)
     if "run" in options:
         trees += _trees_of_run(StoredRun(user_path(options["run"])), experiment)
-    allowed, encoding = {node.name for node in problem.alphabet}, problem.encoding
+    allowed = {node.name for node in vocabulary_of(problem.primitive_set).by_key.values()}
+    encoding = problem.encoding
     sizes: list[tuple[str, int]] = []
     characters = 0
     for index, tree in enumerate(trees):
@@ -47,6 +49,8 @@ def _seed_programs(experiment: Experiment) -> list[str]:
         genes = encoding.genes([tree])
         if str(encoding.programs(genes)[0]) != text:
             raise InputError(f"{refusal} it does not {encoding.demand}.")
+        if config.max_depth is not None and (depth := depth_of(genes[0])) > config.max_depth:
+            raise InputError(f"{refusal} it has depth {depth}, more than max_depth.")
         sizes.append((text, len(genes[0])))
     text, size = max(sizes, key=lambda sized: sized[1], default=("", 0))
     if size > config.max_size:

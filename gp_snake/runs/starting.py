@@ -11,16 +11,18 @@ from gp_snake.config.checking import to_yaml
 from gp_snake.config.layers import Draft
 from gp_snake.errors import InputError
 from gp_snake.files import write_atomically
+from gp_snake.gp.language import to_exact_text
 from gp_snake.parallel.workers import open_workers
 from gp_snake.paths import shell_argument
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.parts import Part
-from gp_snake.plugins.record import attach_code, parts_to_json
+from gp_snake.plugins.record import attach_code
 from gp_snake.runs import folder as layout
 from gp_snake.runs.checkpoint import Checkpoint, load_checkpoint, versions
 from gp_snake.runs.experiment import Experiment, checked_experiment
 from gp_snake.runs.finishing import Draw
 from gp_snake.runs.history import Generation
+from gp_snake.runs.kept_code import keep_plugins, record_change
 from gp_snake.runs.logfile import keep_whole_rows
 from gp_snake.runs.loop import REQUEST, Loop
 from gp_snake.runs.saved import read_summary, replaced_code, saved_experiment
@@ -56,13 +58,6 @@ def _refuse_if_used(folder: Path) -> None:
         )
 
 
-def _keep_copies(folder: Path, plugins: Plugins) -> None:
-    for copy, file in {part.kept_at: part.file for part in plugins}.items():
-        if copy and file:
-            layout.make_folder((folder / copy).parent)
-            write_atomically(folder / copy, file.data)
-
-
 @contextlib.contextmanager
 def start_run(experiment: Experiment, out: Path | None, resources: Resources) -> Iterator[OpenRun]:
     """Make a run's folder, which is `out` or a new one under `results/`, and hold its lock."""
@@ -77,12 +72,7 @@ def start_run(experiment: Experiment, out: Path | None, resources: Resources) ->
         layout.make_folder(folder)
         with layout.locked(folder):
             _refuse_if_used(folder)  # another run may have come and gone since the first look
-            (folder / layout.PLUGINS).unlink(missing_ok=True)  # of a start that was cut short
-            if experiment.plugins:
-                layout.write_json(
-                    folder / layout.PLUGINS, {"parts": parts_to_json(experiment.plugins)}
-                )
-                _keep_copies(folder, experiment.plugins)
+            keep_plugins(folder, experiment.plugins)
             write_atomically(folder / layout.CONFIG, to_yaml(experiment.config))
             rows = Loop(folder, experiment, workers, resources.draw).generations(None)
             with contextlib.closing(rows):
@@ -110,26 +100,6 @@ def with_code(stored: Experiment, given: Sequence[Part]) -> Experiment:
         raise InputError(
             f"This code no longer takes the run's settings. Give it its options back.\n{error}"
         ) from None
-
-
-def _record_changes(folder: Path, before: Plugins, now: Plugins, generation: int) -> bool:
-    """Earlier copies and descriptions stay, so the folder tells which code ran when.
-
-    Returns whether the code has ever changed.
-    """
-    replaced = [old for old, new in zip(before, now, strict=True) if old.sha256 != new.sha256]
-    earlier = replaced_code(folder)
-    earlier += [
-        entry | {"until_generation": generation}
-        for entry in parts_to_json(replaced)
-        if entry["sha256"]
-    ]
-    if replaced:
-        _keep_copies(folder, now)
-        layout.write_json(
-            folder / layout.PLUGINS, {"parts": parts_to_json(now), "earlier": earlier}
-        )
-    return bool(earlier)
 
 
 @contextlib.contextmanager
@@ -177,13 +147,21 @@ def resume_run(
         if resources.tries_plugins and not finish:
             try_out(experiment)
         experiment = experiment.with_fresh_plugins()
+        if start and experiment.plugins.find("problem", config.problem):
+            # Each load of a user's problem has nodes and types of its own.
+            trees = [experiment.problem.parse(to_exact_text(tree)) for tree in start.population]
+            start = dataclasses.replace(start, population=trees)
         # The summary marks a finished run, so it steps aside. The other results stay as they are
         # until new ones replace them.
         if summary:
             (folder / layout.SUMMARY).replace(folder / layout.EARLIER_SUMMARY)
-        has_changed = _record_changes(folder, stored.plugins, experiment.plugins, reached)
-        if config != stored.config or has_changed:
-            write_atomically(folder / layout.CONFIG, to_yaml(config, repeats=not has_changed))
+        pairs = zip(stored.plugins, experiment.plugins, strict=True)
+        if replaced := [old for old, new in pairs if old.version != new.version]:
+            record_change(folder, replaced, experiment, reached)
+            start = start and dataclasses.replace(start, sample=None)  # it has been warned of
+        elif config != stored.config:
+            repeats = not replaced_code(folder)
+            write_atomically(folder / layout.CONFIG, to_yaml(config, repeats))
         loop = Loop(folder, experiment, workers, resources.draw)
         rows = loop.finishing(start, last) if finish and start else loop.generations(start)
         with contextlib.closing(rows):

@@ -38,7 +38,7 @@ def _combined(parts: Sequence[Scored], problem: Problem) -> Scored:
         measures,
     )
     played = max(part.programs_played for part in parts), sum(part.games_played for part in parts)
-    return Scored(first.trees, together, first.logged, keys, *played)
+    return Scored(first.trees, together, first.logged, keys, *played, first.counts_invalid)
 
 
 class Training:

@@ -6,13 +6,14 @@ It draws from streams of its own, and so does not change the run.
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from gp_snake.config.operators import Operator
+from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree, to_exact_text
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Scores
@@ -26,6 +27,7 @@ from gp_snake.runs.history import refuse_new_columns
 from gp_snake.runs.operators import operator, tools_for
 from gp_snake.runs.search import Search
 from gp_snake.runs.training import Training
+from gp_snake.runs.warnings import warn
 
 Outcome = TypeVar("Outcome")
 
@@ -254,6 +256,12 @@ class _Trial:
         return columns
 
 
+def _unusable_functions(grower: Grower) -> Iterator[str]:
+    for node in grower.unusable:
+        kind = next(kind for kind in node.args if kind not in grower.smallest)
+        yield f"{node.name!r} can be in no tree, as no node ends in type {kind.__name__}"
+
+
 class NamesInTrial(NamedTuple):
     """The names that only running the plug-ins can tell."""
 
@@ -274,6 +282,7 @@ def try_out(experiment: Experiment, is_for_study: bool = False) -> NamesInTrial:
     if all(part.is_unmarked for part in used):
         return found
     trial, config = _Trial(experiment), experiment.config
+    warn([*experiment.problem.doubts(), *_unusable_functions(trial.tools.grower)])
     trial.initialisation()
     for section in [config.crossover, *config.mutation.name]:
         trial.variation(section)

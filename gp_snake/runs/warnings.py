@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gp_snake.config.layers import Draft
+from gp_snake.gp.scores import measure_key
 from gp_snake.plugins.algorithms import unused_keys
+from gp_snake.plugins.loading import modules_not_kept
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.problems import PROBLEMS
 
@@ -26,7 +28,7 @@ def idle_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
     config, offered = experiment.config, experiment.plugins.offered
     needed = {key: value for key, value in config.as_dict().items() if key in ("problem", "rules")}
     usual = type(config).model_validate(needed, context=offered)
-    weights = type(config.node_weights).model_fields if config.node_weights else {}
+    weights = getattr(type(config.node_weights), "model_fields", {})  # a user's problem has a dict
     idle_weights = [
         (f"node_weights.{name}", "has no effect, as the functions have no node of that kind")
         for name, field in weights.items()
@@ -66,3 +68,28 @@ def unused_plugins(experiments: Iterable[Experiment]) -> Iterator[str]:
             is_used[part.origin] = is_used.get(part.origin, False) or part in experiment.used_parts
     for source in (source for source, used in is_used.items() if not used):
         yield f"{source} is loaded, but no setting names any of it"
+
+
+def unkept_modules(experiment: Experiment) -> Iterator[str]:
+    """Modules that a plug-in imports from beside it, and that a run's folder would lack."""
+    for file in dict.fromkeys(part.file for part in experiment.used_parts if part.file):
+        for module in modules_not_kept(file):
+            yield (
+                f"{file.path} imports {module} from beside it. List that under 'files', or the run "
+                "will not repeat on another machine"
+            )
+
+
+def against_goal(experiment: Experiment) -> Iterator[str]:
+    config = experiment.config
+    if config.goal and (front := config.algorithm.objectives):
+        for name, sign in zip(front.names, front.signs, strict=True):
+            if measure_key(name) == experiment.problem.measure and sign == experiment.problem.sign:
+                yield f"the objective {name} goes against the problem's goal, {config.goal!r}"
+
+
+def doubts(experiment: Experiment, draft: Draft) -> Iterator[str]:
+    """All the warnings on one experiment that can be given without running its plug-ins' parts."""
+    yield from idle_settings(experiment, draft)
+    for check in (shadows, unkept_modules, against_goal):
+        yield from check(experiment)

@@ -1,29 +1,40 @@
 """Carrying out a study: the runs that are missing, each whole on one core or Dask worker."""
 
 import contextlib
+import os
 import re
 import tempfile
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent import futures
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gp_snake.errors import InputError, quoted
 from gp_snake.files import write_atomically
 from gp_snake.parallel.processes import Processes, can_start
 from gp_snake.parallel.workers import job_count, open_workers
+from gp_snake.paths import user_path
+from gp_snake.plugins.parts import Part
 from gp_snake.runs import folder as layout
 from gp_snake.runs.champion import validate_bests
 from gp_snake.runs.finishing import Draw, save_picture
+from gp_snake.runs.probe import take_probe
 from gp_snake.runs.starting import Resources, resume_run, start_run
 from gp_snake.runs.tables import csv_lines
 from gp_snake.runs.trial import try_out
 from gp_snake.studies import statistics
 from gp_snake.studies.metric import checked_metric, figure_names
-from gp_snake.studies.plan import Plan, Variant
+from gp_snake.studies.plan import Plan, Variant, load_plan
 from gp_snake.studies.results import PLOT, Results, planned_run
-from gp_snake.studies.stored import is_study, reconcile_plan, save_plan, saved_plan
+from gp_snake.studies.stored import (
+    is_study,
+    plan_with_kept_code,
+    reconcile_plan,
+    require_same_scores,
+    save_plan,
+    saved_plan,
+)
 
 _TURN = f"{layout.LOCK}-turn"  # held briefly, by whichever shard is writing the plan or the tables
 
@@ -66,6 +77,7 @@ def _failure(task: Task, error: BaseException) -> Outcome:
 
 def _complete(task: Task, folder: Path) -> None:
     experiment = task.variant.experiment.with_seed(task.seed)
+    require_same_scores(task.variant, "This run would not compare with the study's others.")
     resources = Resources(jobs=1, draw=task.draw, tries_plugins=False)
     if layout.is_unused(folder):
         opened = start_run(experiment, folder, resources)
@@ -170,13 +182,34 @@ class OpenStudy(NamedTuple):
     outcomes: Iterator[Outcome]  # exhausting it finishes the shard
 
 
-def default_folder(plan: Plan) -> Path:
-    return layout.RESULTS / layout.file_name(plan.name)
-
-
 def _is_to_do(task: Task, plan: Plan) -> bool:
     lacks_curve = plan.target is not None and not (task.folder / layout.VALIDATION).exists()
     return lacks_curve or not (task.folder / layout.SUMMARY).exists()
+
+
+def _with_probe(variant: Variant) -> Variant:
+    """A new probe is checked too, since each load of the plug-ins may make other data."""
+    if variant.probe is None:
+        variant = variant._replace(probe=take_probe(variant.experiment.with_fresh_plugins()))
+    require_same_scores(
+        variant, "A study's runs must all solve one problem. Restore it, or choose another --out."
+    )
+    return variant
+
+
+def requested_plan(
+    source: str | os.PathLike[str] | Mapping[str, Any],
+    assignments: Sequence[str],
+    values: Mapping[str, Any],
+    given: Sequence[Part],
+) -> tuple[Plan, Path]:
+    """From a config, or from a study's folder; with the folder that it goes to by default."""
+    if isinstance(source, str | os.PathLike) and is_study(folder := user_path(source)):
+        if assignments or values:
+            raise InputError(f"{folder} is a study's folder. To change settings, give its config.")
+        return plan_with_kept_code(folder, given), folder
+    plan = load_plan(source, assignments, values, given)
+    return plan, layout.RESULTS / layout.file_name(plan.name)
 
 
 @contextlib.contextmanager
@@ -189,9 +222,10 @@ def open_study(plan: Plan, folder: Path, shard: Shard, resources: Resources) -> 
         raise InputError(f"{folder} already exists and is not a study. Choose another --out.")
     plan = reconcile_plan(plan, saved_plan(folder) if is_study(folder) else None, folder)
     found = {v.label: try_out(v.experiment, is_for_study=True) for v in plan.variants}
+    plan = plan._replace(variants=list(map(_with_probe, plan.variants)))
     if plan.metric:
         names = {v.label: figure_names(v.experiment, found[v.label]) for v in plan.variants}
-        plan = plan._replace(metric=checked_metric(plan.metric, names))
+        plan = plan._replace(metric=checked_metric(plan.metric, names, plan.problem))
     layout.make_folder(folder)
     own_lock = layout.LOCK if shard == Shard() else f"{layout.LOCK}-{shard.number}-of-{shard.total}"
     with layout.locked(folder, own_lock):

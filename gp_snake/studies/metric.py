@@ -1,5 +1,6 @@
 """The figures that a study has of each run, and the one of them that it compares."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -17,11 +18,11 @@ _OF_ARCHIVE = ("coverage", "qd_score", "hypervolume")
 
 class Metric(NamedTuple):
     name: str  # a column of `results.csv`
-    better: str = "higher"  # or "lower"
+    better: str | None = "higher"  # or "lower"; None in a plan that has not been checked yet
 
     @classmethod
     def usual(cls, problem: Problem) -> "Metric":
-        return cls(f"mean_{problem.measure}")
+        return cls(f"mean_{problem.measure}", "higher" if problem.sign > 0 else "lower")
 
     @property
     def sign(self) -> int:
@@ -91,8 +92,12 @@ def figure_names(experiment: Experiment, found: NamesInTrial) -> list[str]:
     ]
 
 
-def checked_metric(metric: Metric, names_by_variant: Mapping[str, Sequence[str]]) -> Metric:
+def checked_metric(
+    metric: Metric, names_by_variant: Mapping[str, Sequence[str]], problem: Problem
+) -> Metric:
     """The metric under the exact name of its column. `mean_` and `log.` may be left out.
+
+    Unless it says otherwise, a score is better in the direction of the problem's goal.
 
     Raises:
         InputError: Some variant will not have that column.
@@ -112,7 +117,9 @@ def checked_metric(metric: Metric, names_by_variant: Mapping[str, Sequence[str]]
             raise InputError(
                 f"metric: the variant {label!r} has no {column}. Choose a figure that all have."
             )
-    return metric._replace(name=column)
+    usual = Metric.usual(problem)
+    is_score = column == usual.name or re.fullmatch(r"tests\.[^.]+", column)
+    return Metric(column, metric.better or (usual.better if is_score else "higher"))
 
 
 def _conditions(metric: Metric, experiment: Experiment) -> dict[str, object]:
@@ -127,6 +134,7 @@ def _conditions(metric: Metric, experiment: Experiment) -> dict[str, object]:
         conditions["rules"] = config.rules
     if name in ("coverage", "qd_score") and (grid := config.algorithm.grid):
         conditions["grids"] = {(measure_key(axis.name), *axis[1:]) for axis in grid.axes}
+        conditions["floors"] = grid.floor if name == "qd_score" else None
     front = config.algorithm.objectives
     if name == "hypervolume" and front and front.reference is not None:
         names = map(measure_key, front.names)

@@ -22,8 +22,9 @@ from gp_snake.plugins.parts import Part
 from gp_snake.plugins.passed import replace_code_with_names
 from gp_snake.runs.experiment import Experiment, experiment_with_code
 from gp_snake.runs.folder import file_name
+from gp_snake.runs.probe import Probe
 from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
-from gp_snake.runs.warnings import idle_settings, shadows, unused_plugins, warn
+from gp_snake.runs.warnings import doubts, unused_plugins, warn
 from gp_snake.studies.metric import Metric
 
 MAX_VARIANTS = 100
@@ -36,6 +37,7 @@ class Variant(NamedTuple):
     values: dict[str, str]  # of the swept keys, in words
     experiment: Experiment  # without a seed
     baseline: str | None = None  # the label of the variant that it is tested against
+    probe: Probe | None = None  # what its user's problem or fitness gave when the study began
 
     def run_folder(self, study: Path, seed: int) -> Path:
         return study / self.folder / f"seed-{seed}"
@@ -62,7 +64,7 @@ class _MetricSection(Section):
     short_for = "name"
 
     name: str
-    better: Annotated[str, one_of(["higher", "lower"])] = "higher"
+    better: Annotated[str, one_of(["higher", "lower"])] | None = None
 
 
 class _StudyKeys(Section):
@@ -319,7 +321,7 @@ def load_plan(
             continue
         faults += _clashes(cell, overrides, type(experiment.config))
         dropped = _dropped_rules(base, draft, type(experiment.config))
-        for warning in [*idle_settings(experiment, draft), *shadows(experiment), *dropped]:
+        for warning in [*doubts(experiment, draft), *dropped]:
             warnings[warning].append(cell.label)
         if any(not v.experiment.differences(experiment) or v.label == cell.label for v in variants):
             place = whole.place_of(("variants",) if cell.name else ("sweep",))

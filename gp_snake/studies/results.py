@@ -100,7 +100,7 @@ class Results:
         if len({os.path.realpath(folder) for folder in folders}) < len(folders):
             raise InputError("A study is given twice.")
         self.folders, self.plans = folders, [saved_plan(folder) for folder in folders]
-        if len({plan.problem.name for plan in self.plans}) > 1:
+        if len({(plan.problem.name, plan.problem.goal) for plan in self.plans}) > 1:
             raise InputError("These studies are of different problems. Give each by itself.")
         self.problem = self.plans[0].problem
         usual = Metric.usual(self.problem)
@@ -218,7 +218,8 @@ class Results:
         def attempt(run: StoredRun, population: int) -> success.Attempt:
             table = Table(run.folder / layout.VALIDATION)
             generations = table.numbers("generation")
-            reached = generations[table.numbers(f"mean_{self.problem.measure}") >= target]
+            scores, sign = table.numbers(f"mean_{self.problem.measure}"), self.problem.sign
+            reached = generations[sign * scores >= sign * target]
             last = np.min(reached) if len(reached) else _summary(run)["generations"]
             return success.Attempt(len(reached) > 0, population * (int(last) + 1))
 

@@ -1,14 +1,20 @@
 """`study.json`: the plan that a folder's runs follow, and the ways in which it may grow."""
 
+import functools
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from gp_snake.config.layers import Draft
 from gp_snake.errors import InputError, printable
-from gp_snake.plugins.record import parts_from_json, parts_to_json
+from gp_snake.plugins.collection import Plugins
+from gp_snake.plugins.loading import load_file
+from gp_snake.plugins.parts import Part
+from gp_snake.plugins.record import attach_code, needs_format_2, parts_from_json, parts_to_json
 from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment, checked_experiment
+from gp_snake.runs.probe import Probe, change_in_words, has_changed
 from gp_snake.runs.seeding import with_seed_programs
 from gp_snake.studies.metric import Metric
 from gp_snake.studies.plan import Plan, Variant, folder_name
@@ -33,12 +39,14 @@ def save_plan(folder: Path, plan: Plan) -> None:
             baseline=variant.baseline,
             config=variant.experiment.config.as_dict(),
             plugins=parts_to_json(variant.experiment.plugins) or None,
+            probe=variant.probe,
         )
         for variant in plan.variants
     ]
     metric = plan.metric._asdict() if plan.metric else None
     content = _given(**plan._asdict() | {"variants": variants, "metric": metric})
-    layout.write_json(folder / layout.STUDY, content, layout.STUDY_FORMAT if metric else 1)
+    is_later = metric or any(needs_format_2(v.experiment.plugins) for v in plan.variants)
+    layout.write_json(folder / layout.STUDY, content, layout.STUDY_FORMAT if is_later else 1)
 
 
 def _variant(stored: dict[str, Any], study: Path) -> Variant:
@@ -48,7 +56,8 @@ def _variant(stored: dict[str, Any], study: Path) -> Variant:
     config = {key: value for key, value in stored["config"].items() if key != "extends"}
     experiment = checked_experiment(Draft.of(config), plugins)
     label, values = printable(str(stored["label"])), dict(stored["values"])
-    return Variant(label, folder, values, experiment, stored.get("baseline"))
+    probe = stored.get("probe") and [value and float(value) for value in stored["probe"]]
+    return Variant(label, folder, values, experiment, stored.get("baseline"), probe)
 
 
 def _metric(stored: dict[str, Any] | None) -> Metric | None:
@@ -118,13 +127,52 @@ def reconcile_plan(plan: Plan, stored: Plan | None, folder: Path) -> Plan:
     if not set(stored.seeds) <= set(plan.seeds):
         raise refusal("seeds")
     folders: dict[str, str] = {}
+    probes: dict[str, Probe | None] = {}
     for old in stored.variants:
         # A variant may get a new label, but its old one must not pass to other settings.
         namesakes = [v for v in plan.variants if v.label == old.label] or plan.variants
         same = [v.label for v in namesakes if not old.experiment.differences(v.experiment)]
         if not same:
             raise refusal(_what_changed(old, plan))
-        folders[same[0]] = old.folder
+        folders[same[0]], probes[same[0]] = old.folder, old.probe
+        if old.experiment.config.goal != plan.problem.goal:  # as in a study from before goals
+            raise refusal("the problem's goal")
     for variant in plan.variants:
         folders.setdefault(variant.label, folder_name(len(folders) + 1, variant.label))
-    return plan._replace(variants=[v._replace(folder=folders[v.label]) for v in plan.variants])
+    variants = [
+        v._replace(folder=folders[v.label], probe=probes.get(v.label) or v.probe)
+        for v in plan.variants
+    ]
+    return plan._replace(variants=variants)
+
+
+def require_same_scores(variant: Variant, advice: str) -> None:
+    """Refuse a user's problem or fitness that is not what the study began with."""
+    if variant.probe and has_changed(variant.experiment, variant.probe):
+        raise InputError(f"In {variant.label!r}, {change_in_words(variant.experiment)}. {advice}")
+
+
+def plan_with_kept_code(folder: Path, given: Sequence[Part]) -> Plan:
+    """A stored study's plan, with the plug-ins that are given, or else those that its runs keep."""
+    plan, load = saved_plan(folder), functools.cache(load_file)
+
+    def with_code(variant: Variant) -> Variant:
+        recorded, config = variant.experiment.plugins, variant.experiment.config
+        if not recorded:
+            return variant
+        runs = [
+            each.run_folder(folder, seed)
+            for each in plan.variants
+            if list(each.experiment.plugins) == list(recorded)
+            for seed in plan.seeds
+        ]
+        home = next((run for run in runs if (run / layout.CONFIG).exists()), None)
+        if home is None and not given:
+            raise InputError(f"{folder} has no run that keeps its plug-ins. Give its config.")
+        kept = Plugins(recorded, home or folder)
+        paths = dict.fromkeys(kept.path_to_load(part) for part in kept if part.kept_at)
+        parts = given or [part for path in paths for part in load(path)]
+        plugins = attach_code(kept, list(config.named_parts()), Plugins(parts))
+        return variant._replace(experiment=checked_experiment(Draft.of(config.as_dict()), plugins))
+
+    return plan._replace(variants=list(map(with_code, plan.variants)))

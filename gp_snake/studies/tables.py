@@ -19,6 +19,7 @@ def _count(value: float | None, otherwise: str) -> str:
 def _medians(results: Results) -> Explained:
     rows = [["variant", "seeds", f"median {results.metric.title}", "95% interval"]]
     form = ".2f" if max(abs(each.median) for each in results.medians) >= 1 else ".3g"
+    form = ".4g" if results.problem.goal else form  # errors may differ by powers of ten
     for variant, seeds, median, low, high in results.medians:
         interval = "too few seeds" if low is None else f"{low:{form}} to {high:{form}}"
         rows.append([variant, str(seeds), f"{median:{form}}", interval])
@@ -55,7 +56,8 @@ def _successes(results: Results) -> Explained:
                 "none" if each.effort_low is None else bounds,
             ]
         )
-    note = f"Success is a validation {results.problem.measure} of {results.target:g} or more. "
+    problem, beyond = results.problem, "more" if results.problem.sign > 0 else "less"
+    note = f"Success is a validation {problem.measure} of {results.target:g} or {beyond}. "
     return Explained(rows, note + "Effort is Koza's: the evaluations that make one 99% sure.")
 
 

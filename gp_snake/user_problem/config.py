@@ -7,6 +7,9 @@ from pydantic import ValidationInfo, field_validator
 from gp_snake.config.operators import Fitness
 from gp_snake.config.options import offered_by_plugins, read_options
 from gp_snake.config.schema import Config, defaults
+from gp_snake.config.values import Weight
+from gp_snake.config.yamltext import as_written
+from gp_snake.gp.scores import Goal
 
 
 class MeanScore(Fitness):
@@ -18,8 +21,12 @@ class UserConfig(Config):
 
     rules: dict[str, Any] = defaults()
     functions: None = None
-    node_weights: None = None
+    node_weights: dict[str, Weight] | None = None
     fitness: MeanScore = defaults()
+
+    @classmethod
+    def with_goal(cls, goal: Goal | None) -> type[Config]:
+        return UserConfig if goal is None else _Minimising if goal == "min" else _Maximising
 
     @classmethod
     def known_measures(cls, info: ValidationInfo) -> None:
@@ -32,8 +39,28 @@ class UserConfig(Config):
             raise ValueError("for a problem of your own, give its options, such as {bits: 5}")
         return read_options(offered_by_plugins(info, "problem")[info.data["problem"]], given)
 
-    @field_validator("functions", "node_weights", mode="before")
+    @field_validator("functions", mode="before")
     @classmethod
     def _are_not_given(cls, given: Any) -> None:
         if given is not None:
-            raise ValueError("a problem of your own draws all its primitives alike. Leave this out")
+            raise ValueError(
+                "a problem of your own has its primitives. To go without one, give it 0 under "
+                "node_weights"
+            )
+
+    @field_validator("node_weights", mode="before")
+    @classmethod
+    def _keep_their_spelling(cls, given: Any) -> Any:
+        if given is None:
+            return None
+        if not isinstance(given, dict):
+            raise ValueError("for a problem of your own, give its nodes' odds, such as {add: 2}")
+        return {as_written(name): odds for name, odds in given.items() if odds is not None} or None
+
+
+class _Minimising(UserConfig):
+    goal = "min"
+
+
+class _Maximising(UserConfig):
+    goal = "max"

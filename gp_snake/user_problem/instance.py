@@ -1,7 +1,6 @@
-"""An instance of a user's problem class, with its primitives and every score checked."""
+"""An instance of a user's problem class, which scores trees and checks what comes back."""
 
-import keyword
-import warnings
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,23 +10,28 @@ from deap import gp
 from gp_snake.errors import InputError, quoted
 from gp_snake.gp import sexpr
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant
-from gp_snake.gp.language import Tree, to_exact_text, word_of
+from gp_snake.gp.language import Tree, depth_of, word_of
 from gp_snake.gp.problem import Games
-from gp_snake.gp.scores import Floats, is_finite_number
-from gp_snake.parallel.workers import ThreadCache
+from gp_snake.gp.scores import Floats, is_finite_number, is_number
+from gp_snake.gp.vocabulary import Vocabulary
 from gp_snake.plugins.columns import TAKEN_BY_MEASURES, fault_in_names
+from gp_snake.plugins.loading import silence_pickling_warning
 from gp_snake.plugins.parts import Part
-from gp_snake.plugins.randomness import global_generators_seeded
+from gp_snake.plugins.randomness import global_generators_seeded, state_of_global_generators
+from gp_snake.user_problem.primitives import checked_vocabulary, is_python_name
 
-_instances: "ThreadCache[dict[str, Instance]]" = ThreadCache(size=2)  # by run, and then by rules
+Keys = tuple[str, ...]  # a tree, as `Vocabulary.keys_of` gives it
+
+_DEEP_FOR_PYTHON = 90  # its parser gives up at some depth from here on
 
 
 class Cases(NamedTuple):
     """One tree's scores."""
 
     scores: Floats
-    are_random: bool  # whether anything was drawn from `rng` for them
     measures: dict[str, float]
+    draws_from_rng: bool = False
+    draws_globally: bool = False  # from `random` or `numpy.random`
 
 
 def copy_for_user(tree: Tree) -> gp.PrimitiveTree:
@@ -35,149 +39,148 @@ def copy_for_user(tree: Tree) -> gp.PrimitiveTree:
     return gp.PrimitiveTree(constant(type(n), n.value) if is_constant(n) else n for n in tree)
 
 
-def _form(node: Any) -> str | int | None:
-    return "constant" if is_kind_of_constant(node) else node and node.arity
+def _form(entry: Any) -> str | int | None:
+    return "constant" if is_kind_of_constant(entry) else entry and entry.arity
 
 
 def _consumed(returned: Any) -> Any:
     """A generator runs the user's code only when it is read."""
+    if type(returned) in (list, np.ndarray):
+        return returned
     if isinstance(returned, Mapping):
         return {name: _consumed(value) for name, value in returned.items()}
     return list(returned) if isinstance(returned, Iterator) else returned
 
 
-def _make_compilable(primitives: gp.PrimitiveSetTyped) -> None:
-    """`deap.gp.compile` reads a tree as Python, so a name such as `if-then` gets a second one."""
-    for number, (word, node) in enumerate(primitives.mapping.items()):
-        if isinstance(getattr(node, "value", None), np.generic):
-            node.value = node.value.item()
-        if primitives.context.get(word) is None or word in ("True", "False"):
-            continue
-        is_named = isinstance(node, gp.Primitive) or node.conv_fct is str
-        if is_named and (not word.isidentifier() or keyword.iskeyword(word)):
-            primitives.context[alias := f"node_{number}"] = primitives.context[word]
-            if isinstance(node, gp.Primitive):
-                node.seq = gp.Primitive(alias, node.args, node.ret).seq
-            else:
-                node.conv_fct = lambda value, alias=alias: alias
+class _RewoundGenerator:
+    """Every tree meets the same random numbers. Making a generator for each would cost far more."""
+
+    def __init__(self, key: int) -> None:
+        self._key = key
+        self._renew()
+
+    def _renew(self) -> None:
+        self._seeds = np.random.SeedSequence(self._key)
+        self._bits = np.random.PCG64(self._seeds)
+        self.rng, self._start = np.random.Generator(self._bits), self._bits.state
+
+    def rewind(self) -> bool:
+        """Returns whether it had been used."""
+        if self._seeds.n_children_spawned:
+            self._renew()
+        elif self._bits.state != self._start:
+            self._bits.state = self._start
+        else:
+            return False
+        return True
 
 
 class Instance:
-    def __init__(self, part: Part, rules: Mapping[str, Any], token: str) -> None:
-        """`token` is the same for all the instances of one run."""
-        self.part, self.rules, self.token = part, rules, token
-        with global_generators_seeded(0), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Ephemeral .* cannot be pickled")  # we send text
+    """The class, made with one set of options.
+
+    Attributes:
+        draws_globally: Whether `score` has been seen to use the global generators. They are then
+            seeded for each tree, which is too slow to do for every problem.
+    """
+
+    def __init__(self, part: Part, rules: Mapping[str, Any]) -> None:
+        self.part, self.rules, self.draws_globally = part, rules, False
+        silence_pickling_warning()
+        with global_generators_seeded(0):
             made = part.with_options(rules)()
             self.primitives = part.guarded(getattr)(made, "primitives", None)
-            self._check_primitives()
-        _make_compilable(self.primitives)
+            self.vocabulary = checked_vocabulary(self.primitives, part)
+        self.stated_goal = getattr(made, "goal", None)
         self._score = made.score
 
-    def _check_primitives(self) -> None:
-        primitives, fault = self.primitives, self.part.fault
-        if not isinstance(primitives, gp.PrimitiveSetTyped):
-            raise fault("set self.primitives to a deap.gp.PrimitiveSet or PrimitiveSetTyped.")
-        functions = [n for n in primitives.mapping.values() if isinstance(n, gp.Primitive)]
-        for kind in [primitives.ret, *(kind for f in functions for kind in (f.ret, *f.args))]:
-            if not primitives.terminals.get(kind):
-                raise fault(f"a tree could not end in type {kind.__name__}. Add a terminal of it.")
-        for word, node in primitives.mapping.items():
-            if is_kind_of_constant(node):
-                self.part.guarded(lambda kind: constant(kind, kind.func()))(node)
-            elif word_of(node) != word:
-                raise fault(f"the node {quoted(word)} is written {quoted(word_of(node))}.")
-            if not sexpr.is_one_word(word):
-                raise fault(
-                    f"the name {quoted(word)} cannot stand in an S-expression. Give it a `name` "
-                    "without spaces, brackets or semicolons."
-                )
-
-    def require_primitives(self, wanted: gp.PrimitiveSetTyped) -> None:
+    def require_nodes(self, wanted: Vocabulary) -> None:
         """Refuse rules under which the run's programs could not be read."""
-        for word, node in wanted.mapping.items():
-            if _form(self.primitives.mapping.get(word)) != _form(node):
+        for key, entry in wanted.by_key.items():
+            own = self.vocabulary.by_key.get(key)
+            word = key if is_kind_of_constant(entry) else word_of(entry)
+            if _form(own) != _form(entry) or (word != key and word != word_of(own)):
                 raise self.part.fault(
                     f"with the rules {dict(self.rules)}, it lacks the primitive {quoted(word)}. "
                     "Every entry of train and tests must have all the primitives of the run."
                 )
 
-    def adopted(self, tree: Tree) -> Tree:
-        """A tree of another instance's nodes, made of this one's."""
-        own = self.primitives.mapping
-        return Tree(constant(own[n.name], n.value) if is_constant(n) else own[n.name] for n in tree)
-
     def parse(self, text: str, source: str = "The program") -> Tree:
         return sexpr.read(text, self.primitives, source, keeps_case=True)
 
-    def cases(self, tree: Tree, games: Games) -> Cases:
-        bits = np.random.PCG64(seeds := np.random.SeedSequence(games.key))
-        unused = bits.state
+    def tree(self, keys: Keys) -> Tree:
+        return Tree(map(self.vocabulary.by_key.__getitem__, keys))
+
+    def cases(self, trees: Sequence[Keys], games: Games) -> list[Cases]:
+        """With a goal, NaN and infinity are counted, so NumPy need not warn of them."""
+        quiet: Any = {key: "ignore" for key, how in np.geterr().items() if how == "warn"}
+        with np.errstate(**quiet) if self.part.goal else contextlib.nullcontext():
+            return self._repeatable_cases(trees, games)
+
+    def _repeatable_cases(self, trees: Sequence[Keys], games: Games) -> list[Cases]:
+        generator = _RewoundGenerator(games.key)
+        if not self.draws_globally:
+            before = state_of_global_generators()
+            results = [self._cases_of(keys, generator, games.number) for keys in trees]
+            if state_of_global_generators() == before:
+                return results
+        results = []
+        for keys in trees:
+            with global_generators_seeded(games.key):
+                before = state_of_global_generators()
+                cases = self._cases_of(keys, generator, games.number)
+                results.append(
+                    cases._replace(draws_globally=state_of_global_generators() != before)
+                )
+        # If no tree drew, then another thread did.
+        self.draws_globally |= any(cases.draws_globally for cases in results)
+        return results
+
+    def _cases_of(self, keys: Keys, generator: _RewoundGenerator, games: int) -> Cases:
+        tree = gp.PrimitiveTree(map(self.vocabulary.by_key.__getitem__, keys))
         try:
-            returned = self._score(copy_for_user(tree), np.random.Generator(bits), games.number)
-            returned = _consumed(returned)
+            returned = _consumed(self._score(tree, generator.rng, games))
         except (Exception, SystemExit) as error:
-            raise self.part.crash(error, f"It was scoring {quoted(tree, 200)}. ") from error
+            raise self._crash(error, self.tree(keys)) from error
         scores, measures = np.empty(0), {}
-        if isinstance(returned, Mapping):
-            measures, returned = self._measures(tree, returned), returned["cases"]
+        if type(returned) is not np.ndarray and isinstance(returned, Mapping):
+            measures, returned = self._measures(keys, returned), returned["cases"]
         try:
-            if np.asarray(returned).dtype.kind not in "SUc":
-                scores = np.array(returned, np.float64, ndmin=1) + 0.0  # which makes -0.0 into 0.0
+            if (array := np.asarray(returned)).dtype.kind not in "SUc":
+                scores = np.array(array, np.float64, ndmin=1)  # a copy: theirs may be scratch space
         except (TypeError, ValueError, OverflowError):
             pass
         if returned is None or scores.ndim != 1 or not len(scores):
-            raise self._fault(tree, quoted(repr(returned)), "a list with a number for each case")
-        if not (are_valid := np.isfinite(scores) & (scores >= 0)).all():
-            wanted = "finite numbers that are not negative, such as 1 / (1 + error)"
-            raise self._fault(tree, f"the score {scores[~are_valid][0]:g}", wanted)
-        return Cases(scores, bits.state != unused or seeds.n_children_spawned > 0, measures)
+            raise self.fault(keys, quoted(repr(returned)), "a list with a number for each case")
+        return Cases(scores, measures, generator.rewind())
 
-    def _measures(self, tree: Tree, returned: Mapping[Any, Any]) -> dict[str, float]:
+    def _crash(self, error: BaseException, tree: Tree) -> InputError:
+        """The failures of `deap.gp.compile` do not name their cause."""
+        odd_inputs = [name for name in self.primitives.arguments if not is_python_name(name)]
+        advice = "Call gp_snake.compile in its place"
+        if isinstance(error, SyntaxError) and error.filename == "<string>" and odd_inputs:
+            cause = f"the input {odd_inputs[0]!r}, which is no name in Python. {advice}."
+        elif (
+            isinstance(error, SyntaxError | MemoryError | RecursionError)
+            and (depth := depth_of(tree)) >= _DEEP_FOR_PYTHON
+        ):
+            cause = f"a tree of depth {depth}. {advice}, or set max_depth."
+        else:
+            return self.part.crash(error, f"It was scoring {quoted(tree, 200)}. ")
+        return self.part.fault(f"deap.gp.compile cannot take {cause}", "score")
+
+    def _measures(self, keys: Keys, returned: Mapping[Any, Any]) -> dict[str, float]:
         if "cases" not in returned:
             wanted = 'the scores under that key, as in {"cases": [...], "distance": 3.5}'
-            raise self._fault(tree, "a mapping without 'cases'", wanted)
+            raise self.fault(keys, "a mapping without 'cases'", wanted)
         given = {name: value for name, value in returned.items() if name != "cases"}
         if fault := fault_in_names(tuple(given), (*TAKEN_BY_MEASURES, "score")):
             raise self.part.fault(f"it gave a measure, and {fault}", "score")
         for name, value in given.items():
-            if not is_finite_number(value):
+            if not (is_number if self.part.goal else is_finite_number)(value):
                 found = f"{quoted(repr(value))} as the measure {name}"
-                raise self._fault(tree, found, "one finite number for each measure")
+                raise self.fault(keys, found, "one finite number for each measure")
         return {name.lower(): float(value) for name, value in given.items()}
 
-    def _fault(self, tree: Tree, found: str, wanted: str) -> InputError:
-        return self.part.fault(f"it gave {found} for {quoted(tree)}. Return {wanted}.", "score")
-
-
-class Batch(NamedTuple):
-    """Trees to score, here or on a worker."""
-
-    instance: Instance
-    trees: Sequence[Tree]
-    games: Games
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Trees travel as text, since a user's nodes need not survive a pickle."""
-        texts = list(map(to_exact_text, self.trees))
-        own = self.instance
-        return _SentBatch, (own.part, own.rules, own.token, texts, self.games)
-
-    def scored(self) -> list[Cases]:
-        return [self.instance.cases(tree, self.games) for tree in self.trees]
-
-
-class _SentBatch(NamedTuple):
-    part: Part
-    rules: Mapping[str, Any]
-    token: str
-    texts: list[str]
-    games: Games
-
-    def scored(self) -> list[Cases]:
-        # Each of a worker's threads has its own instance, as `score` may use it for scratch.
-        of_run = _instances.get(self.token, dict)
-        if (key := repr(self.rules)) not in of_run:
-            of_run[key] = Instance(self.part, self.rules, self.token)
-        instance = of_run[key]
-        return [instance.cases(instance.parse(text), self.games) for text in self.texts]
+    def fault(self, keys: Keys, found: str, wanted: str) -> InputError:
+        tree = quoted(self.tree(keys))
+        return self.part.fault(f"it gave {found} for {tree}. Return {wanted}.", "score")

@@ -3,9 +3,7 @@
 import functools
 import json
 import math
-import uuid
-from collections.abc import Sequence
-from operator import methodcaller
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,15 +11,39 @@ from deap import gp
 
 from gp_snake.errors import quoted, suggestion
 from gp_snake.gp import sexpr
-from gp_snake.gp.language import Tree, to_exact_text
+from gp_snake.gp.language import Tree
 from gp_snake.gp.problem import Games, Problem, Result, Scored
-from gp_snake.gp.scores import Floats, Measures, Scores, measure_key
+from gp_snake.gp.scores import (
+    WORST,
+    Floats,
+    Measures,
+    Scores,
+    finite_or_none,
+    from_log,
+    mean_without_overflow,
+    measure_key,
+)
+from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
 from gp_snake.plugins.collection import Plugins
+from gp_snake.user_problem.batches import Scorer, new_token
 from gp_snake.user_problem.config import UserConfig
-from gp_snake.user_problem.instance import Batch, Cases, Instance, copy_for_user
+from gp_snake.user_problem.instance import Cases, Instance, Keys, copy_for_user
+from gp_snake.user_problem.primitives import weights_by_name
 
-_BATCHES_PER_WORKER = 4
+_WITHOUT_A_GOAL = (
+    "finite numbers that are not negative, with numpy.nan_to_num or 0 for NaN; or give the class "
+    'a goal = "min" or "max", which allows any numbers'
+)
+
+
+def _log_fitness(merits: Floats) -> Floats:
+    """With a goal. It rises with any real number, and an error e has the fitness 1 / (1 + e)."""
+    return np.asarray(np.sign(merits) * np.log1p(np.abs(merits)) + 0.0)
+
+
+def _in_words(value: float | None) -> str:
+    return "invalid" if value is None else f"{value:.6g}"
 
 
 class UserProblem(Problem):
@@ -32,7 +54,7 @@ class UserProblem(Problem):
     def __init__(self, config: UserConfig, plugins: Plugins) -> None:
         self._config = config
         self._main = self  # the one that has the config's own rules, and whose trees are scored
-        self._token = uuid.uuid4().hex  # tells a worker that its instances are another run's
+        self._token, self.goal = new_token(), config.goal
         self.name = f"{config.problem} (a plug-in)"
         self._rules, self._plugins = config.rules, plugins
         (self._part,) = plugins.among([("problem", config.problem)])
@@ -43,10 +65,14 @@ class UserProblem(Problem):
     @functools.cached_property
     def _instance(self) -> Instance:
         self._plugins.require_code([self._part])
-        instance = Instance(self._part, self._rules, self._main._token)
+        instance = Instance(self._part, self._rules)
         if self._main is not self:
-            instance.require_primitives(self._main.primitive_set)
+            instance.require_nodes(self._main._instance.vocabulary)
         return instance
+
+    @functools.cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self._instance, self._main._token)
 
     def under(self, rules: Any) -> Problem:
         other = UserProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
@@ -55,11 +81,27 @@ class UserProblem(Problem):
 
     def combined_fitness(self, log_fitness: Floats) -> Floats:
         """The plain mean."""
+        if self.goal:
+            with np.errstate(over="ignore"):
+                merits = np.sign(log_fitness) * np.expm1(np.abs(log_fitness))
+            return _log_fitness(mean_without_overflow(merits.clip(max=WORST).T))
         return np.asarray(np.logaddexp.reduce(log_fitness) - math.log(len(log_fitness)))
 
     @property
     def primitive_set(self) -> gp.PrimitiveSetTyped:
         return self._instance.primitives
+
+    @functools.cached_property
+    def weights(self) -> Mapping[str, float]:
+        return weights_by_name(self._config.node_weights or {}, self.primitive_set)
+
+    def doubts(self) -> Iterator[str]:
+        stated = self._instance.stated_goal
+        if isinstance(stated, str) and stated != self.goal and stated[:3].lower() in ("min", "max"):
+            yield (
+                f"{self._part.place()}: the goal {stated!r} has no effect. Only a class attribute "
+                'goal = "min" or "max" counts, as it was when the run began'
+            )
 
     def parse(self, text: str, source: str = "The program") -> Tree:
         if self._part.code is None:
@@ -72,23 +114,7 @@ class UserProblem(Problem):
     def copy_for_plugin(self, tree: Tree) -> gp.PrimitiveTree:
         return copy_for_user(tree)
 
-    def _cases(self, trees: list[Tree], games: Games, workers: Workers) -> tuple[list[Cases], int]:
-        """For each tree; and how many were scored, since equal trees are scored once."""
-        texts = list(map(to_exact_text, trees))
-        distinct = dict(zip(texts, trees, strict=True))
-        unique = list(distinct.values())
-        if self._main is not self:  # each instance of the user's class has nodes of its own
-            unique = list(map(self._instance.adopted, unique))
-        size = math.ceil(len(unique) / (_BATCHES_PER_WORKER * workers.count))
-        batches = [
-            Batch(self._instance, unique[at : at + size], games)
-            for at in range(0, len(unique), size)
-        ]
-        scored = workers.map_python(methodcaller("scored"), batches)
-        by_text = dict(zip(distinct, (cases for batch in scored for cases in batch), strict=True))
-        return [by_text[text] for text in texts], len(unique)
-
-    def _measures(self, trees: list[Tree], results: list[Cases]) -> dict[str, Floats]:
+    def _measures(self, trees: Sequence[Keys], results: list[Cases]) -> dict[str, Floats]:
         if (names := self._main._measure_names) is None:
             names = self._main._measure_names = list(results[0].measures)
             known = [*self.measures, *map(measure_key, names), "size"]
@@ -99,47 +125,91 @@ class UserProblem(Problem):
         for tree, result in zip(trees, results, strict=True):
             if result.measures.keys() != set(names):
                 raise self._part.fault(
-                    f"it gave the measures {list(result.measures)} for {quoted(tree)}, but {names} "
+                    f"it gave the measures {list(result.measures)} for "
+                    f"{quoted(self._instance.tree(tree))}, but {names} "
                     "before. Return the same ones, whatever the tree.",
                     "score",
                 )
         return {name: np.array([result.measures[name] for result in results]) for name in names}
 
-    def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
-        trees = list(trees)
-        results, played = self._cases(trees, games, workers)
-        rows = [result.scores for result in results]
+    def _case_table(self, trees: Sequence[Keys], results: list[Cases]) -> Floats:
+        """Shaped (trees, cases)."""
+        instance, rows = self._instance, [result.scores for result in results]
         for tree, row in zip(trees, rows, strict=True):
             if len(row) != len(rows[0]):
                 raise self._part.fault(
-                    f"it gave {len(rows[0])} scores for {quoted(trees[0])}, but {len(row)} for "
-                    f"{quoted(tree)}. Return one for each case, whatever the tree.",
+                    f"it gave {len(rows[0])} scores for {quoted(instance.tree(trees[0]))}, but "
+                    f"{len(row)} for {quoted(instance.tree(tree))}. Return one for each case, "
+                    "whatever the tree.",
                     "score",
                 )
-        numbers: dict[bytes, int] = {}
-        behaviours = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows])
-        cases, sizes = np.array(rows), np.fromiter(map(len, trees), np.intp)
-        means = {"score": cases.mean(axis=1), **self._measures(trees, results)}
-        measures = Measures(means | {"size": sizes.astype(float)})
+        table = np.array(rows)
+        table += 0.0  # which makes -0.0 into 0.0
+        if not self.goal and not 0 <= table.min() <= table.max() < math.inf:
+            row, case = np.argwhere(~(np.isfinite(table) & (table >= 0)))[0]
+            raise instance.fault(trees[row], f"the score {table[row, case]:g}", _WITHOUT_A_GOAL)
+        return table
+
+    def _played(
+        self, trees: Sequence[Keys], games: Games, workers: Workers
+    ) -> tuple[list[Cases], Floats, dict[str, Floats]]:
+        """What `score` returned, the table of cases, and each measure in the user's own numbers.
+
+        A tree that has NaN or infinity among them gets the worst infinity as its score.
+        """
+        results = self._scorer.cases(trees, games, workers)
+        table = self._case_table(trees, results)
+        means = {"score": mean_without_overflow(table), **self._measures(trees, results)}
+        means["score"][~np.isfinite(list(means.values())).all(axis=0)] = -self.sign * math.inf
+        return results, table, means
+
+    def _log_fitness(self, means: Floats) -> Floats:
         with np.errstate(divide="ignore"):
-            scores = Scores(np.log(means["score"]), cases, sizes, behaviours, measures=measures)
-        return Scored(trees, scores, list(means), numbers.keys, played, played * cases.shape[1])
+            return _log_fitness(self.sign * means) if self.goal else np.log(means)
+
+    def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
+        trees, places = list(trees), dict[Keys, int]()  # equal trees are scored once
+        keys = map(self._main._instance.vocabulary.keys_of, trees)
+        rows = np.array([places.setdefault(each, len(places)) for each in keys])
+        _, table, means = self._played(list(places), games, workers)
+        if self.goal:  # for operators, higher is better
+            table *= self.sign
+            table.clip(-WORST / 10, WORST / 10, out=table)
+            table[np.isinf(means["score"])] = -WORST
+        numbers: dict[bytes, int] = {}
+        behaviours = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in table])
+        sizes = np.fromiter(map(len, trees), np.intp)
+        measures = Measures(Measures(means).take(rows) | {"size": sizes.astype(float)})
+        log_fitness = self._log_fitness(measures.score)
+        scores = Scores(log_fitness, table[rows], sizes, behaviours[rows], measures=measures)
+        return Scored(
+            trees, scores, list(means), numbers.keys, len(table), table.size, bool(self.goal)
+        )
+
+    def _are_fixed(self, keys: Keys, cases: Cases, games: Games, workers: Workers) -> bool:
+        """Code that seeds the global generators for itself draws the same cases every time."""
+        if cases.draws_from_rng or not cases.draws_globally:
+            return not cases.draws_from_rng
+        other = Games(stream_key(games.key, "other"), games.number)
+        (again,) = self._scorer.cases([keys], other, workers)
+        return np.array_equal(cases.scores, again.scores, equal_nan=True)
 
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
-        ((scores, are_random, measures),), _ = self._cases([tree], games, workers)
-        mean = float(scores.mean())
+        keys = self._main._instance.vocabulary.keys_of(tree)
+        (cases,), (scores,), means = self._played([keys], games, workers)
+        mean, log_fitness = float(means["score"][0]), float(self._log_fitness(means["score"])[0])
         return {
             "program": str(tree),
             "simplified": str(tree),
             "rules": self._rules,
             "games": len(scores),
-            "fixed_cases": not are_random,
-            "mean_score": mean,
-            "min_score": float(scores.min()),
-            "max_score": float(scores.max()),
-            **{f"mean_{name}": value for name, value in measures.items()},
-            "fitness": mean,
-            "log_fitness": math.log(mean) if mean else None,
+            "fixed_cases": self._are_fixed(keys, cases, games, workers),
+            "mean_score": finite_or_none(mean),
+            "min_score": finite_or_none(float(scores.min())),
+            "max_score": finite_or_none(float(scores.max())),
+            **{f"mean_{name}": finite_or_none(value) for name, value in cases.measures.items()},
+            "fitness": from_log(log_fitness) if self.goal else mean,
+            "log_fitness": finite_or_none(log_fitness if self.goal or not mean else math.log(mean)),
         }
 
     def result_heading(self, result: Result) -> str:
@@ -148,11 +218,11 @@ class UserProblem(Problem):
         return f"{result['games']:,} {kind} case{'s' * (result['games'] > 1)}"
 
     def result_rows(self, result: Result) -> list[list[str]]:
-        rows = [["mean score", f"{result['mean_score']:.6g}"]]
-        if result["games"] > 1:
+        rows = [["mean score", _in_words(result["mean_score"])]]
+        if result["games"] > 1 and result["mean_score"] is not None:
             rows.append(["range", f"{result['min_score']:.6g} to {result['max_score']:.6g}"])
         measures = self.result_columns(result).items()
-        return rows + [[name.removeprefix("mean_"), f"{value:.6g}"] for name, value in measures]
+        return rows + [[name.removeprefix("mean_"), _in_words(value)] for name, value in measures]
 
     def result_columns(self, result: Result) -> dict[str, float]:
         names = (name for name in result if name.startswith("mean_") and name != "mean_score")

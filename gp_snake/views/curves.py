@@ -11,7 +11,7 @@ import numpy as np
 
 from gp_snake.errors import InputError
 from gp_snake.gp.problem import Problem
-from gp_snake.gp.scores import Floats, title_of
+from gp_snake.gp.scores import WORST, Floats, Goal, title_of
 from gp_snake.runs import folder as layout
 from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.saved import history_table, read_summary, saved_experiment
@@ -85,7 +85,12 @@ class RunCurves(NamedTuple):
         known = dict(self.problem.measures) if self.problem else {}
         return known | {name: title for name, title in found.items() if name not in known}
 
+    @property
+    def goal(self) -> Goal | None:
+        return self.problem.goal if self.problem else None
+
     def _curve(self, x: Floats, y: Floats) -> Curve:
+        y = y.clip(-WORST, WORST) if self.goal else y  # so that quartiles can be taken
         rows = np.argsort(x)[:: 1 + len(x) // _MAX_POINTS]  # a spreadsheet may have sorted them
         return Curve(x[rows], y[rows], self.is_complete)
 
@@ -119,13 +124,15 @@ class RunCurves(NamedTuple):
 
 def panel_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
     """The panels that sum these runs up, each with its axis title."""
-    problems = {run.problem.name for run in runs if run.problem}
+    problems = {(run.problem.name, run.goal) for run in runs if run.problem}
     if len(problems) > 1 or len({next(iter(run.measures), None) for run in runs}) > 1:
         raise InputError("These runs are of different problems. Plot each problem by itself.")
     measures: dict[str, str] = {}
     for run in sorted(runs, key=lambda run: run.problem is None):
         measures |= {name: title for name, title in run.measures.items() if name not in measures}
     titles = {"fitness": "Fitness", **measures, "size": "Tree size (nodes)"}
+    if any(run.goal == "min" for run in runs):
+        titles["score"] += " (lower is better)"
     titles["diversity"] = "Different behaviours"
     if measures:
         titles["validation"] = f"Validation {next(iter(measures))}"

@@ -41,7 +41,7 @@ NODES = "language.primitive_set.mapping"
         ("@plugin.mutation()\ndef mine(rng, tree, language): pass", "line 5: TypeError"),
         ("@plugin.mutation\ndef mine(tree): pass", r"line 6, in mine: it takes \(tree\).* Write def mine\(rng, tree, language\)"),
         ("@plugin.mutation\ndef mine(tree, rng, language): pass", "line 6, in mine: it takes"),
-        ("@plugin.mutation\ndef mine(rng, tree, language, *, x={1}): pass", "line 6, in mine: a config cannot give the option 'x'"),
+        ("@plugin.mutation\ndef mine(rng, tree, language, *, x: set): pass", "line 6, in mine: a config cannot give the option 'x'"),
         ("@plugin.mutation\ndef mine(rng, tree, language, *, probability=1): pass", "line 6, in mine: the key 'probability' belongs"),
         (MUTATION.format("pass\n") + MUTATION.format("pass"), "line 9, in mine: this name is given twice, first on line 6"),
         (MUTATION.format("pass\n") + MUTATION.format("pass").replace("mine", "Mine"), "line 9, in Mine: the mutation name 'mine' is given twice"),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
+from matplotlib.colors import LogNorm, Normalize
 
 from gp_snake.algorithms.archives import Axis, Grid, Objectives, front_numbers
 from gp_snake.errors import InputError
@@ -29,12 +29,22 @@ class Archive(NamedTuple):
 
     @classmethod
     def of(cls, run: StoredRun, label: str = "") -> "Archive | None":
-        """None if the run has no members, or has not finished."""
+        """None if the run has no members with a finite score, or has not finished."""
         if not (table := run.table(layout.ARCHIVE)):
             return None
-        if not (held_out := read_measures(table)) or np.isnan(list(held_out.values())).any():
+        if not (held_out := read_measures(table)) or np.isnan(held_out.score).any():
             raise layout.damaged(table.path, "lacks held-out scores")
-        return cls(run, table.texts("program"), held_out, read_measures(table, prefix=""), label)
+        if not len(rows := held_out.valid_rows):
+            return None
+        if np.isnan(list((held_out := held_out.take(rows)).values())).any():
+            raise layout.damaged(table.path, "lacks held-out scores")
+        programs, trained = table.texts("program"), read_measures(table, prefix="").take(rows)
+        return cls(run, [programs[row] for row in rows], held_out, trained, label)
+
+    @property
+    def sign(self) -> int:
+        """Times this, a higher score is better."""
+        return self.run.experiment.problem.sign
 
     def title(self, measure: str) -> str:
         config = self.run.experiment.config
@@ -49,7 +59,7 @@ class Archive(NamedTuple):
             return shapes[0]
         if len(config.measures) >= 2:
             return Grid({name: _bounds(self.held_out[name]) for name in config.measures[:2]})
-        return Objectives({next(iter(self.held_out)): "max", "size": "min"})
+        return Objectives({next(iter(self.held_out)): config.goal or "max", "size": "min"})
 
 
 def require_archives(archives: Sequence[Archive | None]) -> list[Archive]:
@@ -80,10 +90,11 @@ def _draw_heat_map(axes: Axes, archive: Archive, grid: Grid, scale: Normalize) -
     up, measures = others[0] if others else Axis(across.name, 0, 1, 1), archive.held_out
     best = np.full((up.bins, across.bins), np.nan)
     places = up.bins_of(measures[up.name]), across.bins_of(measures[across.name])
-    np.fmax.at(best, places, measures.score)
+    (np.fmax if archive.sign > 0 else np.fmin).at(best, places, measures.score)
+    colours = "viridis" if archive.sign > 0 else "viridis_r"  # the best cells are the brightest
     extent = across.low, across.high, up.low, up.high
     image = axes.imshow(
-        best, norm=scale, origin="lower", extent=extent, aspect="auto", interpolation="none"
+        best, colours, scale, origin="lower", extent=extent, aspect="auto", interpolation="none"
     )
     axes.set(xlabel=archive.title(across.name), facecolor="#f2f2f2")
     if others:
@@ -109,7 +120,19 @@ def _draw_front(axes: Axes, archive: Archive, objectives: Objectives) -> None:
     stairs = "steps-post" if objectives.signs[1] > 0 else "steps-pre"
     axes.plot(x[on_front], y[on_front], drawstyle=stairs, color=colour(0), linewidth=1)
     axes.set(xlabel=archive.title(across), ylabel=archive.title(up))
+    if _spans_powers_of_ten(y, archive):
+        axes.set_yscale("log")
     axes.legend(fontsize=8, handletextpad=0.1)
+
+
+def _spans_powers_of_ten(scores: Floats, archive: Archive) -> bool:
+    """Errors often do, and a linear scale would then show only the worst."""
+    return bool(archive.run.experiment.problem.goal and 0 < 30 * scores.min() < scores.max())
+
+
+def _colour_scale(scores: Floats, archive: Archive) -> Normalize:
+    kind = LogNorm if _spans_powers_of_ten(scores, archive) else Normalize
+    return kind(scores.min(), scores.max())
 
 
 def draw_archives(panels: Sequence[Axes], archives: Sequence[Archive]) -> None:
@@ -117,7 +140,7 @@ def draw_archives(panels: Sequence[Axes], archives: Sequence[Archive]) -> None:
     if not archives:
         return
     scores = np.concatenate([archive.held_out.score for archive in archives])
-    scale, fronts = Normalize(scores.min(), scores.max()), dict[tuple[str, ...], Axes]()
+    scale, fronts = _colour_scale(scores, archives[0]), dict[tuple[str, ...], Axes]()
     for axes, archive in zip(panels, archives, strict=True):
         if archive.label:
             _shrink(axes, 0, _TITLE)

@@ -6,14 +6,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from gp_snake.config.values import canonical_name
 from gp_snake.errors import InputError, quoted, suggestion
+from gp_snake.gp.scores import WORST
 from gp_snake.views.charts.figures import Figure, shortened
-from gp_snake.views.curves import Curve, quartiles
+from gp_snake.views.curves import Curve, RunCurves, quartiles
 
 AXES = {"generation": "Generation", "games": "Training games played"}
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -181,3 +183,27 @@ def label_curves(axes: Axes, panel: str, title: str, against: str) -> None:
         _label_as_powers(axes)
     elif not axes.dataLim.y0 < 0:  # a user's measure or column may be negative
         axes.set_ylim(bottom=0)
+
+
+def fit_to_best_scores(axes: Axes, panel: str, runs: Sequence[RunCurves]) -> None:
+    """With a goal, one wild tree can put a mean at 1e100. So the fittest programs set the range.
+
+    Errors that span powers of ten get a logarithmic axis.
+    """
+    if not runs[0].goal or panel not in ("score", "validation"):
+        return
+    curves = (run.curves(panel, "generation")[0] for run in runs)
+    values = np.concatenate([curve.y for curve in curves if curve])
+    if not len(values := values[abs(values) < WORST]):
+        return
+    (low, high), positive = (values.min(), values.max()), values[values > 0]
+    if low >= 0 and len(positive) and high > 30 * positive.min():
+        if low:
+            axes.set_yscale("log")
+        else:
+            axes.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(positive.min())))
+        axes.set_ylim(low / 2, high * 2)
+    else:
+        reach = (high - low) or abs(high) or 1
+        bottom, top = max(axes.dataLim.y0, low - reach), min(axes.dataLim.y1, high + reach)
+        axes.set_ylim(bottom - reach / 20, top + reach / 20)

@@ -18,6 +18,7 @@ from gp_snake.views.charts.panels import (
     draw_band,
     draw_curve,
     figure_of_panels,
+    fit_to_best_scores,
     label_curves,
 )
 from gp_snake.views.curves import RunCurves, column_titles, panel_titles
@@ -37,9 +38,10 @@ def _labels(paths: Sequence[Path]) -> list[str]:
     return [readable(os.path.relpath(path, shared)) for path in full]
 
 
-def _usual_panels(titles: dict[str, str], has_archive: bool) -> list[str]:
-    """Diversity fills a gap in the grid."""
-    names = [name for name in titles if name not in ("diversity", "validation")]
+def _usual_panels(titles: dict[str, str], has_archive: bool, has_goal: bool) -> list[str]:
+    """Diversity fills a gap in the grid. With a goal, the fitness is not the user's own number."""
+    left_out = ("diversity", "validation", *["fitness"] * has_goal)
+    names = [name for name in titles if name not in left_out]
     is_odd = (len(names) + has_archive) % 2
     return [*names, *["diversity"] * is_odd, *[ARCHIVE] * has_archive]
 
@@ -125,7 +127,7 @@ def run_figure(paths: Sequence[Path], choices: Choices = Choices()) -> Figure:  
     summing_up = panel_titles(runs)
     titles = column_titles(runs) | summing_up
     shows_archive = len(paths) == 1 and choices.panels is None and any(_archives(paths))
-    usual = _usual_panels(summing_up, shows_archive)
+    usual = _usual_panels(summing_up, shows_archive, "invalid" in runs[0].table.names)
     chosen = choices.chosen_panels([*summing_up, ARCHIVE], column_titles(runs), usual)
     archives = require_archives(_archives(paths)) if ARCHIVE in chosen else []
     names = [name for name in chosen if name != ARCHIVE]
@@ -138,5 +140,6 @@ def run_figure(paths: Sequence[Path], choices: Choices = Choices()) -> Figure:  
             figure = _told_apart(runs, _labels(paths), panels)
         for axes, name in zip(figure.axes, names, strict=False):
             label_curves(axes, name, titles[name], choices.against)
+            fit_to_best_scores(axes, name, runs)
         draw_archives(figure.axes[len(names) :], archives)
     return figure

@@ -16,6 +16,7 @@ from gp_snake.views.charts.panels import (
     Choices,
     draw_band,
     figure_of_panels,
+    fit_to_best_scores,
     label_curves,
     label_x_axis,
 )
@@ -24,9 +25,8 @@ from gp_snake.views.curves import RunCurves, column_titles, panel_titles
 
 def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[Style]) -> None:
     """A run without a score is the worst, and so lies off the edge of the panel."""
-    known = [score for own in results.scores.values() for score in own if math.isfinite(score)] or [
-        0
-    ]
+    every = [score for own in results.scores.values() for score in own]
+    known = [score for score in every if math.isfinite(score)] or [0]
     margin = 0.05 * (np.ptp(known) or 1)
     for row, (own, style) in enumerate(zip(results.scores.values(), styles, strict=True)):
         scores = np.clip(own, min(known) - 2 * margin, max(known) + 2 * margin)
@@ -108,5 +108,6 @@ def study_figure(results: Results, choices: Choices) -> Figure:
                     draw_band(axes, [best or mean for best, mean in pairs], style)
                 whose = fittest if panel in summing_up and panel != "diversity" else ""
                 label_curves(axes, panel, titles[panel] + whose, choices.against)
+                fit_to_best_scores(axes, panel, [run for runs in curves for run in runs])
         draw_archives(panels[len(panel_names) :], archives)
     return figure

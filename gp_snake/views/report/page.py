@@ -15,7 +15,7 @@ import yaml
 from gp_snake.errors import InputError
 from gp_snake.gp.drawing import MAX_BOXES, as_svg
 from gp_snake.gp.problem import Problem
-from gp_snake.gp.scores import measure_key
+from gp_snake.gp.scores import measure_key, score_in_words
 from gp_snake.paths import readable, shell_line
 from gp_snake.plugins.parts import Part
 from gp_snake.runs import folder as layout
@@ -61,12 +61,13 @@ def _as_yaml(settings: object) -> str:
 
 def _best_programs(run: StoredRun, measures: Sequence[str]) -> dict[str, Any]:
     """A row for each stretch of generations with the same best program."""
+    goal = run.experiment.config.goal
     names = ["generation", *(f"best_{name}" for name in measures)]
     columns, rows = {name: run.history.numbers(name) for name in names}, []
     for program, stretch in groupby(enumerate(run.best_programs), key=lambda pair: pair[1]):
         places = [place for place, _ in stretch]
         first, last = (f"{columns['generation'][place]:.0f}" for place in (places[0], places[-1]))
-        means = [f"{columns[f'best_{name}'][places].mean():.2f}" for name in measures]
+        means = [score_in_words(columns[f"best_{name}"][places].mean(), goal) for name in measures]
         rows.append([first if first == last else f"{first}-{last}", *means, program])
     stride = 1 + len(rows) // _MAX_BEST_ROWS
     return {"stride": stride, "rows": [["generation", *measures, "program"], *rows[::stride]]}
@@ -84,7 +85,7 @@ def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
         [
             row["origin_time"],
             row["operator"],
-            f"{float(row[f'mean_{problem.measure}']):.2f}",
+            score_in_words(float(row[f"mean_{problem.measure}"]), problem.goal),
             row["size"],
             row["program"],
         ]
@@ -102,13 +103,13 @@ def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
 
 
 def _archive(run: StoredRun) -> dict[str, Any] | None:
-    """Its figures, its picture, and its members from the highest held-out score down."""
+    """Its figures, its picture, and its members from the best held-out score down."""
     if not run.summary or "archive" not in run.summary or not (archive := Archive.of(run)):
         return None
     score, names = next(iter(archive.held_out)), map(measure_key, archive.shape.names)
     others = {name: archive.held_out[name] for name in names if name != score}
     columns = {score: archive.held_out.score, "as trained": archive.trained.score, **others}
-    order = np.argsort(-archive.held_out.score, kind="stable")[:_MAX_MEMBER_ROWS]
+    order = np.argsort(-archive.sign * archive.held_out.score, kind="stable")[:_MAX_MEMBER_ROWS]
     rows = [
         [*(f"{values[row]:.4g}" for values in columns.values()), archive.programs[row]]
         for row in order.tolist()

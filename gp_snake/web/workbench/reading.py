@@ -2,13 +2,14 @@
 
 import contextlib
 import functools
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from gp_snake.errors import InputError
-from gp_snake.gp.scores import finite_or_none
+from gp_snake.gp.scores import WORST, finite_or_none
 from gp_snake.runs import folder as layout
 from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.saved import StoredRun, rows_of_tests
@@ -59,7 +60,8 @@ def began(folder: Path) -> int:
 
 
 def _series(name: str, curve: Curve) -> Json:
-    heights = [finite_or_none(round(value, 4)) for value in curve.y.tolist()]
+    values = (value if abs(value) < WORST else math.nan for value in curve.y.tolist())
+    heights = [finite_or_none(round(y, 4) if abs(y) >= 1 else float(f"{y:.4g}")) for y in values]
     return {"name": name, "x": curve.x.tolist(), "y": heights}
 
 
@@ -76,6 +78,7 @@ def run_curves(run: StoredRun) -> list[Json]:
     for name, title in panel_titles([curves]).items():
         if name in (*run.experiment.config.usual_measures, "size", "diversity"):
             best, mean = curves.curves(name, "generation")
+            mean = None if curves.goal and name == "score" else mean  # it would flatten the best
             named = {"Fittest program": best, "Population mean" if best else "Population": mean}
             panels[title] = [_series(label, curve) for label, curve in named.items() if curve]
     with contextlib.suppress(InputError):  # a damaged file costs only its own curve

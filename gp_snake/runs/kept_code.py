@@ -1,0 +1,49 @@
+"""Writing what a run's folder keeps of its plug-ins, and of how they changed on the way."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gp_snake.config.checking import to_yaml
+from gp_snake.files import write_atomically
+from gp_snake.plugins.collection import Plugins
+from gp_snake.plugins.loading import COPIES
+from gp_snake.plugins.parts import Part
+from gp_snake.plugins.record import needs_format_2, parts_to_json
+from gp_snake.runs import folder as layout
+from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.saved import replaced_code
+
+
+def _write_record(folder: Path, plugins: Plugins, **more: object) -> None:
+    version = layout.PLUGINS_FORMAT if needs_format_2(plugins) else 1
+    layout.write_json(folder / layout.PLUGINS, {"parts": parts_to_json(plugins), **more}, version)
+
+
+def _keep_copies(folder: Path, plugins: Plugins) -> None:
+    copies = {part.kept_at: part.file.data for part in plugins if part.kept_at and part.file}
+    copies |= {f"{COPIES}/{f.name}": f.data for f in plugins.files if f.data is not None}
+    for copy, data in copies.items():
+        layout.make_folder((folder / copy).parent)
+        write_atomically(folder / copy, data)
+
+
+def keep_plugins(folder: Path, plugins: Plugins) -> None:
+    """For a new run. The record comes first, as it shows that the copies beside it are ours."""
+    (folder / layout.PLUGINS).unlink(missing_ok=True)  # of a start that was cut short
+    if plugins:
+        _write_record(folder, plugins)
+        _keep_copies(folder, plugins)
+
+
+def record_change(
+    folder: Path, replaced: Sequence[Part], experiment: Experiment, generation: int
+) -> None:
+    """Earlier copies and descriptions stay, so the folder tells which code ran when."""
+    earlier = replaced_code(folder) + [
+        entry | {"until_generation": generation}
+        for entry in parts_to_json(replaced)
+        if entry["sha256"]
+    ]
+    _keep_copies(folder, experiment.plugins)
+    _write_record(folder, experiment.plugins, earlier=earlier)
+    write_atomically(folder / layout.CONFIG, to_yaml(experiment.config, repeats=not earlier))

@@ -1,0 +1,261 @@
+"""A tree as an argument of a user's numba function.
+
+The tree is data: an array of instructions. numba's type for it stands for the primitive set, and a
+call of it is one interpreter over that set's compiled primitives. So a new tree compiles nothing.
+"""
+
+import functools
+import struct
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from deap import gp
+from numba import types
+from numba.core import cgutils
+from numba.extending import NativeValue, intrinsic, lower_builtin, models, register_model, unbox
+from numpy.typing import NDArray
+
+from gp_snake.errors import InputError, quoted
+from gp_snake.gp.constants import is_kind_of_constant
+from gp_snake.gp.language import Node, word_of
+from gp_snake.gp.vocabulary import Vocabulary, signature_of, vocabulary_of
+from gp_snake.plugins.randomness import global_generators_seeded
+from gp_snake.user_problem.compiling.instructions import (
+    Call,
+    Function,
+    InstructionSet,
+    machine_type,
+)
+from gp_snake.user_problem.compiling.steps import INPUT, VALUE, Step, steps_of
+
+# An instruction is an opcode and an operand. Functions have the opcodes from 0. The first
+# instruction is a header, whose operand is the most values that are on the stack at once.
+_FLOAT, _INTEGER, _FIRST_INPUT = -1, -2, -3  # the later inputs count down from the first
+_CODE = types.Array(types.int64, 1, "C")
+_MAX_STACK = 10_000  # values; they lie on the thread's own stack
+_SAMPLES = 20  # of each kind of constant, to see which types it has
+
+
+class TreeType(types.Callable):  # type: ignore[misc]
+    def __init__(self, instructions: InstructionSet) -> None:
+        self.instructions = instructions
+        super().__init__(instructions.name)
+
+    def get_call_type(self, context: Any, args: Sequence[Any], kws: Any) -> Any:
+        args = tuple(map(types.unliteral, args))
+        if kws or len(args) != len(self.instructions.inputs) or not all(map(machine_type, args)):
+            raise InputError(
+                f"in numba, the tree takes {len(self.instructions.inputs)} numbers or booleans by "
+                f"position, but was given ({', '.join([*map(str, args), *dict(kws)])})"
+            )
+        result, _ = self.instructions.resolve(context, args)
+        return result(*args).replace(recvr=self)
+
+    def get_call_signatures(self) -> tuple[list[Any], bool]:
+        return [], True
+
+    def get_impl_key(self, sig: Any) -> type:
+        return TreeType
+
+
+@register_model(TreeType)
+class _TreeModel(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: TreeType) -> None:
+        super().__init__(manager, numba_type, [("code", _CODE)])
+
+
+@unbox(TreeType)  # type: ignore[untyped-decorator]
+def _unbox_tree(numba_type: TreeType, given: Any, c: Any) -> NativeValue:
+    native = c.pyapi.object_getattr_string(given, "_native")
+    array = c.pyapi.object_getattr_string(native, "code")
+    code, tree = (
+        c.unbox(_CODE, array),
+        cgutils.create_struct_proxy(numba_type)(c.context, c.builder),
+    )
+    tree.code = code.value
+    c.pyapi.decref(array)
+    c.pyapi.decref(native)
+    return NativeValue(tree._getvalue(), is_error=code.is_error)
+
+
+class _Stack:
+    """Writes the machine code for a stack of values.
+
+    It has a column of floats and one of integers. A value is written to each column that can hold
+    it, since a function may take it as a wider type than it has.
+    """
+
+    def __init__(self, context: Any, builder: Any, size: Any) -> None:
+        self._context, self._builder = context, builder
+        self._columns = {
+            kind: builder.alloca(context.get_value_type(kind), size)
+            for kind in (types.float64, types.int64)
+        }
+        self._height = cgutils.alloca_once_value(builder, context.get_constant(types.int64, 0))
+
+    def push(self, value: Any, kind: Any) -> None:
+        builder, height = self._builder, self._builder.load(self._height)
+        for column, start in self._columns.items():
+            if column == types.float64 or not isinstance(kind, types.Float):
+                widened = self._context.cast(builder, value, kind, column)
+                builder.store(widened, builder.gep(start, [height]))
+        builder.store(builder.add(height, height.type(1)), self._height)
+
+    def pop(self, kind: Any) -> Any:
+        builder, column = self._builder, kind if kind in self._columns else types.int64
+        height = builder.load(self._height)
+        builder.store(height := builder.sub(height, height.type(1)), self._height)
+        value = builder.load(builder.gep(self._columns[column], [height]))
+        return self._context.cast(builder, value, column, kind)
+
+    def call(self, call: Call) -> None:
+        context, builder, signature = self._context, self._builder, call.signature
+        values, kinds = [self.pop(kind) for kind in reversed(call.takes)][::-1], call.takes
+        if not all(map(machine_type, signature.args)):  # it takes them as one tuple
+            values, kinds = [context.make_tuple(builder, signature.args[0], values)], signature.args
+        casts = zip(values, kinds, signature.args, strict=True)
+        arguments = [context.cast(builder, *cast) for cast in casts]
+        result = context.get_function(call.callee, signature)(builder, arguments)
+        self.push(result, signature.return_type)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _interpret(typing_context: Any, tree: TreeType, inputs: Any) -> tuple[Any, Any]:
+    result, calls = tree.instructions.resolve(typing_context, inputs)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        own = cgutils.create_struct_proxy(tree)(context, builder, value=arguments[0])
+        code = context.make_array(_CODE)(context, builder, own.code)
+        number = code.nitems.type
+
+        def read(place: Any, offset: int) -> Any:
+            return builder.load(builder.gep(code.data, [builder.add(place, number(offset))]))
+
+        stack = _Stack(context, builder, read(number(0), 1))
+        with cgutils.for_range_slice(builder, number(2), code.nitems, number(2)) as (place, _):
+            done = builder.append_basic_block("done")
+            switch = builder.switch(read(place, 0), done)
+            for opcode in [*range(_FIRST_INPUT - len(inputs) + 1, 0), *calls]:
+                switch.add_case(opcode, block := builder.append_basic_block("case"))
+                builder.position_at_end(block)
+                if opcode == _FLOAT:
+                    as_float = context.get_value_type(types.float64)
+                    stack.push(builder.bitcast(read(place, 1), as_float), types.float64)
+                elif opcode == _INTEGER:
+                    stack.push(read(place, 1), types.int64)
+                elif (which := _FIRST_INPUT - opcode) >= 0:
+                    stack.push(builder.extract_value(arguments[1], which), inputs[which])
+                else:
+                    stack.call(calls[opcode])
+                builder.branch(done)
+            builder.position_at_end(done)
+        return stack.pop(result)
+
+    return result(tree, inputs), generate
+
+
+def _run_tree(tree: Any, inputs: Any) -> Any:
+    return _interpret(tree, inputs)
+
+
+@lower_builtin(TreeType, TreeType, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
+def _call_tree(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The interpreter is a function of its own, so that its stack is freed after each call."""
+    inputs = types.Tuple(signature.args[1:])
+    packed = [arguments[0], context.make_tuple(builder, inputs, arguments[1:])]
+    inner = signature.return_type(signature.args[0], inputs)
+    return context.compile_internal(builder, _run_tree, inner, packed)
+
+
+def _type_of_leaf(value: Any, node: Node) -> Any:
+    if isinstance(value, float | np.floating):
+        return types.float64
+    if isinstance(value, bool | np.bool_):
+        return types.boolean
+    if isinstance(value, int | np.integer) and -(2**63) <= value < 2**63:
+        return types.int64
+    raise InputError(
+        f"numba cannot take the terminal {quoted(word_of(node))}, which is no boolean or number of "
+        "64 bits. Call the tree from Python"
+    )
+
+
+@functools.lru_cache(maxsize=32)
+def _tree_type(*description: Any) -> TreeType:
+    """Sets with the same functions share a type, such as those for `train` and for `tests`."""
+    return TreeType(InstructionSet(*description))
+
+
+class _Encoder:
+    """Turns the steps of one primitive set's trees into instructions."""
+
+    def __init__(self, primitives: gp.PrimitiveSetTyped, vocabulary: Vocabulary) -> None:
+        nodes = [node for node in vocabulary.nodes if isinstance(node, gp.Primitive)]
+        self._opcodes = {signature_of(node): opcode for opcode, node in enumerate(nodes)}
+        self._opcodes_by_id = {id(node): opcode for opcode, node in enumerate(nodes)}
+        self._functions = tuple(
+            Function(node.name, primitives.context.get(node.name), node.ret, tuple(node.args))
+            for node in nodes
+        )
+        self._inputs, self._root = tuple(primitives.ins), primitives.ret
+        leaves = [node for node in vocabulary.nodes if isinstance(node, gp.Terminal)]
+        with global_generators_seeded(0):
+            for kind in filter(is_kind_of_constant, vocabulary.nodes):
+                leaves += [kind() for _ in range(_SAMPLES)]
+        self._leaves = frozenset(
+            (node.ret, _type_of_leaf(value, node))
+            for leaf in leaves
+            for arity, value, node in steps_of([leaf], primitives)
+            if arity != INPUT
+        )
+        self._usual_type = self._type_with(self._leaves)
+
+    def _type_with(self, leaves: frozenset[tuple[type, Any]]) -> TreeType:
+        return _tree_type(self._functions, self._inputs, leaves, self._root)
+
+    def _opcode(self, node: Node) -> int:
+        if (opcode := self._opcodes.get(signature_of(node))) is None:
+            raise InputError(f"the primitive set has no {quoted(node.name)} of this tree's types")
+        return opcode
+
+    def encode(self, steps: Sequence[Step]) -> "NativeTree":
+        code, leaves = [0, 0], set()
+        height = 0
+        for arity, content, node in steps:
+            if arity == INPUT:
+                code += _FIRST_INPUT - content, 0
+            elif arity != VALUE:
+                opcode = self._opcodes_by_id.get(id(node))
+                code += self._opcode(node) if opcode is None else opcode, 0
+                height -= arity
+            elif (kind := _type_of_leaf(content, node)) is types.float64:
+                code += _FLOAT, *struct.unpack("q", struct.pack("d", content))
+                leaves.add((node.ret, kind))
+            else:
+                code += _INTEGER, int(content)
+                leaves.add((node.ret, kind))
+            height += 1
+            if height > code[1]:
+                code[1] = height
+        if code[1] > _MAX_STACK:
+            raise InputError(f"in numba, a tree may hold {_MAX_STACK:,} values at once, not more")
+        # A constant of a type that the samples did not show needs an interpreter of its own.
+        is_usual = leaves <= self._leaves
+        numba_type = self._usual_type if is_usual else self._type_with(self._leaves | leaves)
+        return NativeTree(numba_type, np.array(code, np.int64))
+
+
+_encoders: WeakKeyDictionary[Vocabulary, _Encoder] = WeakKeyDictionary()
+
+
+class NativeTree(NamedTuple):
+    numba_type: TreeType
+    code: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, steps: Sequence[Step], primitives: gp.PrimitiveSetTyped) -> "NativeTree":
+        if (vocabulary := vocabulary_of(primitives)) not in _encoders:
+            _encoders[vocabulary] = _Encoder(primitives, vocabulary)
+        return _encoders[vocabulary].encode(steps)
