@@ -130,9 +130,12 @@ class Grower:
         """Words for the limit that a tree passes, as in "a tree of ...". None if it fits."""
         if len(tree) > self.max_size:
             return f"{len(tree)} nodes, and max_size is {self.max_size}"
-        if self.max_depth is not None and (depth := depth_of(tree)) > self.max_depth:
-            return f"depth {depth}, and max_depth is {self.max_depth}"
-        return None
+        if self.max_depth is None or len(tree) <= self.max_depth + 1:
+            return None
+        depth = depth_of(tree)
+        return (
+            f"depth {depth}, and max_depth is {self.max_depth}" if depth > self.max_depth else None
+        )
 
     def ending(self, rng: RandomSource, kind: type) -> list[Node]:
         """A leaf of this type; or, if it has none, one of its smallest trees."""

@@ -15,6 +15,8 @@ from deap import gp
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant, read_number
 from gp_snake.gp.language import Node, word_of
 
+Key = str | tuple[str, float, type]  # see `key_of`; or a constant's kind, value and type
+
 
 class _OverloadedFunction(gp.Primitive):  # type: ignore[misc]
     """A function that shares its name with an earlier one. It has a `key`, such as `add#2`."""
@@ -49,13 +51,23 @@ def key_of(node: Node) -> str:
     return str(getattr(node, "key", node.name))
 
 
-class NodesByKey(dict[str, Node]):
+def _quick_key_of(node: Node) -> Key:
+    """Writing a float as text and reading it back costs as much as a NumPy primitive."""
+    value = node.value if is_constant(node) else None
+    return (node.name, value, type(value)) if value else key_of(node)  # 0.0 and -0.0 are equal
+
+
+class NodesByKey(dict[Key, Node]):
     """The inverse of `key_of`. A constant is made anew each time, so its user may change it."""
 
     def __init__(self, entries: Iterable[Node]) -> None:
         super().__init__((key_of(entry), entry) for entry in entries)
 
-    def __missing__(self, key: str) -> Node:
+    def __missing__(self, key: Key) -> Node:
+        if isinstance(key, tuple):
+            node = object.__new__(self[key[0]])
+            node.value = key[1]
+            return node
         name, _, digits = key.partition(";")
         if not digits:
             raise KeyError(key)
@@ -113,9 +125,10 @@ class Vocabulary:
         """Whether a node's name says all about it."""
         return not self.is_overloaded and not self.kinds_of_constant
 
-    def keys_of(self, tree: Iterable[Node]) -> tuple[str, ...]:
+    def keys_of(self, tree: Iterable[Node]) -> tuple[Key, ...]:
+        """The tree in a form that can be hashed, and sent to another instance of the set."""
         known = self._keys.get
-        return tuple([known(id(node)) or key_of(node) for node in tree])
+        return tuple([known(id(node)) or _quick_key_of(node) for node in tree])
 
 
 _known: WeakKeyDictionary[gp.PrimitiveSetTyped, tuple[Any, Vocabulary]] = WeakKeyDictionary()

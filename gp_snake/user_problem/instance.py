@@ -13,14 +13,14 @@ from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant
 from gp_snake.gp.language import Tree, depth_of, word_of
 from gp_snake.gp.problem import Games
 from gp_snake.gp.scores import Floats, is_finite_number, is_number
-from gp_snake.gp.vocabulary import Vocabulary
+from gp_snake.gp.vocabulary import Key, Vocabulary
 from gp_snake.plugins.columns import TAKEN_BY_MEASURES, fault_in_names
 from gp_snake.plugins.loading import silence_pickling_warning
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.randomness import global_generators_seeded, state_of_global_generators
 from gp_snake.user_problem.primitives import checked_vocabulary, is_python_name
 
-Keys = tuple[str, ...]  # a tree, as `Vocabulary.keys_of` gives it
+Keys = tuple[Key, ...]  # a tree, as `Vocabulary.keys_of` gives it
 
 _DEEP_FOR_PYTHON = 90  # its parser gives up at some depth from here on
 
@@ -97,8 +97,8 @@ class Instance:
         """Refuse rules under which the run's programs could not be read."""
         for key, entry in wanted.by_key.items():
             own = self.vocabulary.by_key.get(key)
-            word = key if is_kind_of_constant(entry) else word_of(entry)
-            if _form(own) != _form(entry) or (word != key and word != word_of(own)):
+            word = entry.name if is_kind_of_constant(entry) else word_of(entry)
+            if _form(own) != _form(entry) or (word != entry.name and word != word_of(own)):
                 raise self.part.fault(
                     f"with the rules {dict(self.rules)}, it lacks the primitive {quoted(word)}. "
                     "Every entry of train and tests must have all the primitives of the run."

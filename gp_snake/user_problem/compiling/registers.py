@@ -9,35 +9,36 @@ from gp_snake.user_problem.compiling.steps import INPUT, VALUE, Step
 class RegisterProgram:
     """The registers hold the inputs, then the leaves' values, and then the functions' results.
 
-    Results are numbered from the end. A result takes the register of its function's first computed
-    argument, so that large arrays do not pile up.
+    Results are numbered from the end. A result takes the register of its place on the stack of
+    values, so that large arrays do not pile up.
     """
 
     __slots__ = ("_calls", "_result", "_values")
 
     def __init__(self, steps: Sequence[Step], inputs: int) -> None:
-        self._calls: list[tuple[int, Any, int, Any, int]] = []
-        self._values: list[Any] = []
+        calls: list[tuple[int, Any, int, Any, int]] = []
+        values: list[Any] = []
         stack: list[int] = []
-        in_use = most_in_use = 0
+        most_in_use = 0
         for arity, content, _ in steps:
             if arity == INPUT:
                 stack.append(content)
             elif arity == VALUE:
-                stack.append(inputs + len(self._values))
-                self._values.append(content)
+                stack.append(inputs + len(values))
+                values.append(content)
             else:
-                arguments = stack[len(stack) - arity :]
-                del stack[len(stack) - arity :]
-                for register in arguments:
-                    in_use -= register < 0
-                in_use += 1
-                most_in_use = max(most_in_use, in_use)
-                stack.append(-in_use)
-                first = arguments[0] if arity in (1, 2) else arguments
-                self._calls.append((arity, content, -in_use, first, arity == 2 and arguments[1]))
-        self._values += [None] * most_in_use
-        (self._result,) = stack
+                first: Any
+                if arity == 2:
+                    second, first = stack.pop(), stack.pop()
+                elif arity == 1:
+                    second, first = 0, stack.pop()
+                else:
+                    second, first = 0, [stack.pop() for _ in range(arity)][::-1]
+                stack.append(result := -1 - len(stack))
+                calls.append((arity, content, result, first, second))
+                if -result > most_in_use:
+                    most_in_use = -result
+        self._calls, self._values, self._result = calls, values + [None] * most_in_use, stack[0]
 
     def run(self, inputs: Sequence[Any]) -> Any:
         registers = [*inputs, *self._values]

@@ -15,16 +15,17 @@ from gp_snake.user_problem.compiling.steps import INPUT, VALUE, Step
 
 MAX_BYTES = 64 * MEGABYTE  # for one primitive set, on one thread
 _BYTES_OF_ENTRY = 300  # beside its array
+_SCALARS = (float, int, complex, str, np.generic, type(None))
 
 Entry = tuple[int, Any]  # a number that no other entry has ever had, and a value
 
 
 def _key_of_value(value: Any) -> tuple[Any, ...]:
     """Equal only for values that give the same results. An array may change, so its bytes count."""
-    if isinstance(value, int | float | complex | str | np.generic | None):
-        return type(value), repr(value)  # 0.0 and -0.0 are equal, but differ
     if type(value) is np.ndarray and not value.dtype.hasobject:
         return value.dtype, value.shape, value.tobytes()
+    if isinstance(value, _SCALARS):
+        return type(value), value or repr(value)  # 0.0 and -0.0 are equal, but differ
     raise InputError(
         f"with reuse=True, inputs and terminals are numbers or NumPy arrays of numbers, not "
         f"{type(value).__name__}. Convert it with numpy.asarray, or leave reuse out"
@@ -36,6 +37,7 @@ class SharedResults(threading.local):
 
     def __init__(self) -> None:
         self._entries: dict[Hashable, Entry] = {}
+        self._last_inputs: dict[int, tuple[Hashable, Entry]] = {}  # by place
         self._numbers, self._bytes = count(), 0
 
     def _add(self, key: Hashable, value: Any) -> Entry:
@@ -46,36 +48,46 @@ class SharedResults(threading.local):
         if isinstance(value, np.ndarray):
             self._bytes += value.nbytes
             value = value.view()
-            value.setflags(write=False)  # so a primitive that changes its argument fails
+            value.setflags(False)  # read-only, so a primitive that changes its argument fails
         entry = self._entries[key] = next(self._numbers), value
         return entry
 
-    def _leaf(self, value: Any) -> Entry:
-        if entry := self._entries.get(key := _key_of_value(value)):
+    def _leaf(self, key: Hashable, value: Any) -> Entry:
+        if entry := self._entries.get(key):
             return entry
         return self._add(key, value.copy() if isinstance(value, np.ndarray) else value)
 
+    def _input(self, place: int, value: Any) -> Entry:
+        """It is usually the last call's, and comparing bytes is far quicker than hashing them."""
+        key, last = _key_of_value(value), self._last_inputs.get(place)
+        if last is None or last[0] != key:
+            last = self._last_inputs[place] = key, self._leaf(key, value)
+        return last[1]
+
     def evaluate(self, steps: Sequence[Step], inputs: Sequence[Any]) -> Any:
-        known = self._entries.get
+        known, add = self._entries.get, self._add
         used_inputs: dict[int, Entry] = {}
         stack: list[Entry] = []
         key: Hashable
         for arity, content, _ in steps:
-            if arity == INPUT:
+            if arity == 2:
+                second, first = stack.pop(), stack[-1]
+                key = content, first[0], second[0]
+                stack[-1] = known(key) or add(key, content(first[1], second[1]))
+            elif arity == 1:
+                key = content, stack[-1][0]
+                stack[-1] = known(key) or add(key, content(stack[-1][1]))
+            elif arity == INPUT:
                 if content not in used_inputs:
-                    used_inputs[content] = self._leaf(inputs[content])
+                    used_inputs[content] = self._input(content, inputs[content])
                 stack.append(used_inputs[content])
             elif arity == VALUE:
-                stack.append(self._leaf(content))
-            elif arity == 2:  # the commonest, so it has a quicker way
-                second, first = stack.pop(), stack.pop()
-                key = content, first[0], second[0]
-                stack.append(known(key) or self._add(key, content(first[1], second[1])))
+                stack.append(self._leaf(_key_of_value(content), content))
             else:
                 arguments = stack[len(stack) - arity :]
                 del stack[len(stack) - arity :]
                 key = (content, *[number for number, _ in arguments])
-                stack.append(known(key) or self._add(key, content(*[v for _, v in arguments])))
+                stack.append(known(key) or add(key, content(*[value for _, value in arguments])))
         result = stack[0][1]
         return result.copy() if isinstance(result, np.ndarray) else result
 

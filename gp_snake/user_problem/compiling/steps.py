@@ -16,43 +16,45 @@ VALUE, INPUT = -1, -2
 # A function's number of arguments and the function; or VALUE and the value; or INPUT and the
 # input's place. The node comes last.
 Step = tuple[int, Any, Node]
-
-
-def _leaf_step(node: Node, primitives: gp.PrimitiveSetTyped) -> Step:
-    if isinstance(node, gp.Primitive):
-        return 0, primitives.context[node.name], node
-    value = node.value
-    if node.conv_fct is not repr:  # DEAP's mark of a terminal whose `value` is a name
-        if value in primitives.arguments:
-            return INPUT, primitives.arguments.index(value), node
-        return VALUE, primitives.context[value], node
-    if isinstance(value, list | dict | set):  # DEAP's text makes a new one for each call
-        return 0, functools.partial(copy.deepcopy, value), node
-    return VALUE, value, node
+_MADE_ANEW = {list, dict, set}  # terminals of which DEAP's text makes a new one for each call
 
 
 def steps_of(tree: gp.PrimitiveTree, primitives: gp.PrimitiveSetTyped) -> list[Step]:
     """Raises `InputError` unless the tree is whole, and the set has all of its names."""
+    context, inputs = primitives.context, primitives.arguments
     steps: list[Step] = []
-    waiting: list[Step] = []  # the functions whose arguments are still being read
-    missing = [1]  # how many subtrees are still to come: of the tree, and of each waiting function
+    waiting: list[tuple[Step, int]] = []  # functions with arguments to come, and `missing` outside
+    missing = 1  # subtrees: of the innermost waiting function, or else of the tree
     try:
         for node in tree:
-            if arity := node.arity:
-                waiting.append((arity, primitives.context[node.name], node))
-                missing.append(arity)
-                continue
-            steps.append(_leaf_step(node, primitives))
-            while missing[-1] == 1 and waiting:
-                missing.pop()
-                steps.append(waiting.pop())
-            missing[-1] -= 1
+            if isinstance(node, gp.Primitive):
+                step = node.arity, context[node.name], node
+                if step[0]:
+                    waiting.append((step, missing))
+                    missing = step[0]
+                    continue
+            elif node.conv_fct is not repr:  # DEAP's mark of a terminal whose `value` is a name
+                is_input = node.value in inputs
+                step = (
+                    (INPUT, inputs.index(node.value), node)
+                    if is_input
+                    else (VALUE, context[node.value], node)
+                )
+            elif type(node.value) in _MADE_ANEW:
+                step = 0, functools.partial(copy.deepcopy, node.value), node
+            else:
+                step = VALUE, node.value, node
+            steps.append(step)
+            while missing == 1 and waiting:
+                step, missing = waiting.pop()
+                steps.append(step)
+            missing -= 1
     except KeyError as error:
         raise InputError(
             f"the tree has {quoted(error.args[0])}, which is no name of the set {primitives.name!r}"
         ) from None
     except (AttributeError, TypeError):
         raise InputError(f"compile takes a tree or its text, not {quoted(repr(tree))}") from None
-    if missing != [0]:
+    if missing or waiting:
         raise InputError("compile takes one whole tree, but this has nodes missing or left over")
     return steps
