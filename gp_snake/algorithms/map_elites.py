@@ -41,7 +41,7 @@ class MapElites(Algorithm):
         valid, cells = scores.measures.valid_rows, np.empty(len(scores), np.intp)
         cells[valid] = Grid(self.grid).cells(scores.measures.take(valid))
         rows = valid[best_of_each_cell(cells[valid], scores.log_fitness[valid])]
-        places = np.array([self.places.get(cell, _EMPTY) for cell in cells[rows].tolist()])
+        places = np.array([self.places.get(cell, _EMPTY) for cell in cells[rows].tolist()], np.intp)
         is_filled = places != _EMPTY
         founders, rivals, held = rows[~is_filled], rows[is_filled], places[is_filled]
 

@@ -191,7 +191,9 @@ def explain(
 
 @app.command()
 def study(
-    config: Annotated[str, Argument(help="A config with `seeds`, and `variants` or `sweep`.")],
+    config: Annotated[
+        str, Argument(help="A config with `seeds`, and `variants` or `sweep`; or a study's folder.")
+    ],
     assignments: Assignments = None,
     plugins: Plugin = None,
     shard: Annotated[

@@ -172,9 +172,11 @@ def finite_or_none(value: float) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def score_in_words(score: float | None, goal: Goal | None) -> str:
+def score_in_words(score: float | None, is_precise: object) -> str:
     """Two decimals would hide a small error, which is what a problem with a goal often has."""
-    return "invalid" if score is None else f"{score:.6g}" if goal else f"{score:.2f}"
+    if score is None or not math.isfinite(score):
+        return "invalid"
+    return f"{score:.6g}" if is_precise else f"{score:.2f}"
 
 
 def are_alike(one: Sequence[float | None], other: Sequence[float | None]) -> bool:

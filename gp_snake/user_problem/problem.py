@@ -22,6 +22,7 @@ from gp_snake.gp.scores import (
     from_log,
     mean_without_overflow,
     measure_key,
+    score_in_words,
 )
 from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
@@ -40,10 +41,6 @@ _WITHOUT_A_GOAL = (
 def _log_fitness(merits: Floats) -> Floats:
     """With a goal. It rises with any real number, and an error e has the fitness 1 / (1 + e)."""
     return np.asarray(np.sign(merits) * np.log1p(np.abs(merits)) + 0.0)
-
-
-def _in_words(value: float | None) -> str:
-    return "invalid" if value is None else f"{value:.6g}"
 
 
 class UserProblem(Problem):
@@ -218,11 +215,14 @@ class UserProblem(Problem):
         return f"{result['games']:,} {kind} case{'s' * (result['games'] > 1)}"
 
     def result_rows(self, result: Result) -> list[list[str]]:
-        rows = [["mean score", _in_words(result["mean_score"])]]
+        rows = [["mean score", score_in_words(result["mean_score"], is_precise=True)]]
         if result["games"] > 1 and result["mean_score"] is not None:
             rows.append(["range", f"{result['min_score']:.6g} to {result['max_score']:.6g}"])
         measures = self.result_columns(result).items()
-        return rows + [[name.removeprefix("mean_"), _in_words(value)] for name, value in measures]
+        return rows + [
+            [name.removeprefix("mean_"), score_in_words(value, is_precise=True)]
+            for name, value in measures
+        ]
 
     def result_columns(self, result: Result) -> dict[str, float]:
         names = (name for name in result if name.startswith("mean_") and name != "mean_score")

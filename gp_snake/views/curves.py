@@ -11,7 +11,7 @@ import numpy as np
 
 from gp_snake.errors import InputError
 from gp_snake.gp.problem import Problem
-from gp_snake.gp.scores import WORST, Floats, Goal, title_of
+from gp_snake.gp.scores import WORST, Floats, Goal, sign_of, title_of
 from gp_snake.runs import folder as layout
 from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.saved import history_table, read_summary, saved_experiment
@@ -90,9 +90,14 @@ class RunCurves(NamedTuple):
         return self.problem.goal if self.problem else None
 
     def _curve(self, x: Floats, y: Floats) -> Curve:
-        y = y.clip(-WORST, WORST) if self.goal else y  # so that quartiles can be taken
         rows = np.argsort(x)[:: 1 + len(x) // _MAX_POINTS]  # a spreadsheet may have sorted them
         return Curve(x[rows], y[rows], self.is_complete)
+
+    def _ranked(self, scores: Floats) -> Floats:
+        """With a goal, an empty cell is an invalid score, which counts as the worst in a median."""
+        if not self.goal:
+            return scores
+        return np.nan_to_num(scores, nan=-sign_of(self.goal) * WORST).clip(-WORST, WORST)
 
     def curves(self, panel: str, against: str) -> tuple[Curve | None, Curve | None]:
         """The fittest program's curve and the population's, where the panel has them."""
@@ -107,9 +112,8 @@ class RunCurves(NamedTuple):
                 )
             x_at = self._curve(numbers("generation"), x)
             x = np.interp(self.validation.numbers("generation"), x_at.x, x_at.y)
-            return self._curve(
-                x, self.validation.numbers(f"mean_{next(iter(self.measures))}")
-            ), None
+            scores = self.validation.numbers(f"mean_{next(iter(self.measures))}")
+            return self._curve(x, self._ranked(scores)), None
         if panel == "fitness":  # its logarithm, since the fitness itself may not fit in a float
             best, mean = (
                 numbers(n) / math.log(10) for n in ("best_log_fitness", "log_mean_fitness")
@@ -119,6 +123,8 @@ class RunCurves(NamedTuple):
             return None, self._curve(x, numbers(column)) if column in self.table.names else None
         else:
             best, mean = numbers(f"best_{panel}"), numbers(f"mean_{panel}")
+        if panel == "score":
+            best, mean = self._ranked(best), self._ranked(mean)
         return self._curve(x, best), self._curve(x, mean)
 
 

@@ -7,7 +7,7 @@ import pytest
 from support import SAMPLES, logged_rows, results, snapshot
 
 import gp_snake
-from gp_snake.runs.folder import FORMAT, STUDY_FORMAT
+from gp_snake.runs.folder import FORMAT, PLUGINS_FORMAT, STUDY_FORMAT
 from gp_snake.runs.tables import csv_lines
 from gp_snake.views.report import report_page
 
@@ -39,6 +39,14 @@ def test_a_stored_algorithms_state_goes_on_as_an_unbroken_run(stored):
     list(gp_snake.resume(folder, generations=5, plugins=folder / "plugins/mine.py"))
     list(gp_snake.evolve(stored / "config.yaml", generations=5, out="whole"))
     assert results(folder) == results("whole")
+
+
+def test_a_stored_run_with_a_goal_and_files_goes_on_as_an_unbroken_run(caplog):
+    folder = Path(shutil.copytree(stored := SAMPLES / f"plugins-format-{PLUGINS_FORMAT}", "run"))
+    list(gp_snake.resume(folder, generations=5, plugins=folder / "plugins/regression.py"))
+    list(gp_snake.evolve(stored / "config.yaml", generations=5, out="whole"))
+    assert results(folder) == results("whole")
+    assert "changed" not in caplog.text
 
 
 def test_a_column_added_by_a_later_release_does_not_disturb_an_older_log(monkeypatch):

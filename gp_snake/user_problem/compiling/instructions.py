@@ -75,7 +75,7 @@ class InstructionSet:
         self.functions, self.inputs, self._leaves, self._root = functions, inputs, leaves, root
         # numba's cache on disk cannot see a change to a primitive, so no entry may ever match.
         self.name = f"tree-{uuid.uuid4().hex}"
-        self._jitted: dict[int, Any] = {}
+        self._jitted: dict[tuple[int, bool], Any] = {}  # numba's types do not keep them alive
 
     def _callee(self, context: Any, function: Function) -> Any:
         code = function.code
@@ -83,14 +83,15 @@ class InstructionSet:
             return context.resolve_value_type(code)
         if not inspect.isfunction(code):
             raise NumbaError(f"it is of type {type(code).__name__}, and no plain function")
-        return context.resolve_value_type(self._jitted.setdefault(id(code), njit(code)))
+        return context.resolve_value_type(self._jitted.setdefault((id(code), False), njit(code)))
 
     def _call(self, context: Any, function: Function, takes: tuple[Any, ...]) -> Call:
         try:
             callee = self._callee(context, function)
             signature = context.resolve_function_type(callee, takes, {})
             if signature and not all(map(machine_type, signature.args)):
-                callee = context.resolve_value_type(_with_packed_arguments(callee))
+                packed = self._jitted.setdefault((id(function.code), True), _packing(callee))
+                callee = context.resolve_value_type(packed)
                 signature = context.resolve_function_type(callee, (types.Tuple(takes),), {})
         except (NumbaError, UnsupportedBytecodeError, TypeError) as error:
             raise _refusal(function, takes, _first_cause(error)) from None
@@ -126,7 +127,7 @@ class InstructionSet:
                 return widest(self._root) or types.float64, calls
 
 
-def _with_packed_arguments(callee: Any) -> Any:
-    """For a function with defaults or `*args`, which only numba's own calls can fill in."""
+def _packing(callee: Any) -> Any:
+    """It takes the arguments as one tuple. Only numba's own calls fill in defaults and `*args`."""
     function = callee.dispatcher if isinstance(callee, types.Dispatcher) else callee.typing_key
     return njit(lambda arguments: function(*arguments))

@@ -32,12 +32,14 @@ class Archive(NamedTuple):
         """None if the run has no members with a finite score, or has not finished."""
         if not (table := run.table(layout.ARCHIVE)):
             return None
-        if not (held_out := read_measures(table)) or np.isnan(held_out.score).any():
+        if (held_out := read_measures(table)) and run.experiment.problem.goal:
+            rows = held_out.valid_rows
+        else:
+            rows = np.arange(len(table))
+        if not held_out or np.isnan(list((held_out := held_out.take(rows)).values())).any():
             raise layout.damaged(table.path, "lacks held-out scores")
-        if not len(rows := held_out.valid_rows):
+        if not len(rows):
             return None
-        if np.isnan(list((held_out := held_out.take(rows)).values())).any():
-            raise layout.damaged(table.path, "lacks held-out scores")
         programs, trained = table.texts("program"), read_measures(table, prefix="").take(rows)
         return cls(run, [programs[row] for row in rows], held_out, trained, label)
 

@@ -85,7 +85,7 @@ def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
         [
             row["origin_time"],
             row["operator"],
-            score_in_words(float(row[f"mean_{problem.measure}"]), problem.goal),
+            score_in_words(float(row[f"mean_{problem.measure}"] or "nan"), problem.goal),
             row["size"],
             row["program"],
         ]
