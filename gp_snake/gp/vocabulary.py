@@ -109,7 +109,8 @@ class Vocabulary:
             if not is_kind_of_constant(node):
                 printed = node.format(*[""] * node.arity).partition("(")[0]
                 self.by_word.setdefault(printed, self.by_word[word_of(node)])
-        self.by_word = dict(self.by_word)
+        # A set may have further spellings of a name, as Snake's has.
+        self.by_word = {word: [node] for word, node in primitives.mapping.items()} | self.by_word
         self.literals = [
             gp.MetaEphemeral(f"{kind.__name__}-literal", float, kind)
             for kind in (float, object)

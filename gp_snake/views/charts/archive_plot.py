@@ -14,6 +14,7 @@ from gp_snake.runs import folder as layout
 from gp_snake.runs.archive import read_measures
 from gp_snake.runs.saved import StoredRun
 from gp_snake.views.charts.figures import colour, shortened
+from gp_snake.views.charts.panels import label_logarithms
 
 ARCHIVE = "archive"  # the panel's name
 _BINS = 20  # of an axis that no grid gives
@@ -107,7 +108,9 @@ def _draw_heat_map(axes: Axes, archive: Archive, grid: Grid, scale: Normalize) -
     _shrink(axes, _COLOUR_BAR, 0)
     behind = f",\nbest over {', '.join(axis.name for axis in others[1:])}" if others[1:] else ""
     label = f"Held-out {next(iter(measures))}{behind}"
-    axes.figure.colorbar(image, cax=axes.inset_axes((1.04, 0, 0.05, 1)), label=label)
+    bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.04, 0, 0.05, 1)), label=label)
+    if isinstance(scale, LogNorm):
+        label_logarithms(bar.ax.yaxis)
 
 
 def _draw_front(axes: Axes, archive: Archive, objectives: Objectives) -> None:
@@ -124,6 +127,7 @@ def _draw_front(axes: Axes, archive: Archive, objectives: Objectives) -> None:
     axes.set(xlabel=archive.title(across), ylabel=archive.title(up))
     if _spans_powers_of_ten(y, archive):
         axes.set_yscale("log")
+        label_logarithms(axes.yaxis)
     axes.legend(fontsize=8, handletextpad=0.1)
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
 from gp_snake.config.values import canonical_name
@@ -157,6 +158,12 @@ def _label_as_powers(axes: Axes) -> None:
     axes.set_ylim(low, high)
 
 
+def label_logarithms(axis: Axis) -> None:
+    """matplotlib's own labels are formulas, which are off so that users' text stays text."""
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("")
+
+
 def _in_brief(count: float, place: float) -> str:
     return (
         f"{count / 1e6:g}M"
@@ -202,8 +209,10 @@ def fit_to_best_scores(axes: Axes, panel: str, runs: Sequence[RunCurves]) -> Non
             axes.set_yscale("log")
         else:
             axes.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(positive.min())))
-        axes.set_ylim(low / 2, high * 2)
+        axes.set_ylim(low / 2, min(axes.dataLim.y1, 30 * high) * 2)
+        label_logarithms(axes.yaxis)
     else:
-        reach = (high - low) or abs(high) or 1
+        reach = max(high - low, abs(low), abs(high)) or 1
         bottom, top = max(axes.dataLim.y0, low - reach), min(axes.dataLim.y1, high + reach)
-        axes.set_ylim(bottom - reach / 20, top + reach / 20)
+        margin = (top - bottom or reach) / 20
+        axes.set_ylim(bottom - margin, top + margin)
