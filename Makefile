@@ -21,7 +21,7 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-benchmark: .venv/has-base
+benchmark: .venv/has-gym
 	$(BIN)/python experiments/benchmark.py
 
 $(BIN)/pip:

@@ -41,7 +41,7 @@ def _how_to_read(measures: Iterable[str]) -> str:
     means = " and ".join(name.replace("length", "length (len)") for name in measures)
     return (
         "Each line is a generation's best program. 'Max score gene is N' gives its place in the "
-        f"population, not a score; its mean {means} follow, and then the program."
+        f"population, not a score; then come its mean {means}, and the program."
     )
 
 

@@ -40,6 +40,8 @@ def _describe(error: Mapping[str, Any], draft: Draft) -> str:
         if key in ("seeds", "sweep", "variants", "baseline", "target", "metric"):
             other_way = " To end a run on a score, write stop.target." if key == "target" else ""
             return f"{key!r} makes this a study. Run it with `gp-snake study`.{other_way}"
+        if key == "rules.rules":
+            return "write the rules themselves here, as in tests: {large: {width: 32}}."
         known = getattr(error["input"], "known", [])
         hint = suggestion(str(error["loc"][-1]), known) if known else "There are none here."
         return f"unknown key {quoted(key)}. {hint}"

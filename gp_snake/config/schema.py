@@ -135,6 +135,13 @@ class Config(Section):
         """Settings that hold rules, with the content of any files that they name in `folder`."""
         return rules
 
+    @field_validator("train", mode="before")
+    @classmethod
+    def _train_is_a_list(cls, given: Any) -> Any:
+        if not isinstance(given, list | tuple):
+            raise ValueError("give a list of entries, as in [{rules: {width: 8}}, {rules: {}}]")
+        return given
+
     @field_validator("tests", mode="before")
     @classmethod
     def _tests_have_names(cls, given: Any) -> Any:

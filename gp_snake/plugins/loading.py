@@ -98,6 +98,15 @@ def modules_not_kept(file: PluginFile) -> list[str]:
     return unlisted_imports(Path(file.path), decode(file.data, file.path), file.needs)
 
 
+def data_read_in_place(file: PluginFile) -> list[str]:
+    """The listed data files, if no code asks where it lies and so could open the run's copies."""
+    modules = [need for need in file.needs if need.name.endswith(".py")]
+    sources = [file.data, *(module.data or b"" for module in modules)]
+    if any("__file__" in decode(source, file.path) for source in sources):
+        return []
+    return [need.name for need in file.needs if need not in modules]
+
+
 def with_files(part: Part, files: tuple[NeededFile, ...]) -> Part:
     """The part with a config's `files`, which are there from its next load on."""
     if part.file is None:

@@ -38,7 +38,7 @@ def _files_at(path: Path) -> Iterable[Path]:
     """A folder stands for all in it, but for hidden files and Python's own cache."""
     if not path.is_dir():
         yield path
-    for folder, inner, names in os.walk(path):
+    for folder, inner, names in os.walk(path, followlinks=True):
         inner[:] = sorted(name for name in inner if name[0] != "." and name != "__pycache__")
         yield from (Path(folder, name) for name in sorted(names) if name[0] != ".")
 

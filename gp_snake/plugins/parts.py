@@ -81,7 +81,8 @@ def advice_on_files(error: BaseException) -> str | None:
     if isinstance(error, FileNotFoundError):
         return (
             "List a data file under 'files', and open it as Path(__file__).with_name(NAME), "
-            "so that a run's copy of the plug-in finds it too."
+            "so that a run's copy of the plug-in finds it too. A listed file from outside the "
+            "plug-in's folder is put beside the plug-in."
         )
     return None
 

@@ -123,7 +123,8 @@ def _kept_files(recorded: Plugins, given: Plugins) -> tuple[NeededFile, ...]:
         for home in homes:
             if (home / file.name).exists() and not file.is_in(home):
                 log.warning(
-                    "Warning: %s differs from the run's own copy, %s, which is used.",
+                    "Warning: %s differs from the run's own copy, %s, which is the one that "
+                    "Path(__file__) leads to.",
                     home / file.name,
                     copy,
                 )

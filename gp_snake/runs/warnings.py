@@ -8,7 +8,7 @@ from typing import Any
 from gp_snake.config.layers import Draft
 from gp_snake.gp.scores import measure_key
 from gp_snake.plugins.algorithms import unused_keys
-from gp_snake.plugins.loading import modules_not_kept
+from gp_snake.plugins.loading import data_read_in_place, modules_not_kept
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.problems import PROBLEMS
 
@@ -80,6 +80,16 @@ def unkept_modules(experiment: Experiment) -> Iterator[str]:
             )
 
 
+def unread_copies(experiment: Experiment) -> Iterator[str]:
+    """Listed data that the plug-ins must be opening from the current folder."""
+    unread = [data_read_in_place(part.file) for part in experiment.used_parts if part.file]
+    if unread and all(unread):
+        yield (
+            f"the run's copy of {unread[0][0]} is not the one that is read, so a change to that "
+            f"file changes the run. Open it as Path(__file__).parent / {unread[0][0]!r}"
+        )
+
+
 def against_goal(experiment: Experiment) -> Iterator[str]:
     config = experiment.config
     if config.goal and (front := config.algorithm.objectives):
@@ -91,5 +101,5 @@ def against_goal(experiment: Experiment) -> Iterator[str]:
 def doubts(experiment: Experiment, draft: Draft) -> Iterator[str]:
     """All the warnings on one experiment that can be given without running its plug-ins' parts."""
     yield from idle_settings(experiment, draft)
-    for check in (shadows, unkept_modules, against_goal):
+    for check in (shadows, unkept_modules, unread_copies, against_goal):
         yield from check(experiment)

@@ -1,5 +1,6 @@
 """The settings that are Snake's own."""
 
+import contextlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -37,7 +38,7 @@ from gp_snake.errors import InputError
 from gp_snake.plugins.parts import Part
 from gp_snake.snake import fitness
 from gp_snake.snake.language import BUILT_IN, FUNCTION_SETS, KEYWORDS, Dialect
-from gp_snake.snake.maps import map_text, with_map_files_read
+from gp_snake.snake.maps import map_text, says_no_map, with_map_files_read
 from gp_snake.snake.rules import MAX_SIDE, MAX_STARVATION, MIN_SIDE, PRESETS, STARTS, TURNS, Rules
 from gp_snake.snake.sensors import SENSORS
 
@@ -55,9 +56,14 @@ class RulesSection(Presets):
 
     @classmethod
     def merge(cls, old: Any, given: Any) -> Any:
-        """A map sets the sizes, so it takes the place of any that were given before it."""
+        """A map takes the place of any sizes before it. `map: none` keeps the sizes."""
         if isinstance(old, dict) and isinstance(given, dict) and given.get("map") is not None:
-            old = {key: value for key, value in old.items() if key not in ("width", "height")}
+            if not says_no_map(given["map"]):
+                old = {key: value for key, value in old.items() if key not in ("width", "height")}
+            else:
+                with contextlib.suppress(InputError):  # a map that is taken away need not be sound
+                    if text := map_text(old.get("map")):
+                        old = old | {"width": len(text.rows()[0]), "height": len(text.rows())}
         return super().merge(old, given)
 
     @model_validator(mode="wrap")

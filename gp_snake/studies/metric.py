@@ -122,6 +122,10 @@ def checked_metric(
     return Metric(column, metric.better or (usual.better if is_score else "higher"))
 
 
+def _training(experiment: Experiment) -> object:
+    return experiment.config.train or experiment.config.rules
+
+
 def _conditions(metric: Metric, experiment: Experiment) -> dict[str, object]:
     """What the metric is measured under. Only runs that agree in all of it compare."""
     config, name = experiment.config, metric.name.removeprefix("log.")
@@ -129,7 +133,7 @@ def _conditions(metric: Metric, experiment: Experiment) -> dict[str, object]:
         return {"rules for that test": config.tests.get(name.split(".")[1])}
     conditions: dict[str, object] = {}
     if metric.name.startswith("log."):
-        conditions["training rules"] = config.train or config.rules
+        conditions["training rules"] = _training(experiment)
     elif name not in (*_OF_RUN, "size", "members"):
         conditions["rules"] = config.rules
     if name in ("coverage", "qd_score") and (grid := config.algorithm.grid):
@@ -142,6 +146,10 @@ def _conditions(metric: Metric, experiment: Experiment) -> dict[str, object]:
             *zip(names, front.signs, front.reference, strict=True)
         }
     return conditions
+
+
+def training_differs(one: Experiment, other: Experiment) -> bool:
+    return _training(one) != _training(other)
 
 
 def unfairness(metric: Metric, one: Experiment, other: Experiment) -> str | None:

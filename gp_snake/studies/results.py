@@ -20,7 +20,7 @@ from gp_snake.runs.saved import StoredRun, replaced_code
 from gp_snake.runs.tables import Cell, Table
 from gp_snake.runs.warnings import warn
 from gp_snake.studies import statistics, success
-from gp_snake.studies.metric import Metric, figures_of, unfairness
+from gp_snake.studies.metric import Metric, figures_of, training_differs, unfairness
 from gp_snake.studies.plan import Plan, Variant
 from gp_snake.studies.stored import saved_plan
 
@@ -191,6 +191,11 @@ class Results:
         found: dict[str, str] = {}
         for first, second in self._pairs:
             if words := unfairness(self.metric, experiments[first], experiments[second]):
+                found.setdefault(words, f"{first!r} and {second!r} {words}")
+            if self.target is not None and training_differs(
+                experiments[first], experiments[second]
+            ):
+                words = "train under different rules, so their successes and efforts do not compare"
                 found.setdefault(words, f"{first!r} and {second!r} {words}")
         return list(found.values())
 

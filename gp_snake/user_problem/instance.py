@@ -12,7 +12,7 @@ from gp_snake.gp import sexpr
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant
 from gp_snake.gp.language import Tree, depth_of, word_of
 from gp_snake.gp.problem import Games
-from gp_snake.gp.scores import Floats, is_finite_number, is_number
+from gp_snake.gp.scores import Floats, finite_or_none, is_finite_number, is_number
 from gp_snake.gp.vocabulary import Key, Vocabulary
 from gp_snake.plugins.columns import TAKEN_BY_MEASURES, fault_in_names
 from gp_snake.plugins.loading import silence_pickling_warning
@@ -103,6 +103,25 @@ class Instance:
                     f"with the rules {dict(self.rules)}, it lacks the primitive {quoted(word)}. "
                     "Every entry of train and tests must have all the primitives of the run."
                 )
+
+    @contextlib.contextmanager
+    def kept_unchanged(
+        self, trees: Sequence[Keys], games: Games, other_rules: Mapping[str, Any]
+    ) -> Iterator[None]:
+        """Around the making of another instance, which must leave this one's scores as they are."""
+
+        def scores() -> list[list[float | None]]:
+            results = self.cases(trees, games)
+            return [list(map(finite_or_none, each.scores.tolist())) for each in results]
+
+        before = scores()
+        is_steady = before == scores()
+        yield
+        if is_steady and before != scores():
+            raise self.part.fault(
+                f"making it with the rules {dict(other_rules)} changed the scores under other "
+                "rules. Keep its data in attributes of self, and not in globals."
+            )
 
     def parse(self, text: str, source: str = "The program") -> Tree:
         return sexpr.read(text, self.primitives, source, keeps_case=True)

@@ -27,6 +27,7 @@ from gp_snake.gp.scores import (
 from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
 from gp_snake.plugins.collection import Plugins
+from gp_snake.plugins.loading import load_afresh
 from gp_snake.user_problem.batches import Scorer, new_token
 from gp_snake.user_problem.config import UserConfig
 from gp_snake.user_problem.instance import Cases, Instance, Keys, copy_for_user
@@ -36,6 +37,7 @@ _WITHOUT_A_GOAL = (
     "finite numbers that are not negative, with numpy.nan_to_num or 0 for NaN; or give the class "
     'a goal = "min" or "max", which allows any numbers'
 )
+_DEAP_WEIGHTS = [{"-1"}, {"-1.0"}, {"-1", "1"}, {"-1.0", "1.0"}]  # of a fitness that minimises
 
 
 def _log_fitness(merits: Floats) -> Floats:
@@ -57,14 +59,18 @@ class UserProblem(Problem):
         (self._part,) = plugins.among([("problem", config.problem)])
         shapes = config.algorithm.shapes
         self._wanted = [*config.measures, *(name for shape in shapes for name in shape.names)]
+        # A class that was passed from Python cannot be loaded afresh, and so shares its globals.
+        self._is_unchecked = False
         self._measure_names: list[str] | None = None
 
     @functools.cached_property
     def _instance(self) -> Instance:
         self._plugins.require_code([self._part])
-        instance = Instance(self._part, self._rules)
-        if self._main is not self:
-            instance.require_nodes(self._main._instance.vocabulary)
+        if self._main is self:
+            return Instance(self._part, self._rules)
+        # A class may keep its data in globals, so each set of rules has its own load of the file.
+        instance = Instance(load_afresh([self._part])[0], self._rules)
+        instance.require_nodes(self._main._instance.vocabulary)
         return instance
 
     @functools.cached_property
@@ -74,6 +80,7 @@ class UserProblem(Problem):
     def under(self, rules: Any) -> Problem:
         other = UserProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
         other._main = self._main
+        other._is_unchecked = self._part.file is None
         return other
 
     def combined_fitness(self, log_fitness: Floats) -> Floats:
@@ -98,6 +105,12 @@ class UserProblem(Problem):
             yield (
                 f"{self._part.place()}: the goal {stated!r} has no effect. Only a class attribute "
                 'goal = "min" or "max" counts, as it was when the run began'
+            )
+        weights = getattr(self._part.code, "weights", None)
+        if isinstance(weights, tuple) and {*map(repr, weights)} in _DEAP_WEIGHTS:
+            yield (
+                f"{self._part.place()}: DEAP's weights have no effect here. The direction is the "
+                'class attribute goal = "min" or "max", and a second objective is a measure'
             )
 
     def parse(self, text: str, source: str = "The program") -> Tree:
@@ -154,6 +167,10 @@ class UserProblem(Problem):
 
         A tree that has NaN or infinity among them gets the worst infinity as its score.
         """
+        if self._is_unchecked:
+            self._is_unchecked = False
+            with self._main._instance.kept_unchanged(trees[:5], games, self._rules):
+                _ = self._instance
         results = self._scorer.cases(trees, games, workers)
         table = self._case_table(trees, results)
         means = {"score": mean_without_overflow(table), **self._measures(trees, results)}

@@ -152,3 +152,32 @@ def test_the_pole_moves_as_gymnasiums_step_for_step():
         assert pole.balance(policy, start) == steps
         lengths.add(steps)
     assert 500 in lengths and len(lengths) > 4
+
+
+FACTOR = 2.0
+
+
+def by_factor(value):
+    return FACTOR * value
+
+
+def test_a_new_set_sees_a_changed_global_and_may_have_its_inputs_from_an_iterator(monkeypatch):
+    call = numba.njit(lambda function, x: function(x))
+    for factor in (2.0, 3.0):
+        monkeypatch.setitem(globals(), "FACTOR", factor)
+        primitives = gp.PrimitiveSetTyped("p", iter([float]), float)
+        primitives.addPrimitive(by_factor, [float], float)
+        assert call(gp_snake.compile("by_factor(ARG0)", primitives), 1.0) == factor
+
+
+def test_deaps_protected_division_is_refused_in_numba_with_the_remedy():
+    def protected(left, right):
+        try:
+            return left / right
+        except ZeroDivisionError:
+            return 1
+
+    primitives = gp.PrimitiveSet("p", 1)
+    primitives.addPrimitive(protected, 2)
+    with pytest.raises(InputError, match=r"'protected'.*if right == 0"):
+        numba.njit(lambda function: function(1.0))(gp_snake.compile("ARG0", primitives))

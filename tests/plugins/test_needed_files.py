@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import runpy
 import shutil
 from pathlib import Path
 
@@ -162,3 +163,37 @@ def test_workers_get_the_files_and_are_held_to_the_runs_own_scores(monkeypatch):
     write_plugin(unseeded, "project/fit.py")
     with pytest.raises(InputError, match="other scores on a worker"):
         list(evolve(config, seed=1, jobs=2, initialisation="ramped"))
+
+
+IN_GLOBALS = """
+@plugin.problem
+class Shifted:
+    goal, weights = "min", (-1.0,)
+
+    def __init__(self, *, low=0):
+        global wanted
+        wanted = low
+        self.primitives = gp.PrimitiveSet("p", 1)
+        self.primitives.addPrimitive(max, 2)
+
+    def score(self, tree, rng, games):
+        return [wanted]
+"""
+
+
+def test_the_entries_of_train_share_no_globals(caplog):
+    path = write_plugin(IN_GLOBALS, "shifted.py")
+    settings = {"population": 10, "generations": 2, "train": [{}, {"rules": {"low": 100}}]}
+    run = evolve(plugins=path, problem="shifted", **settings)
+    assert [row.best_score for row in run] == [50, 50, 50]
+    assert run.summary["champion"]["mean_score"] == 0
+    assert "DEAP's weights have no effect" in caplog.text
+    with pytest.raises(InputError, match="in attributes of self"):
+        evolve(problem=runpy.run_path(str(path))["Shifted"], **settings)
+
+
+def test_listed_data_that_is_opened_from_the_current_folder_is_warned_of(caplog):
+    config = write_project(LISTED)
+    write_plugin(PROBLEM.replace("(__file__).parent", '("project")'), "project/fit.py")
+    evolve(config).close()
+    assert "the run's copy of data/y.txt is not the one that is read" in caplog.text

@@ -38,14 +38,15 @@ def test_a_map_is_read_as_people_save_it(data):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("\n......\n.....\n......", "line 3: this row has 5 cells, and the first has 6"),
+        ("\n......\n.....\n......", "line 3: this row has 5 cells, and others have 6"),
+        (".....\n......\n......", "line 1: this row has 5 cells, and others have 6"),
+        ("\n \n", "line 1: the map is empty"),
         ("......\n\n......\n......", "line 2: this row has 0 cells"),
         ("......\n......\n..x...", "line 3: 'x' in column 3 is neither"),
         ("......\n......\n#.....\n.#....", "line 4: the free cell in column 1 is cut off"),
         ("......\n....#.\n......", "line 2: there is no room .* column 5 is wall"),
         ("###\n###\n###", "line 1: there is no room"),
         ("......\n......", "line 1: a map has 3 to 256 cells a side"),
-        ("", "line 1: a map has 3 to 256 cells a side"),
     ],
 )
 def test_a_faulty_map_is_refused_with_its_line(text, cause):
@@ -142,3 +143,11 @@ def test_rules_without_a_map_are_written_as_before():
     assert list(simulate("f", games=1).rules) == [
         *("preset", "width", "height", "start_length", "starvation")
     ]
+
+
+def test_map_none_keeps_the_size_of_the_map():
+    rules = {"map": ["#.......", *["........"] * 5]}
+    run = gp_snake.evolve(rules=rules, tests={"open": {"map": "none"}}, generations=0)
+    list(run)
+    tested = run.summary["tests"]["open"]["rules"]
+    assert (tested["width"], tested["height"], "map" in tested) == (8, 6, False)

@@ -105,3 +105,9 @@ def test_a_metric_that_some_run_will_lack_is_refused_at_once(metric, message):
     with pytest.raises(InputError, match=message):
         run_study(SMALL, variants=variants, metric=metric, out="s")
     assert not Path("s").exists()
+
+
+def test_successes_under_different_training_rules_are_warned_of(caplog):
+    variants = {"plain": {}, "long": {"train": [{"rules": {"start_length": 10}}]}}
+    run_study(SMALL, variants=variants, seeds=1, target=10, jobs=1)
+    assert "'plain' and 'long' train under different rules, so their successes" in caplog.text

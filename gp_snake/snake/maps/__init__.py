@@ -5,7 +5,7 @@ A shipped map never changes, since configs name it.
 
 import functools
 import os
-import textwrap
+import statistics
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,15 +36,17 @@ class MapText(NamedTuple):
 
     def rows(self) -> tuple[str, ...]:
         """Raises `InputError`, with the line, unless they make one connected board."""
-        lines = [line.rstrip() for line in textwrap.dedent(self.text).rstrip().split("\n")]
-        rows, first = lines[self.first_line :], self.first_line
+        first = self.first_line
+        rows = [line.strip() for line in self.text.strip().split("\n")]
+        if not rows[0]:
+            raise self.fault(first, "the map is empty")
+        usual = statistics.mode(map(len, rows))
         for number, row in enumerate(rows, first):
             if odd := row.lstrip(WALL + FREE):
                 where = f"{quoted(odd[0])} in column {len(row) - len(odd) + 1}"
                 raise self.fault(number, f"{where} is neither '#' for wall nor '.' for free")
-            if len(row) != len(rows[0]):
-                problem = f"this row has {len(row)} cells, and the first has {len(rows[0])}"
-                raise self.fault(number, problem)
+            if len(row) != usual:
+                raise self.fault(number, f"this row has {len(row)} cells, and others have {usual}")
         width, height = len(rows[0]), len(rows)
         if not MIN_SIDE <= min(width, height) <= max(width, height) <= MAX_SIDE:
             limits = f"{MIN_SIDE} to {MAX_SIDE} cells a side"
@@ -86,6 +88,10 @@ def _is_name(given: Any) -> bool:
     return isinstance(given, os.PathLike) or (isinstance(given, str) and "\n" not in given)
 
 
+def says_no_map(given: Any) -> bool:
+    return _is_name(given) and canonical_name(given) == _NO_MAP
+
+
 def with_map_files_read(settings: Any, folder: Path) -> Any:
     """The settings, with the text of each file that a key `map` names in the file's place.
 
@@ -106,9 +112,11 @@ def map_text(given: Any) -> MapText | None:
     if given is None or isinstance(given, MapText):
         return given
     if _is_name(given):
-        if (name := canonical_name(given)) == _NO_MAP:
+        if says_no_map(given):
             return None
-        if name not in shipped_maps():
+        if " " in str(given) and set(str(given)) <= {WALL, FREE, " "}:
+            raise InputError("the map's rows have run together. Write `map: |` above them")
+        if (name := canonical_name(given)) not in shipped_maps():
             hint = suggestion(name, shipped_maps())
             raise InputError(f"there is no map file or shipped map {quoted(given, 200)}. {hint}")
         return MapText(read_text(shipped_maps()[name]), name)

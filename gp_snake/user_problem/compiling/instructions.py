@@ -51,6 +51,8 @@ def _refusal(function: Function, takes: Sequence[Any], cause: str) -> InputError
 
 
 def _first_cause(error: Exception) -> str:
+    if "exception_match" in str(error):
+        return "it cannot catch one kind of exception, so test with `if`, as in `if right == 0`"
     lines = re.sub(r"\x1b\[\d*m", "", str(error)).splitlines()
     return next((line.strip() for line in lines if line and not line.startswith("Failed in")), "")
 

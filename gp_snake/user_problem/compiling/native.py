@@ -5,6 +5,7 @@ call of it is one interpreter over that set's compiled primitives. So a new tree
 """
 
 import functools
+import inspect
 import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from gp_snake.errors import InputError, quoted
 from gp_snake.gp.constants import is_kind_of_constant
 from gp_snake.gp.language import Node, word_of
 from gp_snake.gp.vocabulary import Vocabulary, signature_of, vocabulary_of
+from gp_snake.plugins.digest import code_digest
 from gp_snake.plugins.randomness import global_generators_seeded
 from gp_snake.user_problem.compiling.instructions import (
     Call,
@@ -183,8 +185,11 @@ def _type_of_leaf(value: Any, node: Node) -> Any:
 
 
 @functools.lru_cache(maxsize=32)
-def _tree_type(*description: Any) -> TreeType:
-    """Sets with the same functions share a type, such as those for `train` and for `tests`."""
+def _tree_type(digests: tuple[str, ...], *description: Any) -> TreeType:
+    """Sets with the same functions share a type, such as those for `train` and for `tests`.
+
+    numba freezes the globals that a function reads, so their `digests` must agree too.
+    """
     return TreeType(InstructionSet(*description))
 
 
@@ -199,7 +204,12 @@ class _Encoder:
             Function(node.name, primitives.context.get(node.name), node.ret, tuple(node.args))
             for node in nodes
         )
-        self._inputs, self._root = tuple(primitives.ins), primitives.ret
+        self._digests = tuple(
+            code_digest(each.code) for each in self._functions if inspect.isfunction(each.code)
+        )
+        # The set's own `ins` may be an iterator that DEAP has used up.
+        self._inputs = tuple(primitives.mapping[name].ret for name in primitives.arguments)
+        self._root = primitives.ret
         leaves = [node for node in vocabulary.nodes if isinstance(node, gp.Terminal)]
         with global_generators_seeded(0):
             for kind in filter(is_kind_of_constant, vocabulary.nodes):
@@ -213,7 +223,7 @@ class _Encoder:
         self._usual_type = self._type_with(self._leaves)
 
     def _type_with(self, leaves: frozenset[tuple[type, Any]]) -> TreeType:
-        return _tree_type(self._functions, self._inputs, leaves, self._root)
+        return _tree_type(self._digests, self._functions, self._inputs, leaves, self._root)
 
     def _opcode(self, node: Node) -> int:
         if (opcode := self._opcodes.get(signature_of(node))) is None:

@@ -18,7 +18,7 @@ from gp_snake.gp.scores import WORST
 from gp_snake.views.charts.figures import Figure, shortened
 from gp_snake.views.curves import Curve, RunCurves, quartiles
 
-AXES = {"generation": "Generation", "games": "Training games played"}
+AXES = {"generation": "Generation", "games": "Budget used, in training games"}
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
 # In inches. The margins are set by hand, as matplotlib's own layout would draw every figure twice.

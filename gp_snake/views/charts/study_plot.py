@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from gp_snake.errors import InputError
+from gp_snake.studies.metric import training_differs
 from gp_snake.studies.results import Results
 from gp_snake.views.charts.archive_plot import ARCHIVE, Archive, draw_archives, require_archives
 from gp_snake.views.charts.figures import Figure, Style, house_style, line_styles, shortened
@@ -38,7 +39,7 @@ def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[St
     axes.set_yticks(range(len(names)), names)
     title = results.metric.title
     label = f"Champion's {title}" if results.metric.is_of_champion else title.capitalize()
-    axes.set(xlabel=label, ylim=(len(names) - 0.5, -0.5))
+    axes.set(xlabel=title if "." in title else label, ylim=(len(names) - 0.5, -0.5))
     axes.grid(axis="y", visible=False)
     axes.set_xlim(min(known) - margin, max(known) + margin)
 
@@ -90,6 +91,8 @@ def study_figure(results: Results, choices: Choices) -> Figure:
     # An algorithm that keeps programs may well have better ones than its latest children.
     keeps = not all(g.variant.experiment.config.algorithm.is_generational for g in results.groups)
     fittest = "\nof the fittest" + " newly proposed" * keeps
+    first, *others = (group.variant.experiment for group in results.groups)
+    apart = ",\nunder its own training rules" * any(training_differs(first, e) for e in others)
     with house_style():
         legend = [
             (Line2D([], [], **style), label) for style, label in zip(styles, labels, strict=True)
@@ -107,7 +110,7 @@ def study_figure(results: Results, choices: Choices) -> Figure:
                     pairs = (run.curves(panel, choices.against) for run in runs)
                     draw_band(axes, [best or mean for best, mean in pairs], style)
                 whose = fittest if panel in summing_up and panel != "diversity" else ""
-                label_curves(axes, panel, titles[panel] + whose, choices.against)
+                label_curves(axes, panel, titles[panel] + (apart or whose), choices.against)
                 fit_to_best_scores(axes, panel, [run for runs in curves for run in runs])
         draw_archives(panels[len(panel_names) :], archives)
     return figure
