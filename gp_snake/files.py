@@ -2,6 +2,9 @@
 
 import contextlib
 import os
+import sys
+import time
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -13,15 +16,18 @@ from gp_snake.errors import InputError
 MEGABYTE = 1 << 20
 
 WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_ENCODINGS = ["utf_8", *WIDE_ENCODINGS, "cp1252"]
+_NARROW_ENCODINGS = ["utf_8", "cp1252"]
+_SECONDS_BETWEEN_TRIES = (0.01, 0.1, 0.5, 2)
 
 
 def decode(data: bytes, source: str) -> str:
     """Text from UTF-8, -16, -32 or Windows-1252 bytes, without a mark and with `\\n` line ends."""
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
-    # The library ranks readings by how much they look like prose, which a short config does not.
-    # Bytes are not valid UTF-8 by accident, and our files in a wide encoding always have zeros.
-    for reading in sorted(readings, key=lambda r: (r.encoding != "utf_8", r.encoding != "cp1252")):
+    # Our files in a wide encoding have zeros or a mark, and bytes are not valid UTF-8 by accident.
+    # The library would go by how much a reading looks like prose, which a short config does not.
+    is_wide = b"\0" in data or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    encodings = WIDE_ENCODINGS if is_wide else _NARROW_ENCODINGS
+    readings = from_bytes(data, cp_isolation=encodings, threshold=1, preemptive_behaviour=False)
+    for reading in sorted(readings, key=lambda each: each.encoding != "utf_8"):
         if "\0" not in (text := str(reading)):
             return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     raise InputError(f"{source} is not a text file. Save it as plain text in UTF-8.")
@@ -53,6 +59,16 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
     return decode(read_bytes(path, limit), str(path))
 
 
+def _replace(path: Path, draft: Path) -> None:
+    """Windows refuses while another program has the file open, which a reader does briefly."""
+    for seconds in _SECONDS_BETWEEN_TRIES if sys.platform == "win32" else ():
+        with contextlib.suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(seconds)
+    draft.replace(path)
+
+
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream that replaces `path` so that a reader, or a crash, finds the old or all the new."""
@@ -62,7 +78,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(path)
+        _replace(path, draft)
     finally:
         draft.unlink(missing_ok=True)
 

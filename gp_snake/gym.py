@@ -14,9 +14,9 @@ from gp_snake.config.values import as_list, as_words
 from gp_snake.errors import InputError, needing_extra, quoted, suggestion
 from gp_snake.runs.request import load_experiment
 from gp_snake.snake.config import parse_rules
+from gp_snake.snake.engine.sensing import QuickSenses
 from gp_snake.snake.game import Game
 from gp_snake.snake.problem import SnakeProblem
-from gp_snake.snake.reference import sense
 from gp_snake.snake.rules import TURNS
 from gp_snake.snake.simulation import games_key
 
@@ -77,6 +77,7 @@ class SnakeEnv(gymnasium.Env[Observation, Any]):
         if not self._numbers:
             raise InputError("functions has no sensor, so there would be nothing to observe.")
         self.sensors = [snake.dialect.sensors[number].name for number in self._numbers]
+        self._sense = QuickSenses(self._rules, snake.dialect)
         self.render_mode, self.action_space = render_mode, spaces.Discrete(len(_ACTIONS))
         self._grid_shape = self._rules.height, self._rules.width, 5 if self._rules.map else 4
         self.observation_space = (
@@ -130,7 +131,7 @@ class SnakeEnv(gymnasium.Env[Observation, Any]):
 
     def _observe(self, game: Game) -> Observation:
         if not self._sees_grid:
-            return np.array([sense(n, game) for n in self._numbers], np.int8)
+            return np.array([self._sense(n, game) for n in self._numbers], np.int8)
         grid = np.zeros(self._grid_shape, np.float32)
         columns, rows = zip(*game.body, strict=True)
         grid[rows, columns, _BODY] = np.arange(len(rows), 0, -1) / len(rows)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shlex
+import sys
 from pathlib import Path
 
 from gp_snake.errors import InputError, quoted
@@ -48,7 +49,10 @@ def readable(name: object) -> str:
 
 def shell_word(word: object) -> str:
     """Quoted for a shell, which gets back the very bytes."""
-    if readable(text := str(word)) == text:
+    text = str(word)
+    if sys.platform == "win32":  # cmd.exe would keep single quotes
+        return text if re.fullmatch(r"[\w./\\:=+-]+", text) else '"' + text.replace('"', '""') + '"'
+    if readable(text) == text:
         return shlex.quote(text)
     return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(text)) + "'"
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from gp_snake.files import read_text
+from gp_snake.files import read_text, write_atomically
+from gp_snake.paths import shell_line
 
 TEXTS = [
     "l\n",
@@ -17,6 +18,8 @@ TEXTS = [
     "name: \u86c7\u306e\u5b9f\u9a13\n",
     "x" * 50_000 + "\xe9",
     "",
+    "; Bj\xf6rn\nf\n",
+    "\xe9\n",
 ]
 
 
@@ -26,3 +29,23 @@ def test_text_is_read_as_it_was_written(encoding):
         data = text.encode(encoding, "ignore")
         Path("file").write_bytes(data)
         assert read_text(Path("file")) == data.decode(encoding)
+
+
+def test_on_windows_a_file_is_replaced_once_its_reader_has_closed_it(monkeypatch):
+    refusals, replace = [PermissionError()] * 2, Path.replace
+
+    def as_on_windows(draft, path):
+        if refusals:
+            raise refusals.pop()
+        replace(draft, path)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    monkeypatch.setattr("sys.platform", "win32")
+    write_atomically(Path("file"), "new")
+    assert Path("file").read_text() == "new" and not refusals
+
+
+def test_on_windows_a_command_is_printed_with_double_quotes(monkeypatch):
+    monkeypatch.setattr("sys.platform", "win32")
+    line = shell_line("report", r"C:\runs\a", r"C:\my runs", "a&b", 'x"y')
+    assert line == r'report C:\runs\a "C:\my runs" "a&b" "x""y"'

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+from unittest import mock
 
 import gp_snake
 from benchmarks.timing import (
@@ -21,10 +22,10 @@ from gp_snake.snake.config import parse_rules
 from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.flow import encode_all
 from gp_snake.snake.engine.machine import compile_programs, in_a_row
-from gp_snake.snake.engine.user_sensors import sensors_for
+from gp_snake.snake.engine.sensor_table import sensors_for
 from gp_snake.snake.maps import shipped_maps
 from gp_snake.snake.programs import find_program, snake_with
-from gp_snake.snake.reference import Player
+from gp_snake.snake.reference import Player, sense
 from gp_snake.snake.rules import ENDINGS, PRESETS
 
 
@@ -99,3 +100,23 @@ def maps() -> None:
         rounds = [{name: timed(play) for name, play in players.items()} for _ in range(ROUNDS)]
         ratios = {name: median(each[name] / each["none"] for each in rounds) for name in players}
         print(f"  {title}:", ", ".join(f"{name} {ratios[name]:.2f}" for name in shipped_maps()))
+
+
+def gym() -> None:
+    """A Gymnasium step with the sensors of `streets`, along the path to the food."""
+    from gp_snake.gym import SnakeEnv
+
+    environment = SnakeEnv(functions="streets")
+    paths = [environment.sensors.index(f"path-{way}") for way in ("left", "ahead", "right")]
+
+    def steps(most: int) -> float:
+        seen, info = environment.reset(seed=1)
+        while "ending" not in info and info["time"] < most:
+            seen, *_, info = environment.step(seen[paths].argmax())
+        return float(info["time"])
+
+    steps(1)
+    compiled = median(timed(lambda: steps(200)) for _ in range(ROUNDS))
+    with mock.patch.object(environment, "_sense", sense):
+        plain = timed(lambda: steps(200))
+    print(f"  {compiled / 1e6:.3f} ms, {plain / compiled:.0f} times as fast as with the reference")

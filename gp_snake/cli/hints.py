@@ -1,4 +1,4 @@
-"""The commands that the command line suggests after a run, or after a mistake."""
+"""The commands that the command line suggests for a program, after a run or a mistake."""
 
 from gp_snake.paths import option_value, shell_word, unmistakable
 
@@ -10,13 +10,3 @@ def watch_command(problem: str, program: str) -> str | None:
     if problem == "gomoku":
         return f"gp-snake board play gomoku {shell_word(f'evolved:run={option_value(program)}')}"
     return None
-
-
-def better_search(problem: str, config: str) -> str | None:
-    """After a run of the config with this name, a hint at a shipped one that gets further."""
-    if problem != "snake" or config not in ("standard", "published"):
-        return None
-    return (
-        "This was the search of 2014, which seldom passes length 45. `tuned` passes 100, and "
-        "`strides` 200 in under a minute: gp-snake run strides --quiet"
-    )

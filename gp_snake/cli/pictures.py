@@ -36,6 +36,8 @@ def report(folders: list[Path], out: Path | None, plugins: list[Path]) -> None:
             print("Warning: --plugin has no effect on tables for LaTeX.", file=sys.stderr)
         page = latex_tables(results.read_results(*folders))
     else:
+        if out and out.suffix.lower() not in ("", ".html", ".htm"):
+            print(f"Warning: {out} is written as HTML, whatever its suffix.", file=sys.stderr)
         page = report_page(*folders, given=given_parts(plugins))
     usual = folders[0] / "report.html" if len(folders) == 1 else Path("comparison.html")
     save_output(out := out or usual, page)

@@ -8,12 +8,14 @@ from pathlib import Path
 import typer
 
 from gp_snake.cli.ending import INTERRUPTED, ending
-from gp_snake.cli.hints import better_search, watch_command
+from gp_snake.cli.hints import watch_command
 from gp_snake.cli.progress import progress_bar
+from gp_snake.config.layers import shipped_configs
 from gp_snake.gp.scores import Goal, score_in_words
 from gp_snake.paths import shell_argument, shell_line, shell_word
 from gp_snake.plugins.passed import given_parts
 from gp_snake.runs.archive import archive_rows
+from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.folder import ARCHIVE, RESULTS
 from gp_snake.runs.history import Generation
 from gp_snake.runs.loop import REQUEST, StopRequested
@@ -22,6 +24,8 @@ from gp_snake.runs.saved import read_summary, rows_of_tests
 from gp_snake.runs.starting import OpenRun, Resources, resume_run, start_run
 from gp_snake.views import draw_run
 from gp_snake.words import aligned
+
+_NOT_SEARCH = ("seed", "generations", "stop", "champion", "lineage", "measures", "tests")
 
 
 def published_line(row: Generation, measures: Iterable[str], goal: Goal | None = None) -> str:
@@ -42,6 +46,22 @@ def _how_to_read(measures: Iterable[str]) -> str:
     return (
         "Each line is a generation's best program. 'Max score gene is N' gives its place in the "
         f"population, not a score; then come its mean {means}, and the program."
+    )
+
+
+def _better_search(experiment: Experiment) -> str | None:
+    """After a run of the search of 2014, a hint at shipped configs that get further."""
+
+    def search(of: Experiment) -> dict[str, object]:
+        return {key: value for key, value in of.config.as_dict().items() if key not in _NOT_SEARCH}
+
+    if (name := experiment.config.name) not in ("standard", "published"):
+        return None
+    if search(experiment) != search(load_experiment(shipped_configs()[name])):
+        return None
+    return (
+        "This was the search of 2014, which seldom passes length 45. `tuned` passes 100, and "
+        "`strides` 200 in under a minute: gp-snake run strides --quiet"
     )
 
 
@@ -95,7 +115,7 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     place = [] if RESULTS.absolute() in folder.absolute().parents else ["--runs", folder]
     commands.append(shell_line("gp-snake", "serve", *place) + _plugin_options(folder, sensors))
     print("\nNext: " + "\n  or: ".join(commands), file=sys.stderr)
-    if advice := better_search(problem.name, experiment.config.name):
+    if advice := _better_search(experiment):
         print(f"\n{advice}", file=sys.stderr)
 
 

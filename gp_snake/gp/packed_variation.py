@@ -19,7 +19,7 @@ from gp_snake.gp.ragged import Ragged
 from gp_snake.gp.scores import Floats, Indices
 from gp_snake.gp.streams import ScalarStream, Stream
 from gp_snake.gp.variation import alternatives
-from gp_snake.jit import inlined, kernel
+from gp_snake.jit import inlined, is_ready, kernel
 
 Codes = NDArray[np.uint8]
 
@@ -260,6 +260,10 @@ def _vary(
             _copy(tree, child)
             size = len(tree)
         work.bounds[own + 1] = work.bounds[own] + size
+
+
+def is_compiled() -> bool:
+    return is_ready(_vary)
 
 
 class PackedVariation:

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from gp_snake.gp.scores import Indices
-from gp_snake.jit import inlined, kernel, signed
+from gp_snake.jit import inlined, is_worth_waiting_for, kernel, signed
+
+_FEW_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,11 @@ class Ragged:
 
         They are moved up within `items`, so nothing that shares those may be used afterwards.
         """
+        if len(self) <= _FEW_ROWS and not is_worth_waiting_for(_drop_repeats, 1e-6 * len(self)):
+            known: dict[bytes, int] = {}
+            rows = (self[index].tobytes() for index in range(len(self)))
+            places = np.array([known.setdefault(row, len(known)) for row in rows], np.intp)
+            return Ragged.of(known, self.items.dtype), places
         bounds, places = self.bounds.copy(), np.empty(len(self), np.intp)
         slots = np.full(2 << len(self).bit_length(), -1, np.intp)
         count = _drop_repeats(self.items, bounds, slots, np.empty(len(self), np.uint32), places)

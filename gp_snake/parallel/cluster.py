@@ -11,13 +11,13 @@ import logging
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from queue import Empty, SimpleQueue
 from threading import Event
 from typing import Any, TypeVar
 
 from gp_snake.errors import InputError, needing_extra, quoted
-from gp_snake.jit import source_digest
+from gp_snake.jit.cache import source_digest
 from gp_snake.version import __version__
 
 with needing_extra("--dask", "dask"):
@@ -67,7 +67,8 @@ def _worker_entry() -> Callable[[bytes | None], Any]:
 
 async def _greet(address: str) -> None:
     """A client would wait for ever on a port that accepts the call and then says nothing."""
-    (await connect(address, **distributed.Security().get_connection_args("client"))).abort()
+    call = connect(address, **distributed.Security().get_connection_args("client"))
+    (await asyncio.wait_for(call, CONNECT_SECONDS)).abort()
 
 
 class Cluster:
@@ -78,7 +79,8 @@ class Cluster:
         for log in self._log_levels:
             log.setLevel(logging.CRITICAL + 1)
         try:
-            asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
+            with ThreadPoolExecutor(1) as apart:  # a notebook's thread runs a loop of its own
+                apart.submit(asyncio.run, _greet(address)).result()
             with warnings.catch_warnings(action="ignore"):
                 self._client: Any = distributed.Client(
                     address, timeout=CONNECT_SECONDS, set_as_default=False

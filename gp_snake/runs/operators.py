@@ -15,7 +15,6 @@ from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import MAX_ALPHABET
 from gp_snake.gp.streams import Stream
 from gp_snake.gp.vocabulary import vocabulary_of
-from gp_snake.jit import has_cached_code
 from gp_snake.plugins.algorithms import UserAlgorithm
 from gp_snake.plugins.operators import UserOperator
 from gp_snake.runs.experiment import Experiment
@@ -50,7 +49,7 @@ def _can_use_kernel(experiment: Experiment, grower: Grower) -> bool:
     fits &= grower.max_depth is None and grower.has_leaves_of_every_type and not grower.unusable
     is_usual = config.crossover.is_built_in("subtree") and not config.crossover.options
     is_usual &= all(each.is_built_in(*packed_variation.MUTATIONS) for each in config.mutation.name)
-    is_first_use = not has_cached_code(packed_variation.__name__)
+    is_first_use = not packed_variation.is_compiled()
     least = _LEAST_FOR_KERNEL * (_TIMES_AS_MANY_AT_FIRST if is_first_use else 1)
     return fits and is_usual and config.population * config.last_generation >= least
 

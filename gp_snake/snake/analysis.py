@@ -13,11 +13,10 @@ from gp_snake.snake.engine import machine
 from gp_snake.snake.engine.flow import encode
 from gp_snake.snake.engine.machine import Machine, compile_programs
 from gp_snake.snake.engine.sensing import QuickSenses
-from gp_snake.snake.engine.user_sensors import sensors_for
+from gp_snake.snake.engine.sensor_table import sensors_for
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import TURNS, Rules
-from gp_snake.snake.sensors import TABULATED
 
 # Minimising takes up to the square of the states. This sum of squares is a few seconds' worth.
 _MOST_WORK = 500_000_000
@@ -32,13 +31,15 @@ def machine_of(tree: Sequence[Node], rules: Rules, dialect: Dialect = BUILT_IN) 
 
 def asks_questions(tree: Tree, dialect: Dialect) -> bool:
     """Whether it has a sensor beyond the nine, which the engine runs and does not look up."""
-    return any((dialect.sensor_number(node.name) or 0) >= len(TABULATED) for node in tree)
+    return bool(dialect.asked_by(node.name for node in tree))
 
 
 def fingerprint(tree: Tree, rules: Rules, dialect: Dialect = BUILT_IN) -> str:
     """Programs that share it play every game alike, whichever plug-ins they come with."""
-    own = sensors_for((node.name for node in tree), dialect)
-    return machine.fingerprint(machine_of(tree, rules, dialect), rules, own.digest if own else b"")
+    sensors = sensors_for((node.name for node in tree), dialect)
+    return machine.fingerprint(
+        machine_of(tree, rules, dialect), rules, sensors.digest if sensors else b""
+    )
 
 
 def simplified_within(

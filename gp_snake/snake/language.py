@@ -12,7 +12,7 @@ from gp_snake.gp import sexpr
 from gp_snake.gp.language import Signature, StableType, Tree, typed_set
 from gp_snake.plugins.parts import Part
 from gp_snake.snake.rules import TURNS, Rules
-from gp_snake.snake.sensors import FIRST_USER_SENSOR, SENSORS, TABULATED, user_sensor
+from gp_snake.snake.sensors import BUILT_IN_SENSORS, SENSORS, TABULATED, USER_NUMBERS, user_sensor
 
 
 class Action(metaclass=StableType):
@@ -53,7 +53,7 @@ FUNCTION_SETS = {
 
 def _last_of_each(pairs: Iterable[tuple[str, int]]) -> dict[str, int]:
     """A user's sensor takes the name of a built-in one, but keeps its own place in the order."""
-    return dict(sorted(dict(pairs).items(), key=lambda pair: pair[1]))
+    return dict(sorted(dict(pairs).items(), key=lambda pair: (pair[1] in USER_NUMBERS, pair[1])))
 
 
 class Dialect:
@@ -70,8 +70,8 @@ class Dialect:
 
     def __init__(self, own: Iterable[Part] = ()) -> None:
         self.own = sorted(own, key=lambda part: part.name)
-        self.sensors = dict(enumerate(SENSORS))
-        for number, part in enumerate(self.own, FIRST_USER_SENSOR):
+        self.sensors = dict(BUILT_IN_SENSORS)
+        for number, part in enumerate(self.own, USER_NUMBERS.start):
             self.sensors[number] = user_sensor(part)
         self.branches = _last_of_each((_branch_name(n, s.name), n) for n, s in self.sensors.items())
         self.conditions = _last_of_each((sensor.name, n) for n, sensor in self.sensors.items())
@@ -91,10 +91,15 @@ class Dialect:
         """Of the sensor that a primitive asks, if it asks one."""
         return self.branches.get(name, self.conditions.get(name))
 
+    def asked_by(self, names: Iterable[str]) -> list[int]:
+        """The numbers of the sensors beyond the nine that these primitives ask."""
+        numbers = {self.sensor_number(name) or 0 for name in names}
+        return sorted(number for number in numbers if number >= len(TABULATED))
+
     def user_sensors_among(self, names: Iterable[str]) -> dict[int, Part]:
         """The user's sensors that these primitives ask, by number."""
-        asked = set(map(self.sensor_number, names))
-        return {n: part for n, part in enumerate(self.own, FIRST_USER_SENSOR) if n in asked}
+        asked = self.asked_by(names)
+        return {n: part for n, part in enumerate(self.own, USER_NUMBERS.start) if n in asked}
 
     def expand(self, functions: Iterable[str]) -> tuple[str, ...]:
         """The primitives that a list of sets and primitives stands for, in the language's order."""

@@ -12,7 +12,7 @@ from gp_snake.parallel.workers import open_workers
 from gp_snake.snake import analysis, simulation
 from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.machine import in_a_row
-from gp_snake.snake.engine.user_sensors import sensors_for
+from gp_snake.snake.engine.sensor_table import sensors_for
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.rules import Rules
 
@@ -48,13 +48,13 @@ def _end_alike(ours: NDArray[np.void], theirs: NDArray[np.void]) -> bool:
 
 def pruned(tree: Tree, rules: Rules, dialect: Dialect) -> Pruned:
     """Cut a test wherever every trial game still ends at the same length."""
-    own = sensors_for((node.name for node in tree), dialect)
+    sensors = sensors_for((node.name for node in tree), dialect)
     cost, spent = _COST_OF_ASKING if analysis.asks_questions(tree, dialect) else 1, 0
 
     def results(program: Tree, games: int) -> NDArray[np.void]:
         nonlocal spent
         machines = in_a_row([analysis.machine_of(program, rules, dialect)])
-        played = playing.play(playing.Batch(machines, rules, _KEY, range(games), own)).ravel()
+        played = playing.play(playing.Batch(machines, rules, _KEY, range(games), sensors)).ravel()
         spent += cost * (int(played["time"].sum()) + 1000 * len(program))
         return played
 

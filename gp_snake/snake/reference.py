@@ -10,7 +10,7 @@ from gp_snake.gp.language import Tree, children
 from gp_snake.snake.game import UNFINISHED, Game, Trace
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.rules import TURNS, Rules
-from gp_snake.snake.sensors import FIRST_USER_SENSOR, TABULATED
+from gp_snake.snake.sensors import TABULATED, USER_NUMBERS
 from gp_snake.snake.sensors.board import board_of
 from gp_snake.snake.sensors.user import sensor_board_of
 
@@ -19,7 +19,7 @@ def sense(number: int, game: Game, dialect: Dialect = BUILT_IN) -> bool:
     sensor = dialect.sensors[number]
     if number < len(TABULATED):
         return bool(sensor.holds(game, sensor.argument))
-    board = board_of(game) if number < FIRST_USER_SENSOR else sensor_board_of(game)
+    board = sensor_board_of(game) if number in USER_NUMBERS else board_of(game)
     return bool(sensor.holds(board, sensor.argument))
 
 

@@ -21,7 +21,7 @@ from gp_snake.snake.analysis import machine_of
 from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.evaluator import Evaluator, Played
 from gp_snake.snake.engine.machine import in_a_row
-from gp_snake.snake.engine.user_sensors import sensors_for
+from gp_snake.snake.engine.sensor_table import sensors_for
 from gp_snake.snake.game import Trace
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.rules import ENDINGS, Rules
@@ -257,9 +257,9 @@ def first_game(
 ) -> Trace:
     """The first of the games that `simulate` plays with this seed."""
     dialect.check_playable(names := {node.name for node in tree}, rules)
-    own = sensors_for(names, dialect)
+    sensors = sensors_for(names, dialect)
     return playing.trace(
-        machine_of(tree, rules, dialect), rules, games_key(seed), 0, max_moves, own
+        machine_of(tree, rules, dialect), rules, games_key(seed), 0, max_moves, sensors
     )
 
 

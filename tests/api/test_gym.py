@@ -12,6 +12,11 @@ from gymnasium.utils.env_checker import check_env
 from support import output
 
 import gp_snake
+from gp_snake.snake.game import Game
+from gp_snake.snake.language import BUILT_IN
+from gp_snake.snake.reference import sense
+from gp_snake.snake.rules import TURNS, Rules
+from gp_snake.snake.simulation import games_key
 
 SNAKE = "gp_snake.gym:Snake-v0"
 
@@ -100,3 +105,21 @@ def test_a_copy_goes_on_with_the_same_game():
     copies = [env, copy.deepcopy(env), pickle.loads(pickle.dumps(env))]  # noqa: S301
     games = [episode(each, lambda seen: "f" if seen[1] else "l") for each in copies]
     assert games[0] == games[1] == games[2]
+
+
+def test_the_compiled_sensors_are_the_references_from_game_to_game():
+    environment = gymnasium.make(
+        "gp_snake.gym:Snake-v0",
+        rules={"width": 6, "height": 6},
+        functions=["streets", "space", "ehlis"],
+    ).unwrapped
+    numbers = [BUILT_IN.conditions[name] for name in environment.sensors]
+    paths = [environment.sensors.index(f"path-{way}") for way in ("left", "ahead", "right")]
+    for seed in range(3):
+        seen, info = environment.reset(seed=seed)
+        game = Game.numbered(Rules(width=6, height=6), games_key(seed), 0)
+        while "ending" not in info:
+            assert seen.tolist() == [sense(number, game) for number in numbers]
+            seen, *_, info = environment.step(action := int(seen[paths].argmax()))
+            game.move(TURNS["lfr"[action]])
+        assert game.time > 10

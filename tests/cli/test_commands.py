@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 from PIL import Image
 from support import output
+from typer.testing import CliRunner
 
 from gp_snake import InputError
+from gp_snake.cli.app import app
 from gp_snake.snake.game import Trace
 from gp_snake.snake.published import published_programs
 from gp_snake.snake.rules import Rules
@@ -127,3 +129,15 @@ def test_bad_input_is_named_and_leaves_nothing(arguments, message):
     with pytest.raises(InputError, match=message):
         output(*arguments.split())
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("setting", ["lineage=true", "selection=niches"])
+def test_only_the_search_of_2014_is_called_so(setting):
+    arguments = ["run", "--quiet", "--set", "generations=1", "--set", setting]
+    said = CliRunner().invoke(app, arguments).stderr
+    assert ("search of 2014" in said) == (setting == "lineage=true")
+
+
+def test_a_report_under_another_suffix_is_warned_of(finished_run):
+    said = CliRunner().invoke(app, ["report", str(finished_run), "--out", "report.pdf"]).stderr
+    assert "report.pdf is written as HTML" in said

@@ -1,5 +1,6 @@
 """A real scheduler and real worker processes, on loopback."""
 
+import asyncio
 import contextlib
 import json
 import os
@@ -11,7 +12,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 from support import (
     CLIMBER,
     KILLER,
@@ -268,3 +269,12 @@ def test_an_algorithm_and_a_measure_give_the_same_run_on_a_cluster(dask):
     assert cli("run", "c.yaml", "--dask", address, "--out", "there").returncode == 0
     list(gp_snake.evolve("c.yaml", out="here"))
     assert results("there") == results("here")
+
+
+def test_a_cluster_is_reached_from_a_running_event_loop_as_in_a_notebook():
+    async def cell(address):
+        return list(gp_snake.evolve(SHORT_RUN, dask=address, generations=1))
+
+    settings = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, processes=False, **settings) as local:
+        assert len(asyncio.run(cell(local.scheduler_address))) == 2

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from deap import gp
 from support import SHORT_RUN, logged_rows, results, snapshot
 
 import gp_snake
@@ -251,3 +252,24 @@ def test_own_functions_must_be_passed_again_to_resume():
 def test_a_faulty_selection_function_is_a_clear_error():
     with pytest.raises(InputError, match="must return 30 whole numbers from 0 to 29"):
         run(selection=lambda rng, scores, count: [30] * count)
+
+
+def test_a_run_reads_back_a_best_program_that_begins_with_a_minus():
+    class Fit:
+        def __init__(self):
+            self.primitives = gp.PrimitiveSet("p", 1)
+            self.primitives.addPrimitive(max, 2)
+            self.primitives.addTerminal(-3.14, name="-pi")
+
+        def score(self, tree, rng, games):
+            return [len(tree) == 1 and gp_snake.compile(tree, self.primitives)(1) < 0]
+
+    settings = {"initialisation": {"name": "seeded", "programs": "-pi"}, "generations": 2}
+    assert str(gp_snake.evolve(problem=Fit, out="run", **settings).champion) == "-pi"
+
+
+def test_resume_gets_on_when_one_generation_outlasts_stop_seconds():
+    list(gp_snake.evolve(SHORT_RUN, stop={"seconds": 1e-9}, out="run"))
+    before = gp_snake.load_run("run").summary["generations"]
+    list(gp_snake.resume("run"))
+    assert gp_snake.load_run("run").summary["generations"] == before + 1

@@ -18,6 +18,8 @@ from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.machine import in_a_row
 from gp_snake.snake.engine.memory import MEMO_PER_WORD
 from gp_snake.snake.engine.percepts import SET_BITS, percepts
+from gp_snake.snake.engine.sensor_table import sensors_for
+from gp_snake.snake.language import BUILT_IN
 from gp_snake.snake.programs import find_program
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import ENDINGS, PRESETS, Rules
@@ -28,7 +30,8 @@ keys = st.integers(0, 2**64 - 1)
 
 def assert_agree(tree, rules, key, number=0):
     expected = Player(tree).play(rules, key, number)
-    assert playing.trace(machine_of(tree, rules), rules, key, number, 10**6) == expected
+    sensors = sensors_for((node.name for node in tree), BUILT_IN)
+    assert playing.trace(machine_of(tree, rules), rules, key, number, 10**6, sensors) == expected
     return expected
 
 
@@ -80,9 +83,9 @@ def test_a_full_board_is_won(preset):
 def test_interleaved_games_of_many_programs_do_not_disturb_each_other(functions, rules, games):
     functions = ["space"] if rules.map and len(functions) > 1 else functions
     programs = [surviving(random_tree(seed, functions)) for seed in range(150 // games)]
-    batch = playing.Batch(
-        in_a_row(machine_of(p, rules) for p in programs), rules, 9, range(4, 4 + games)
-    )
+    sensors = sensors_for((node.name for tree in programs for node in tree), BUILT_IN)
+    machines = in_a_row(machine_of(tree, rules) for tree in programs)
+    batch = playing.Batch(machines, rules, 9, range(4, 4 + games), sensors)
     for tree, results in zip(programs, playing.play(batch), strict=True):
         for number, result in enumerate(results, 4):
             game = Player(tree).play(rules, 9, number)

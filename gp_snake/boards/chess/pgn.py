@@ -39,6 +39,9 @@ _REPAIRS: list[tuple[re.Pattern[str], Any]] = [
     (re.compile(r"(?<=\.)\s*N\s+(?=[a-h][1-8])"), " N"),  # "2. N f3" is no novelty
     (re.compile(r"\bO - O( - O)?\b"), lambda found: found[0].replace(" ", "")),
 ]
+# A brace too many is passed over only here. Later on, it may end a comment that had one inside it,
+# whose words must not be read as moves.
+_END_OF_COMMENT = re.compile(r"\}[\s}]*")
 _SUFFIX = re.compile(r"(?<=[1-8])(?:e\.?p|ch|mate)$")
 _ORDINARY = {"", "standard", "chess", "normal", "classical", "from position"}
 
@@ -133,9 +136,9 @@ class _Scribe:
         at = 0
         while True:
             if self.in_comment:
-                if not (at := line.find("}", at) + 1):
+                if not (end := _END_OF_COMMENT.search(line, at)):
                     return None
-                self.in_comment = False
+                self.in_comment, at = False, end.end()
             if not (found := _TOKEN.search(line, at)) or found[0] == ";":
                 return None
             token, at = _tidied(found[0]), found.end()

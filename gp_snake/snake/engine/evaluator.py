@@ -15,7 +15,7 @@ from gp_snake.parallel.workers import Workers
 from gp_snake.snake.engine import playing
 from gp_snake.snake.engine.flow import encode_all
 from gp_snake.snake.engine.machine import compile_programs
-from gp_snake.snake.engine.user_sensors import sensors_for
+from gp_snake.snake.engine.sensor_table import sensors_for
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.rules import Rules
 
@@ -76,7 +76,7 @@ class Evaluator:
         latest: LatestMachines | None = None,
     ) -> None:
         self.rules, self.workers, self._latest = rules, workers, latest or LatestMachines()
-        self._dialect, self._own = dialect, sensors_for(names, dialect)
+        self._dialect, self._sensors = dialect, sensors_for(names, dialect)
 
     def play(self, trees: Sequence[Tree], key: int, numbers: range, counts: bool = False) -> Played:
         """The results of the programs in the games with these numbers in stream `key`.
@@ -91,7 +91,7 @@ class Evaluator:
             latest.behaviours = machine_of_program[program_of_tree]
             latest.trees, latest.quirks = trees, self.rules.has_quirks
         machines = latest.machines
-        whole = playing.Batch(machines, self.rules, key, numbers, self._own, counts)
+        whole = playing.Batch(machines, self.rules, key, numbers, self._sensors, counts)
         pieces = self.workers.map(playing.play, self._batches(whole))
         # As bytes, since NumPy is slow to join arrays of records.
         data = np.concatenate([piece.ravel().view(np.uint8) for piece in pieces])

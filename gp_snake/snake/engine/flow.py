@@ -16,11 +16,11 @@ from gp_snake.gp.ragged import Ragged
 from gp_snake.jit import compilable, inlined
 from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.rules import TURNS
-from gp_snake.snake.sensors import TABULATED
+from gp_snake.snake.sensors import NUMBERS, TABULATED
 
 # A node's code. Those below PROC are moves, coded by their turn.
 PROC, IF, AND, OR, NOT = range(4, 9)
-BRANCH, CONDITION = 16, 128  # plus the sensor's number
+BRANCH, CONDITION = 16, 16 + NUMBERS  # plus the sensor's number
 _ASKING_NOTHING = bytes(
     [*range(BRANCH + len(TABULATED)), *range(CONDITION, CONDITION + len(TABULATED))]
 )

@@ -29,28 +29,16 @@ from gp_snake.snake.engine.memory import (
     watch_move,
 )
 from gp_snake.snake.engine.percepts import SURROUNDINGS, offset_terms
-from gp_snake.snake.engine.tabulating import ASK
+from gp_snake.snake.engine.questions import ASK
 from gp_snake.snake.rules import PRESETS, Rules
-from gp_snake.snake.sensors import FIRST_USER_SENSOR, SENSORS, TABULATED
-from gp_snake.snake.sensors.board import Board, grid_of
+from gp_snake.snake.sensors import NUMBERS
+from gp_snake.snake.sensors.board import grid_of
 
 # How a move is chosen. Machines that have only the published sensors use a memo, or in few games
-# their table itself. The others put questions to built-in sensors, or to a user's as well.
-Way = Literal["memo", "table", "built_in", "own"]
-
-
-def _sensors_from(first: int, end: int) -> Callable[[Board, int], bool]:
-    """A function that runs one of `SENSORS[first:end]` by index: a compiled binary search."""
-    if end - first == 1:
-        holds, argument = SENSORS[first].holds, SENSORS[first].argument
-        return inlined(lambda board, index: holds(board, argument))
-    middle = (first + end) // 2
-    low, high = _sensors_from(first, middle), _sensors_from(middle, end)
-    return inlined(lambda board, i: low(board, i) if i < middle else high(board, i))
-
+# their table itself. The others put questions to sensors.
+Way = Literal["memo", "table", "asking"]
 
 _CHOOSING = Lock()  # or two threads could each make, and then compile, the same loop
-sense = _sensors_from(len(TABULATED), len(SENSORS))
 _USUAL_GRID = grid_of(PRESETS["standard"])
 _USUAL_STRIDE, _USUAL_CENTRE = _USUAL_GRID.stride, len(offset_terms(_USUAL_GRID)) // 2
 
@@ -111,67 +99,32 @@ def _note_arrival(arena: Arena, lane: Record, head: int, clock: int) -> None:
 
 
 @inlined
-def _sense_own(arena: Arena, lane: Record, board: Board, sensor: int, clock: int) -> bool:
+def _answer(sensing: Record, lane: Record, sensor: int, pose: int, clock: int) -> bool:
     """A sensor that fails is noted for Python to find, and meanwhile counts as false."""
-    own = arena.own[0]
-    answer = call_address(
-        own.addresses[at(sensor - FIRST_USER_SENSOR)],
-        (
-            own,
-            lane.origin,
-            board.head,
-            board.heading,
-            board.tail,
-            board.food,
-            board.length,
-            board.hunger,
-        ),
-    )
-    if rarely(answer == FAILED) and not own.failed_sensor:
-        own.failed_sensor, own.failed_game, own.failed_time = (
-            sensor,
-            lane.game,
-            clock - lane.started,
-        )
+    head, heading = (pose & TARGET) - lane.origin, pose >> ROW_SHIFT & 3
+    given = sensing, lane, head, heading, clock, sensing.arguments[at(sensor)]
+    sensing.asking = clock * NUMBERS + sensor
+    answer = call_address(sensing.addresses[at(sensor)], given)
+    sensing.asking = 0
+    if rarely(answer == FAILED) and not sensing.failed_sensor:
+        sensing.failed_sensor, sensing.failed_game = sensor, lane.game
+        sensing.failed_time = clock - lane.started
     return bool(answer == 1)
 
 
-def _asker(with_own: bool) -> Callable[[Setup, Arena, Record, int, int, int], int]:
-    @inlined
-    def ask(setup: Setup, arena: Arena, lane: Record, pose: int, situation: int, clock: int) -> int:
-        """The move of any machine: put its questions to the sensors until it has one."""
-        origin = lane.origin
-        board = Board(
-            setup.grid,
-            arena.blocked[origin : origin + len(setup.walls)],
-            (pose & TARGET) - origin,
-            pose >> ROW_SHIFT & 3,
-            lane.tail - origin,
-            arena.links[at(lane.tail)] - origin,
-            lane.food - origin,
-            lane.length,
-            clock - lane.deadline + setup.grid.starvation,
-            arena.marks,
-            arena.stack,
-            arena.links[origin : origin + len(setup.walls)],
-            origin,
-            arena.work,
-        )
-        arena.work[0, 0] = 0
-        if with_own:
-            _note_arrival(arena, lane, pose & TARGET, clock)
-        entry = _entry(setup, arena, lane, situation)
-        while entry & 3 == ASK:
-            question = lane.machine + (entry >> 2)
-            sensor = signed(arena.words[at(question + SENSOR)])
-            if with_own and sensor >= FIRST_USER_SENSOR:
-                holds = _sense_own(arena, lane, board, sensor, clock)
-            else:
-                holds = sense(board, sensor)
-            entry = arena.words[at(question + holds)]
-        return _change_of_pose(setup, lane, entry)
-
-    return ask
+@inlined
+def _ask(setup: Setup, arena: Arena, lane: Record, pose: int, situation: int, clock: int) -> int:
+    """The move of any machine: put its questions to the sensors until it has one."""
+    arena.work[0, 0] = 0
+    if len(arena.entered):
+        _note_arrival(arena, lane, pose & TARGET, clock)
+    entry = _entry(setup, arena, lane, situation)
+    while entry & 3 == ASK:
+        question = lane.machine + (entry >> 2)
+        sensor = signed(arena.words[at(question + SENSOR)])
+        holds = _answer(arena.sensing[0], lane, sensor, pose, clock)
+        entry = signed(arena.words[at(question + holds)])
+    return _change_of_pose(setup, lane, entry)
 
 
 @inlined
@@ -190,7 +143,7 @@ def _move_loop(
     On a board of the `usual` size, the offsets of a cell's neighbours are constants too. A loop
     that `watches` also notes every move, for the measures.
     """
-    choose = {"memo": _recall, "table": _look_up}.get(way) or _asker(with_own=way == "own")
+    choose = {"memo": _recall, "table": _look_up, "asking": _ask}[way]
     has_memo = way == "memo"
 
     @inlined
@@ -286,4 +239,4 @@ def move_loop(rules: Rules, way: Way, watches: bool) -> Callable[[Setup, Arena, 
     """Each is compiled when it is first used. Beside a sensor's cost, constants gain nothing."""
     is_usual = (rules.width, rules.height) == (_USUAL_GRID.width, _USUAL_GRID.height)
     with _CHOOSING:
-        return _move_loop(rules.has_quirks, way, is_usual and way in ("memo", "table"), watches)
+        return _move_loop(rules.has_quirks, way, is_usual and way != "asking", watches)

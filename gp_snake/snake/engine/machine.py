@@ -19,31 +19,19 @@ from numpy.typing import NDArray
 
 from gp_snake.gp.ragged import Ragged
 from gp_snake.gp.streams import compiled_draw
-from gp_snake.jit import compilable, inlined, kernel, rarely
+from gp_snake.jit import compilable, inlined, is_ready, is_worth_waiting_for, kernel, rarely
 from gp_snake.snake.engine.flow import NO, SENSOR, YES, may_ask
 from gp_snake.snake.engine.percepts import Percepts, percepts
-from gp_snake.snake.engine.tabulating import ASK, Integers, Questions, Table, question, tabulate
+from gp_snake.snake.engine.questions import ASK, FOUND, MERGED, Questions, question, start_list
+from gp_snake.snake.engine.tabulating import Integers, Table, tabulate
 from gp_snake.snake.rules import Rules
 
 # 32-bit words: the number of states and of questions, then the first state's entries, then the
 # other states and the questions (NO, YES, SENSOR) as they are met. Targets are word offsets.
 Machine = NewType("Machine", bytes)
 HEADER = 2
-
-
-@compilable
-def _empty_list() -> list[int]:
-    """numba tells a container's type from its items, so it needs to have seen one."""
-    items = [0]
-    items.clear()
-    return items
-
-
-@compilable
-def _empty_dict() -> dict[Any, Any]:
-    items = {np.int64(0): np.int64(0)}
-    items.clear()
-    return items
+USUAL_QUESTIONS = 4096  # in one program; if there are more, the work starts again with more room
+_FEW_PROGRAMS = 8
 
 
 @inlined
@@ -55,21 +43,20 @@ def _renamed(entry: int, groups: Integers, question_entries: Integers) -> int:
 
 @compilable
 def _merge_questions(questions: Questions, groups: Integers, new_entries: Integers) -> None:
-    """Fill `merged` with the questions as they are once each group is one state."""
-    found, merged, known = questions
-    merged.clear()
-    known.clear()
-    for place in range(0, len(found), 3):  # a question's entries lead only to earlier ones
-        yes = _renamed(found[place + YES], groups, new_entries)
-        no = _renamed(found[place + NO], groups, new_entries)
-        new_entries[place] = question(merged, known, found[place + SENSOR], yes, no)
+    """Fill MERGED with the questions as they are once each group is one state."""
+    start_list(questions, MERGED)
+    for place in range(0, questions.counts[FOUND], 3):  # its entries lead only to earlier ones
+        yes = _renamed(questions.lists[FOUND, place + YES], groups, new_entries)
+        no = _renamed(questions.lists[FOUND, place + NO], groups, new_entries)
+        sensor = questions.lists[FOUND, place + SENSOR]
+        new_entries[place] = question(questions, MERGED, sensor, yes, no)
 
 
 @inlined
 def _room_for(questions: Questions | None) -> int:
     if questions is None:
         return 0
-    return len(questions.found)
+    return int(questions.counts[FOUND])
 
 
 @compilable
@@ -136,7 +123,7 @@ def _write_machine(
         is_state = item < states
         for place in range(width if is_state else 2):
             if questions is not None and not is_state:
-                entry = questions.merged[item - states + place]
+                entry = questions.lists[MERGED, item - states + place]
             else:
                 entry = _renamed(table.rows[at(item), at(place)], groups, new_entries)
             asks = entry & 3 == ASK
@@ -147,59 +134,69 @@ def _write_machine(
                 words[np.int64(asks)] += 1
             words[at(offsets[at(item)] + place)] = offsets[target] << 2 | entry & 3
         if questions is not None and not is_state:
-            words[offsets[item] + SENSOR] = questions.merged[item - states + SENSOR]
+            words[offsets[item] + SENSOR] = questions.lists[MERGED, item - states + SENSOR]
     return int(size)
 
 
-@compilable
-def _compile(
-    codes: NDArray[np.uint8], bounds: Integers, percepts: Percepts, questions: Questions | None
-) -> NDArray[np.uint32]:
-    """All the machines, end to end. `bounds` of the programs become those of their machines."""
-    width = len(percepts.answers)
-    words, size, start = np.empty(4 * len(codes) + 1024, np.uint32), 0, 0
-    weights, salt, program = np.empty(width, np.uint64), 0, 1
-    while program < len(bounds):
-        salt += 1  # a collision of hashes is met with new weights
-        for percept in range(width):
-            weights[percept] = compiled_draw(np.uint64(salt), percept)
+def _new_compiler(name: str) -> Any:
+    """A kernel of its own for each kind of `questions`, so that either can be ready alone."""
+
+    def compile_all(
+        codes: NDArray[np.uint8], bounds: Integers, percepts: Percepts, questions: Questions | None
+    ) -> NDArray[np.uint32]:
+        """All the machines, end to end. `bounds` of the programs become those of their machines."""
+        width = len(percepts.answers)
+        words, size, start = np.empty(4 * len(codes) + 1024, np.uint32), 0, 0
+        weights, salt, program = np.empty(width, np.uint64), 0, 1
         while program < len(bounds):
-            if questions is not None:
-                questions.found.clear()
-                questions.known.clear()
-            table = tabulate(codes[start : bounds[program]], percepts, weights, questions)
-            is_exact, groups, new_entries = _minimise(table, questions)
-            if not is_exact:
-                break
-            needed = size + HEADER + table.rows.size + _room_for(questions)
-            if needed > len(words):
-                full, words = words, np.empty(2 * needed, np.uint32)
-                for place in range(size):
-                    words[place] = full[place]
-            size += _write_machine(table, groups, new_entries, questions, words[size:])
-            start, bounds[program], program = bounds[program], size, program + 1
-    return words[:size]
+            salt += 1  # a collision of hashes is met with new weights
+            for percept in range(width):
+                weights[percept] = compiled_draw(np.uint64(salt), percept)
+            while program < len(bounds):
+                table = tabulate(codes[start : bounds[program]], percepts, weights, questions)
+                is_exact, groups, new_entries = _minimise(table, questions)
+                if not is_exact:
+                    break
+                needed = size + HEADER + table.rows.size + _room_for(questions)
+                if needed > len(words):
+                    full, words = words, np.empty(2 * needed, np.uint32)
+                    for place in range(size):
+                        words[place] = full[place]
+                size += _write_machine(table, groups, new_entries, questions, words[size:])
+                start, bounds[program], program = bounds[program], size, program + 1
+        return words[:size]
+
+    compile_all.__qualname__ = name
+    return kernel(allocates=True)(compile_all)
 
 
-@kernel(allocates=True)
-def _compile_plain(
-    codes: NDArray[np.uint8], bounds: Integers, percepts: Percepts
-) -> NDArray[np.uint32]:
-    return _compile(codes, bounds, percepts, None)
+_PLAIN, _ASKING = _new_compiler("compile_plain"), _new_compiler("compile_asking")
 
 
-@kernel(allocates=True)
-def _compile_asking(
-    codes: NDArray[np.uint8], bounds: Integers, percepts: Percepts
-) -> NDArray[np.uint32]:
-    return _compile(codes, bounds, percepts, Questions(_empty_list(), _empty_list(), _empty_dict()))
+def _compiler_for(programs: Ragged) -> Any:
+    """All give the same machines. A small job does not wait for the best one to be compiled."""
+    best, nodes = _ASKING if may_ask(programs.items) else _PLAIN, len(programs.items)
+    if is_ready(_ASKING):
+        return best if is_worth_waiting_for(best, 1e-7 * nodes) else _ASKING
+    is_small = len(programs) <= _FEW_PROGRAMS and not is_worth_waiting_for(best, 5e-4 * nodes)
+    return _in_python if is_small else best
+
+
+def _in_python(*arguments: Any) -> Any:
+    with np.errstate(over="ignore"):  # hashes wrap round
+        return _ASKING.py_func(*arguments)
 
 
 def compile_programs(programs: Ragged, rules: Rules) -> Ragged:
     """The machines of programs encoded by `flow`."""
-    bounds = programs.bounds.copy()
-    compile_all = _compile_asking if may_ask(programs.items) else _compile_plain
-    return Ragged(compile_all(programs.items, bounds, percepts(rules.has_quirks)), bounds)
+    compile_all, room = _compiler_for(programs), USUAL_QUESTIONS
+    while True:
+        bounds = programs.bounds.copy()
+        questions = None if compile_all is _PLAIN else Questions.with_room_for(room)
+        words = compile_all(programs.items, bounds, percepts(rules.has_quirks), questions)
+        if questions is None or not questions.ran_out_of_room:
+            return Ragged(words, bounds)
+        room *= 8
 
 
 def in_a_row(machines: Iterable[Machine]) -> Ragged:

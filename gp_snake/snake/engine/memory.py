@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from gp_snake.gp.streams import compiled_draw
 from gp_snake.jit import inlined, signed
-from gp_snake.plugins.collection import MAX_SENSORS
 from gp_snake.snake.engine.machine import HEADER
 from gp_snake.snake.game import START_DRAW
 from gp_snake.snake.rules import ENDINGS
+from gp_snake.snake.sensors import NUMBERS
 from gp_snake.snake.sensors.board import Grid
 
 WALL, BODY, STARVED, WON = map(ENDINGS.index, ["wall", "body", "starved", "won"])
@@ -63,14 +63,18 @@ WATCH = np.dtype(
 UNSTARTED = -1
 COUNTED_RESULT = np.dtype([*RESULT.descr, ("turns", np.int64), ("edge", np.int64)])
 STATUS = np.dtype([(name, np.int64) for name in ("clock", "active", "next_game", "slot")])
-# What users' sensors need. They are compiled apart from the move loop, and so are given addresses.
-OWN = np.dtype(
+# What asked sensors need. They are compiled apart from the move loop, and so are given addresses.
+GRID_ARRAYS = ("steps", "columns", "rows", "cycle", "blocks")
+ARENA_ARRAYS = ("blocked", "links", "entered", "marks", "stack", "work")
+GRID_NUMBERS = ("width", "height", "stride", "starvation", "free_cells")
+SENSING = np.dtype(
     [
-        ("addresses", np.int64, (MAX_SENSORS,)),  # of the sensors' code
-        *[
-            (name, np.int64) for name in ("blocked", "entered", "columns", "rows")
-        ],  # of these arrays
-        *[(name, np.int64) for name in ("width", "height", "stride", "starvation")],
+        ("addresses", np.int64, (NUMBERS,)),  # of each sensor's code
+        ("arguments", np.int64, (NUMBERS,)),
+        *[(name, np.int64) for name in (*GRID_ARRAYS, *ARENA_ARRAYS)],  # their addresses
+        *[(name, np.int64) for name in GRID_NUMBERS],
+        ("cells", np.int64),  # of one lane
+        ("asking", np.int64),  # while a sensor runs, `clock * NUMBERS` plus its number; else 0
         # The first sensor that raised an exception, or 0; in which game; after how many moves.
         *[(name, np.int64) for name in ("failed_sensor", "failed_game", "failed_time")],
     ]
@@ -111,11 +115,9 @@ class Arena(NamedTuple):
     filled: NDArray[np.uint32]
     slot_size: int
     row_scale: int  # the rows to a word of a machine
-    marks: NDArray[np.int64]  # scratch for sensors
-    stack: NDArray[np.int64]
-    work: NDArray[np.int32]
-    own: NDArray[np.void]  # one element if users' sensors are asked, else none
-    entered: NDArray[np.int64]  # for them: the clock at which the head came to each cell
+    sensing: NDArray[np.void]  # one element if sensors are asked, else none
+    work: NDArray[np.int32]  # as `Board.work`
+    entered: NDArray[np.int64]  # if users' sensors are asked: when the head came to each cell
     watches: NDArray[np.void]  # one for each result, if the loop watches the games
     trail: NDArray[np.int32]  # the cells of all heads and foods; empty if they are not recorded
 

@@ -3,21 +3,22 @@
 import functools
 import threading
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gp_snake.gp.ragged import Ragged
+from gp_snake.jit import is_worth_waiting_for
 from gp_snake.snake.engine.lanes import Way, move_loop
 from gp_snake.snake.engine.machine import Machine, ask_questions, in_a_row
 from gp_snake.snake.engine.memory import (
     COUNTED_RESULT,
     LANE,
     MEMO_PER_WORD,
-    OWN,
     RESULT,
     ROW_SHIFT,
+    SENSING,
     STATUS,
     UNSTARTED,
     WATCH,
@@ -26,7 +27,8 @@ from gp_snake.snake.engine.memory import (
     Setup,
 )
 from gp_snake.snake.engine.percepts import offset_terms, percepts
-from gp_snake.snake.engine.user_sensors import UserSensors
+from gp_snake.snake.engine.sensor_table import SensorTable
+from gp_snake.snake.engine.watchdog import watched
 from gp_snake.snake.game import UNFINISHED, Trace, drawn_start
 from gp_snake.snake.rules import ENDINGS, TURNS, Cell, Rules
 from gp_snake.snake.sensors.board import CACHED_RULES, grid_of, index_of, walls_of, work_for
@@ -34,7 +36,8 @@ from gp_snake.snake.sensors.user import WALL_ENTERED
 
 LANES = 8
 _WORDS_PER_CACHE_LINE = 16
-_NO_OWN, _NO_CLOCKS = np.zeros(0, OWN), np.zeros(0, np.int64)
+_NO_SENSING, _NO_CLOCKS = np.zeros(0, SENSING), np.zeros(0, np.int64)
+_SECONDS_LOST_IN_A_GAME = 1e-5  # by the loop that asks, where nothing is asked; at a guess
 _NO_WATCHES, _NO_TRAIL = np.zeros(0, WATCH), np.zeros(0, np.int32)
 _CELLS_AT_ONCE = 1 << 22  # of recorded paths
 
@@ -46,7 +49,7 @@ class Batch(NamedTuple):
     rules: Rules
     key: int
     numbers: range
-    own: UserSensors | None = None  # users' sensors, if the machines may ask any
+    sensors: SensorTable | None = None  # those beyond the nine, if the machines may ask any
     counts: bool = False  # whether the results also have `turns` and `edge`
 
 
@@ -87,11 +90,19 @@ def _memo_for(words: int, slots: int) -> _Memo:
     return memo
 
 
-def _way_for(batch: Batch, asks: bool) -> Way:
-    """Filling a memo takes a few games to pay. A handful of machines are not worth another loop."""
-    if asks:
-        return "own" if batch.own else "built_in"
-    return "table" if len(batch.numbers) < 10 and len(batch.machines) >= 32 else "memo"
+def _way_for(batch: Batch) -> Way:
+    """Filling a memo takes a few games to pay. A handful of machines are not worth another loop.
+
+    The loop that asks can play any machine, so with sensors at hand no other need be compiled.
+    """
+    if ask_questions(batch.machines):
+        assert batch.sensors, "these machines need their sensors"
+        return "asking"
+    way: Way = "table" if len(batch.numbers) < 10 and len(batch.machines) >= 32 else "memo"
+    loss = _SECONDS_LOST_IN_A_GAME * len(batch.numbers) * len(batch.machines)
+    if batch.sensors and not is_worth_waiting_for(move_loop(batch.rules, way, batch.counts), loss):
+        return "asking"
+    return way
 
 
 class _Play:
@@ -99,10 +110,20 @@ class _Play:
 
     def __init__(self, batch: Batch, lanes: int, trail: NDArray[np.int32] = _NO_TRAIL) -> None:
         self.batch, self.setup = batch, (setup := _setup(batch.rules))
-        sizes, asks = batch.machines.sizes, ask_questions(batch.machines)
+        sizes, way = batch.machines.sizes, _way_for(batch)
         games, cells = len(sizes) * len(batch.numbers), len(setup.walls)
-        lanes = min(lanes, games)
-        way = _way_for(batch, asks)
+        lanes, sensors = min(lanes, games), batch.sensors if way == "asking" else None
+        self._user_sensors = sensors.parts if sensors else {}
+        self._arrays: dict[str, NDArray[Any]] = {
+            "blocked": np.frombuffer(bytearray(setup.walls) * lanes, np.uint8),
+            "links": np.empty(lanes * cells, np.uint32),
+            "entered": np.tile(np.where(setup.walls, WALL_ENTERED, 0), lanes)
+            if self._user_sensors
+            else _NO_CLOCKS,
+            "marks": np.zeros(cells, np.int64),
+            "stack": np.empty(cells, np.int64),
+            "work": work_for(cells if sensors else 0),
+        }
         memo = _memo_for(int(sizes.max()), min(lanes, len(sizes))) if way == "memo" else _NO_MEMO
         self.arena = Arena(
             batch.machines.items,
@@ -113,55 +134,38 @@ class _Play:
             results=np.empty(games, RESULT),
             status=np.array([(0, lanes, 0, 0)], STATUS),
             lanes=np.zeros(lanes, LANE),
-            blocked=np.frombuffer(bytearray(setup.walls) * lanes, np.uint8),
-            links=np.empty(lanes * cells, np.uint32),
+            blocked=self._arrays["blocked"],
+            links=self._arrays["links"],
             memo=memo.cells,
             filled=memo.filled,
             slot_size=memo.slot_size,
             row_scale=4 if way == "table" else MEMO_PER_WORD,
-            marks=np.zeros(cells, np.int64),
-            stack=np.empty(cells, np.int64),
-            work=work_for(cells if asks else 0),
-            own=np.zeros(1, OWN) if batch.own else _NO_OWN,
-            entered=np.tile(np.where(setup.walls, WALL_ENTERED, 0), lanes)
-            if batch.own
-            else _NO_CLOCKS,
+            sensing=sensors.record(setup.grid, self._arrays) if sensors else _NO_SENSING,
+            work=self._arrays["work"],
+            entered=self._arrays["entered"],
             watches=np.zeros(games, WATCH) if batch.counts else _NO_WATCHES,
             trail=trail,
         )
         if batch.counts:
             self.arena.watches["heading"] = UNSTARTED
         self.arena.lanes["origin"] = range(0, lanes * cells, cells)
-        if batch.own:
-            self._hand_over(batch.own)
         self.move_loop = move_loop(batch.rules, way, batch.counts)
         # A fraction of a second's worth, even if every question searches the whole board.
-        self.slice = max(1, 2**21 // cells) if asks else 2**20
-
-    def _hand_over(self, sensors: UserSensors) -> None:
-        own, grid = self.arena.own[0], self.setup.grid
-        own["addresses"] = sensors.addresses
-        for name, holder in {
-            "blocked": self.arena,
-            "entered": self.arena,
-            "columns": grid,
-            "rows": grid,
-        }.items():
-            own[name] = getattr(holder, name).ctypes.data
-        for name in ("width", "height", "stride", "starvation"):
-            own[name] = getattr(grid, name)
+        self.slice = max(1, 2**21 // cells) if sensors else 2**20
 
     def raise_if_a_sensor_failed(self) -> None:
         """Plays that game again up to the failure, to find the line of the user's file."""
         batch = self.batch
-        if batch.own and (own := self.arena.own[0])["failed_sensor"]:
-            machine, game = divmod(int(own["failed_game"]), len(batch.numbers))
+        if batch.sensors and self._user_sensors and self.arena.sensing[0]["failed_sensor"]:
+            failure = self.arena.sensing[0]
+            machine, game = divmod(int(failure["failed_game"]), len(batch.numbers))
             alone = batch._replace(
                 machines=batch.machines.part(machine, machine + 1),
                 numbers=batch.numbers[game : game + 1],
             )
-            *_, position = _Play(alone, lanes=1).traced(int(own["failed_time"])).replay(batch.rules)
-            raise batch.own.failure(int(own["failed_sensor"]), position)
+            trace = _Play(alone, lanes=1).traced(int(failure["failed_time"]))
+            *_, position = trace.replay(batch.rules)
+            raise batch.sensors.failure(int(failure["failed_sensor"]), position)
 
     def advance(self, sweeps: int) -> bool:
         """Whether any game is still going afterwards."""
@@ -169,6 +173,13 @@ class _Play:
         return bool(self.arena.status["active"][0])
 
     def finish(self, abandoned: threading.Event | None = None) -> None:
+        if self._user_sensors:
+            self.advance(0)  # Ctrl-C must not leave a thread behind in the compiler
+            watched(self._finish, self.arena.sensing[0], self._user_sensors, abandoned)
+        else:
+            self._finish(abandoned)
+
+    def _finish(self, abandoned: threading.Event | None) -> None:
         is_going = True
         while is_going and not (abandoned and abandoned.is_set()):
             is_going = self.advance(self.slice)
@@ -176,6 +187,13 @@ class _Play:
 
     def traced(self, max_moves: int) -> Trace:
         """The batch's one game, recorded by stopping the loop after every move."""
+        if not self._user_sensors:
+            return self._traced(max_moves, None)
+        self.advance(0)
+        work = functools.partial(self._traced, max_moves)
+        return cast(Trace, watched(work, self.arena.sensing[0], self._user_sensors))
+
+    def _traced(self, max_moves: int, abandoned: threading.Event | None) -> Trace:
         lane, grid, rules = self.arena.lanes[0], self.setup.grid, self.batch.rules
         names = {turn: name for name, turn in TURNS.items()}
         foods: list[Cell] = []
@@ -185,7 +203,7 @@ class _Play:
         while self.advance(1):
             if lane["length"] == rules.start_length + len(foods):
                 foods.append((int(grid.columns[lane["food"]]), int(grid.rows[lane["food"]])))
-            if len(moves) == max_moves:
+            if len(moves) == max_moves or (abandoned and abandoned.is_set()):
                 return Trace(foods, "".join(moves), UNFINISHED, start)
             previous, heading = heading, (lane["pose"] >> ROW_SHIFT) % 4
             moves.append(names[(heading - previous) % 4])
@@ -250,10 +268,11 @@ def trace(
     key: int,
     number: int,
     max_moves: int,
-    own: UserSensors | None = None,
+    sensors: SensorTable | None = None,
 ) -> Trace:
     """Game `number` of stream `key`, move by move, from the same loop that `play` uses."""
-    playing = _Play(Batch(in_a_row([machine]), rules, key, range(number, number + 1), own), lanes=1)
+    batch = Batch(in_a_row([machine]), rules, key, range(number, number + 1), sensors)
+    playing = _Play(batch, lanes=1)
     game = playing.traced(max_moves)
     playing.raise_if_a_sensor_failed()
     return game

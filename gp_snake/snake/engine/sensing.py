@@ -1,18 +1,27 @@
 """The compiled sensors for one question at a time, so that Python can walk a tree at speed."""
 
-from gp_snake.jit import kernel
+import ctypes
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
 from gp_snake.snake import reference
-from gp_snake.snake.engine.lanes import sense
+from gp_snake.snake.engine.built_in_sensors import ARGUMENTS, address_of_built_in
+from gp_snake.snake.engine.memory import LANE
+from gp_snake.snake.engine.sensor_table import SensorTable
 from gp_snake.snake.game import Game
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.rules import Rules
-from gp_snake.snake.sensors import FIRST_USER_SENSOR, TABULATED
+from gp_snake.snake.sensors import TABULATED, USER_NUMBERS
 from gp_snake.snake.sensors.board import Board, board_of, grid_of, index_of
 
+_SENSOR_CODE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * len(ARGUMENTS))
 
-@kernel(allocates=False)
-def _answer(board: Board, number: int) -> bool:
-    return sense(board, number)
+
+@functools.cache
+def _callable_from_python(holds: Callable[..., bool]) -> Callable[..., int]:
+    return _SENSOR_CODE(address_of_built_in(holds))
 
 
 class QuickSenses:
@@ -21,29 +30,31 @@ class QuickSenses:
     def __init__(self, rules: Rules, dialect: Dialect) -> None:
         self._grid, self._dialect = grid_of(rules), dialect
         self._game: Game | None = None
-        self._time = -1
+        self._board: Board
+        self._time, self._head = -1, 0
+        self._lane = np.zeros(1, LANE)
+        self._lane["deadline"] = rules.starvation  # which makes the clock the snake's hunger
 
     def __call__(self, number: int, game: Game) -> bool:
-        if not len(TABULATED) <= number < FIRST_USER_SENSOR:
+        if number < len(TABULATED) or number in USER_NUMBERS:
             return reference.sense(number, game, self._dialect)
-        if game is not self._game or game.time > self._time + 1 or len(game.body) == 1:
-            self._board = board_of(game)
-        elif game.time > self._time:
-            self._board = self._one_move_on(game)
-        self._game, self._time = game, game.time
-        return _answer(self._board, number)
+        if game is not self._game or game.time != self._time:
+            self._catch_up(game)
+        sensor = self._dialect.sensors[number]
+        ask = _callable_from_python(sensor.holds)
+        return bool(ask(*self._records, self._head, game.heading, game.hunger, sensor.argument))
 
-    def _one_move_on(self, game: Game) -> Board:
-        grid, old = self._grid, self._board
+    def _catch_up(self, game: Game) -> None:
+        grid, lane = self._grid, self._lane[0]
         head, tail = index_of(grid, game.head), index_of(grid, game.tail)
-        old.blocked[head], old.blocked[tail] = 1, 0
-        old.links[old.head], old.work[0, 0] = head, 0
-        return old._replace(
-            head=head,
-            heading=game.heading,
-            tail=tail,
-            next_tail=index_of(grid, game.body[-2]),
-            food=index_of(grid, game.food),
-            length=len(game.body),
-            hunger=game.hunger,
-        )
+        if game is self._game and game.time == self._time + 1 and len(game.body) > 1:
+            board = self._board
+            board.blocked[head], board.blocked[tail] = 1, 0
+            board.links[self._head], board.work[0, 0] = head, 0
+        else:
+            self._board = board_of(game)
+            arrays = self._board._asdict() | {"entered": np.empty(0)}
+            self._sensing = SensorTable([], {}).record(grid, arrays)
+            self._records = self._sensing.ctypes.data, self._lane.ctypes.data
+        lane["tail"], lane["food"], lane["length"] = tail, index_of(grid, game.food), len(game.body)
+        self._game, self._time, self._head = game, game.time, head

@@ -12,41 +12,36 @@ from numpy.typing import NDArray
 from gp_snake.jit import compilable, inlined, lowest_bit
 from gp_snake.snake.engine.flow import NO, NO_SENSOR, SENSOR, YES, flow_chart
 from gp_snake.snake.engine.percepts import SET_BITS, Percepts
-from gp_snake.snake.sensors import TABULATED
-
-ASK = 2  # the one value of two bits that is not a turn
+from gp_snake.snake.engine.questions import FOUND, Questions, question, start_list
+from gp_snake.snake.sensors import NUMBERS, TABULATED
 
 Integers = NDArray[np.int64]
 
 _TABULATED = len(TABULATED)
+_BITS = 63  # of a word, without its sign
 # The rows of a program's scratch, after NO and YES. The last is by state, and the others by node.
-_ENTRY_AT, _STATE_AT, _RESUME = range(2, 5)
+_ENTRY_AT, _BIT, _STATE_AT, _RESUME = range(2, 6)
 
 
-class Questions(NamedTuple):
-    """Room for a program's questions, three numbers each: its entries for NO and YES, and SENSOR.
+@inlined
+def _assign_bits(chart: Integers, scratch: Integers) -> int:
+    """Give each test the bit that stands for its sensor. Returns the bits of those of the nine.
 
-    Programs that ask nothing get None instead. numba then leaves out the code for questions, which
-    is most of the time that it takes to compile these functions.
+    The other sensors get theirs as the program meets them. If a word's bits run out, a sensor has
+    none, and is then merely asked again where its answer is already known.
     """
-
-    found: list[int]
-    merged: list[int]  # the same, once equal states are one
-    known: dict[int, int]  # the entry of each question in the list that is being filled
-
-
-@compilable
-def question(questions: list[int], known: dict[int, int], sensor: int, yes: int, no: int) -> int:
-    """The entry for a question. Equal ones are stored once, and pointless ones not at all."""
-    if yes == no:
-        return yes
-    key = sensor << 56 | yes << 28 | no
-    if key not in known:
-        known[key] = len(questions) << 2 | ASK
-        questions.append(no)
-        questions.append(yes)
-        questions.append(sensor)
-    return known[key]
+    bits, used, tested = np.zeros(NUMBERS, np.int64), _TABULATED, 0
+    for node in range(len(chart)):
+        sensor = chart[node, SENSOR]
+        if sensor == NO_SENSOR:
+            continue
+        if sensor < _TABULATED:
+            bits[sensor] = 1 << sensor
+            tested |= bits[sensor]
+        elif not bits[sensor] and used < _BITS:
+            bits[sensor], used = 1 << used, used + 1
+        scratch[_BIT, node] = bits[sensor]
+    return tested
 
 
 @compilable
@@ -60,7 +55,7 @@ def _follow_questions(chart: Integers, start: int, answers: int, scratch: Intege
     node = last = start
     while node <= last:
         if chart[node, SENSOR] != NO_SENSOR and scratch[NO, node] != -1:
-            bit = 1 << chart[node, SENSOR]
+            bit = scratch[_BIT, node]
             for answer in (NO, YES):
                 if not scratch[1 - answer, node] & bit:
                     target = chart[node, answer]
@@ -108,17 +103,13 @@ def _question_entry(
         sensor, yes, no = chart[node, SENSOR], chart[node, YES], chart[node, NO]
         if sensor == NO_SENSOR:
             entry = _move_entry(chart, codes[node], node, scratch[_STATE_AT], scratch[_RESUME])
-        elif scratch[YES, node] >> sensor & 1:
+        elif scratch[YES, node] & scratch[_BIT, node]:
             entry = scratch[_ENTRY_AT, yes]
-        elif scratch[NO, node] >> sensor & 1:
+        elif scratch[NO, node] & scratch[_BIT, node]:
             entry = scratch[_ENTRY_AT, no]
         else:
             entry = question(
-                questions.found,
-                questions.known,
-                sensor,
-                scratch[_ENTRY_AT, yes],
-                scratch[_ENTRY_AT, no],
+                questions, FOUND, sensor, scratch[_ENTRY_AT, yes], scratch[_ENTRY_AT, no]
             )
         scratch[_ENTRY_AT, node], scratch[NO, node], scratch[YES, node] = entry, -1, -1
     return int(scratch[_ENTRY_AT, top])
@@ -142,9 +133,8 @@ def tabulate(
     state_at[start], resume[0], resume[-1] = 0, start, 1
     parted = np.empty((len(answers), 3), np.int64)  # a stack of a node and the set that comes to it
     if questions is not None:
-        tested = 0
-        for node in range(len(chart)):
-            tested |= 1 << chart[node, SENSOR] if 0 <= chart[node, SENSOR] < _TABULATED else 0
+        start_list(questions, FOUND)
+        tested = _assign_bits(chart, scratch)
         twin_entries = np.zeros((2, 1 << _TABULATED), np.int64)  # the last walk, and its entry
     state = shares = 0
     while state < resume[-1]:

@@ -1,52 +1,175 @@
-"""The users' sensors that some programs ask, ready for the engine."""
+"""Compiling a user's sensor to machine code that the move loop calls by its address.
 
-import hashlib
-from collections.abc import Iterable, Mapping
+So the loop is compiled once for all plug-ins, and an edit costs only the sensor's own compilation.
+"""
+
+import inspect
+import logging
+import re
+import warnings
+from threading import Lock
+from types import FunctionType
 from typing import Any
 
+import numba
 import numpy as np
+from numba.core.errors import TypingError
+from numba.extending import overload, overload_method
 
 from gp_snake.errors import InputError
-from gp_snake.plugins.collection import MAX_SENSORS
+from gp_snake.jit import c_function, pointer_to, signed
 from gp_snake.plugins.parts import Part
+from gp_snake.snake.engine.built_in_sensors import ARGUMENTS
+from gp_snake.snake.engine.memory import FAILED, Record
+from gp_snake.snake.engine.translation import Translation
 from gp_snake.snake.game import Game
-from gp_snake.snake.language import Dialect
-from gp_snake.snake.sensors import FIRST_USER_SENSOR
-from gp_snake.snake.sensors.user import sensor_board_of
+from gp_snake.snake.rules import EAST, MAX_SIDE, NORTH, SOUTH, WEST, Rules
+from gp_snake.snake.sensors.user import Cells, SensorBoard, sensor_board_of
+
+# It changes no size, but shows LLVM that none is negative, which spares many checks of an index.
+_SIDE_MASK = 2 * MAX_SIDE - 1
+_SMALL_BOARD, _GAMES_TO_TRY = Rules(width=8, height=8, start="random"), 10
+# A function's code lives only as long as it does, and an `id` only as long as its object.
+_compiled: dict[tuple[object, ...], tuple[Any, list[Any]]] = {}
+_COMPILING = Lock()
+_OURS = "gp-snake: "  # marks our own words among numba's
+
+log = logging.getLogger(__name__)
 
 
-class UserSensors:
-    """Compiles the sensors, which are given by number. Raises `InputError` if numba cannot."""
+def _offer_to_numba(method: Any) -> None:
+    def choose(self: Any, x: Any = None, y: Any = None) -> Any:
+        if self.instance_class is not SensorBoard:
+            return None
+        if not all(isinstance(each, numba.types.Integer) for each in (x, y)):
+            raise TypingError(f"{_OURS}{method.__name__} takes two whole numbers, x and y")
+        return method
 
-    def __init__(self, parts: Mapping[int, Part]) -> None:
-        from gp_snake.snake.engine.compiling import compiled_sensor
+    options = {"strict": False, "jit_options": {"forceinline": True}}
+    overload_method(numba.types.NamedTuple, method.__name__, **options)(choose)
 
-        self._parts = parts
-        self.addresses = np.zeros(MAX_SENSORS, np.int64)
-        digest = hashlib.sha256()
-        for number, part in parts.items():
-            self.addresses[number - FIRST_USER_SENSOR], own_digest = compiled_sensor(part)
-            digest.update(f"{number}:{own_digest}".encode())
-        self.digest = digest.digest()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A worker compiles them for itself."""
-        return UserSensors, (self._parts,)
+_offer_to_numba(SensorBoard.is_free)
+_offer_to_numba(SensorBoard.free_in)
 
-    def failure(self, number: int, game: Game) -> InputError:
-        """Compiled code cannot say where it failed, so the sensor is asked again in Python."""
-        part = self._parts[number]
-        try:
-            getattr(part.code, "py_func", part.code)(sensor_board_of(game))
-        except Exception as error:
-            return part.crash(error)
-        return part.fault(
-            f"it failed when compiled, with the head at {game.head} and the food at {game.food}. "
-            "Look for an index out of range or a division by zero."
+
+def _as_answer(value: Any) -> int:
+    return 1 if value else 0
+
+
+@overload(_as_answer, strict=False)  # type: ignore[untyped-decorator]
+def _only_truth_values(value: Any) -> Any:
+    if not isinstance(value, numba.types.Boolean):
+        raise TypingError(f"{_OURS}it returns {value}, and must return True or False on every path")
+    return _as_answer
+
+
+def _entry_point(sensor: Any) -> FunctionType:
+    """The function that the move loop calls. It fills in the board that the sensor is given."""
+
+    def ask(sensing: Record, lane: Record, head: int, heading: int, clock: int, unused: int) -> int:
+        x, y = pointer_to(sensing.columns, np.int16), pointer_to(sensing.rows, np.int16)
+        tail, food = lane.tail - lane.origin, lane.food - lane.origin
+        cells = Cells(
+            pointer_to(sensing.blocked + lane.origin, np.uint8),
+            pointer_to(sensing.entered + 8 * lane.origin, np.int64),
+            sensing.stride,
+            tail,
         )
+        board = SensorBoard(
+            (signed(x[head]), signed(y[head])),
+            (signed(x[tail]), signed(y[tail])),
+            (signed(x[food]), signed(y[food])),
+            (
+                signed(heading == EAST) - (heading == WEST),
+                signed(heading == SOUTH) - (heading == NORTH),
+            ),
+            lane.length,
+            clock - lane.deadline + sensing.starvation,
+            sensing.starvation,
+            sensing.width & _SIDE_MASK,
+            sensing.height & _SIDE_MASK,
+            cells,
+        )
+        try:
+            return _as_answer(sensor(board))
+        except Exception:
+            return FAILED
+
+    assert isinstance(ask, FunctionType)
+    return ask
 
 
-def sensors_for(names: Iterable[str], dialect: Dialect) -> UserSensors | None:
-    """For playing programs made of these primitives. None if they ask no sensor of a user's."""
-    parts = dialect.user_sensors_among(names)
-    return UserSensors(parts) if parts else None
+def _explained(part: Part, translation: Translation, error: Exception) -> InputError:
+    """numba's message runs to pages. Its first lines have the cause, and later ones the place."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    causes = [line for line in lines if not line.startswith("Failed in")] or [repr(error)]
+    own_words = [line.partition(_OURS)[2] for line in causes if _OURS in line]
+    if "yield in a closure" in text:
+        own_words = ["it takes no generator expression, so write a loop"]
+    cause = " ".join(causes[:2] if causes[0].endswith(":") else causes[:1])
+    cause = re.sub(r"SensorBoard\(.*\)", "board", own_words[0] if own_words else cause)
+    codes = sorted((f.__code__ for f in translation.functions), key=lambda c: c.co_firstlineno)
+    file, place = next(iter(translation.functions)).__code__.co_filename, part.place()
+    if found := re.search(rf'File "[^"]*{re.escape(file.rpartition("/")[2])}", line (\d+)', text):
+        before = [code.co_name for code in codes if code.co_firstlineno <= int(found[1])]
+        place = f"{file}, line {found[1]}, in {before[-1] if before else part.function}"
+    return InputError(
+        f"{place}: numba cannot compile the sensor {part.function}: {cause[:300].rstrip('.')}. "
+        "Keep to numbers, tuples, lists, NumPy arrays, functions of the same file, and the board's "
+        f"{', '.join(SensorBoard._fields[:-1])}, is_free and free_in."
+    )
+
+
+def _check_recursion(part: Part, sensor: FunctionType, recursive: FunctionType) -> None:
+    """Compiled code does not count its calls, so a recursion without end crashes the process.
+
+    Python does count them, and so the sensor is first asked there, on a small board.
+    """
+    code = recursive.__code__
+    place = f"{code.co_filename}, line {code.co_firstlineno}, in {code.co_name}"
+    for number in range(_GAMES_TO_TRY):
+        try:
+            sensor(sensor_board_of(Game.numbered(_SMALL_BOARD, 0, number)))
+        except RecursionError:
+            raise InputError(
+                f"{place}: it calls itself without end, for the sensor {part.function}. Mark the "
+                "cells that it has seen, or count the depth."
+            ) from None
+        except Exception:  # the sensor may be meant for another board
+            break
+    log.warning(
+        "Warning: %s: it calls itself. If that ever goes on without end, Python crashes with a "
+        "segmentation fault. A loop over a list of cells is safer.",
+        place,
+    )
+
+
+def compiled_sensor(part: Part) -> tuple[int, str]:
+    """The address of a sensor's machine code, and a digest of all that decides its answers.
+
+    Raises:
+        InputError: numba cannot compile it, or it recurses without end.
+    """
+    function = getattr(part.code, "py_func", part.code)
+    if not inspect.isfunction(function):
+        raise part.fault("a sensor must be a plain function. Write it with def.")
+    translation = Translation(function)
+    if translation.uses_chance:
+        raise part.fault("a sensor must not use chance, or no seed would repeat a game.")
+    digest = translation.digest
+    key = digest, *map(id, translation.opaque)
+    with _COMPILING, warnings.catch_warnings():
+        warnings.simplefilter("ignore", numba.NumbaWarning)
+        if key not in _compiled:
+            ask, is_kept = _entry_point(translation.sensor), not translation.opaque
+            ask.__qualname__ = f"ask_{digest}"
+            try:
+                compiled = c_function(ask, ARGUMENTS, allocates=True, is_kept=is_kept)
+            except Exception as error:
+                raise _explained(part, translation, error) from error
+            if translation.recursive:
+                _check_recursion(part, function, translation.recursive)
+            _compiled[key] = compiled, translation.opaque
+    return _compiled[key][0].address, digest

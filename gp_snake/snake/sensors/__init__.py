@@ -39,8 +39,8 @@ TABULATED = [
     Sensor("food-right", "published", published.food_towards, RIGHT, "the food lies to the right"),
 ]
 
-# These take a `Board` and run only when a program asks. Add new rows at the end: a sensor's place
-# is part of the fingerprint of the programs that use it.
+# These take a `Board` and run only when a program asks. Add new rows at the end, so that the
+# others keep their numbers.
 ASKED = [
     Sensor("food-in-line", "ehlis", ehlis.food_in_line, AHEAD, "the food is straight ahead"),
     Sensor("danger-two-ahead", "ehlis", ehlis.danger_two_away, AHEAD, "danger is two cells ahead"),
@@ -66,9 +66,12 @@ ASKED = [
 
 SENSORS = TABULATED + ASKED
 
-# While a program is compiled, each sensor is one of 63 bits in a word. The last are kept for users.
-FIRST_USER_SENSOR = 63 - MAX_SENSORS
-assert len(SENSORS) <= FIRST_USER_SENSOR, "the engine has no room for more built-in sensors"
+# A sensor's number is part of the fingerprint of the programs that use it, so these stay as they
+# are. The built-in sensors have the numbers before them and after them.
+USER_NUMBERS = range(47, 47 + MAX_SENSORS)
+NUMBERS = 120  # a node of a program is one byte, and each sensor has a branch and a condition
+_FREE_NUMBERS = [number for number in range(NUMBERS) if number not in USER_NUMBERS]
+BUILT_IN_SENSORS = {_FREE_NUMBERS[place]: sensor for place, sensor in enumerate(SENSORS)}
 
 
 def user_sensor(part: Part) -> Sensor:

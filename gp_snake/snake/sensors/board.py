@@ -11,7 +11,7 @@ from gp_snake.snake.game import Game
 from gp_snake.snake.rules import HEADINGS, Cell, Rules
 from gp_snake.snake.sensors.cycle import hamiltonian_cycle
 
-_WORK_ROWS = 12
+WORK_ROWS = 12
 CACHED_RULES = 64  # more than a generation can train on
 
 
@@ -98,7 +98,7 @@ def walls_of(rules: Rules) -> NDArray[np.uint8]:
 
 def work_for(cells: int) -> NDArray[np.int32]:
     """A new `Board.work`."""
-    return np.zeros((_WORK_ROWS, cells), np.int32)
+    return np.zeros((WORK_ROWS, cells), np.int32)
 
 
 def board_of(game: Game) -> Board:

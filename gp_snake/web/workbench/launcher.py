@@ -130,7 +130,10 @@ class Launcher:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=messages,
-            start_new_session=True,  # or Ctrl-C for the server would stop it too
+            # Ctrl-C for the server must not stop the run. The first is for POSIX, and the second
+            # for Windows.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         if earlier := self._children.get(folder):
             earlier.messages.close()

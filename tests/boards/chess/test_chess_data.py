@@ -76,6 +76,12 @@ def test_an_old_collections_untidiness_loses_no_game(untidy):
     assert second.moves == ["d4", "d5"]
 
 
+def test_a_brace_too_many_loses_no_game_but_a_comment_in_a_comment_is_not_played():
+    assert next(pgn.scores(["1. e4 e5 2. Nf3 {good}} Nc6 1-0"])).played().ply() == 4
+    with pytest.raises(pgn.Skipped):
+        next(pgn.scores(["1. e4 {not {yet} e5} 1-0"])).played()
+
+
 def test_old_ways_to_write_a_check_a_promotion_and_en_passant():
     text = "1. e4 f5 2. e5 d5 3. exd6ep Kf7 4. dxc7 g5 5. cxb8(N) a5 6. Qh5ch Kg70-1"
     assert next(pgn.scores([text])).played().fullmove_number == 7

@@ -1,0 +1,140 @@
+"""Keeping numba's machine code on disk, so that it is never stale and never another processor's."""
+
+import functools
+import hashlib
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+from llvmlite.binding import get_host_cpu_name
+from numba.core.codegen import get_host_cpu_features
+
+_PACKAGE = Path(__file__).parents[1]
+# Code that was compiled for debugging, or for another processor, must not reach a later run.
+_SETTINGS = ("OPT", "BOUNDSCHECK", "DEBUGINFO", "CPU_NAME", "CPU_FEATURES")
+
+log = logging.getLogger(__name__)
+
+
+def _short_digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]
+
+
+@functools.cache
+def source_digest(*patterns: str) -> str:
+    """A digest of the package's files that match the patterns, whatever their line ends."""
+    files = [file for pattern in patterns for file in _PACKAGE.glob(pattern)]
+    contents = sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
+    return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
+
+
+def _target_digest() -> str:
+    """Of the processor, the compiler and its settings. Machines may share one home folder."""
+    settings = [os.environ.get(f"NUMBA_{name}") for name in _SETTINGS]
+    compiler = numba.__version__, sys.version_info[:2]
+    return _short_digest((get_host_cpu_name(), get_host_cpu_features(), compiler, settings))
+
+
+@functools.cache
+def cache_folder(module: str) -> Path | None:
+    """A writable folder for the kernels of one of our modules, or None.
+
+    numba notices an edit only in the file of the kernel itself, not in those of the functions it
+    calls. The folder is named for all the source that can end up in the kernel, so it cannot go
+    stale.
+    """
+    family = module.removeprefix("gp_snake.").partition(".")[0]
+    name = f"{source_digest('jit/*.py', 'gp/*.py', f'{family}/**/*.py')}-{_target_digest()}"
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    # With our name given, the cache is apart from the user's saved games on Windows too.
+    usual = [platformdirs.user_cache_path("gp-snake", appauthor=False), _PACKAGE / "__pycache__"]
+    for root in [Path(chosen, "gp-snake")] if chosen else usual:
+        try:
+            (folder := root / name).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError:
+            continue
+        return folder
+    return None
+
+
+def _file_stem(function: Callable[..., Any]) -> str:
+    return _short_digest((function.__module__, function.__qualname__))
+
+
+def is_on_disk(function: Callable[..., Any]) -> bool:
+    """Whether the Python function has been compiled on this kind of machine."""
+    folder = cache_folder(function.__module__)
+    return folder is not None and any(folder.glob(f"*/{_file_stem(function)}-*.nbi"))
+
+
+@functools.cache
+def _cache_class() -> Any:
+    from numba.core.caching import FunctionCache, IndexDataCacheFile
+    from numba.core.runtime import rtsys
+
+    class OneSignature(IndexDataCacheFile):  # type: ignore[misc]
+        """numba numbers a function's files without a lock, so two processes can mix them up.
+
+        With an index for each signature there is nothing to number. A damaged one is replaced.
+        """
+
+        def save(self, key: object, data: object) -> None:
+            self._save_data(name := self._data_name(1), data)
+            self._save_index({key: name})
+
+    class ForgivingCache(FunctionCache):  # type: ignore[misc]
+        """A full disk or a damaged cache file costs a compilation, never the run."""
+
+        def _index_key(self, signature: object, codegen: Any) -> object:
+            """numba's own key hashes a pickle of the closure, which differs between processes."""
+            return signature, codegen.magic_tuple()
+
+        def _turn_to(self, signature: object) -> None:
+            name = f"{_file_stem(self._py_func)}-{_short_digest(signature)}"
+            # The folder's name already stands for the source, so no stamp of the file is needed.
+            self._cache_file = OneSignature(self._cache_path, name, source_stamp=None)
+
+        def load_overload(self, signature: object, context: object) -> object:
+            """numba's own first imports its whole compiler, and SciPy with it: a third of a second.
+
+            Code that is already compiled needs only numba's memory manager.
+            """
+            try:
+                self._turn_to(signature)
+                rtsys.initialize(context)
+                return self._load_overload(signature, context)
+            except Exception:
+                return None
+
+        def save_overload(self, signature: object, compiled: object) -> None:
+            try:
+                self._turn_to(signature)
+                super().save_overload(signature, compiled)
+            except Exception:
+                log.debug("could not cache a kernel", exc_info=True)
+
+    return ForgivingCache
+
+
+def keep_on_disk(compiled: Any, function: Callable[..., Any]) -> None:
+    """Have numba keep the code that it makes of `function` in our cache folder.
+
+    The code is filed under the function's `__qualname__`, so that name must tell apart all the
+    closures that one `def` can make. This leans on numba's private names: if a later numba has
+    changed them, the function is compiled in every process.
+    """
+    if folder := cache_folder(function.__module__):
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            compiled._cache = _cache_class()(function)
+        except Exception:
+            log.debug("cannot cache kernels with this numba", exc_info=True)
+        finally:
+            numba.config.CACHE_DIR = previous

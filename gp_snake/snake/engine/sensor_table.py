@@ -1,0 +1,91 @@
+"""The sensors that some programs ask, compiled and ready for the engine."""
+
+import functools
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gp_snake.errors import InputError
+from gp_snake.plugins.parts import Part
+from gp_snake.snake.engine.built_in_sensors import address_of_built_in
+from gp_snake.snake.engine.memory import ARENA_ARRAYS, GRID_ARRAYS, GRID_NUMBERS, SENSING
+from gp_snake.snake.game import Game
+from gp_snake.snake.language import Dialect
+from gp_snake.snake.sensors import BUILT_IN_SENSORS
+from gp_snake.snake.sensors.board import Grid
+from gp_snake.snake.sensors.user import sensor_board_of
+
+
+class SensorTable:
+    """Some sensors beyond the nine. The built-in ones are compiled when they are first played.
+
+    Args:
+        numbers: Of them all.
+        parts: The user's among them, by number.
+
+    Attributes:
+        digest: Of the user's sensors. It is empty if there are none.
+
+    Raises:
+        InputError: numba cannot compile a user's sensor.
+    """
+
+    def __init__(self, numbers: Sequence[int], parts: Mapping[int, Part]) -> None:
+        self._numbers, self.parts = numbers, parts
+        self._addresses, self.digest = dict[int, int](), b""
+        if parts:
+            from gp_snake.snake.engine.user_sensors import compiled_sensor
+
+            digest = hashlib.sha256()
+            for number, part in parts.items():
+                self._addresses[number], own_digest = compiled_sensor(part)
+                digest.update(f"{number}:{own_digest}".encode())
+            self.digest = digest.digest()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker compiles them for itself."""
+        return SensorTable, (self._numbers, self.parts)
+
+    @functools.cached_property
+    def _blank_record(self) -> NDArray[np.void]:
+        record = np.zeros(1, SENSING)
+        for number in self._numbers:
+            if sensor := BUILT_IN_SENSORS.get(number):
+                record["addresses"][0, number] = address_of_built_in(sensor.holds)
+                record["arguments"][0, number] = sensor.argument
+            else:
+                record["addresses"][0, number] = self._addresses[number]
+        return record
+
+    def record(self, grid: Grid, arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
+        """A new `SENSING` record. The caller must keep the grid and the `ARENA_ARRAYS` alive."""
+        record = self._blank_record.copy()
+        for name in GRID_ARRAYS:
+            record[name] = getattr(grid, name).ctypes.data
+        for name in ARENA_ARRAYS:
+            record[name] = arrays[name].ctypes.data
+        for name in GRID_NUMBERS:
+            record[name] = getattr(grid, name)
+        record["cells"] = len(grid.columns)
+        return record
+
+    def failure(self, number: int, game: Game) -> InputError:
+        """Compiled code cannot say where it failed, so the sensor is asked again in Python."""
+        part = self.parts[number]
+        try:
+            getattr(part.code, "py_func", part.code)(sensor_board_of(game))
+        except Exception as error:
+            return part.crash(error)
+        return part.fault(
+            f"it failed when compiled, with the head at {game.head} and the food at {game.food}. "
+            "Look for an index out of range or a division by zero."
+        )
+
+
+def sensors_for(names: Iterable[str], dialect: Dialect) -> SensorTable | None:
+    """For playing programs made of these primitives. None if they ask no sensor beyond the nine."""
+    numbers = dialect.asked_by(names := list(names))
+    return SensorTable(numbers, dialect.user_sensors_among(names)) if numbers else None
