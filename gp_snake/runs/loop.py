@@ -132,10 +132,10 @@ class Loop:
             lineage = opened(layout.LINEAGE, start.lineage) if recorder else None
             closing.callback(self._save_on_leaving, os.getpid(), history, lineage)
             for row, scored, played in self._steps(start):
+                seconds = time.monotonic() - began
                 if start.population and progress is start.progress:
                     # The checkpoint already has this generation's time.
-                    began = time.monotonic() - start.seconds
-                seconds = time.monotonic() - began
+                    began, seconds = time.monotonic() - start.seconds, start.seconds
                 if history.columns:
                     refuse_new_columns(row.generation, row.measures | row.log, history.columns)
                 saved = Checkpoint(
