@@ -22,7 +22,7 @@ def timed(name, work):
     print(f"{name}: {time.process_time() - began}")
 
 games = {"best-standard": 10_000, "best-ehlis": 5000, "best-planner": 300, "tail-safe": 300}
-for name, count in (games | {"best-streets": 20}).items():
+for name, count in (games | {"cell-tree": 20}).items():
     timed(name, lambda: gp_snake.simulate(name, games=count, jobs=1))
 searches = {
     "strides": {"config": "strides"},

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from gp_snake.gp.scores import Indices
 from gp_snake.jit import inlined, is_worth_waiting_for, kernel, signed
 
-_FEW_ROWS = 100
+_FEW_ROWS = 500  # for which plain Python will do, at first
 
 
 @dataclass(frozen=True)
