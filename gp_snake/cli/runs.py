@@ -78,13 +78,14 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
         needed = dict.fromkeys(p.original or p.kept_at for p in experiment.used_parts if p.kept_at)
         measures = experiment.config.usual_measures
         again = _command("resume", folder, needed)
-        ending.advice = f"For the best so far: {again} --finish\nTo continue: {again}"
+        ending.advice = f"To continue: {again}"
         print(f"Seed {experiment.config.seed}; the run is in {folder}", file=sys.stderr)
         if not quiet:
             print(_how_to_read(measures), file=sys.stderr)
         with progress_bar("Generation", experiment.config.last_generation) as advance:
             try:
                 for row in generations:
+                    ending.advice = f"For the best so far: {again} --finish\nTo continue: {again}"
                     advance(
                         row.generation,
                         None if quiet else published_line(row, measures, experiment.config.goal),

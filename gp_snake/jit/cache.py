@@ -82,12 +82,20 @@ def _cache_class() -> Any:
     class OneSignature(IndexDataCacheFile):  # type: ignore[misc]
         """numba numbers a function's files without a lock, so two processes can mix them up.
 
-        With an index for each signature there is nothing to number. A damaged one is replaced.
+        With an index for each signature there is nothing to number. The index also has a checksum
+        of the code, since loading damaged machine code crashes the process.
         """
+
+        def _checksum(self, name: str) -> bytes:
+            return hashlib.sha256(Path(self._data_path(name)).read_bytes()).digest()
+
+        def load(self, key: object) -> object:
+            name, checksum = self._load_index()[key]
+            return self._load_data(name) if checksum == self._checksum(name) else None
 
         def save(self, key: object, data: object) -> None:
             self._save_data(name := self._data_name(1), data)
-            self._save_index({key: name})
+            self._save_index({key: (name, self._checksum(name))})
 
     class ForgivingCache(FunctionCache):  # type: ignore[misc]
         """A full disk or a damaged cache file costs a compilation, never the run."""

@@ -51,11 +51,53 @@ def test_a_changed_constant_of_an_imported_module_reaches_the_sensor(lab):
 
 @pytest.mark.parametrize(
     ("radius", "is_sure"),
-    [("lab.settings.RADIUS + np.sqrt(abs(-4))", True), ("lab.settings.radius()", False)],
+    [
+        ("lab.settings.RADIUS + np.sqrt(abs(-4))", True),
+        ("lab.settings.radius()", False),
+        ("getattr(lab.settings, 'RADIUS')", False),
+    ],
 )
 def test_code_that_might_be_stale_is_not_kept_on_disk(lab, radius, is_sure):
     (part,) = load_file(write_plugin(NEAR.format(radius), "code/mine.py"))
     assert (not Translation(part.code).opaque) == is_sure
+
+
+def translated(code):
+    (part,) = load_file(write_plugin(code, "code/mine.py"))
+    return Translation(part.code)
+
+
+def test_the_digest_covers_a_module_that_is_passed_on_and_a_numba_type(lab):
+    code = NEAR.format("radius_of(lab.settings)")
+    code += "import numba\nT = numba.{}\ndef radius_of(module):\n    return T(module.RADIUS)\n"
+    digests = {translated(code.format(kind)).digest for kind in ("int8", "int64")}
+    lab.RADIUS = 9
+    assert len(digests | {translated(code.format("int8")).digest}) == 3
+
+
+@pytest.mark.parametrize(
+    ("imports", "radius", "uses_chance"),
+    [
+        ("import random as dice", "dice.randint(1, 4)", True),
+        ("import numpy.random as dice", "dice.randint(1, 4)", True),
+        ("", "np.random.randint(1, 4)", True),
+        ("random = 3", "random", False),
+    ],
+)
+def test_chance_is_noticed_under_any_name(lab, imports, radius, uses_chance):
+    assert translated(NEAR.format(radius) + imports).uses_chance == uses_chance
+
+
+def test_a_recursion_that_ends_only_on_a_large_board_is_not_refused():
+    write_plugin("""
+def steps(count):
+    return 0 if count == 0 else 1 + steps(count - 1)
+
+@plugin.sensor
+def mine(board):
+    return steps(board.width - 10) > 5
+""")
+    assert simulate(PROGRAM, plugins="mine.py").mean_length > 3
 
 
 def test_a_recursion_without_end_is_refused_and_any_other_is_warned_of(caplog):
@@ -120,6 +162,13 @@ def test_a_damaged_file_of_the_cache_costs_one_compilation(empty_cache, suffix):
     for file in files:
         file.write_bytes(b"")
     assert [compiles(1), compiles(1), compiles(0.5), compiles(0.5)] == [True, False, True, False]
+
+
+def test_changed_bytes_of_machine_code_are_never_loaded(empty_cache):
+    assert compiles(1)
+    (file,) = Path("cache").rglob("*.nbc")
+    file.write_bytes(file.read_bytes() + b"\0")  # numba itself would not notice
+    assert [compiles(1), compiles(1)] == [True, False]
 
 
 def test_each_kind_of_processor_has_a_cache_of_its_own(empty_cache):

@@ -14,6 +14,7 @@ from gp_snake.plugins.randomness import is_source_of_chance
 _CONSTANT = bool | int | float | complex | str | bytes | None | np.generic | np.ndarray | np.dtype
 # numba has its own code for what it takes from these, so that changes only with numba's version.
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba"}
+_DIGEST_LENGTH = 24
 
 
 def _is_from_a_library(value: Any) -> bool:
@@ -41,15 +42,18 @@ class Translation:
         self._file_globals = sensor.__globals__
         self._unfinished: set[FunctionType] = set()
         self._further_constants: list[tuple[str, Any]] = []  # those that `code_digest` misses
+        self._untranslated: list[Any] = []  # the values that numba gets as they are
         self.functions: dict[FunctionType, Any] = {}
         self.recursive: FunctionType | None = None
         self.opaque: list[Any] = []
         self.uses_chance = False
         self.sensor = self._function(sensor)
+        # One function may pass a module to another, so any of them may read its attributes.
+        self._names = list(dict.fromkeys(n for f in self.functions for n in names_in(f.__code__)))
+        self._note(tuple(self._untranslated))
         constants = self._further_constants
-        self.digest = code_digest([sensor, constants] if constants else sensor, with_lists=True)[
-            :24
-        ]
+        covered = [sensor, constants] if constants else sensor
+        self.digest = code_digest(covered, with_lists=True)[:_DIGEST_LENGTH]
 
     def _function(self, function: FunctionType) -> Any:
         """A twin of the function, whose globals and closure are translated in their turn."""
@@ -62,38 +66,45 @@ class Translation:
             # A wrong index must be an error that we can explain, and not a crash of the process.
             self.functions[function] = numba.njit(twin, boundscheck=True, forceinline=True)
             self._unfinished.add(function)
-            names = names_in(code)
-            self.uses_chance |= "random" in names
-            scope |= {name: self._value(scope[name], names) for name in names if name in scope}
+            scope |= {name: self._value(scope[name]) for name in names_in(code) if name in scope}
             for cell, given in zip(cells, function.__closure__ or (), strict=True):
-                cell.cell_contents = self._value(given.cell_contents, names)
-            self._note(function.__defaults__, names)
+                cell.cell_contents = self._value(given.cell_contents)
+            self._untranslated.append(function.__defaults__)
             self._unfinished.remove(function)
         return self.functions[function]
 
-    def _value(self, value: Any, names: list[str]) -> Any:
-        """`names` are the globals and attributes that the code around the value mentions."""
+    def _value(self, value: Any) -> Any:
         if hasattr(value, "py_func"):
             return self._function(value.py_func)
         if inspect.isfunction(value) and value.__globals__ is self._file_globals:
             return self._function(value)
         if type(value) in (list, tuple):  # numba takes a global tuple, but no global list
-            return tuple(self._value(item, names) for item in value)
-        self._note(value, names)
+            return tuple(self._value(item) for item in value)
+        self._untranslated.append(value)
         return value
 
-    def _note(self, value: Any, names: list[str], path: tuple[ModuleType, ...] = ()) -> None:
-        """Of a value that numba gets as it is. `path` has the modules that lead to the value."""
+    def _note(self, value: Any, path: tuple[ModuleType, ...] = ()) -> None:
+        """Note what a value adds to the digest. `path` has the modules that lead to the value."""
         self.uses_chance |= is_source_of_chance(value)
         if isinstance(value, ModuleType):
-            if value not in path and not _is_from_a_library(value):
-                for name in (name for name in names if hasattr(value, name)):
-                    self._note(inner := getattr(value, name), names, (*path, value))
-                    self._further_constants.append((f"{value.__name__}.{name}", inner))
+            self._note_module(value, path)
         elif isinstance(value, tuple):
             for item in value:
-                self._note(item, names, path)
+                self._note(item, path)
             if fields := getattr(value, "_fields", None):
                 self._further_constants.append(("fields", fields))
+        elif isinstance(value, numba.types.Type):
+            self._further_constants.append(("type", str(value)))
         elif not isinstance(value, _CONSTANT) and not _is_a_library_function(value):
             self.opaque.append(value)
+
+    def _note_module(self, module: ModuleType, path: tuple[ModuleType, ...]) -> None:
+        self.uses_chance |= module.__name__ in ("random", "numpy.random")
+        self.uses_chance |= module is np and "random" in self._names
+        if module in path or _is_from_a_library(module):
+            return
+        if "getattr" in self._names:  # then the code does not show which attributes it reads
+            self.opaque.append(module)
+        for name in (name for name in self._names if hasattr(module, name)):
+            self._note(attribute := getattr(module, name), (*path, module))
+            self._further_constants.append((f"{module.__name__}.{name}", attribute))

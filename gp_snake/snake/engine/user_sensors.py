@@ -28,8 +28,10 @@ from gp_snake.snake.sensors.user import Cells, SensorBoard, sensor_board_of
 
 # It changes no size, but shows LLVM that none is negative, which spares many checks of an index.
 _SIDE_MASK = 2 * MAX_SIDE - 1
-_SMALL_BOARD, _GAMES_TO_TRY = Rules(width=8, height=8, start="random"), 10
-# A function's code lives only as long as it does, and an `id` only as long as its object.
+_BOARDS_TO_TRY = Rules(width=8, height=8, start="random"), Rules(start="random")
+_GAMES_TO_TRY = 10
+# Each entry holds the compiled function, so that its machine code stays in memory. It also holds
+# the objects whose `id` is in the key, so that no other object can get that `id`.
 _compiled: dict[tuple[object, ...], tuple[Any, list[Any]]] = {}
 _COMPILING = Lock()
 _OURS = "gp-snake: "  # marks our own words among numba's
@@ -117,28 +119,33 @@ def _explained(part: Part, translation: Translation, error: Exception) -> InputE
         place = f"{file}, line {found[1]}, in {before[-1] if before else part.function}"
     return InputError(
         f"{place}: numba cannot compile the sensor {part.function}: {cause[:300].rstrip('.')}. "
-        "Keep to numbers, tuples, lists, NumPy arrays, functions of the same file, and the board's "
+        "Keep to numbers, tuples, lists, NumPy arrays, functions of the same file, imported "
+        "functions that have @numba.njit, and the board's "
         f"{', '.join(SensorBoard._fields[:-1])}, is_free and free_in."
     )
+
+
+def _overflows_the_stack(sensor: FunctionType, rules: Rules) -> bool:
+    try:
+        for number in range(_GAMES_TO_TRY):
+            sensor(sensor_board_of(Game.numbered(rules, 0, number)))
+    except Exception as error:  # any other error may only mean that it is meant for another board
+        return isinstance(error, RecursionError)
+    return False
 
 
 def _check_recursion(part: Part, sensor: FunctionType, recursive: FunctionType) -> None:
     """Compiled code does not count its calls, so a recursion without end crashes the process.
 
-    Python does count them, and so the sensor is first asked there, on a small board.
+    Python does count them, and so the sensor is first asked there, at the start of some games.
     """
     code = recursive.__code__
     place = f"{code.co_filename}, line {code.co_firstlineno}, in {code.co_name}"
-    for number in range(_GAMES_TO_TRY):
-        try:
-            sensor(sensor_board_of(Game.numbered(_SMALL_BOARD, 0, number)))
-        except RecursionError:
-            raise InputError(
-                f"{place}: it calls itself without end, for the sensor {part.function}. Mark the "
-                "cells that it has seen, or count the depth."
-            ) from None
-        except Exception:  # the sensor may be meant for another board
-            break
+    if all(_overflows_the_stack(sensor, rules) for rules in _BOARDS_TO_TRY):
+        raise InputError(
+            f"{place}: it calls itself without end, for the sensor {part.function}. Mark the "
+            "cells that it has seen, or count the depth."
+        )
     log.warning(
         "Warning: %s: it calls itself. If that ever goes on without end, Python crashes with a "
         "segmentation fault. A loop over a list of cells is safer.",
