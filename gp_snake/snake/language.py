@@ -43,10 +43,13 @@ def _branches(function_set: str) -> list[str]:
 
 
 _PUBLISHED = [*TURNS, "proc", *_branches("published")]
+_STREETS = [*TURNS, "proc", "if-long", "if-hungry", *_branches("streets")]
+_STREET_SETS = ("streets", "timed-streets")
 FUNCTION_SETS = {
     **{sensor.function_set: _PUBLISHED + _branches(sensor.function_set) for sensor in SENSORS},
     "ehlis": [*TURNS, "proc", "if-0", "if-1", "if-2", *_branches("ehlis")],
-    "streets": [*TURNS, "proc", "if-long", "if-hungry", *_branches("streets")],
+    "streets": _STREETS,
+    "timed-streets": _STREETS + _branches("timed-streets"),
     "conditions": [*TURNS, "proc", "if", *_LOGIC, *(sensor.name for sensor in TABULATED)],
 }
 
@@ -151,7 +154,7 @@ class Dialect:
         for name in names:
             number = self.sensor_number(name)
             function_set = number and self.sensors[number].function_set
-            if rules.walls and function_set in ("route", "streets"):
+            if rules.walls and function_set in ("route", *_STREET_SETS):
                 raise InputError(
                     f"{name!r}, like all the set {function_set!r}, needs a board without walls, so "
                     "it cannot play on a map."
@@ -177,7 +180,7 @@ class Dialect:
                     f"{name!r} follows a Hamiltonian cycle, and {board} has none. Make the width "
                     "or the height even."
                 )
-            if function_set == "streets":
+            if function_set in _STREET_SETS:
                 raise InputError(
                     f"{name!r} needs blocks of 2 x 2 cells, which do not fill {board}. Make the "
                     "width and the height even."

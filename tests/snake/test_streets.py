@@ -82,6 +82,24 @@ def test_each_sensor_means_what_the_docs_say(number):
     assert (game.ending, detours > 0) == ("won", True)
 
 
+def test_late_holds_when_the_path_ends_in_the_last_eighth_of_the_allowance():
+    game, answers = Game.numbered(Rules("standard", 8, 8, 3, 24), 1, 0), set()
+    for move in Player(find_program("cell-tree").tree).moves(game):
+        late, costs = (
+            sense(BUILT_IN.conditions["late"], game),
+            costs_from(game.head, game.body, game),
+        )
+        steps, cell = 0, game.food
+        while cell in costs and cell != game.head:
+            steps, cell = steps + 1, costs[cell][1]
+        assert late == (game.food in costs and game.hunger + steps >= 21)
+        answers.add(late)
+        game.move(TURNS[move])
+        if game.ending:
+            break
+    assert answers == {False, True}
+
+
 def test_a_snake_that_keeps_to_the_tree_never_crashes():
     rules = {"width": 8, "height": 8, "starvation": 1000}
     for program in (

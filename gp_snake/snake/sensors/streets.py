@@ -133,11 +133,17 @@ def _find_path(board: Board) -> None:
 
 
 @inlined
+def _steps_to_food(board: Board) -> int:
+    steps, cell = 0, board.food
+    while cell != board.head:
+        cell, steps = board.work[_CAME_FROM, at(cell)], steps + 1
+    return steps
+
+
+@inlined
 def _move_to_food(board: Board) -> int:
     """Add the path to `_SNAKE`, mark where the body then lies as taken, and count the steps."""
-    work, steps, cell = board.work, 0, board.food
-    while cell != board.head:
-        cell, steps = work[_CAME_FROM, at(cell)], steps + 1
+    work, steps = board.work, _steps_to_food(board)
     end, cell = board.length + steps, board.food
     for place in range(end - 1, board.length - 1, -1):
         work[_SNAKE, at(place)], cell = cell, work[_CAME_FROM, at(cell)]
@@ -237,3 +243,12 @@ def starts_detour(board: Board, turn: int) -> bool:
     """Whether the move starts the cheapest path to one of those cells."""
     _work_out(board, _HAS_LOOKED_AHEAD)
     return bool(board.work[_NOTES, _DETOUR_START] == board.head + step(board, turn))
+
+
+@inlined
+def path_is_late(board: Board, eighths: int) -> bool:
+    """Whether so many eighths of `starvation` would be used up at the end of the path."""
+    _work_out(board, _HAS_PATH)
+    if not board.work[_NOTES, _PATH_START]:
+        return False
+    return 8 * (board.hunger + _steps_to_food(board)) >= eighths * board.grid.starvation
