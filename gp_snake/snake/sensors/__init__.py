@@ -63,7 +63,7 @@ ASKED = [
     Sensor("cuts-off", "streets", streets.path_cuts_off, 0, "the path would cut a cell off"),
     *_each_way("detour", "streets", streets.starts_detour, "going {way} starts the detour"),
     Sensor(
-        "late", "timed-streets", streets.path_is_late, 7, "the path leaves little time to spare"
+        "late", "timed-streets", streets.path_is_late, 7, "time is running out for the path"
     ),
 ]
 
