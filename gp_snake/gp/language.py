@@ -11,6 +11,8 @@ from gp_snake.gp.drawing import Box, as_svg
 
 Node: TypeAlias = Any  # a `deap.gp.Primitive` or `deap.gp.Terminal`; DEAP has no annotations
 
+_MOST_INDENTS = 40
+
 
 class StableType(type):
     """The metaclass of a language's types, which makes them hash alike in every process.
@@ -111,6 +113,27 @@ def to_text(nodes: Iterable[Node], write: Callable[[Node], str] | None = None) -
             missing[-1] -= 1
         words.append(word)
     return " ".join(words)
+
+
+def to_indented_text(tree: Sequence[Node], width: int = 48) -> str:
+    """The S-expression with each argument on a line of its own, wherever a call passes `width`."""
+    arguments, lengths = children(tree), [0] * len(tree)
+    for index in reversed(range(len(tree))):
+        inner = sum(1 + lengths[argument] for argument in arguments[index])
+        lengths[index] = len(word_of(tree[index])) + (inner + 2 if inner else 0)
+    lines, pending = [], [(0, 0, 0)]  # a node, its depth, and the brackets that close after it
+    while pending:
+        index, depth, closing = pending.pop()
+        indent = "  " * min(depth, _MOST_INDENTS)
+        if not arguments[index] or lengths[index] <= max(width // 2, width - len(indent)):
+            nodes = (tree[place] for place in range(index, subtree_end(tree, index)))
+            lines.append(indent + to_text(nodes) + ")" * closing)
+            continue
+        lines.append(f"{indent}({tree[index].name}")
+        *others, last = arguments[index]
+        pending.append((last, depth + 1, closing + 1))
+        pending += [(argument, depth + 1, 0) for argument in reversed(others)]
+    return "\n".join(lines)
 
 
 def subtree_end(tree: Sequence[Node], start: int) -> int:

@@ -212,6 +212,14 @@ class Problem(ABC):
 
     # Showing results
 
+    def rules_in_words(self) -> str | None:
+        """For a page. Without them, the page shows the config's `rules` as they are written."""
+        return None
+
+    def imposed(self) -> list[str]:
+        """Sentences on what the config gives every program, and evolution did not have to find."""
+        return []
+
     def result_heading(self, result: Result) -> str:
         """What a result was measured on, as in "On ...:"."""
         return f"{result['games']:,} held-out games"

@@ -1,12 +1,13 @@
 """A Snake program for people: as rules in plain English, and as the boxes of a picture."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from gp_snake.gp.drawing import Box
 from gp_snake.gp.language import Tree, children
 from gp_snake.snake.language import BUILT_IN, Dialect
+from gp_snake.snake.sensors import Sensor
 
 MOVES = {"l": "turn left", "f": "go straight", "r": "turn right"}
 SKEW_NOTE = (
@@ -21,9 +22,29 @@ _STRETCHES_PER_STEP = 3  # "left, straight 7 times, right" is as much as one lin
 Step = tuple[int, ...]  # the nodes of some moves in a row, or the one node of a test
 
 
-def question(meaning: str) -> str:
-    """A sensor's meaning in the fewest words, as in "danger ahead?"."""
-    return re.sub(r"\b(there is|to the|the|lies|is) ", "", meaning) + "?"
+# The terms in the built-in sensors' meanings, each with the words that call for it.
+_TERMS = {
+    "danger": "Danger is a wall or the snake's body, but not its tail, which moves on.",
+    "food lies": "Any distance counts: the sensor looks at that whole side of the board.",
+    "tail in reach": "The move is safe, and free cells then lead from the head to the tail.",
+    "room": "Room is the number of free cells that the head can reach after the move.",
+    "shortcut": "A shortcut skips a part of the cycle, and passes neither the food nor the tail.",
+    "cycle|shortcut": "The cycle is a fixed round trip through every cell.",
+    "detour": "The detour leads to a free cell that the path to the food would cut off.",
+    "path": "The path is the cheapest way to the food that keeps to the streets and the tree.",
+    "streets": "The streets are one-way: rows run west and east in turn, and columns south and "
+    "north.",
+    "tree": "The tree links the blocks of 2 x 2 cells in the order that the body entered them. The "
+    "snake keeps to it by following the streets within its block, back to the block that it came "
+    "from, or into an empty block.",
+}
+
+
+def definition(sensor: Sensor) -> str:
+    """What a sensor asks, in whole sentences that explain its terms."""
+    terms = {} if sensor.function_set == "own" else _TERMS
+    notes = (note for words, note in terms.items() if re.search(words, sensor.meaning))
+    return " ".join([f"Yes if {sensor.meaning}.", *notes])
 
 
 class _Outline:
@@ -31,16 +52,17 @@ class _Outline:
 
     def __init__(self, tree: Tree, dialect: Dialect) -> None:
         self.tree, self.arguments = tree, children(tree)
-        self.tests = self._tests(dialect)
+        self._dialect = dialect
+        self.tests = self.tests_in_words(lambda sensor: sensor.meaning)
 
-    def _tests(self, dialect: Dialect) -> dict[int, str]:
+    def tests_in_words(self, words_of: Callable[[Sensor], str]) -> dict[int, str]:
         """For each node that branches, what it tests."""
         tree, arguments = self.tree, self.arguments
         words: dict[int, str] = {}
         for index in reversed(range(len(tree))):
             name = tree[index].name
-            if (number := dialect.sensor_number(name)) is not None:
-                words[index] = dialect.sensors[number].meaning
+            if (number := self._dialect.sensor_number(name)) is not None:
+                words[index] = words_of(self._dialect.sensors[number])
             elif name == "if":
                 words[index] = words.pop(arguments[index][0])
             elif name == "not":
@@ -127,6 +149,7 @@ def flow_boxes(
 ) -> list[Box]:
     """A box for each step: "yes" leads to the right, and "no" and "then" lead downwards."""
     outline, row = _Outline(tree, dialect), 0
+    labels = outline.tests_in_words(lambda sensor: sensor.label)
     boxes: list[Box] = []
     pending: list[tuple[list[Step], int, int | None, str]] = [(outline.steps(0), 0, None, "")]
     while pending:
@@ -145,7 +168,9 @@ def flow_boxes(
             pending.append(([first], column + 1, here, ""))
         else:
             node, (yes, no) = first[0], outline.branches(first)
-            hint = f"{tree[node].name}: {outline.tests[node]}?"
-            boxes.append(Box(question(outline.tests[node]), "test", *place, first, hint))
+            name, meaning = tree[node].name, f"Yes if {outline.tests[node]}."
+            if (number := dialect.sensor_number(name)) is not None:
+                meaning = definition(dialect.sensors[number])
+            boxes.append(Box(f"{labels[node]}?", "test", *place, first, f"{name}: {meaning}"))
             pending += [(no, column, here, "no"), (yes, column + 1, here, "yes")]
     return boxes

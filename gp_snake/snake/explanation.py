@@ -10,6 +10,7 @@ from gp_snake.gp.language import Tree
 from gp_snake.snake import analysis, english
 from gp_snake.snake.engine import machine
 from gp_snake.snake.language import Dialect
+from gp_snake.snake.players import player_with
 from gp_snake.snake.pruning import pruned
 from gp_snake.snake.rules import Rules
 from gp_snake.snake.simulation import games_key
@@ -39,6 +40,8 @@ class Explanation:
     pruned: dict[str, Any] | None
     """If asked for: a shorter `program` that plays nearly alike, and how it was measured."""
     dialect: InitVar[Dialect]
+    about: str | None = None
+    """For a shipped program: its name, and two sentences on how it plays under its own rules."""
 
     def __post_init__(self, dialect: Dialect) -> None:
         self._dialect: Dialect
@@ -60,6 +63,7 @@ class Explanation:
                 "length_difference": cut.comparison.length_difference,
                 "interval": cut.comparison.interval,
             }
+        player = player_with(tree)
         return cls(
             program=str(tree),
             rules=rules.as_dict(),
@@ -72,6 +76,7 @@ class Explanation:
             english=english.in_english(shown, dialect),
             pruned=facts,
             dialect=dialect,
+            about=f"This is {player.name}. {player.about}" if player else None,
         )
 
     def as_dict(self) -> dict[str, Any]:
@@ -86,7 +91,8 @@ class Explanation:
         return [nodes, rules, ["states", str(self.states)], ["fingerprint", self.fingerprint]]
 
     def _notes(self) -> list[str]:
-        notes = [english.SKEW_NOTE] if Rules.from_dict(self.rules).has_quirks else []
+        notes = [self.about] if self.about else []
+        notes += [english.SKEW_NOTE] if Rules.from_dict(self.rules).has_quirks else []
         if cut := self.pruned:
             difference = with_interval(cut["length_difference"], cut["interval"])
             notes.append(

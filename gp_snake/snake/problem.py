@@ -37,6 +37,12 @@ _MEASURED_GAMES = 200  # of a champion's held-out games, for the measures that r
 _SENSOR_COMMENT = re.compile(r"^; sensor (\S+): ([0-9a-f]{8}) ?(.*)", re.MULTILINE)
 
 
+def _fitness_entries(scores: Scores) -> dict[str, float | None]:
+    """For the result of one program."""
+    (log_fitness,) = scores.log_fitness.tolist()
+    return {"fitness": from_log(log_fitness), "log_fitness": finite_or_none(log_fitness)}
+
+
 class SnakeProblem(Problem):
     settings = SnakeConfig
     name, title = "snake", "Snake"
@@ -169,14 +175,21 @@ class SnakeProblem(Problem):
         """As `simulate` has it, but with the run's own fitness and measures."""
         played = self._play([tree], games, workers, counts=bool(self._counted))
         scores = self._scored(played, self._extra_measures(played, _MEASURED_GAMES, workers)).scores
-        (log_fitness,) = scores.log_fitness
         return {
             **simulation.summarise([tree], self.rules, [played]).programs[0].as_dict(),
             **{f"mean_{name}": float(scores.measures[name][0]) for name in self._asked},
-            "fitness": from_log(float(log_fitness)),
-            "log_fitness": finite_or_none(float(log_fitness)),
+            **_fitness_entries(scores),
             "simplified": str(analysis.simplified(tree, self.rules, self.dialect)),
         }
+
+    def rules_in_words(self) -> str:
+        return self.rules.in_words
+
+    def imposed(self) -> list[str]:
+        sentences = [f"The language is: {', '.join(self._config.functions)}."]
+        if self._config.stride == 2:
+            sentences.append("Every move is made twice (stride: 2).")
+        return sentences
 
     def result_rows(self, result: Result) -> list[list[str]]:
         asked = [name for name in self._asked if f"mean_{name}" in result]
@@ -211,8 +224,11 @@ class SnakeProblem(Problem):
     def quick_result(self, tree: Tree) -> Result | None:
         if not self._can_play(tree):
             return None
+        games, section = Games(simulation.games_key(_SHOWN_SEED), 1000), self._config.fitness
         with open_workers() as workers:
-            played = simulation.simulate(
-                [tree], self.rules, 1000, _SHOWN_SEED, workers, self.dialect
-            )
-        return played.programs[0].as_dict()
+            played = self._play([tree], games, workers, counts=False)
+        result = simulation.summarise([tree], self.rules, [played]).programs[0].as_dict()
+        del result["fitness"], result["log_fitness"]  # the published formula's, and not the run's
+        if (part := self._plugins.find(section.kind, section.name)) and not part.code:
+            return result
+        return result | _fitness_entries(self._scored(played, {}).scores)

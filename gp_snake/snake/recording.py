@@ -4,6 +4,7 @@ The moves are the engine's. The way through the tree is found by walking it alon
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from gp_snake.gp.drawing import MAX_BOXES, as_svg
@@ -11,12 +12,14 @@ from gp_snake.gp.language import Tree
 from gp_snake.snake import simulation
 from gp_snake.snake.analysis import asks_questions
 from gp_snake.snake.engine.sensing import QuickSenses
-from gp_snake.snake.english import flow_boxes, question
-from gp_snake.snake.game import Trace
+from gp_snake.snake.english import definition, flow_boxes
+from gp_snake.snake.game import Game, Trace
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.reference import Decision, Player
 from gp_snake.snake.rules import Rules
 from gp_snake.snake.sensors import TABULATED, ehlis, published, route, space, streets
+from gp_snake.snake.sensors.board import grid_of, index_of
+from gp_snake.snake.sensors.cycle import hamiltonian_cycle
 
 MAX_MOVES = 200_000
 # These keep a recording to some seconds. A sensor beyond the nine may search the whole board.
@@ -41,19 +44,46 @@ def _sensor(number: int, rules: Rules, dialect: Dialect) -> dict[str, Any]:
     looks, is_published = _LOOKS.get(sensor.holds), number < len(TABULATED)
     return {
         "name": f"if-{number}" if is_published else sensor.name,
-        "question": question(sensor.meaning),
+        "question": f"{sensor.label}?",
+        "definition": definition(sensor),
         "looks": "skewed" if looks == "next" and is_published and rules.has_quirks else looks,
         "turn": sensor.argument % 4,
     }
 
 
-def _decisions(tree: Tree, game: Trace, rules: Rules, dialect: Dialect) -> Iterator[Decision]:
-    """One for each move, and one more for a move that crashed."""
-    positions = game.replay(rules)
-    decisions = Player(tree, dialect, QuickSenses(rules, dialect)).decisions(next(positions))
-    walked = 0
+class _Paths:
+    """The paths of the streets' sensors, move by move.
+
+    A snake mostly walks along its path, so a path is listed only where it is not the rest of the
+    one before. Each is a text of headings from the head, such as "0013", under its move's number.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        self._grid = grid_of(rules)
+        self._headings = {step: str(n) for n, step in enumerate(self._grid.steps.tolist())}
+        self._latest: dict[str, list[int]] = {"path": [], "detour": []}
+        self.listed: dict[str, dict[int, str]] = {"path": {}, "detour": {}}
+
+    def add(self, position: Game, paths: tuple[list[int], list[int]]) -> None:
+        head = index_of(self._grid, position.head)
+        for name, cells in zip(self.listed, paths, strict=True):
+            before = self._latest[name]
+            if (before or cells) and before != [head, *cells]:
+                steps = (self._headings[end - start] for start, end in pairwise([head, *cells]))
+                self.listed[name][position.time] = "".join(steps)
+            self._latest[name] = cells
+
+
+def _decisions(
+    tree: Tree, game: Trace, rules: Rules, dialect: Dialect, paths: _Paths
+) -> Iterator[Decision]:
+    """One for each move, and one more for a move that crashed. It fills in `paths` as it goes."""
+    positions, senses = game.replay(rules), QuickSenses(rules, dialect)
+    position = next(positions)  # one object, which `positions` moves on
+    decisions, walked = Player(tree, dialect, senses).decisions(position), 0
     for move in game.moves:
         yield (decision := next(decisions))
+        paths.add(position, senses.street_paths(position))
         if decision.move != move or (walked := walked + len(decision.nodes)) > _MOST_NODES_WALKED:
             return  # a user's sensor can answer differently in Python than compiled
         next(positions)
@@ -68,6 +98,12 @@ def shown_game(tree: Tree, rules: Rules, seed: int, dialect: Dialect) -> Trace:
     return simulation.first_game(tree, rules, seed, dialect, min(MAX_MOVES, affordable))
 
 
+def moves_and_foods(game: Trace, rules: Rules) -> dict[str, Any]:
+    """The part of a recording that is enough to draw the board."""
+    events = {"foods": game.foods, "moves": game.moves, "ending": game.ending}
+    return rules.as_dict() | game.start._asdict() | events
+
+
 def recording(
     tree: Tree, game: Trace, rules: Rules, dialect: Dialect, shares: Sequence[float] | None = None
 ) -> dict[str, Any]:
@@ -77,20 +113,21 @@ def recording(
     A way has its `move`, the `boxes` of the tree that it passes, and the sensors `asked`.
     """
     places: dict[Decision, int] = {}
-    made = [places.setdefault(each, len(places)) for each in _decisions(tree, game, rules, dialect)]
+    paths = _Paths(rules)
+    decisions = _decisions(tree, game, rules, dialect, paths)
+    made = [places.setdefault(decision, len(places)) for decision in decisions]
     boxes = flow_boxes(tree, shares, dialect)
     box_of = {node: place for place, box in enumerate(boxes) for node in box.nodes}
     asked = {number for decision in places for number, _ in decision.asked}
+    sets = {dialect.sensors[number].function_set for number in asked}
     return {
-        **rules.as_dict(),
-        **game.start._asdict(),
-        "foods": game.foods,
-        "moves": game.moves,
-        "ending": game.ending,
+        **moves_and_foods(game, rules),
         "tree": as_svg(boxes) if len(boxes) <= MAX_BOXES else None,
         "parents": [box.parent for box in boxes],
         "sensors": {number: _sensor(number, rules, dialect) for number in sorted(asked)},
         "made": made,
+        "paths": paths.listed if any(name.endswith("streets") for name in sets) else None,
+        "cycle": list(hamiltonian_cycle(rules)) if "route" in sets else None,
         "decisions": [
             {
                 "move": decision.move,

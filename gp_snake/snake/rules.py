@@ -119,6 +119,13 @@ class Rules:
         """As `str`, but for a line that people read: a map is only described."""
         return self._written(f"{self.width} x {self.height} with {len(self.walls)} walls")
 
+    @property
+    def in_words(self) -> str:
+        walls = f" with {len(self.walls)} walls" if self.walls else ""
+        start = ", from a random start" if self.start == "random" else ""
+        board = f"{self.width} x {self.height}{walls}{start}"
+        return f"{self.preset}, {board}, starving after {self.starvation:,} moves"
+
 
 @functools.lru_cache(maxsize=128)
 def _starts(rules: Rules) -> NDArray[np.int64]:

@@ -126,6 +126,12 @@ class _Mean:
         margin = t_critical(self.count - 1) * self.deviation / math.sqrt(self.count)
         return self.value - margin, self.value + margin
 
+    def interval_within(self, least: float, most: float) -> Interval:
+        """With few games, the interval could otherwise reach values that no mean can have."""
+        if (interval := self.interval) is None:
+            return None
+        return max(float(least), interval[0]), min(float(most), interval[1])
+
 
 class _Tally:
     def __init__(self, keeps_games: bool) -> None:
@@ -149,11 +155,11 @@ class _Tally:
             rules=rules.as_dict(),
             games=self.length.count,
             mean_length=self.length.value,
-            length_interval=self.length.interval,
+            length_interval=self.length.interval_within(rules.start_length, rules.free_cells),
             sd_length=self.length.deviation,
             max_length=self.longest,
             mean_time=self.time.value,
-            time_interval=self.time.interval,
+            time_interval=self.time.interval_within(0, math.inf),
             sd_time=self.time.deviation,
             fitness=from_log(log_fitness),
             log_fitness=log_fitness,
@@ -265,12 +271,13 @@ def first_game(
 
 def result_rows(result: Mapping[str, Any]) -> list[list[str]]:
     """A simulation, as a mapping, in words."""
-    value, logarithm = result["fitness"], result["log_fitness"]
-    words = "too large for a float" if value is None else f"{value:.6g}"
-    return [
+    rows = [
         ["mean length", with_interval(result["mean_length"], result["length_interval"])],
         ["mean time", with_interval(result["mean_time"], result["time_interval"], 1)],
         ["longest", str(result["max_length"])],
-        ["fitness", words + ("" if logarithm is None else f" (log {logarithm:.3f})")],
-        ["endings", as_shares(result["endings"])],
     ]
+    if "fitness" in result:
+        value, logarithm = result["fitness"], result["log_fitness"]
+        words = "too large for a float" if value is None else f"{value:.6g}"
+        rows.append(["fitness", words + ("" if logarithm is None else f" (log {logarithm:.3f})")])
+    return [*rows, ["endings", as_shares(result["endings"])]]

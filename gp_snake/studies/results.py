@@ -50,7 +50,8 @@ def planned_run(folder: Path, variant: Variant, seed: int) -> StoredRun:
     return run
 
 
-def _finished(folder: Path, variant: Variant, seed: int) -> StoredRun | None:
+def counted_run(folder: Path, variant: Variant, seed: int) -> StoredRun | None:
+    """The run in `folder`, if it has finished. Raises `InputError` if it must be left out."""
     if not (folder / layout.SUMMARY).exists():
         return None
     run = planned_run(folder, variant, seed)
@@ -60,6 +61,7 @@ def _finished(folder: Path, variant: Variant, seed: int) -> StoredRun | None:
     is_as_long = summary.get("generations") == planned or summary.get("stopped_by") != "generations"
     if summary.get("seed") != seed or not is_as_long:
         raise InputError(f"Its {layout.SUMMARY} is not that of its config.")
+    _figures(run)  # which refuses a damaged summary
     return run
 
 
@@ -122,8 +124,7 @@ class Results:
         runs = []
         for seed in seeds:
             try:
-                if run := _finished(folder := variant.run_folder(study, seed), variant, seed):
-                    _figures(run)  # which refuses a damaged summary
+                if run := counted_run(folder := variant.run_folder(study, seed), variant, seed):
                     runs.append(run)
             except InputError as error:
                 self.left_out[folder] = str(error)

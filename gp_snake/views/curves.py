@@ -136,7 +136,7 @@ def panel_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
     measures: dict[str, str] = {}
     for run in sorted(runs, key=lambda run: run.problem is None):
         measures |= {name: title for name, title in run.measures.items() if name not in measures}
-    titles = {"fitness": "Fitness", **measures, "size": "Tree size (nodes)"}
+    titles = {"fitness": "Fitness (log scale)", **measures, "size": "Tree size (nodes)"}
     if any(run.goal == "min" for run in runs):
         titles["score"] += " (lower is better)"
     titles["diversity"] = "Different behaviours"

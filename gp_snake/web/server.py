@@ -29,6 +29,8 @@ _STATUSES: dict[type, int] = {NoSuchGame: 404, NotInIndex: 404, Outdated: 409, B
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):  # FastAPI's own reply would echo a key
         first = error.errors()[0]
+        if first["loc"][0] == "path":
+            return AsciiJson({"error": "There is nothing at this address."}, 404)
         return AsciiJson({"error": f"{first['loc'][-1]!a}: {first['msg']}."}, 400)
     if not isinstance(error, InputError):
         return AsciiJson({"error": f"The server could not read or save that: {error}."}, 503)

@@ -273,8 +273,10 @@ def test_an_algorithm_and_a_measure_give_the_same_run_on_a_cluster(dask):
 
 def test_a_cluster_is_reached_from_a_running_event_loop_as_in_a_notebook():
     async def cell(address):
-        return list(gp_snake.evolve(SHORT_RUN, dask=address, generations=1))
+        return gp_snake.run_study(
+            SHORT_RUN, out="study", dask=address, generations=1, seeds=2, variants={"a": {}}
+        )
 
     settings = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=1, processes=False, **settings) as local:
-        assert len(asyncio.run(cell(local.scheduler_address))) == 2
+        assert asyncio.run(cell(local.scheduler_address)).results["seed"] == [1, 2]

@@ -1,4 +1,5 @@
-; Evolved: Ehlis's sensors and board, which it fills.
+; about: It never looks for food, but sweeps up and down the columns and returns along the bottom row. That round trip passes every cell, so it finds each food and never meets its own body.
+; record:
 ; From configs/records/best-ehlis.yaml.
 ; format: 1
 ; rules: ehlis

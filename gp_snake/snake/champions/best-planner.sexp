@@ -1,4 +1,5 @@
-; Evolved: with the route sensors, it fills the standard board.
+; about: It follows a fixed round trip through every cell, on which its body is always behind it. It takes shortcuts towards the food, mostly while it is short.
+; record:
 ; From configs/records/best-planner.yaml.
 ; format: 1
 ; rules: standard

@@ -1,4 +1,5 @@
-; Evolved: with the space sensors, it fills half the standard board.
+; about: It heads for the food, but only by moves that keep a way open to its own tail, so it is not shut in. It ends by chasing that tail until it starves.
+; record:
 ; From configs/records/best-space.yaml.
 ; format: 1
 ; rules: standard

@@ -1,4 +1,5 @@
-; Evolved: the published language, standard rules.
+; about: It makes every move twice, and alternates between a step that may turn right and one that may turn left, which keeps it to one-way lanes. Two ways always lead on and its body can block only one, so it does not crash, and ends by starving.
+; record:
 ; From configs/records/strides-5.yaml.
 ; format: 1
 ; rules: standard

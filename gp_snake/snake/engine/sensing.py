@@ -13,7 +13,7 @@ from gp_snake.snake.engine.sensor_table import SensorTable
 from gp_snake.snake.game import Game
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.rules import Rules
-from gp_snake.snake.sensors import TABULATED, USER_NUMBERS
+from gp_snake.snake.sensors import TABULATED, USER_NUMBERS, streets
 from gp_snake.snake.sensors.board import Board, board_of, grid_of, index_of
 
 _SENSOR_CODE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * len(ARGUMENTS))
@@ -43,6 +43,12 @@ class QuickSenses:
         sensor = self._dialect.sensors[number]
         ask = _callable_from_python(sensor.holds)
         return bool(ask(*self._records, self._head, game.heading, game.hunger, sensor.argument))
+
+    def street_paths(self, game: Game) -> tuple[list[int], list[int]]:
+        """As `streets.paths_found`, for the position that `game` is in."""
+        if game is not self._game or game.time != self._time:
+            return [], []
+        return streets.paths_found(self._board.work, self._head, int(self._lane["food"][0]))
 
     def _catch_up(self, game: Game) -> None:
         grid, lane = self._grid, self._lane[0]

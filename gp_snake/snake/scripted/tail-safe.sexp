@@ -1,4 +1,5 @@
-; Scripted: towards the food, by any move that keeps the tail in reach.
+; about: It heads for the food by any move that keeps a way open to its tail. It ends by chasing that tail until it starves.
+; record:
 (if (and food-ahead tail-ahead) f
   (if (and food-left tail-left) l
     (if (and food-right tail-right) r

@@ -9,7 +9,9 @@ The streets, the tree and the costs are those of Twan van Laarhoven's "cell tree
 is fixed: the tree is whatever the body has made it.
 """
 
+import numpy as np
 from numpy import uint64 as at
+from numpy.typing import NDArray
 
 from gp_snake.jit import compilable, inlined, signed
 from gp_snake.snake.sensors.board import Board, step
@@ -24,7 +26,7 @@ _NEVER = 1 << 30
 _NOTES, _PARENTS, _DISTANCE, _CAME_FROM, _SNAKE, _TAKEN, _QUEUES = range(7)
 _QUEUED = _QUEUES + len(_COSTS)
 # The notes: how far this move's working-out has come, what it has found, and each queue's ends.
-_STAGE, _PATH_START, _DETOUR_START, _CUTS_OFF, _FRONTS = range(5)
+_STAGE, _PATH_START, _DETOUR_START, _DETOUR_END, _CUTS_OFF, _FRONTS = range(6)
 _BACKS = _FRONTS + len(_COSTS)
 _HAS_TREE, _HAS_PATH, _HAS_LOOKED_AHEAD = range(1, 4)
 
@@ -193,7 +195,8 @@ def _look_ahead(board: Board) -> None:
     _grow_tree(board, min(1, board.length - 1), board.length)  # back to where the snake is now
     if reached != board.grid.width * board.grid.height - board.length:
         work[_NOTES, _CUTS_OFF] = 1
-        work[_NOTES, _DETOUR_START] = _first_step(board, _nearest_untaken(board))
+        work[_NOTES, _DETOUR_END] = _nearest_untaken(board)
+        work[_NOTES, _DETOUR_START] = _first_step(board, signed(work[_NOTES, _DETOUR_END]))
 
 
 @compilable
@@ -252,3 +255,21 @@ def path_is_late(board: Board, eighths: int) -> bool:
     if not board.work[_NOTES, _PATH_START]:
         return False
     return 8 * (board.hunger + _steps_to_food(board)) >= eighths * board.grid.starvation
+
+
+def paths_found(work: NDArray[np.int32], head: int, food: int) -> tuple[list[int], list[int]]:
+    """The cells of the path to the food, and those of the detour, for drawing.
+
+    A list is empty if there is no such path, or if no sensor has asked for it in this move.
+    """
+
+    def cells_to(goal: int) -> list[int]:
+        cells = [goal]
+        while (before := int(work[_CAME_FROM, cells[-1]])) != head:
+            cells.append(before)
+        return cells[::-1]
+
+    notes = work[_NOTES]
+    path = cells_to(food) if notes[_STAGE] >= _HAS_PATH and notes[_PATH_START] else []
+    has_detour = notes[_STAGE] >= _HAS_LOOKED_AHEAD and notes[_DETOUR_START]
+    return path, cells_to(int(notes[_DETOUR_END])) if has_detour else []

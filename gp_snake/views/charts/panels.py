@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ _PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
 _PANEL_WIDTH, _LEAST_PANEL_WIDTH, _LEAST_AXES = 3.6, 2.2, 0.5
 _LEFT, _RIGHT, _BELOW, _LEGEND_ROW = 0.72, 0.2, 0.5, 0.2
 _PHONE_WIDTH, _MAX_SIDE = 3.8, 40
+_CHARACTERS_PER_INCH = 17
 
 log = logging.getLogger(__name__)
 
@@ -144,15 +146,18 @@ def draw_band(axes: Axes, curves: Sequence[Curve | None], style: Mapping[str, An
 def _label_as_powers(axes: Axes) -> None:
     low, high = axes.get_ylim()
     if high - low < 2 and abs(high) < 300:
-        values = MaxNLocator(4).tick_values(10**low, 10**high)
+        values = MaxNLocator(5, min_n_ticks=3).tick_values(10**low, 10**high)
         ticks = {math.log10(value): f"{value:g}" for value in values if value > 0}
+        if high - low > 1:  # evenly spaced values would all lie near the top
+            powers = range(math.floor(low), math.ceil(high) + 1)
+            values = [digit * 10.0**power for power in powers for digit in (1, 2, 5)]
+            ticks = {math.log10(value): f"{value:g}" for value in values}
     else:
-        powers = MaxNLocator(6, integer=True).tick_values(low, high)
         ticks = {
             power: "10" + f"{power + 0:.0f}".translate(_SUPERSCRIPT)
             if power % 1 == 0 and abs(power) < 1e7
             else f"10^{power:.6g}"
-            for power in powers
+            for power in MaxNLocator(6, integer=True).tick_values(low, high)
         }
     axes.set_yticks(list(ticks), list(ticks.values()))
     axes.set_ylim(low, high)
@@ -183,9 +188,19 @@ def label_x_axis(axes: Axes, title: str) -> None:
     axes.xaxis.set_major_formatter(_in_brief)
 
 
+def label_y_axis(axes: Axes, title: str) -> None:
+    """A title that is longer than a low panel is wrapped, or it would run into the legend."""
+    inches = axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi
+    if max(map(len, title.split("\n"))) > (width := int(_CHARACTERS_PER_INCH * inches)):
+        lines = textwrap.wrap(title, width, break_long_words=False)
+        axes.set_ylabel("\n".join(lines), fontsize=7.5 if len(lines) > 2 else None)
+    else:
+        axes.set_ylabel(title)
+
+
 def label_curves(axes: Axes, panel: str, title: str, against: str) -> None:
     label_x_axis(axes, AXES[against])
-    axes.set_ylabel(title)
+    label_y_axis(axes, title)
     if panel == "fitness":
         _label_as_powers(axes)
     elif not axes.dataLim.y0 < 0:  # a user's measure or column may be negative

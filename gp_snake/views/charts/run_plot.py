@@ -11,7 +11,8 @@ from matplotlib.lines import Line2D
 from gp_snake.paths import readable
 from gp_snake.runs import folder as layout
 from gp_snake.runs.saved import StoredRun
-from gp_snake.views.charts.archive_plot import ARCHIVE, Archive, draw_archives, require_archives
+from gp_snake.views.archives import Archive
+from gp_snake.views.charts.archive_plot import ARCHIVE, draw_archives, require_archives
 from gp_snake.views.charts.figures import Figure, colour, house_style, line_styles
 from gp_snake.views.charts.panels import (
     Choices,
@@ -90,8 +91,6 @@ def _as_one(runs: list[RunCurves], panels: _Layout) -> Figure:
         keeps = "members" in runs[0].table.names
         legend += [(_sample(_BEST), "Fittest newly proposed" if keeps else "Fittest program")]
         legend += [(_sample(_MEAN), "Population mean")]
-    elif "diversity" in names:
-        legend += [(_sample(_MEAN), "Population")]
     if set(names) & {overlaid, "validation"}:
         legend += [(_sample(_VALIDATION), "Fittest, on validation games")]
     if len(runs) > 1:
@@ -103,7 +102,7 @@ def _as_one(runs: list[RunCurves], panels: _Layout) -> Figure:
         for shown in [name, "validation"] if name == overlaid else [name]:
             bests, means = zip(*(run.curves(shown, against) for run in runs), strict=True)
             for curves, style in [
-                (means, _MEAN if shown in (*panels.paired, "diversity") else _COLUMN),
+                (means, _MEAN if shown in panels.paired else _COLUMN),
                 (bests, _VALIDATION if shown == "validation" else _BEST),
             ]:
                 if len(runs) > 1:

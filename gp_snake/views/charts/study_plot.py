@@ -11,7 +11,8 @@ from matplotlib.ticker import PercentFormatter
 from gp_snake.errors import InputError
 from gp_snake.studies.metric import training_differs
 from gp_snake.studies.results import Results
-from gp_snake.views.charts.archive_plot import ARCHIVE, Archive, draw_archives, require_archives
+from gp_snake.views.archives import Archive
+from gp_snake.views.charts.archive_plot import ARCHIVE, draw_archives, require_archives
 from gp_snake.views.charts.figures import Figure, Style, house_style, line_styles, shortened
 from gp_snake.views.charts.panels import (
     Choices,

@@ -14,6 +14,7 @@ import yaml
 
 from gp_snake.errors import InputError
 from gp_snake.gp.drawing import MAX_BOXES, as_svg
+from gp_snake.gp.language import to_indented_text
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import measure_key, score_in_words
 from gp_snake.paths import readable, shell_line
@@ -28,11 +29,13 @@ from gp_snake.studies.stored import is_study
 from gp_snake.studies.tables import study_tables
 from gp_snake.version import __version__
 from gp_snake.views import viewer
-from gp_snake.views.charts.archive_plot import ARCHIVE, Archive
+from gp_snake.views.archives import Archive
+from gp_snake.views.charts.archive_plot import ARCHIVE
 from gp_snake.views.charts.figures import Figure, rendered
 from gp_snake.views.charts.panels import Choices
 from gp_snake.views.charts.run_plot import run_figure
 from gp_snake.views.charts.study_plot import study_figure
+from gp_snake.views.run_facts import run_facts
 
 _MAX_BEST_ROWS, _MAX_MEMBER_ROWS = 5_000, 500
 
@@ -150,6 +153,7 @@ def _run(run: StoredRun, given: Sequence[Part], folders: Sequence[Path]) -> dict
         raise InputError(f"{run.folder} is damaged: its summary lacks {error}.") from None
     return {
         "curves": _picture(functools.partial(run_figure, [run.folder]), Choices()),
+        "facts": run_facts(run),
         "champion": champion,
         "archive": _archive(run),
         "bests": _best_programs(run, list(problem.measures)),
@@ -202,5 +206,6 @@ def report_page(*folders: Path, given: Sequence[Part] = ()) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.filters["indented"] = to_indented_text
     page = templates.get_template("page.html")
     return readable(page.render(content, version=__version__, viewer=viewer))

@@ -7,7 +7,14 @@ import re
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-_MODULES = ["dom", "game", "board", "tree", "viewer"]  # each after those that it imports
+_MODULES = [
+    "dom",
+    "game",
+    "overlays",
+    "board",
+    "tree",
+    "viewer",
+]  # each after those that it imports
 
 
 def styles() -> str:

@@ -30,7 +30,7 @@ function markOf([[x0, y0], [x1, y1]], holds) {
   return svg("rect", { class: kind, x: Math.min(x0, x1), y: Math.min(y0, y1), width, height, rx: 0.15 });
 }
 
-export function snakeBoard(rules, label) {
+export function snakeBoard(rules, label, overlays = []) {
   const { width, height } = rules;
   const lines = [
     ...Array.from({ length: width - 1 }, (_, x) => `M${x + 1} 0v${height}`),
@@ -46,7 +46,7 @@ export function snakeBoard(rules, label) {
   const viewBox = `${-WALL} ${-WALL} ${width + 2 * WALL} ${height + 2 * WALL}`;
   const element = svg("svg", { class: "snake-board", viewBox, role: "img", "aria-label": label },
     svg("rect", { class: "floor", width, height }), svg("path", { class: "grid", d: lines.join("") }),
-    regions, svg("path", { class: "walls", d: walls.join("") }), body, food, head, cells);
+    regions, svg("path", { class: "walls", d: walls.join("") }), overlays.map((each) => each.element), body, food, head, cells);
 
   // `asked` has each sensor with its answer.
   function show(position, asked = []) {
@@ -55,6 +55,7 @@ export function snakeBoard(rules, label) {
     head.setAttribute("transform", `translate(${x + 0.5} ${y + 0.5}) rotate(${90 * position.heading})`);
     food.setAttribute("visibility", position.food ? "visible" : "hidden");
     if (position.food) food.setAttribute("transform", `translate(${position.food.map((at) => at + 0.5)})`);
+    for (const overlay of overlays) overlay.show?.(position);
     const marks = asked.flatMap(([sensor, holds]) => {
       const corners = lookedAt(sensor, position, rules);
       return corners ? [markOf(corners, holds)] : [];

@@ -25,3 +25,8 @@ export const labelled = (text, control) => html("label", {}, html("span", {}, te
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
+
+// Leaves a field alone while it has the focus, since someone may be typing in it.
+export function setValue(field, value) {
+  if (document.activeElement !== field) field.value = value;
+}

@@ -25,6 +25,7 @@ export function positionsOf(game) {
     eaten.push(eaten.at(-1) + isSame(path.at(-1), game.foods[eaten.at(-1)]));
   }
   return (move) => ({
+    move,
     snake: path.slice(move - eaten[move], move + game.body.length).reverse(),
     heading: headings[move],
     food: game.foods[eaten[move]],

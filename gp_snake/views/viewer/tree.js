@@ -4,9 +4,11 @@ import { html } from "./dom.js";
 
 const LEAST_SCALE = 0.85, MOST_SCALE = 1.35; // a tree that would be smaller still scrolls
 
-export function litTree(markup, parents = []) {
+// `onTap` gets the meaning of a box that is tapped, since a finger cannot hover over it.
+export function litTree(markup, parents = [], onTap = () => {}) {
   const picture = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
-  const element = html("div", { class: "tree-pane", tabindex: 0 }, picture);
+  const element = html("div", { class: "tree-pane", tabindex: 0,
+    onclick: ({ target }) => onTap(target.closest(".box")?.querySelector("title")?.textContent ?? "") }, picture);
   const boxes = [...picture.querySelectorAll(".box")];
   for (const side of ["width", "height"]) {
     picture.style[`min-${side}`] = `${(LEAST_SCALE * picture.getAttribute(side)) / 16}rem`;

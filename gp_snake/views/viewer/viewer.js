@@ -3,6 +3,7 @@
 import { snakeBoard } from "./board.js";
 import { button, html, setText } from "./dom.js";
 import { ENDINGS, positionsOf } from "./game.js";
+import { overlaysOf } from "./overlays.js";
 import { litTree } from "./tree.js";
 
 const SPEEDS = [1, 3, 10, 30, 100, 1000];
@@ -12,17 +13,28 @@ let speed = 10; // the next viewer starts with the last one's
 
 export const count = (number) => number.toLocaleString("en");
 
+function overlaySwitch({ title, element, isShown }) {
+  const apply = () => element.setAttribute("visibility", box.checked ? "visible" : "hidden");
+  const box = html("input", { type: "checkbox", checked: isShown, onchange: apply });
+  apply();
+  return html("label", { class: "switch" }, box, title);
+}
+
 // `game` is what `snake/recording.py` makes. `extras` are further controls.
 export function viewer(game, { playing = false, extras = [] } = {}) {
   const last = game.moves.length, positionAt = positionsOf(game);
-  const board = snakeBoard(game, "The board");
-  const tree = game.tree && litTree(game.tree, game.parents);
+  const overlays = overlaysOf(game), board = snakeBoard(game, "The board", overlays);
+  const meaning = html("p", { class: "meaning", role: "status" });
+  const explain = (text) => setText(meaning, meaning.textContent === text ? "" : text);
+  const tree = game.tree && litTree(game.tree, game.parents, explain);
   const slider = html("input", { type: "range", "aria-label": "Move", min: 0, max: last, value: 0,
     oninput: () => goTo(slider.valueAsNumber) });
   const speeds = html("select", { "aria-label": "Speed", onchange: () => (speed = Number(speeds.value)) },
     SPEEDS.map((each) => html("option", { value: each, selected: each === speed }, `${count(each)} a second`)));
   const toggle = button("Play", () => (frame ? pause() : play()), { class: "primary" });
-  const status = html("output", { "aria-live": "off" }), thoughts = html("ol", { class: "thoughts" });
+  const status = html("output", { "aria-live": "off" }), nextMove = html("p", { class: "next-move" });
+  // The questions change with every move, so the game waits while one is being tapped.
+  const thoughts = html("ol", { class: "thoughts", "aria-label": "What the program asked", onpointerdown: () => pause() });
   let move = 0, frame = null;
 
   function show(wanted) {
@@ -34,12 +46,12 @@ export function viewer(game, { playing = false, extras = [] } = {}) {
     slider.value = move;
     const ending = move === last ? `: ${ENDINGS[game.ending]}` : "";
     setText(status, `Move ${count(move)} of ${count(last)}, length ${position.snake.length}${ending}`);
-    const isUntold = !decision && move < last;
-    thoughts.replaceChildren(
-      ...asked.map(([sensor, holds]) => html("li", { class: holds ? "holds" : "fails" },
-        html("code", {}, sensor.name), ` ${sensor.question} `, html("b", {}, holds ? "yes" : "no"))),
-      ...(decision ? [html("li", { class: "move" }, `${asked.length ? "so: " : "next: "}${MOVE_NAMES[decision.move]}`)] : []),
-      ...(isUntold ? [html("li", {}, "The way through the tree is not followed this far.")] : []));
+    thoughts.replaceChildren(...asked.map(([{ name, question, definition }, holds]) => html("li", { class: holds ? "holds" : "fails" },
+      html("button", { type: "button", title: definition, onclick: () => explain(`${name}: ${definition}`) },
+        html("code", {}, name), ` ${question} `, html("b", {}, holds ? "yes" : "no")))));
+    if (asked.length > 2) thoughts.scrollTop = thoughts.scrollHeight; // the last question decides
+    const withoutMove = move < last ? "The way through the tree is not followed this far." : "The replay ends here.";
+    setText(nextMove, decision ? `${asked.length ? "So" : "Next"}: ${MOVE_NAMES[decision.move]}` : withoutMove);
   }
 
   function pause() {
@@ -67,12 +79,13 @@ export function viewer(game, { playing = false, extras = [] } = {}) {
 
   const element = html("div", { class: "viewer" },
     html("div", { class: "controls" }, toggle,
-      button("‹", () => goTo(move - 1), { "aria-label": "Step back" }),
-      button("›", () => goTo(move + 1), { "aria-label": "Step" }), slider, speeds, status),
+      button("‹", () => goTo(move - 1), { "aria-label": "Step back", "data-repeats": true }),
+      button("›", () => goTo(move + 1), { "aria-label": "Step", "data-repeats": true }), slider, speeds, status),
     board.element,
     html("div", { class: "mind" }, thoughts,
+      html("div", { class: "decision" }, nextMove, html("small", {}, "Tap a question for its meaning")), meaning,
       tree ? tree.element : html("p", {}, "This tree is too large to draw.")),
-    html("div", { class: "controls extras" }, extras));
+    html("div", { class: "controls extras" }, overlays.map(overlaySwitch), extras));
   show(0);
   if (playing && !matchMedia("(prefers-reduced-motion: reduce)").matches) play();
   return element;

@@ -2,7 +2,10 @@
 
 import { notify } from "./dom.js";
 
-const UNREACHABLE = 0, BUSY = 429, AGAIN_MS = 1000;
+export const UNREACHABLE = 0;
+const BUSY = 429, AGAIN_MS = 1000;
+const WAITING = "The server does not answer. This page goes on once it is back.";
+const NOT_DONE = "The server does not answer, so that was not done. Try again once it is back.";
 
 export async function api(path, method = "GET", body = undefined) {
   let response, answer;
@@ -11,8 +14,7 @@ export async function api(path, method = "GET", body = undefined) {
     response = await fetch(`api/${path}`, { method, headers, body: JSON.stringify(body) });
     answer = response.status === 500 ? { error: "The server failed. Its terminal says more." } : await response.json();
   } catch {
-    const message = "The server does not answer. Nothing is lost, and this page goes on once it is back.";
-    throw Object.assign(new Error(message), { status: UNREACHABLE });
+    throw Object.assign(new Error(method === "GET" ? WAITING : NOT_DONE), { status: UNREACHABLE });
   }
   if (response.ok) return answer;
   throw Object.assign(new Error(answer.error ?? response.statusText), { status: response.status, fault: answer.fault });
@@ -27,7 +29,7 @@ export async function patiently(signal, ...request) {
     signal.throwIfAborted();
     const { answer, error } = await api(...request).then((answer) => ({ answer }), (error) => ({ error }));
     signal.throwIfAborted();
-    if (error?.status === UNREACHABLE) notify(error.message);
+    if (error?.status === UNREACHABLE) notify(WAITING);
     else if (wasUnreachable) notify(null);
     wasUnreachable = error?.status === UNREACHABLE;
     if (!error) return answer;

@@ -1,6 +1,7 @@
 // Shows the screen that the address names, as in #game/7/replay or #run/3f2a?generation=12.
 // A screen is a function of a signal that aborts when it is left, and of the parts after its name.
 
+import { ignoreSecondClicks } from "./clicks.js";
 import { button, html, notify } from "./dom.js";
 
 export const query = () => new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
@@ -43,6 +44,7 @@ export function startRouter(screens) {
     event.preventDefault();
     notify(event.reason.message);
   });
+  ignoreSecondClicks();
   addEventListener("hashchange", route);
   route();
 }

@@ -56,14 +56,17 @@ def _described(name: str, path: Path) -> dict[str, Any] | None:
     if is_plan(path) or Draft.of(path).last_value("problem") not in (None, "snake"):
         return None
     config = load_experiment(path).config
+    islands = config.islands
     return {
         "name": name,
+        "least_population": islands.count * (islands.migrants + 1) if islands.count > 1 else 1,
+        "islands": islands.count,
         "about": path.read_text("utf-8").partition("\n")[0].lstrip("# "),
         "population": config.population,
         "generations": config.generations,
         "games": config.fitness.games,
         "selection": config.selection.name,
-        "rules": config.rules.preset,
+        "rules_in_words": config.rules.build().in_words,
     }
 
 
@@ -144,6 +147,11 @@ class Launcher:
             hint = suggestion(wanted.config, self._configs)
             raise InputError(f"There is no shipped config {quoted(wanted.config)}. {hint}")
         usual, values = self._configs[wanted.config], {}
+        if wanted.population and wanted.population < (least := usual["least_population"]):
+            raise InputError(
+                f"{wanted.config} shares its population among {usual['islands']} islands, so the "
+                f"population must be at least {least}."
+            )
         for key, value in wanted.model_dump(exclude={"config"}, exclude_none=True).items():
             if value != usual.get(key):  # or naming the operator again would drop its options
                 values["fitness.games" if key == "games" else key] = value

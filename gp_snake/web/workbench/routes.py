@@ -18,10 +18,13 @@ from gp_snake.plugins.parts import Part
 from gp_snake.runs.saved import StoredRun
 from gp_snake.studies.results import PLOT
 from gp_snake.studies.stored import is_study
-from gp_snake.web.workbench import reading
+from gp_snake.views.run_facts import run_facts
+from gp_snake.web.workbench import reading, studies
+from gp_snake.web.workbench.archives import archive_view
 from gp_snake.web.workbench.index import RunIndex, check_self_contained, id_of
 from gp_snake.web.workbench.launcher import Launcher, NewRun, can_resume
-from gp_snake.web.workbench.playing import Playground, generation_view
+from gp_snake.web.workbench.playground import Playground
+from gp_snake.web.workbench.playing import champion_game, generation_view, member_view
 from gp_snake.web.workbench.reading import Json, stored_run
 
 _MOST_LISTED, _GAMES_AT_ONCE, _SECONDS_IN_LINE = 200, 2, 2.0
@@ -66,7 +69,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
         known = {"id": id_of(folder), "folder": readable(folder), "is_study": is_study(folder)}
         try:
             if known["is_study"]:
-                return known | reading.study_entry(folder)
+                return known | studies.study_entry(folder)
             return known | reading.run_entry(stored_run(folder)) | {"state": launcher.state(folder)}
         except (InputError, OSError) as error:
             return known | {"trouble": readable(error)}
@@ -78,9 +81,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
 
     @routes.get("/offer")
     def offer() -> Response:
-        return AsciiJson(
-            launcher.offer() | {"programs": playground.shipped(), "sensors": playground.sensors()}
-        )
+        return AsciiJson(launcher.offer() | playground.offer())
 
     @routes.get("/shelf")
     def listing() -> Response:
@@ -108,6 +109,8 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
             "study": key.partition("-")[0] if "-" in key else None,
             "can_resume": can_resume(run, state),
             "curves": reading.run_curves(run),
+            "facts": run_facts(run),
+            "has_archive": not run.experiment.config.algorithm.is_generational,
             "champion": reading.champion_facts(run),
         }
         return AsciiJson(view)
@@ -131,10 +134,25 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
         with turn_at_the_engine():
             return AsciiJson(generation_view(stored_run(index.run(key)), generation, seed, trusted))
 
+    @routes.get("/runs/{key}/archive")
+    def archive(key: str) -> Response:
+        return AsciiJson({"archive": archive_view(index.run(key))})
+
+    @routes.post("/runs/{key}/member")
+    def member(key: str, trial: Trial) -> Response:
+        with turn_at_the_engine():
+            run = stored_run(index.run(key))
+            return AsciiJson(member_view(run, trial.program, trial.seed, trusted))
+
+    @routes.get("/champions/{name}")
+    def champion(name: str) -> Response:
+        with turn_at_the_engine():
+            return AsciiJson(champion_game(name))
+
     @routes.get("/studies/{key}")
     def study_view(key: str) -> Response:
         folder = index.study(key)
-        return AsciiJson(reading.study_view(folder) | {"folder": readable(folder)})
+        return AsciiJson(studies.study_view(folder) | {"folder": readable(folder)})
 
     @routes.get("/studies/{key}/picture")
     def study_picture(key: str) -> Response:
@@ -150,5 +168,10 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
     def score(trial: Trial) -> Response:
         with turn_at_the_engine():
             return AsciiJson(playground.score(trial.program, trial.rules, trial.began))
+
+    @routes.post("/sizes")
+    def sizes(trial: Trial) -> Response:
+        with turn_at_the_engine():
+            return AsciiJson(playground.on_other_boards(trial.program, trial.rules))
 
     return routes

@@ -88,7 +88,7 @@ export function makeBoard(look, size, isFlipped, { onPick, mayDrag, onDrop }) {
     svg("text", { x: -margin / 2, y: n + 0.5, dy: ".35em" }, nameAt(0, n).slice(1)),
   ]);
   const whole = size + 2 * margin;
-  const element = svg("svg", { class: `board ${look.style}`, viewBox: `${-margin} ${-margin} ${whole} ${whole}`,
+  const element = svg("svg", { class: `board ${look.style}`, viewBox: `${-margin} ${-margin} ${whole} ${whole}`, "data-repeats": true,
     onpointermove: drag, onpointerup: release, onpointercancel: release },
     svg("g", { class: "coordinates", "font-size": 0.55 * margin, "aria-hidden": "true" }, coordinates),
     look.background(size),

@@ -5,7 +5,7 @@ import { button, html, notify } from "../dom.js";
 import { exportLink } from "./export.js";
 import { GAMES } from "./games/index.js";
 
-function entry(game, titles) {
+function entry(game, titles, onRemoved) {
   const when = new Date(1000 * game.began).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const moves = `${game.moves} move${game.moves === 1 ? "" : "s"}`;
   // The server calls gomoku's sides X and O, as the terminal does.
@@ -15,6 +15,7 @@ function entry(game, titles) {
     if (!confirm("Delete this game for good?")) return;
     await api(`games/${game.id}`, "DELETE");
     item.remove();
+    onRemoved();
   };
   const item = html("li", {},
     html("div", {},
@@ -34,15 +35,16 @@ export async function historyScreen(signal) {
   const empty = html("p", { hidden: true }, "No games yet. Each one is saved here as you play it.");
   let next = null;
   const more = button("Older games", load);
+  const noteIfEmpty = () => (empty.hidden = Boolean(list.children.length || next));
 
   async function load() {
     more.hidden = true;
     try {
       const page = await patiently(signal, next ? `games?up_to=${next}` : "games");
-      list.append(...page.games.map((game) => entry(game, titles)));
+      list.append(...page.games.map((game) => entry(game, titles, noteIfEmpty)));
       more.hidden = !(next = page.next);
       more.textContent = "Older games";
-      empty.hidden = list.children.length > 0;
+      noteIfEmpty();
       notify(null);
     } catch (error) {
       more.hidden = false;

@@ -12,7 +12,9 @@ export function labelsInWords(view, look) {
   const side = 1 - view.turn, [move, note] = view.candidates[0];
   const share = view.players[side].startsWith("network")
     ? "how likely it thinks a person is to play each move"
-    : "the share of its simulated games that it won after each move";
+    : "its score in simulated games after each move, with a draw counting as half a win";
   const meaning = WORDS[note] ?? (note.endsWith("%") ? share : "the value that its search found, higher being better for it");
-  return `${look.sides[side]}'s label \u201c${note}\u201d on ${move}: ${meaning}.`;
+  const isAlone = /^(minimax|evolved)/.test(view.players[side]) && !["centre", "only"].includes(note);
+  const others = isAlone ? " Its search drops a move as soon as it is known to be worse, so the other moves have no values to show." : "";
+  return `${look.sides[side]}'s label \u201c${note}\u201d on ${move}: ${meaning}.${others}`;
 }

@@ -1,10 +1,10 @@
 // Keeps one game's view fresh. Unless it is a replay, it asks the machines for their moves.
 
-import { api, patiently } from "../api.js";
+import { UNREACHABLE, api, patiently } from "../api.js";
 import { notify } from "../dom.js";
 
 const BUSY_MS = 150, IDLE_MS = 1000;
-const OUTDATED = 409, GONE = 404, UNREACHABLE = 0;
+const OUTDATED = 409, GONE = 404;
 
 export const isMachineTurn = (view) => !view.outcome && view.players[view.turn] !== "person";
 
@@ -16,6 +16,7 @@ export async function linkTo(id, { isReplay, paceMs, signal, onView }) {
   let view = await patiently(signal, viewPath());
   let timer, asked = 0, actions = Promise.resolve(), actionsWaiting = 0;
   let failure = null; // of the last request
+  let lost = null; // a person's action that got no answer: what to say of it, and the revision that it built on
 
   const wantsMove = () =>
     !isReplay && !actionsWaiting && shown === null && isMachineTurn(view) && !(view.paused || view.thinking || view.trouble);
@@ -28,20 +29,22 @@ export async function linkTo(id, { isReplay, paceMs, signal, onView }) {
   }
 
   // Only the answer to the latest request is shown.
-  async function exchange(request) {
+  async function exchange(request, ifLost = null) {
     const number = ++asked;
     clearTimeout(timer);
     try {
       const latest = await request();
       if (number !== asked || signal.aborted) return;
-      if (failure?.status === UNREACHABLE) notify(null);
+      if (lost && lost.revision !== latest.revision) lost = null; // it was done after all
+      if (failure?.status === UNREACHABLE) notify(lost && `${lost.words} The server is back, so try again.`);
       failure = null;
       onView((view = latest));
     } catch (error) {
       if (error.status === undefined) throw error;
       if (signal.aborted) return;
       if (error.status === OUTDATED) return exchange(fetchView);
-      notify(error.message);
+      if (error.status === UNREACHABLE && ifLost) lost = { words: ifLost, revision: view.revision };
+      notify(error.status === UNREACHABLE && lost ? `${lost.words} The server does not answer.` : error.message);
       if (error.status === GONE) return;
       failure = error;
     }
@@ -55,10 +58,11 @@ export async function linkTo(id, { isReplay, paceMs, signal, onView }) {
     act(action, body = {}) {
       if (isReplay || (actionsWaiting && ["move", "think"].includes(action))) return;
       actionsWaiting += 1;
-      shown = null;
+      shown = lost = null;
       notify(null);
+      const ifLost = action === "move" ? "Your move was not made." : "That was not done.";
       actions = actions.then(async () => {
-        if (action !== "undo" || view.can_undo) await exchange(() => post(action, body));
+        if (action !== "undo" || view.can_undo) await exchange(() => post(action, body), ifLost);
         actionsWaiting -= 1;
         schedule();
       });

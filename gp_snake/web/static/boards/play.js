@@ -16,8 +16,9 @@ function statusOf(view, look, isReplay) {
     const { winner, reason } = view.outcome;
     return `${winner === null ? "Draw" : `${who(winner)} wins`}: ${reason}.`;
   }
-  if (view.shown < view.moves.length) return `Move ${view.shown} of ${view.moves.length}`;
-  if (isReplay) return `Move ${view.shown} of ${view.moves.length}. The game is unfinished.`;
+  const place = `Move ${view.shown} of ${view.moves.length}`;
+  if (view.shown < view.moves.length) return isReplay || view.verdict ? place : `${place}. Play goes on from the latest position only.`;
+  if (isReplay) return `${place}. The game is unfinished.`;
   if (view.trouble) return `Try again, or make the move for ${look.sides[view.turn]} on the board.`;
   if (!isMachineTurn(view)) return `${who(view.turn)} to move${view.check.length ? ", in check" : ""}`;
   if (view.is_compiling) return `${who(view.turn)} is getting ready. The first time, that takes up to a minute`;
@@ -46,13 +47,14 @@ export async function playScreen(signal, id, replay) {
   const step = button("Step", () => link.act("think"), { hidden: hasPerson });
   const retry = button("Try again", () => link.act("think"), { class: "primary" });
   const scrub = html("input", { type: "range", min: 0, "aria-label": "Move shown", oninput: () => link.show(Number(scrub.value)) });
-  const go = (sign, label, to) => button(sign, () => link.show((scrub.value = to(Number(scrub.value)))), { "aria-label": label });
+  const go = (sign, label, to) => button(sign, () => link.show((scrub.value = to(Number(scrub.value)))), { "aria-label": label, "data-repeats": true });
   const stop = button("Stop", () => link.act("stop"));
   const resign = button("Resign", () => confirm("Resign this game?") && link.act("resign"), { hidden: !hasPerson });
   const goOn = html("a", { class: "button", href: `#game/${view.id}` }, "Continue this game");
+  const hasReasoning = view.players.some((player) => player.startsWith("llm"));
   const labels = html("small", { class: "labels" });
   const moves = html("ol", { class: look.numbersPairs ? "moves paired" : "moves", "aria-label": "Moves" });
-  const reasoning = html("pre", { class: "reasoning", tabindex: 0, "aria-label": "Reasoning" });
+  const reasoning = html("pre", { class: "reasoning", tabindex: 0, "aria-label": "Reasoning", hidden: !hasReasoning });
   const dialog = html("dialog", { "aria-label": "Choose a piece", onclick: (event) => event.target === dialog && dialog.close() });
 
   function toggle() {
@@ -131,7 +133,6 @@ export async function playScreen(signal, id, replay) {
     step.disabled = !view.paused || !isLive || Boolean(view.verdict);
     const isAtEnd = reasoning.scrollTop + reasoning.clientHeight >= reasoning.scrollHeight - 8;
     setText(reasoning, view.reasoning);
-    reasoning.hidden = !view.reasoning;
     if (isAtEnd) reasoning.scrollTop = reasoning.scrollHeight;
     drawMoves();
   }

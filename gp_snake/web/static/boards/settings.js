@@ -13,14 +13,23 @@ function serviceForm(name, service, showAll) {
     Object.entries(service.regions).map(([region, address]) => html("option", { value: address }, region)));
   const said = html("span", { role: "status" });
   const forget = button("Forget key", () => save({ ...service, key: "" }));
+  let isEdited = false; // since the last save was sent
+
+  function oninput() {
+    isEdited = true;
+    said.textContent = "";
+  }
 
   async function save(setting) {
     said.textContent = "";
     notify(null);
+    isEdited = false;
     const latest = await api(`services/${name}`, "PUT", setting), saved = latest.services[name];
     const hasLeftKey = service.key === "stored" && saved.url !== service.url && saved.key !== "stored";
-    [url.value, model.value, key.value] = [saved.url, saved.model, ""];
-    said.textContent = hasLeftKey ? "Saved, without a key: yours stays with the earlier address. Enter it again to use it here." : "Saved.";
+    if (!isEdited) {
+      [url.value, model.value, key.value] = [saved.url, saved.model, ""];
+      said.textContent = hasLeftKey ? "Saved, without a key: yours stays with the earlier address. Enter it again to use it here." : "Saved.";
+    }
     showAll(latest); // two presets may share an address, and so a key
   }
 
@@ -36,7 +45,7 @@ function serviceForm(name, service, showAll) {
     return save({ url: url.value, model: model.value, key: key.value.trim() || null });
   };
   [url.value, model.value] = [service.url, service.model];
-  const element = html("form", { onsubmit, "aria-label": service.title },
+  const element = html("form", { onsubmit, oninput, "aria-label": service.title },
     html("h2", {}, service.title),
     regions.length && labelled("Region of your key", regions),
     labelled("Address", url),

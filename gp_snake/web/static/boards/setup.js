@@ -27,7 +27,7 @@ function seat(side, title, players, values) {
   const input = html("input", { name, value: values[name] ?? dial?.value, ...(dial ? { ...number, step } : { maxlength: 40 }) });
   const extra = (dial || chosen.player === PERSON) && labelled(dial?.label ?? "Name (optional)", input);
   const read = () => {
-    if (!dial) return [chosen.player, input.value.trim() || chosen.title];
+    if (!dial) return [chosen.player, (chosen.player === PERSON && input.value.trim()) || chosen.title];
     const player = `${chosen.player}${chosen.player.includes(":") ? "," : ":"}${dial.option}=${input.value}`;
     const isTold = dial.option === "depth" || Number(input.value) !== dial.value;
     return [player, chosen.title + (isTold ? ` (${dial.label.toLowerCase()} ${input.value})` : "")];

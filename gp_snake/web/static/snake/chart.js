@@ -1,33 +1,38 @@
 // Curves over generations, one panel at a time. It is drawn in pixels, so text never shrinks.
 
 import { button, html, svg } from "../dom.js";
-import { count } from "../viewer/viewer.js";
 import { whenChanged } from "./parts.js";
 
 const LEFT = 46, RIGHT = 22, TOP = 8, BOTTOM = 24;
 const COLOURS = 8, DASHES = ["none", "7 4", "2 3"];
 
-// Round numbers from 0 that do not pass `end`.
-function ticks(end, most, least = 0) {
-  const power = 10 ** Math.floor(Math.log10(end / most));
-  const step = Math.max(least, power * [1, 2, 5, 10].find((each) => each * power * most >= end));
-  return Array.from({ length: Math.floor(end / step) + 1 }, (_, place) => Number((place * step).toPrecision(6)));
+// At most `most` round numbers from `start` to `end`.
+export function ticks(start, end, most, leastStep = 0) {
+  const span = end - start, power = 10 ** Math.floor(Math.log10(span / most));
+  const step = Math.max(leastStep, power * ([1, 2, 5].find((each) => each * power * most >= span) ?? 10));
+  const first = Math.ceil(start / step), length = Math.floor(end / step) - first + 1;
+  return Array.from({ length }, (_, place) => Number(((first + place) * step).toPrecision(6)));
 }
+
+export const tickLabel = (value) => value.toLocaleString("en", { maximumSignificantDigits: 6 });
 
 const styleOf = (place) => ({ class: `curve colour-${place % COLOURS}`, "stroke-dasharray": DASHES[Math.floor(place / COLOURS) % 3] });
 
-// `onPick` gets a generation while the user drags, and is told when the choice is final.
-export function chart(signal, onPick = null) {
+// `onPick` gets the generation at which the user lets go. With `labels`, a curve takes its colour from
+// its name's place among them, and so has the same colour in every panel.
+export function chart(signal, { onPick = null, labels = null } = {}) {
+  const styleFor = (name, place) => styleOf(labels?.includes(name) ? labels.indexOf(name) : place);
   const tabs = html("div", { class: "tabs" }), legend = html("ul", { class: "legend" });
   const picture = svg("svg", { class: onPick ? "chart picks" : "chart", role: "img", "aria-label": "Curves by generation" });
   const marker = svg("line", { class: "marker" });
   let panels = [], chosen = 0, marked = null, end = 1, xOf = () => 0;
 
-  function mark(generation) {
-    marked = generation;
-    marker.setAttribute("visibility", marked === null ? "hidden" : "visible");
-    for (const name of ["x1", "x2"]) marker.setAttribute(name, xOf(marked ?? 0));
+  function moveMarker(generation) {
+    marker.setAttribute("visibility", generation === null ? "hidden" : "visible");
+    for (const name of ["x1", "x2"]) marker.setAttribute(name, xOf(generation ?? 0));
   }
+
+  const mark = (generation) => moveMarker((marked = generation));
 
   const showFrame = whenChanged(({ titles, names }) => {
     const choose = (place) => {
@@ -37,7 +42,7 @@ export function chart(signal, onPick = null) {
     };
     tabs.replaceChildren(...titles.map((title, place) => button(title, () => choose(place), { "aria-pressed": String(place === chosen) })));
     legend.replaceChildren(...names.map((name, place) =>
-      html("li", {}, svg("svg", { width: 22, height: 8 }, svg("path", { d: "M0 4h22", ...styleOf(place) })), name)));
+      html("li", {}, svg("svg", { width: 22, height: 8 }, svg("path", { d: "M0 4h22", ...styleFor(name, place) })), name)));
   });
 
   function draw() {
@@ -45,18 +50,19 @@ export function chart(signal, onPick = null) {
     if (!series || !width) return;
     showFrame({ titles: panels.map(({ title }) => title), names: series.map(({ name }) => name), chosen });
     end = Math.max(1, ...series.map(({ x }) => x.at(-1)));
-    const top = 1.06 * Math.max(...series.map(({ y }) => Math.max(...y))) || 1, base = height - BOTTOM;
-    const yOf = (value) => base - (value / top) * (base - TOP);
+    const bottom = 1.06 * Math.min(0, ...series.map(({ y }) => Math.min(...y))), base = height - BOTTOM;
+    const top = 1.06 * Math.max(0, ...series.map(({ y }) => Math.max(...y))) || Number(!bottom);
+    const yOf = (value) => base - ((value - bottom) / (top - bottom)) * (base - TOP);
     xOf = (generation) => LEFT + (generation / end) * (width - LEFT - RIGHT);
     const path = ({ x, y }) => x.flatMap((at, place) => (y[place] === null ? [] : `${xOf(at).toFixed(1)} ${yOf(y[place]).toFixed(1)}`));
     marker.setAttribute("y1", TOP);
     marker.setAttribute("y2", base);
     picture.replaceChildren(
-      ...ticks(top, height / 28).flatMap((value) => [
+      ...ticks(bottom, top, height / 28).flatMap((value) => [
         svg("path", { class: "rule", d: `M${LEFT} ${yOf(value)}H${width - RIGHT}` }),
-        svg("text", { x: LEFT - 6, y: yOf(value) + 4, "text-anchor": "end" }, count(value))]),
-      ...ticks(end, width / 90, 1).map((value) => svg("text", { x: xOf(value), y: height - 6, "text-anchor": "middle" }, count(value))),
-      ...series.map((each, place) => svg("path", { d: `M${path(each).join("L") || "0 0"}h0`, ...styleOf(place) })),
+        svg("text", { x: LEFT - 6, y: yOf(value) + 4, "text-anchor": "end" }, tickLabel(value))]),
+      ...ticks(0, end, width / 90, 1).map((value) => svg("text", { x: xOf(value), y: height - 6, "text-anchor": "middle" }, tickLabel(value))),
+      ...series.map((each, place) => svg("path", { d: `M${path(each).join("L") || "0 0"}h0`, ...styleFor(each.name, place) })),
       marker);
     mark(marked);
   }
@@ -65,9 +71,12 @@ export function chart(signal, onPick = null) {
     if (event.type === "pointerdown") picture.setPointerCapture(event.pointerId);
     if (!picture.hasPointerCapture(event.pointerId)) return;
     const share = (event.clientX - picture.getBoundingClientRect().left - LEFT) / (xOf(end) - LEFT);
-    onPick(Math.round(end * Math.max(0, Math.min(1, share))), event.type === "pointerup");
+    const generation = Math.round(end * Math.max(0, Math.min(1, share)));
+    if (event.type === "pointerup") onPick(generation);
+    else moveMarker(generation);
   }
 
+  picture.addEventListener("pointercancel", () => moveMarker(marked)); // a finger is scrolling the page
   for (const type of onPick ? ["pointerdown", "pointermove", "pointerup"] : []) picture.addEventListener(type, pick);
   const resizing = new ResizeObserver(draw);
   const element = html("div", { class: "curves" }, html("div", { class: "spread" }, tabs, legend), picture);

@@ -14,11 +14,11 @@ const PACES = { Slow: 4, Normal: 7, Fast: 12, "One move for each key": 0 }; // m
 const OWN = "the program that you brought";
 let pace = "Normal";
 
+const verdictOf = (lead) => (lead > 0 ? `You grew longer, by ${lead}.` : lead < 0 ? `The program grew longer, by ${-lead}.` : "You grew just as long.");
+
 function comparison(mine, theirs, positionAt) {
   const last = theirs.moves.length, lengthAt = (move) => positionAt(Math.min(move, last)).snake.length;
-  const lead = mine.snake.length - lengthAt(last);
   return [
-    html("h2", {}, lead > 0 ? `You grew longer, by ${lead}.` : lead < 0 ? `The program grew longer, by ${-lead}.` : "You grew just as long."),
     table([["", "Length", "Moves", "Ending"],
       ["You", `${mine.snake.length}`, count(mine.time), ENDINGS[mine.ending]],
       ...(mine.time < last ? [["Program, by then", `${lengthAt(mine.time)}`, count(mine.time), ""]] : []),
@@ -29,7 +29,8 @@ function comparison(mine, theirs, positionAt) {
 function arena(signal, { game: theirs, food_key: foodKey }, controls) {
   const positionAt = positionsOf(theirs), [own, other] = ["Your board", "The program's board"].map((label) => snakeBoard(theirs, label));
   const [ownStatus, otherStatus] = [html("output", { "aria-live": "off" }), html("output", { "aria-live": "off" })];
-  const hint = html("p", { class: "hint" }), result = html("section", { class: "card result", role: "status", hidden: true });
+  const hint = html("p", { class: "hint", role: "status" }), result = html("section", { class: "card result", hidden: true });
+  const togglePause = () => (timer ? pause() : steer(mine.heading)), pauseButton = button("Pause", togglePause);
   let mine, turns, timer = null;
 
   function show() {
@@ -38,7 +39,11 @@ function arena(signal, { game: theirs, food_key: foodKey }, controls) {
     other.show(position);
     setText(ownStatus, `You: length ${mine.snake.length}, ${mine.ending ? ENDINGS[mine.ending] : `starving in ${theirs.starvation - mine.hunger}`}`);
     setText(otherStatus, `Program: length ${position.snake.length}${move === theirs.moves.length ? `, ${ENDINGS[theirs.ending]}` : ""}`);
-    setText(hint, mine.ending ? "" : timer ? "Space pauses." : `Use the arrow keys, W A S D or a swipe to ${mine.time ? "go on" : "start"}.`);
+    const lead = mine.ending && mine.snake.length - positionAt(theirs.moves.length).snake.length;
+    setText(hint, mine.ending ? `${verdictOf(lead)} R tries again.` : timer ? "Space pauses." : `Use the arrow keys, W A S D or a swipe to ${mine.time ? "go on" : "start"}.`);
+    hint.classList.toggle("verdict", Boolean(mine.ending));
+    setText(pauseButton, timer || !mine.time ? "Pause" : "Go on");
+    pauseButton.disabled = !mine.time || Boolean(mine.ending) || !PACES[pace];
     result.hidden = !mine.ending;
     result.replaceChildren(...(mine.ending ? comparison(mine, theirs, positionAt) : []));
   }
@@ -76,17 +81,18 @@ function arena(signal, { game: theirs, food_key: foodKey }, controls) {
     pause();
   } }, options(Object.keys(PACES)));
   paces.value = pace;
-  const pad = steering(signal, own.element, steer, () => (timer ? pause() : steer(mine.heading)));
+  const pad = steering(signal, own.element, { onHeading: steer, onPause: togglePause, onRestart: restart });
   addEventListener("blur", pause, { signal });
   signal.addEventListener("abort", () => clearInterval(timer));
   restart();
   return [
     html("section", { class: "card duel" },
-      html("div", { class: "own" }, ownStatus, own.element), html("div", { class: "other" }, otherStatus, other.element), pad, hint),
+      html("div", { class: "bar" }, hint, html("div", { class: "buttons" }, pauseButton, button("Try again", restart, { class: "primary" }))),
+      html("div", { class: "own" }, ownStatus, own.element), html("div", { class: "other" }, otherStatus, other.element), pad),
     result,
     html("section", { class: "card" },
       html("div", { class: "fields" }, controls.opponent, labelled("Pace", paces)),
-      html("div", { class: "buttons" }, button("Try again", restart, { class: "primary" }), controls.links),
+      html("div", { class: "buttons" }, controls.links),
       html("small", {}, "Both games try the same cells for food, in the same order. A cell under a snake is passed over, so they can drift apart.")),
   ];
 }
@@ -103,7 +109,7 @@ export async function duelScreen(signal) {
   opponents.value = named;
   const links = [
     link("Another game", addressOf("play", { program, rules, seed: nextSeed(seed) })),
-    link("Watch the program's game", addressOf("playground", { program, rules, seed })),
+    link("Watch the program's game, or change the rules", addressOf("playground", { program, rules, seed })),
   ];
   const screen = html("div", { class: "stack duel-screen" }, html("section", { class: "card" }, waiting()));
   patiently(signal, "snake/game", "POST", { program, rules, seed }).then(

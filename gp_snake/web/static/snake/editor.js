@@ -2,11 +2,14 @@
 
 import { button, html } from "../dom.js";
 
+// `onEdit` is told whether the edit has replaced the whole text, as a paste over it does.
 export function editor(text, onEdit) {
   // The marks are on a copy of the text that lies behind the box, and gives it its height.
   const behind = html("div", { "aria-hidden": "true" }), message = html("p", { class: "trouble", role: "status", hidden: true });
   const box = html("textarea", { "aria-label": "Program", spellcheck: "false", autocapitalize: "none", autocomplete: "off",
-    oninput: () => { mark(null); onEdit(); } });
+    onbeforeinput: () => (isReplacing = !(box.value.slice(0, box.selectionStart) + box.value.slice(box.selectionEnd)).trim()),
+    oninput: () => { mark(null); onEdit(isReplacing); } });
+  let isReplacing = false;
 
   function mark(fault) {
     const characters = [...box.value]; // as Python counts them

@@ -16,8 +16,9 @@ export const table = (rows, hasHeading = true) => html("div", { class: "scrolls"
 
 export const waiting = () => html("p", { class: "waiting" }, "Playing… The first time, the engine is compiled, which takes some seconds.");
 
+// With the digits that the terminal prints.
 export const withInterval = (value, [low, high], sign = "") =>
-  [html("b", {}, sign + value.toFixed(1)), ` (95% CI ${low.toFixed(1)} to ${high.toFixed(1)})`];
+  [html("b", {}, sign + value.toFixed(2)), ` (95% CI ${low.toFixed(2)} to ${high.toFixed(2)})`];
 
 // The next game's seed. It is kept as text, since a seed may have more digits than a number keeps.
 export const nextSeed = (seed) => (/^\d+$/.test(seed) ? String((BigInt(seed) + 1n) % 2n ** 64n) : "1");

@@ -1,11 +1,12 @@
 // Edit a program and see what changes. The address holds all of it, and so can be shared.
 
 import { latestOnly, patiently, sleep } from "../api.js";
-import { button, html, labelled, setText } from "../dom.js";
+import { button, html, labelled, setText, setValue } from "../dom.js";
 import { addressOf, query, remember } from "../router.js";
 import { count, viewer } from "../viewer/viewer.js";
 import { editor } from "./editor.js";
 import { link, nextSeed, options, waiting, withInterval } from "./parts.js";
+import { sizesTable } from "./sizes.js";
 
 const FIRST_PROGRAM = "(if-6 (if-1 l f) (if-2 l r))", TYPING_MS = 350, MOST_CHARACTERS = 15000;
 const SIZES = { width: "Width", height: "Height", start_length: "Start length", starvation: "Starves after" };
@@ -22,7 +23,8 @@ function scoreLines({ results: [result, began], difference }) {
   const verdict = low > 0 ? "Longer" : high < 0 ? "Shorter" : low === high ? "The same" : "Not told apart";
   return [...lines,
     html("p", { class: "difference" }, `${verdict}: `, withInterval(value, [low, high], value > 0 ? "+" : "")),
-    html("small", {}, `Game by game, against the program that you began with (${began.mean_length.toFixed(1)}).`)];
+    html("small", {}, `Game by game, against the program that you began with, which scores ${began.mean_length.toFixed(2)}: `,
+      html("code", {}, began.program.length > 90 ? `${began.program.slice(0, 90)}…` : began.program))];
 }
 
 const languageHelp = (sensors) => html("details", {}, html("summary", {}, "The language"),
@@ -30,20 +32,24 @@ const languageHelp = (sensors) => html("details", {}, html("summary", {}, "The l
     ["l  f  r", "turn left, go straight or turn right, and move one cell"],
     ["(proc A B)", "do A, and then B"],
     ["(if C A B)", "with a condition such as danger-ahead, or (and C D), (or C D), (not C)"],
-    ...sensors.map(([name, meaning]) => [`(${name} A B)`, `A if ${meaning}, else B`]),
+    ...sensors.map(([name, meaning]) => [`(${name} A B)`, `A for yes, and B for no. ${meaning}`]),
   ].map(([code, meaning]) => html("li", {}, html("code", {}, code), ` ${meaning}`))));
 
 export async function playgroundScreen(signal) {
   const offer = await patiently(signal, "snake/offer"), given = query(), newSignal = latestOnly(signal);
-  const text = editor(given.get("program") ?? FIRST_PROGRAM, () => refresh(TYPING_MS));
+  // A program that is pasted over the sample or over a champion is a new beginning, and no edit of those.
+  const text = editor(given.get("program") ?? FIRST_PROGRAM, (isReplaced) => {
+    if (isReplaced && [FIRST_PROGRAM, ...offer.programs.map(({ program }) => program)].includes(began)) began = null;
+    refresh(TYPING_MS);
+  });
   let began = given.get("began"), rules = given.get("rules") ?? "standard", seed = given.get("seed") ?? "1";
 
   // A new address, so that Back leads to what was typed.
-  const open = (program, itsRules) => (location.hash = addressOf("playground", { program, rules: itsRules }));
+  const open = (program, itsRules) => (location.hash = addressOf("playground", { program, rules: itsRules, seed: seed === "1" ? null : seed }));
 
-  function setRules(chosen) {
+  function setRules(chosen, delay = 0) {
     rules = chosen;
-    refresh();
+    refresh(delay);
   }
 
   const examples = html("select", { "aria-label": "Open a champion", onchange() {
@@ -52,24 +58,47 @@ export async function playgroundScreen(signal) {
     open(example.program, example.rules);
   } }, html("option", { value: "" }, "Open a champion…"), options(offer.programs.map(({ name }) => name)));
   const preset = html("select", { onchange: () => setRules(preset.value) }, options(offer.presets));
-  let withoutField = ""; // the map and the start, which a change of size keeps
-  const sizes = Object.keys(SIZES).map((name) => html("input", { name, type: "number", min: 1,
-    onchange: () => setRules(`{preset: ${preset.value}, ${sizes.map((size) => `${size.name}: ${size.value}`).join(", ")}${withoutField}}`) }));
-  const ruleFields = html("fieldset", { class: "fields" }, labelled("Preset", preset), sizes.map((size) => labelled(SIZES[size.name], size)));
+  const sizes = Object.keys(SIZES).map((name) => html("input", { name, type: "number", min: 1, required: true,
+    oninput: () => sizes.every((size) => size.disabled || size.validity.valid) && setRules(rulesOfFields(), TYPING_MS) }));
+  const maps = html("select", { onchange: () => setRules(rulesOfFields()) }), ownMap = html("option", {}, "as given");
+  maps.append(html("option", { value: "none" }, "none"), ...offer.maps.map(({ name, rows }) => html("option", { value: JSON.stringify(rows) }, name)));
+  const start = html("select", { onchange: () => setRules(rulesOfFields()) }, options(["fixed", "random"]));
+  const ruleFields = html("fieldset", { class: "fields" },
+    labelled("Preset", preset), sizes.map((size) => labelled(SIZES[size.name], size)), labelled("Map", maps), labelled("Start", start));
+
+  function rulesOfFields() {
+    const hasMap = maps.value !== "none", numbers = sizes.filter(({ name }) => !hasMap || !["width", "height"].includes(name));
+    const keys = [`preset: ${preset.value}`, ...numbers.map(({ name, value }) => `${name}: ${value}`), `start: ${start.value}`];
+    return `{${keys.join(", ")}${hasMap ? `, map: ${maps.value}` : ""}}`;
+  }
+
   const ruleSummary = html("summary", {}, "Rules");
   const ruleNote = html("small", { hidden: true }, "The program's comment sets the rules. Remove it to choose others.");
   const score = html("div", { class: "score", "aria-live": "polite" }), shown = html("section", { class: "card" }, waiting());
+  const player = html("div", { class: "player" }), otherBoards = html("section", { class: "card sizes" });
+  const toOriginal = html("p", { class: "advice", hidden: true }, "This published program was evolved under the original rules. ",
+    button("Use those rules", () => setRules("original")));
+  const indent = button("Indent", () => { location.hash = addressOf("playground", { program: indented, rules, began: began === text.program() ? null : began, seed }); });
+  let indented = "";
   const goBack = button("Back to the first", () => open(began, rules)), rebase = button("Begin from this one", () => open(text.program(), rules));
 
   function showGame(played) {
     rules = played.rules;
     setText(ruleSummary, `Rules: ${played.rules_title}`);
     preset.value = played.sizes.preset;
-    withoutField = ["map", "start"].filter((key) => played.sizes[key]).map((key) => `, ${key}: ${JSON.stringify(played.sizes[key])}`).join("");
+    start.value = played.sizes.start ?? "fixed";
+    const map = played.sizes.map ? JSON.stringify(played.sizes.map) : "none";
+    if (![...maps.options].some(({ value }) => value === map)) maps.append(Object.assign(ownMap, { value: map }));
+    maps.value = map;
     for (const size of sizes) {
-      size.value = played.sizes[size.name];
+      setValue(size, played.sizes[size.name]);
       size.disabled = Boolean(played.sizes.map) && ["width", "height"].includes(size.name);
     }
+    const known = offer.programs.find(({ name }) => name === played.player);
+    player.replaceChildren(...(known ? [html("h1", {}, known.name), html("p", {}, known.about), html("small", {}, known.record)] : []));
+    toOriginal.hidden = !played.needs_original_rules || played.brings_rules;
+    indented = [...text.program().match(/^\s*;.*$/gm) ?? [], played.indented].join("\n");
+    indent.hidden = indented === text.program().trim();
     ruleFields.disabled = played.brings_rules;
     ruleNote.hidden = !played.brings_rules;
     const another = button("Another game", () => {
@@ -85,7 +114,7 @@ export async function playgroundScreen(signal) {
     const mine = newSignal(), program = text.program();
     if (program.length > MOST_CHARACTERS) return text.showError(new Error(`The playground takes at most ${count(MOST_CHARACTERS)} characters.`));
     const keep = () => remember({ program, rules, began: began === program ? null : began, seed: seed === "1" ? null : seed });
-    score.ariaBusy = shown.ariaBusy = "true";
+    score.ariaBusy = shown.ariaBusy = otherBoards.ariaBusy = "true";
     await sleep(delay);
     mine.throwIfAborted();
     keep();
@@ -97,19 +126,22 @@ export async function playgroundScreen(signal) {
       shown.ariaBusy = "false";
       goBack.hidden = rebase.hidden = began === program;
       score.replaceChildren(...scoreLines(await patiently(mine, "snake/score", "POST", { program, rules, began })));
+      score.ariaBusy = "false";
+      otherBoards.replaceChildren(...sizesTable(await patiently(mine, "snake/sizes", "POST", { program, rules })));
     } catch (error) {
       if (error.status === undefined) throw error;
       text.showError(error);
       if (shown.querySelector(".waiting")) shown.replaceChildren();
-      setText(score, "");
+      for (const part of [score, otherBoards, player]) part.replaceChildren();
+      indent.hidden = true;
     }
-    score.ariaBusy = "false";
+    score.ariaBusy = otherBoards.ariaBusy = "false";
   }
 
-  goBack.hidden = rebase.hidden = true;
+  goBack.hidden = rebase.hidden = indent.hidden = true;
   refresh();
   const ruleBox = html("details", {}, ruleSummary, ruleFields, ruleNote);
   return html("div", { class: "playground" },
-    html("section", { class: "card" }, text.element, score, html("div", { class: "buttons" }, goBack, rebase, examples), ruleBox, languageHelp(offer.sensors)),
-    shown);
+    html("section", { class: "card" }, player, text.element, score, toOriginal, html("div", { class: "buttons" }, goBack, rebase, indent, examples), ruleBox, languageHelp(offer.sensors)),
+    html("div", { class: "stack" }, shown, otherBoards));
 }

@@ -1,14 +1,16 @@
 // One run: its curves as they grow, and any generation's best at play.
 
 import { api, keepFresh, latestOnly, patiently } from "../api.js";
-import { button, html, notify, setText } from "../dom.js";
+import { button, html, notify, setText, setValue } from "../dom.js";
 import { addressOf, query, remember } from "../router.js";
 import { litTree } from "../viewer/tree.js";
 import { count, viewer } from "../viewer/viewer.js";
+import { archivePanel } from "./archive.js";
 import { chart } from "./chart.js";
 import { badge, link, nextSeed, table, waiting, whenChanged } from "./parts.js";
 
-const REFRESH_MS = 1000;
+const REFRESH_MS = 1000, ARCHIVE_MS = 2000;
+const FOLLOW_MS = 8000; // for which a running run's latest best plays, before a newer one takes its place
 
 function programCard(best, heading, seed, onAnother) {
   const { game, editable } = best;
@@ -20,56 +22,73 @@ function programCard(best, heading, seed, onAnother) {
     best.shown_nodes < best.nodes && html("small", {}, `The tree is simplified exactly, from ${count(best.nodes)} nodes to ${count(best.shown_nodes)}.`),
     best.note && html("small", {}, best.note),
     html("details", {}, html("summary", {}, `The program, ${count(best.nodes)} nodes`),
-      html("pre", { class: "program" }, best.program), best.english && html("pre", {}, best.english)),
+      html("pre", { class: "program", tabindex: 0 }, best.indented), best.english && html("pre", {}, best.english)),
   ].filter(Boolean);
 }
 
 export async function runScreen(signal, id) {
   const path = `snake/runs/${encodeURIComponent(id)}`, newSignal = latestOnly(signal);
   let run = await patiently(signal, path), seed = query().get("seed") ?? "1";
-  // The generation that the user has picked. Without one, the champion or the latest best is shown.
-  let picked = /^\d{1,9}$/.test(query().get("generation")) ? Number(query().get("generation")) : null;
-  let shownByItself = null; // "champion" or "latest"
+  // What the user has picked: a generation, or a member of the archive. Without one, the page follows the run.
+  let picked = /^\d{1,9}$/.test(query().get("generation")) ? { generation: Number(query().get("generation")) } : null;
+  let shown = null, shownAt = 0, isLoading = false;
 
-  const curves = chart(signal, (generation, isFinal) => (isFinal ? pick(generation) : point(generation)));
-  const field = html("input", { type: "number", min: 0, required: true, onchange: () => field.reportValidity() && pick(field.valueAsNumber) });
+  const curves = chart(signal, { onPick: (generation) => pick({ generation }) });
+  const archive = archivePanel(signal, async (member, description) => {
+    await pick({ member, description });
+    program.scrollIntoView({ block: "nearest" });
+  });
+  const field = html("input", { type: "number", min: 0, required: true, onchange: () => field.reportValidity() && pick({ generation: field.valueAsNumber }) });
   const unpick = button("", () => pick(null)), picker = html("div", { class: "buttons picker" },
     html("label", { title: "Or pick a point on the curve" }, "Generation ", field), unpick);
-  const [title, actions, result] = [html("div", { class: "title" }), html("div", { class: "buttons" }), html("section", { class: "card" })];
+  const [title, actions] = [html("div", { class: "title" }), html("div", { class: "buttons" })];
+  const [result, facts] = [html("section", { class: "card" }), html("section", { class: "card facts" })];
   const progress = html("span", { class: "progress" }), trouble = html("p", { class: "trouble" });
-  const program = html("section", { class: "card best" });
+  // Someone who handles the replay is studying that program, so a newer one must not replace it.
+  const keepShown = () => shown?.generation !== undefined && !shown.champion && (picked ??= shown);
+  const program = html("section", { class: "card best", onpointerdown: keepShown, onkeydown: keepShown });
 
-  function point(generation) {
-    curves.mark((generation = Math.min(generation, run.generation ?? generation)));
-    field.value = generation;
-    return generation;
-  }
+  const followed = () => (run.champion ? { champion: run.champion.program, generation: run.champion.generation } : { generation: run.generation });
 
-  function pick(generation) {
-    picked = generation === null ? null : point(generation);
+  function pick(choice) {
+    const isBeyond = choice?.generation > run.generation && run.generation !== null;
+    picked = isBeyond ? { generation: run.generation } : choice;
     return showProgram();
   }
 
+  async function viewOf({ champion, generation, member, description }, mine) {
+    if (member) return [await patiently(mine, `${path}/member`, "POST", { program: member, seed }), `From the archive: ${description}`];
+    const best = await patiently(mine, `${path}/best?${new URLSearchParams(champion ? { seed } : { generation, seed })}`);
+    return [best, champion ? `The champion, from generation ${count(generation)}`
+      : `The best of generation ${count(generation)}: ${run.measure} ${best.training_score} in training`];
+  }
+
   async function showProgram() {
-    remember({ generation: picked, seed: seed === "1" ? null : seed });
-    const isChampion = picked === null && run.champion, mine = newSignal();
-    shownByItself = isChampion ? "champion" : "latest";
-    const generation = point(picked ?? run.champion?.generation ?? run.generation);
+    remember({ generation: picked?.generation, seed: seed === "1" ? null : seed });
+    const mine = newSignal();
+    [shown, isLoading] = [picked ?? followed(), true];
+    curves.mark(shown.generation ?? null);
+    setValue(field, shown.generation ?? "");
     program.ariaBusy = "true";
     if (!program.querySelector("h2")) program.replaceChildren(waiting());
     try {
-      const best = await patiently(mine, `${path}/best?${new URLSearchParams(isChampion ? { seed } : { generation, seed })}`);
-      const heading = isChampion ? `The champion, from generation ${count(generation)}`
-        : `The best of generation ${count(generation)}: ${run.measure} ${best.training_score} in training`;
-      program.replaceChildren(...programCard(best, heading, seed, () => {
+      program.replaceChildren(...programCard(...(await viewOf(shown, mine)), seed, () => {
         seed = nextSeed(seed);
-        pick(isChampion ? null : generation).then(() => program.querySelector(".another")?.focus({ preventScroll: true }));
+        showProgram().then(() => program.querySelector(".another")?.focus({ preventScroll: true }));
       }));
     } catch (error) {
       if (error.status === undefined) throw error;
       program.replaceChildren(html("p", { class: "trouble" }, error.message));
     }
     program.ariaBusy = "false";
+    [shownAt, isLoading] = [Date.now(), false];
+  }
+
+  function isOutdated() {
+    if (!shown) return true;
+    if (picked || JSON.stringify(shown) === JSON.stringify(followed())) return false;
+    const isFollowingGenerations = run.state === "running" && !shown.champion;
+    return !isFollowingGenerations || (!isLoading && Date.now() - shownAt > FOLLOW_MS);
   }
 
   const act = (action, body = {}) => async ({ target }) => {
@@ -89,15 +108,20 @@ export async function runScreen(signal, id) {
 
   const showResult = whenChanged((champion) => {
     result.hidden = !champion;
-    if (champion) result.replaceChildren(html("h2", {}, `The champion on ${champion.heading}`), table(champion.rows, false));
+    if (!champion) return;
+    const tests = champion.tests.length ? [html("h2", {}, "Its tests, which played no part in choosing it"), table(champion.tests, false)] : [];
+    result.replaceChildren(html("h2", {}, `The champion on ${champion.heading}`), table(champion.rows, false), ...tests);
   });
+  const showFacts = whenChanged((rows) => facts.replaceChildren(html("h2", {}, "The run"), table(rows, false)));
 
   function show(latest) {
     run = latest;
     showState({ state: run.state, canResume: run.can_resume });
     showResult(run.champion);
+    showFacts(run.facts);
     const hasBegun = run.generation !== null;
-    setText(progress, hasBegun ? `Generation ${count(run.generation)} of ${count(run.last)} · ${run.folder}` : `No generation is logged · ${run.folder}`);
+    const isCutShort = run.champion && run.generation < run.last, reason = isCutShort ? `. ${run.facts.at(-1)[1]}` : "";
+    setText(progress, `${hasBegun ? `Generation ${count(run.generation)} of ${count(run.last)}${reason}` : "No generation is logged"} · ${run.folder}`);
     setText(trouble, run.trouble ?? "");
     setText(unpick, run.champion ? "Champion" : "Latest");
     trouble.hidden = !run.trouble;
@@ -105,13 +129,17 @@ export async function runScreen(signal, id) {
     program.hidden = !hasBegun && !run.champion;
     field.max = run.generation;
     curves.show(run.curves);
-    const hasNewChampion = picked === null && run.champion && shownByItself === "latest";
-    if (!program.hidden && (!shownByItself || hasNewChampion)) showProgram();
+    if (!program.hidden && isOutdated()) showProgram();
   }
 
   show(run);
   keepFresh(signal, path, REFRESH_MS, show);
+  if (run.has_archive) {
+    const showArchive = (answer) => archive.show(answer.archive);
+    patiently(signal, `${path}/archive`).then(showArchive);
+    keepFresh(signal, `${path}/archive`, ARCHIVE_MS, showArchive);
+  }
   return html("div", { class: "stack" },
     html("section", { class: "card" }, html("div", { class: "spread" }, title, html("div", { class: "buttons" }, actions, picker)), trouble, curves.element),
-    program, result);
+    archive.element, program, html("div", { class: "halves" }, result, facts));
 }

@@ -1,4 +1,4 @@
-// The first screen: start a run, or open a run, a study or a shipped program.
+// Start a run, or open a run, a study or a shipped program.
 
 import { api, keepFresh, patiently } from "../api.js";
 import { html, labelled, notify, setText } from "../dom.js";
@@ -16,15 +16,23 @@ function startForm({ configs, selections, presets, most }) {
     generations: number("generations", 0),
     games: number("games", 1),
     selection: html("select", { name: "selection" }, options(selections)),
-    rules: html("select", { name: "rules" }, options(presets)),
+    rules: html("select", { name: "rules", onchange: describe }, html("option", { value: "" }, "The config's"), options(presets)),
     seed: html("input", { name: "seed", inputmode: "numeric", pattern: "\\s*\\d{1,19}\\s*", placeholder: "random" }),
   };
   const about = html("small", { class: "about" }), start = html("button", { class: "primary" }, "Start");
 
+  const chosenConfig = () => configs.find(({ name }) => name === fields.config.value);
+
+  function describe() {
+    setText(about, `${chosenConfig().about} Rules: ${fields.rules.value || chosenConfig().rules_in_words}.`);
+  }
+
   function fill() {
-    const config = configs.find(({ name }) => name === fields.config.value);
+    const config = chosenConfig();
     for (const name of Object.keys(fields).filter((each) => each in config)) fields[name].value = config[name];
-    setText(about, config.about);
+    fields.population.min = config.least_population;
+    fields.rules.value = "";
+    describe();
   }
 
   async function submit(event) {
@@ -77,7 +85,7 @@ export async function shelfScreen(signal) {
   keepFresh(signal, "snake/shelf", REFRESH_MS, show);
   return html("div", { class: "columns" },
     html("div", { class: "stack" }, startForm(offer),
-      html("section", { class: "card" }, html("h2", {}, "Or watch a champion"),
+      html("section", { class: "card" }, html("h2", {}, "Or watch a player"),
         html("div", { class: "buttons" }, offer.programs.map(({ name, about, program, rules }) =>
           link(name, addressOf("playground", { program, rules }), { title: about }))))),
     html("div", { class: "stack" }, html("section", { class: "card" }, html("h2", {}, "Runs"), runs, note), studyCard));

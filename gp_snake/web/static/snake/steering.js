@@ -6,9 +6,10 @@ const WEST = 0, NORTH = 1, EAST = 2, SOUTH = 3, SWIPE_PIXELS = 18;
 const KEYS = { ArrowLeft: WEST, ArrowUp: NORTH, ArrowRight: EAST, ArrowDown: SOUTH, KeyA: WEST, KeyW: NORTH, KeyD: EAST, KeyS: SOUTH };
 
 // Listens to the keyboard, and to swipes on `surface`. Returns the pad.
-export function steering(signal, surface, onHeading, onPause) {
+export function steering(signal, surface, { onHeading, onPause, onRestart }) {
   addEventListener("keydown", (event) => {
     if (event.altKey || event.ctrlKey || event.metaKey || event.target.matches("select, input")) return;
+    if (event.code === "KeyR") return onRestart();
     const isPause = event.code === "Space" && !event.target.matches("button, a");
     if (!isPause && !Object.hasOwn(KEYS, event.code)) return;
     event.preventDefault();
@@ -33,5 +34,5 @@ export function steering(signal, surface, onHeading, onPause) {
   // A click comes only when the finger lifts, which is too late. One from the keyboard has no detail.
   const arrow = (sign, name, heading) => button(sign, (event) => event.detail || onHeading(heading),
     { "aria-label": name, class: name.toLowerCase(), onpointerdown: () => onHeading(heading) });
-  return html("div", { class: "pad" }, arrow("←", "Left", WEST), arrow("↑", "Up", NORTH), arrow("↓", "Down", SOUTH), arrow("→", "Right", EAST));
+  return html("div", { class: "pad", "data-repeats": true }, arrow("←", "Left", WEST), arrow("↑", "Up", NORTH), arrow("↓", "Down", SOUTH), arrow("→", "Right", EAST));
 }

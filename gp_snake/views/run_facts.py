@@ -1,0 +1,64 @@
+"""A run's rules and search in words, and why it stopped. The page and the report show them."""
+
+import json
+
+from gp_snake.gp.problem import Problem
+from gp_snake.runs.loop import REQUEST
+from gp_snake.runs.saved import StoredRun
+from gp_snake.words import Rows
+
+
+def why_it_stopped(run: StoredRun) -> str | None:
+    """None until the run has finished."""
+    if not run.summary:
+        return None
+    stop, measure = run.experiment.config.stop, run.experiment.problem.measure
+    reasons = {
+        "generations": "It ran all its generations.",
+        REQUEST: "It was finished early, on request.",
+        "target": f"Its fittest program reached the target {measure} of {stop.target or 0:g}.",
+        "stagnation": f"It found no higher fitness in {stop.stagnation or 0:,} generations.",
+        "games": f"It used up its budget of {stop.games or 0:,} games.",
+        "evaluations": f"It used up its budget of {stop.evaluations or 0:,} evaluations.",
+        "seconds": f"It used up its time of {stop.seconds or 0:g} seconds.",
+    }
+    return reasons.get(str(run.summary.get("stopped_by")))
+
+
+def _rules(problem: Problem, as_written: object) -> str:
+    return problem.rules_in_words() or json.dumps(as_written, ensure_ascii=False)
+
+
+def _search(run: StoredRun) -> str:
+    config = run.experiment.config
+    parts = [f"{config.algorithm.name}, with {config.population:,} programs in each generation"]
+    if config.algorithm.is_generational and config.islands.count > 1:
+        parts[0] += f" on {config.islands.count} islands"
+    if "selection" not in config.algorithm.ignores:
+        parts.append(f"selection: {config.selection.name}")
+    mutations = ", ".join(dict.fromkeys(mutation.name for mutation in config.mutation.name))
+    parts.append(f"crossover: {config.crossover.name} ({config.crossover.probability:.0%})")
+    parts.append(f"mutation: {mutations} ({config.mutation.probability:.0%})")
+    return "; ".join(parts)
+
+
+def run_facts(run: StoredRun) -> Rows:
+    """Rows of a label and a text."""
+    config, problem = run.experiment.config, run.experiment.problem
+    written = config.as_dict()
+    rows = [["Rules", _rules(problem, written.get("rules", {}))]]
+    for entry, as_written in zip(config.train, written.get("train", []), strict=True):
+        span = entry.generations(config.last_generation)
+        rules = _rules(problem.under(entry.rules), as_written.get("rules", {}))
+        rows.append(["Trained on", f"{rules}, in generations {span.start:,} to {span.stop - 1:,}"])
+    for name, rules in config.tests.items():
+        rows.append([f"Test {name}", _rules(problem.under(rules), written["tests"][name])])
+    imposed = [*problem.imposed(), f"A program may have {config.max_size:,} nodes."]
+    if config.initialisation.name == "seeded":
+        imposed.append("The first generation was seeded with given programs.")
+    rows += [
+        ["Search", _search(run)],
+        ["Fitness", f"{config.fitness.name}, with games: {config.fitness.games:,}"],
+        ["Imposed", " ".join(imposed)],
+    ]
+    return rows + ([["Why it stopped", reason]] if (reason := why_it_stopped(run)) else [])

@@ -1,0 +1,34 @@
+// The second half of a double click or double tap does nothing. It would act twice, or act on
+// whatever the first half has put in that place. A control that is meant for quick presses in a row,
+// such as a step through a replay, has the attribute `data-repeats`.
+
+const DOUBLE_MS = 500, NEAR_PIXELS = 24;
+
+export function ignoreSecondClicks() {
+  let first = null; // the last click on something that acts
+  let isIgnoring = false;
+
+  function isSecondHalf({ timeStamp, clientX, clientY, target }) {
+    if (!first || timeStamp - first.timeStamp > DOUBLE_MS) return false;
+    const isNear = Math.hypot(clientX - first.clientX, clientY - first.clientY) < NEAR_PIXELS;
+    return isNear && !first.repeating?.contains(target);
+  }
+
+  function filter(event) {
+    if (event.type === "pointerdown") isIgnoring = isSecondHalf(event);
+    if (event.type === "click" && !event.detail) return; // it came from the keyboard
+    if (isIgnoring) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else if (event.type === "click" && event.target.closest("a, button, summary, [data-repeats]")) {
+      const { timeStamp, clientX, clientY, target } = event;
+      first = { timeStamp, clientX, clientY, repeating: target.closest("[data-repeats]") };
+    }
+  }
+
+  for (const type of ["pointerdown", "mousedown", "click"]) addEventListener(type, filter, { capture: true });
+  // A key that is held down repeats too.
+  addEventListener("keydown", (event) => {
+    if (event.repeat && event.key === "Enter" && event.target.matches("a, button:not([data-repeats])")) event.preventDefault();
+  }, { capture: true });
+}

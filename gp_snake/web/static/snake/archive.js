@@ -1,0 +1,120 @@
+// A run's archive: a heat map of a grid, or a scatter plot of a front. Picking a member calls `onPick`.
+
+import { html, setText, svg } from "../dom.js";
+import { tickLabel, ticks } from "./chart.js";
+import { table, whenChanged } from "./parts.js";
+
+const LEFT = 62, RIGHT = 16, TOP = 10, BOTTOM = 44;
+const VIRIDIS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"];
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+
+const brief = (value) => tickLabel(Number(value.toPrecision(4)));
+
+function colourOf(share) {
+  const position = share * (VIRIDIS.length - 1), before = Math.min(Math.floor(position), VIRIDIS.length - 2);
+  return `color-mix(in srgb, ${VIRIDIS[before]}, ${VIRIDIS[before + 1]} ${100 * (position - before)}%)`;
+}
+
+// The range of an axis: a grid's own, or that of the points with a margin.
+function rangeOf({ low, high }, values) {
+  if (low !== undefined) return [low, high];
+  const [least, most] = [Math.min(...values), Math.max(...values)], margin = (most - least) / 20 || 1;
+  return [least - margin, most + margin];
+}
+
+function describe({ kind, axes, measure }, member) {
+  const place = axes.map(({ title, low, high, bins }, axis) => {
+    const value = axis ? member.y : member.x, edge = (bin) => brief(low + (bin * (high - low)) / bins);
+    return title && `${title}: ${kind === "map" ? `${edge(value)} to ${edge(value + 1)}` : brief(value)}`;
+  });
+  return [`${measure} ${brief(member.score)}`, ...place].filter(Boolean).join(" · ");
+}
+
+// The member that an arrow key leads to. On a front, left and right go through all of them in order.
+function neighbour({ kind, members }, from, [dx, dy]) {
+  if (kind === "front") return members[members.indexOf(from) + dx + dy];
+  const cost = ({ x, y }) => Math.abs(x - from.x) * (dx ? 1 : 3) + Math.abs(y - from.y) * (dy ? 1 : 3);
+  const beyond = members.filter(({ x, y }) => (x - from.x) * dx + (y - from.y) * dy > 0);
+  return beyond.sort((one, other) => cost(one) - cost(other))[0];
+}
+
+export function archivePanel(signal, onPick) {
+  const picture = svg("svg", { class: "archive-plot", role: "application", tabindex: 0,
+    "aria-label": "The archive. Arrow keys move between its programs, and Enter watches one.",
+    onclick: (event) => pick(nearestTo(event)), onpointermove: (event) => tell(nearestTo(event)), onkeydown });
+  const [heading, key, figures] = [html("h2"), html("div", { class: "key" }), html("div")];
+  const caption = html("p", { class: "caption", role: "status" }), cursor = svg("circle", { class: "cursor", r: 9 });
+  const element = html("section", { class: "card archive", hidden: true }, heading, picture, key, caption, figures);
+  let archive = null, current = null, middleOf = () => [0, 0];
+
+  function nearestTo({ clientX, clientY }) {
+    const { left, top } = picture.getBoundingClientRect();
+    const distance = (member) => Math.hypot(middleOf(member)[0] - clientX + left, middleOf(member)[1] - clientY + top);
+    return archive.members.reduce((nearest, member) => (distance(member) < distance(nearest) ? member : nearest));
+  }
+
+  function tell(member) {
+    current = member;
+    cursor.setAttribute("visibility", member ? "visible" : "hidden");
+    if (member) cursor.setAttribute("transform", `translate(${middleOf(member)})`);
+    setText(caption, member ? describe(archive, member) : `Pick a ${archive.kind === "map" ? "cell" : "point"} to watch its program.`);
+  }
+
+  function pick(member) {
+    tell(member);
+    onPick(member.program, `${describe(archive, member)}, ${archive.basis}`);
+  }
+
+  function onkeydown(event) {
+    if (event.key in ARROWS) tell((current && neighbour(archive, current, ARROWS[event.key])) ?? current ?? archive.members[0]);
+    else if (event.key === "Enter" && current) pick(current);
+    else return;
+    event.preventDefault();
+  }
+
+  function draw() {
+    const { width, height } = picture.getBoundingClientRect();
+    if (!archive || !width) return;
+    const { kind, axes, members, sign } = archive, [plotWidth, plotHeight] = [width - LEFT - RIGHT, height - TOP - BOTTOM];
+    const [xs, ys] = axes.map((axis, place) => rangeOf(axis, members.map(({ x, y }) => (place ? y : x))));
+    const xOf = (value) => LEFT + ((value - xs[0]) / (xs[1] - xs[0])) * plotWidth;
+    const yOf = (value) => TOP + plotHeight - ((value - ys[0]) / (ys[1] - ys[0])) * plotHeight;
+    const [cellWidth, cellHeight] = [plotWidth / axes[0].bins, plotHeight / axes[1].bins];
+    middleOf = ({ x, y }) => (kind === "map" ? [LEFT + (x + 0.5) * cellWidth, TOP + plotHeight - (y + 0.5) * cellHeight] : [xOf(x), yOf(y)]);
+
+    const merits = members.map(({ score }) => sign * score), [worst, best] = [Math.min(...merits), Math.max(...merits)];
+    const marks = members.map((member) => {
+      const [x, y] = middleOf(member);
+      if (kind === "front") return svg("circle", { class: member.is_on_front ? "member" : "member behind", cx: x, cy: y, r: 4.5 });
+      const cell = svg("rect", { class: "member", x: x - cellWidth / 2, y: y - cellHeight / 2, width: cellWidth, height: cellHeight });
+      cell.style.fill = colourOf((sign * member.score - worst) / (best - worst || 1));
+      return cell;
+    });
+    const ramp = html("span", { class: "ramp" });
+    ramp.style.background = `linear-gradient(to right, ${VIRIDIS})`;
+    const hollow = members.some((member) => !member.is_on_front) ? ["A hollow point is behind the front on these games."] : [];
+    key.replaceChildren(...(kind === "map" ? [`${archive.measure} ${brief(sign * worst)}`, ramp, brief(sign * best)] : hollow));
+
+    const middle = { "text-anchor": "middle" };
+    picture.replaceChildren(
+      svg("rect", { class: "ground", x: LEFT, y: TOP, width: plotWidth, height: plotHeight }),
+      ...ticks(...xs, plotWidth / 60).map((value) => svg("text", { x: xOf(value), y: height - BOTTOM + 16, ...middle }, tickLabel(value))),
+      ...(axes[1].title ? ticks(...ys, plotHeight / 36) : []).map((value) => svg("text", { x: LEFT - 6, y: yOf(value) + 4, "text-anchor": "end" }, tickLabel(value))),
+      svg("text", { x: LEFT + plotWidth / 2, y: height - 6, ...middle }, axes[0].title),
+      svg("text", { transform: `translate(14 ${TOP + plotHeight / 2}) rotate(-90)`, ...middle }, axes[1].title),
+      ...marks, cursor);
+    tell(members.find(({ x, y }) => x === current?.x && y === current.y) ?? null);
+  }
+
+  const resizing = new ResizeObserver(draw);
+  resizing.observe(element);
+  signal.addEventListener("abort", () => resizing.disconnect());
+  const show = whenChanged((given) => {
+    element.hidden = !(archive = given);
+    if (!archive) return;
+    setText(heading, `The ${archive.kind === "map" ? "archive" : "front"}, ${archive.basis}`);
+    figures.replaceChildren(...(archive.figures.length ? [table(archive.figures, false)] : []));
+    draw();
+  });
+  return { element, show };
+}

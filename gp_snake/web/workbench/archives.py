@@ -1,0 +1,102 @@
+"""A run's archive for the page: the squares of a heat map, or the points of a front."""
+
+import contextlib
+import functools
+from pathlib import Path
+
+import numpy as np
+
+from gp_snake.algorithms.archives import Axis, Grid, Objectives, best_of_each_cell, front_numbers
+from gp_snake.algorithms.map_elites import MapElites
+from gp_snake.errors import InputError
+from gp_snake.gp.scores import Measures, measure_key
+from gp_snake.gp.vocabulary import vocabulary_of
+from gp_snake.runs import folder as layout
+from gp_snake.runs.archive import archive_rows, held_out_games
+from gp_snake.runs.checkpoint import saved_state
+from gp_snake.runs.saved import StoredRun
+from gp_snake.views.archives import Archive
+from gp_snake.web.workbench.reading import Json, stored_run, version_of
+
+_MOST_BINS, _MOST_POINTS = 50, 2_500  # along an axis of a heat map, and of a front
+
+
+def _elites_so_far(run: StoredRun) -> Archive | None:
+    """From the checkpoint of the built-in `map-elites`. It has their training scores alone."""
+    section, problem = run.experiment.config.algorithm, run.experiment.problem
+    state = section.is_built_in("map-elites") and (saved_state(run.folder) or {}).get("algorithm")
+    if not state or not (grid := section.grid):
+        return None
+    algorithm = MapElites(grid={})
+    algorithm.restore(state, list(vocabulary_of(problem.primitive_set).by_key.values()))
+    if not algorithm.elites:
+        return None
+    cells = sorted(algorithm.places, key=algorithm.places.__getitem__)
+    measures = Measures({problem.measure: algorithm.scores})
+    all_bins = np.unravel_index(cells, [axis.bins for axis in grid.axes])
+    for axis, bins in zip(grid.axes, all_bins, strict=True):
+        middles = axis.low + (bins + 0.5) * (axis.high - axis.low) / axis.bins
+        measures.setdefault(measure_key(axis.name), middles)
+    programs = list(map(str, problem.encoding.programs(algorithm.elites)))
+    return Archive(run, programs, measures, measures, "")
+
+
+def _heat_map(archive: Archive, grid: Grid) -> Json:
+    """Beyond two measures, a square has the best of the cells behind it."""
+    across, *others = (axis._replace(bins=min(axis.bins, _MOST_BINS)) for axis in grid.axes)
+    up, measures = others[0] if others else Axis(across.name, 0, 1, 1), archive.held_out
+    x, y = across.bins_of(measures[across.name]), up.bins_of(measures[up.name])
+    rows = best_of_each_cell(x * up.bins + y, archive.sign * measures.score).tolist()
+    titles = archive.title(across.name), archive.title(up.name) if others else ""
+    return {
+        "kind": "map",
+        "axes": [a._asdict() | {"title": t} for a, t in zip((across, up), titles, strict=True)],
+        "members": [_member(archive, row, x=int(x[row]), y=int(y[row])) for row in rows],
+    }
+
+
+def _front(archive: Archive, objectives: Objectives) -> Json:
+    """The first objective runs upwards, and the second across."""
+    (up, across), measures = objectives.names[:2], archive.held_out
+    fronts, x, y = front_numbers(objectives.points(measures)[:, :2]), measures[across], measures[up]
+    rows = sorted(np.argsort(fronts, kind="stable")[:_MOST_POINTS].tolist(), key=x.__getitem__)
+    return {
+        "kind": "front",
+        "axes": [{"title": archive.title(name)} for name in (across, up)],
+        "members": [
+            _member(archive, row, x=x[row], y=y[row], is_on_front=not fronts[row]) for row in rows
+        ],
+    }
+
+
+def _member(archive: Archive, row: int, **place: float) -> Json:
+    return {"program": archive.programs[row], "score": archive.held_out.score[row], **place}
+
+
+@functools.lru_cache(maxsize=8)
+def _view(folder: Path, version: object) -> Json | None:
+    run, archive = stored_run(folder), None
+    if run.summary:
+        archive = Archive.of(run)
+    else:
+        with contextlib.suppress(InputError):  # a user's problem has no nodes without its code
+            archive = _elites_so_far(run)
+    if not archive:
+        return None
+    shape = archive.shape
+    drawn = _heat_map(archive, shape) if isinstance(shape, Grid) else _front(archive, shape)
+    basis = "as trained so far"
+    if run.summary:
+        games = {**run.summary["champion"], "games": held_out_games(run.experiment)}
+        basis = f"on {run.experiment.problem.result_heading(games)}"
+    return drawn | {
+        "measure": run.experiment.problem.measure,
+        "sign": archive.sign,
+        "basis": basis,
+        "figures": archive_rows(run.summary) if run.summary else [],
+    }
+
+
+def archive_view(folder: Path) -> Json | None:
+    """None if the run has no archive, or none yet that can be drawn."""
+    return _view(folder, version_of(folder, folder / layout.CHECKPOINT, folder / layout.ARCHIVE))

@@ -1,0 +1,118 @@
+"""The playground: games and scores of the programs that a user types."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from gp_snake.errors import InputError, quoted
+from gp_snake.gp import sexpr
+from gp_snake.gp.language import Tree, to_indented_text
+from gp_snake.gp.sexpr import ProgramText
+from gp_snake.plugins.parts import Part
+from gp_snake.runs.program_sources import check_suits
+from gp_snake.snake import simulation
+from gp_snake.snake.config import parse_rules
+from gp_snake.snake.english import definition
+from gp_snake.snake.maps import shipped_maps
+from gp_snake.snake.players import player_with, shipped_players
+from gp_snake.snake.programs import snake_with
+from gp_snake.snake.published import published_generation
+from gp_snake.snake.rules import Rules
+from gp_snake.web.workbench.playing import EDITOR_WIDTH, check_size, game_view
+from gp_snake.web.workbench.reading import Json
+
+MAX_SIDE, MAX_STARVATION = 50, 5_000
+GAMES, SECONDS = 1000, 3.0  # for a score: the games of `simulate`, or as many as there is time for
+_SIDES = (6, 8, 10, 11, 12, 14, 16, 20, 24, 32)  # of the other boards
+_GAMES_FOR_A_SIDE, _SECONDS_FOR_A_SIDE = 100, 0.5
+
+
+class Playground:
+    """Programs as a user types them. A text is always a program here, and never a path."""
+
+    def __init__(self, trusted: Sequence[Part]) -> None:
+        self._snake = snake_with([part for part in trusted if part.kind == "sensor"])
+
+    def offer(self) -> Json:
+        maps = {name: parse_rules({"map": name}, name, folder=None).map for name in shipped_maps()}
+        return {
+            "programs": self._shipped(),
+            "sensors": self._sensors(),
+            "maps": [{"name": name, "rows": rows} for name, rows in maps.items()],
+        }
+
+    def _shipped(self) -> list[Json]:
+        return [
+            {
+                "name": player.name,
+                "about": player.about,
+                "record": player.record,
+                "is_evolved": player.is_evolved,
+                "program": to_indented_text(player.tree, EDITOR_WIDTH),
+                "rules": player.rules,
+            }
+            for player in shipped_players().values()
+        ]
+
+    def _sensors(self) -> list[tuple[str, str]]:
+        """Each branch of the language, with what it asks."""
+        dialect = self._snake.dialect
+        return [(name, definition(dialect.sensors[n])) for name, n in dialect.branches.items()]
+
+    def _tree(self, text: str, source: str) -> Tree:
+        check_suits(program := ProgramText(text, source), self._snake)
+        return check_size(self._snake.read(program))
+
+    def _rules(self, program: str, given: str) -> Rules:
+        """A pasted champion brings its rules, as it does everywhere."""
+        rules = parse_rules(sexpr.comment("rules", program) or given, "The playground", folder=None)
+        if max(rules.width, rules.height) > MAX_SIDE or rules.starvation > MAX_STARVATION:
+            raise InputError(
+                f"The page plays on up to {MAX_SIDE} cells a side, with a starvation of up to "
+                f"{MAX_STARVATION:,}. For {quoted(rules.title, 100)}, use `gp-snake simulate`."
+            )
+        return rules
+
+    def game(self, program: str, given_rules: str, seed: int) -> Json:
+        tree, rules = self._tree(program, "The program"), self._rules(program, given_rules)
+        player, is_published = player_with(tree), published_generation(tree) is not None
+        return game_view(tree, rules, seed, self._snake.dialect) | {
+            "player": player and player.name,
+            "needs_original_rules": is_published and not rules.has_quirks,
+            "indented": to_indented_text(tree, EDITOR_WIDTH),
+            "nodes": len(tree),
+            "rules": str(rules),
+            "rules_title": rules.in_words,
+            "sizes": rules.as_dict(),
+            "brings_rules": bool(sexpr.comment("rules", program)),
+        }
+
+    def score(self, program: str, given_rules: str, began: str | None) -> Json:
+        """With the paired difference from the program that the user `began` with, if another."""
+        trees, rules = [self._tree(program, "The program")], self._rules(program, given_rules)
+        if began and (first := self._tree(began, "The program that you began with")) != trees[0]:
+            trees.append(first)
+        summary = simulation.within(SECONDS, trees, rules, GAMES, 1, self._snake.dialect)
+        return {
+            "results": [result.as_dict() for result in summary.programs],
+            "difference": next(map(dataclasses.asdict, summary.comparisons), None),
+        }
+
+    def on_other_boards(self, program: str, given_rules: str) -> list[Json]:
+        """A row for each of some square boards. `starvation` keeps its ratio to the cells."""
+        tree, own = self._tree(program, "The program"), self._rules(program, given_rules)
+        rows = []
+        for side in _SIDES:
+            starvation = max(1, round(own.starvation * side * side / own.free_cells))
+            keys = own.as_dict() | {"width": side, "height": side, "starvation": starvation}
+            keys.pop("map", None)
+            row: Json = {"side": side, "starvation": starvation}
+            try:
+                rules = parse_rules(keys, f"On {side} x {side}", folder=None)
+                summary = simulation.within(
+                    _SECONDS_FOR_A_SIDE, [tree], rules, _GAMES_FOR_A_SIDE, 1, self._snake.dialect
+                )
+                row["result"] = summary.programs[0].as_dict()
+            except InputError as error:
+                row["trouble"] = str(error)
+            rows.append(row)
+        return rows

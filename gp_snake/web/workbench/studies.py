@@ -1,0 +1,173 @@
+"""What the page shows of a study. It counts the same runs as the terminal and `study.png` do."""
+
+import contextlib
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from gp_snake.errors import InputError
+from gp_snake.paths import readable
+from gp_snake.runs import folder as layout
+from gp_snake.runs.tables import Table
+from gp_snake.studies.metric import Metric
+from gp_snake.studies.plan import Plan
+from gp_snake.studies.results import PLOT, Results, counted_run, planned_run
+from gp_snake.studies.stored import saved_plan
+from gp_snake.studies.tables import study_tables
+from gp_snake.views.curves import Curve, RunCurves, quartiles
+from gp_snake.web.workbench.index import check_self_contained, id_of, runs_of_study
+from gp_snake.web.workbench.reading import Json, sampled_curves, series_of, stored_run, version_of
+from gp_snake.words import Rows
+
+_POINTS, _MOST_RUNS_IN_CURVES = 100, 600
+# For the stored tables of a study that was shared without its runs.
+_COLUMN_TITLES = {
+    "a12": "A12",
+    "p": "Mann-Whitney p",
+    "p_holm": "Holm p",
+    "low": "95% interval from",
+    "high": "to",
+    "effort_low": "95% interval from",
+    "effort_high": "to",
+}
+
+
+@functools.lru_cache(maxsize=256)
+def _stored_plan(folder: Path, version: object) -> Plan:
+    check_self_contained(folder)
+    return saved_plan(folder)
+
+
+def _plan(folder: Path) -> Plan:
+    return _stored_plan(folder, version_of(folder, folder / layout.STUDY))
+
+
+def _planned_runs(folder: Path) -> tuple[Plan, dict[Path, tuple[str, int]]]:
+    """The plan, and the variant and seed of each of its runs that has begun."""
+    plan, present = _plan(folder), set(runs_of_study(folder))
+    planned = {v.run_folder(folder, s): (v.label, s) for v in plan.variants for s in plan.seeds}
+    return plan, {run: place for run, place in planned.items() if run in present}
+
+
+def _stored_table(path: Path) -> Rows:
+    def brief(cell: str) -> str:
+        with contextlib.suppress(ValueError):
+            return f"{float(cell):,.0f}" if abs(float(cell)) >= 1000 else f"{float(cell):.4g}"
+        return cell
+
+    table = Table(path)
+    columns = [
+        [_COLUMN_TITLES.get(name, name.replace("_", " ")), *map(brief, table.texts(name))]
+        for name in table.names
+    ]
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _run_version(run: Path) -> tuple[int, ...]:
+    return version_of(run / layout.CONFIG, run / layout.SUMMARY)
+
+
+@functools.lru_cache(maxsize=20_000)
+def _fault_of(study: Path, run: Path, label: str, seed: int, version: object) -> str | None:
+    """Why the run does not count, if it does not."""
+    (variant,) = (each for each in _plan(study).variants if each.label == label)
+    try:
+        check_self_contained(run)
+        counted_run(run, variant, seed) or planned_run(run, variant, seed)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def _left_out(study: Path, runs: dict[Path, tuple[str, int]]) -> dict[Path, str]:
+    plan_version = version_of(study / layout.STUDY)
+    faults = {r: _fault_of(study, r, *runs[r], (plan_version, _run_version(r))) for r in runs}
+    return {run: fault for run, fault in faults.items() if fault}
+
+
+def study_entry(folder: Path) -> Json:
+    plan, runs = _planned_runs(folder)
+    counted = runs.keys() - _left_out(folder, runs).keys()
+    finished = sum((run / layout.SUMMARY).exists() for run in counted)
+    if not runs and (folder / "results.csv").is_file():  # it was shared without its runs
+        finished = len(Table(folder / "results.csv"))
+    planned = len(plan.variants) * len(plan.seeds)
+    return {"name": plan.name, "finished": finished, "planned": planned}
+
+
+def _median(label: str, curves: Sequence[Curve | None]) -> list[Json]:
+    """One series, or none if there is no curve."""
+    if not (drawn := [curve for curve in curves if curve]):
+        return []
+    x, (_, median, _) = quartiles(drawn)
+    return [series_of(label, Curve(x, median))]
+
+
+def _validation_series(results: Results) -> list[Json]:
+    series = []
+    for group in results.groups:
+        runs = (RunCurves.of_run(run.folder, results.problem) for run in group.runs)
+        series += _median(group.label, [run.curves("validation", "generation")[0] for run in runs])
+    return series
+
+
+@functools.lru_cache(maxsize=16)
+def _finished_part(folder: Path, version: object) -> tuple[list[Json], list[Json]]:
+    """The tables, and the validation curves. They change only when a run finishes."""
+    # `Results` reads every planned folder, so none of them may be reached through a link.
+    plan, begun = _planned_runs(folder)
+    for variant in plan.variants:
+        for run in (variant.run_folder(folder, seed) for seed in plan.seeds):
+            if run in begun:
+                check_self_contained(run)
+            elif (run / layout.SUMMARY).exists():
+                raise InputError(f"{run} is reached by a link, which the page does not follow.")
+    results = Results(folder)
+    if results.groups:
+        tables, series = [each._asdict() for each in study_tables(results)], []
+        with contextlib.suppress(InputError):  # an older release's runs have no validation
+            series = _validation_series(results)
+        return tables, series
+    paths = [folder / f"{name}.csv" for name in ("medians", "comparisons", "success")]
+    stored = (_stored_table(path) for path in paths if path.is_file() and not begun)
+    return [{"rows": rows, "note": ""} for rows in stored if len(rows) > 1], []
+
+
+def _training_curve(run: Path, measure: str) -> Curve | None:
+    with contextlib.suppress(InputError):  # the run's own page says what is wrong with it
+        if curves := sampled_curves(stored_run(run), _POINTS):
+            return curves.curves(measure, "generation")[0]
+    return None
+
+
+def study_view(folder: Path) -> Json:
+    plan, runs = _planned_runs(folder)
+    problem, shown = plan.problem, max(1, _MOST_RUNS_IN_CURVES // len(plan.variants))
+    left_out, training = _left_out(folder, runs), []
+    by_variant = {v.label: [r for r in runs if runs[r][0] == v.label] for v in plan.variants}
+    for label, own in by_variant.items():
+        counted = [run for run in own if run not in left_out][:shown]
+        training += _median(label, [_training_curve(run, problem.measure) for run in counted])
+    version = version_of(folder), tuple(map(_run_version, runs))
+    tables, validation = _finished_part(folder, version)
+    panels = {f"Validation {problem.measure}": validation, f"Training {problem.measure}": training}
+    metric = plan.metric or Metric.usual(problem)
+    return study_entry(folder) | {
+        "metric": f"{metric.title}; {'higher' if metric.sign > 0 else 'lower'} is better",
+        "left_out": [f"{readable(run)} is not counted. {why}" for run, why in left_out.items()],
+        "curves": [{"title": title, "series": each} for title, each in panels.items() if each],
+        "labels": list(by_variant),
+        "seeds_in_curves": shown if shown < len(plan.seeds) else None,
+        "has_picture": not runs and (folder / PLOT).is_file(),
+        "tables": tables,
+        "variants": [
+            {
+                "label": label,
+                "runs": [
+                    {"id": f"{id_of(folder)}-{id_of(r)}", "seed": str(runs[r][1])} for r in own
+                ],
+            }
+            for label, own in by_variant.items()
+            if own
+        ],
+    }
