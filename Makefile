@@ -11,7 +11,7 @@ run: .venv/has-base
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "not full" --no-skips
 
-# Adds the slow tests, and those that need Chromium, Stockfish, PyTorch or a fresh install.
+# Adds the slow tests, and those that need Chromium, Firefox, Stockfish, PyTorch or a fresh install.
 test-all: .venv/has-dev test
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m full --no-skips
 

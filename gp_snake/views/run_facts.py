@@ -56,9 +56,13 @@ def run_facts(run: StoredRun) -> Rows:
     imposed = [*problem.imposed(), f"A program may have {config.max_size:,} nodes."]
     if config.initialisation.name == "seeded":
         imposed.append("The first generation was seeded with given programs.")
+    games = config.fitness.games
     rows += [
         ["Search", _search(run)],
-        ["Fitness", f"{config.fitness.name}, with games: {config.fitness.games:,}"],
+        [
+            "Fitness",
+            f"{config.fitness.name}, on {games:,} game{'s' * (games > 1)} for each program",
+        ],
         ["Imposed", " ".join(imposed)],
     ]
     return rows + ([["Why it stopped", reason]] if (reason := why_it_stopped(run)) else [])

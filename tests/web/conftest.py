@@ -1,4 +1,5 @@
 import shutil
+from urllib.parse import urlencode
 
 import pytest
 from web_server import Server, Workbench
@@ -43,3 +44,13 @@ def workbench(tmp_path_factory, finished_run):
     server.stop_runs()
     server.kill()
     assert "Traceback" not in (folder / "log").read_text()
+
+
+@pytest.fixture
+def visit(watched_page, workbench):
+    def open_page(screen, device=None, **query):
+        page = watched_page(workbench, reduced_motion="reduce", **(device or {}))
+        page.goto(f"{workbench.url}/#{screen}?{urlencode(query)}")
+        return page
+
+    return open_page

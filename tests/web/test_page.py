@@ -5,23 +5,20 @@ from pathlib import Path
 from threading import Event
 
 import pytest
+from browsing import MARKUP, PHONE, click_twice, expect, press
 from llm_server import chat_server, fails, says
 from support import wait_until
 
 pytestmark = pytest.mark.full
-MARKUP = "<img src=x onerror=alert(1)>"
 
 
 class App:
     def __init__(self, page, server):
-        from playwright.sync_api import expect
-
-        expect.set_options(timeout=120_000)  # the first search may have to be compiled
         self.page, self.server, self.expect = page, server, expect
         self.status, self.moves = page.locator(".status"), page.locator(".moves li")
 
     def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).click()
+        press(self.page, name)
 
     def form(self, game, mode):
         self.page.goto(f"{self.server.url}/#new")
@@ -198,13 +195,14 @@ def test_a_replay_changes_nothing(app):
     app.expect(app.moves).to_have_count(2)
 
 
-def test_quick_clicks_on_undo_all_count_and_the_move_list_opens_at_its_end(app):
+def test_quick_clicks_on_undo_count_once_and_the_move_list_opens_at_its_end(app):
     moves = " ".join(f"{column}{row}" for row in (1, 3, 5) for column in "abcdefghijklmno")
     view = stored(app, "gomoku", ["person"] * 2, moves)
     app.page.goto(f"{app.server.url}/#game/{view['id']}")
     app.expect(app.page.locator(".moves")).not_to_have_js_property("scrollTop", 0)
-    app.page.get_by_role("button", name="Undo").click(click_count=4)
-    app.expect(app.moves).to_have_count(41)
+    app.page.get_by_role("button", name="Undo").click(click_count=3)
+    app.page.wait_for_timeout(1500)
+    app.expect(app.moves).to_have_count(44)
 
 
 def test_history_recovers_from_a_failure_and_a_deleted_game_is_named(app):
@@ -285,3 +283,72 @@ def test_chess_drags_shows_check_cancels_a_promotion_and_resigns(app):
     app.expect(app.page.locator("[data-cell].check")).to_have_attribute("data-cell", "e8")
     app.press("Resign")
     app.expect(app.status).to_have_text("person (White) wins: the other side resigned.")
+
+
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["mouse", "finger"])
+def test_a_double_click_acts_once_and_never_on_the_next_screen(watched_page, server, device):
+    app = App(page := watched_page(server, **device), server)
+    view = stored(app, "gomoku", ["person"] * 2, "h8 a1 i9 a2 j10 a3")
+    page.goto(f"{server.url}/#game/{view['id']}/replay")
+    click_twice(page, page.get_by_role("link", name="Continue this game"), bool(device))
+    assert len(server.view(view)["moves"]) == 6
+    click_twice(page, page.get_by_role("button", name="Undo"), bool(device))
+    assert len(server.view(view)["moves"]) == 5
+    app.form("Tic-tac-toe", "Two people")
+    click_twice(page, page.get_by_role("button", name="Start"), bool(device))
+    expect(app.status).to_contain_text("to move")
+    expect(app.moves).to_have_count(0)
+
+
+def test_a_persons_name_is_not_given_to_the_machine_that_takes_the_seat(app):
+    app.form("Tic-tac-toe", "Two people")
+    app.page.locator("[name=name1]").fill("Bob")
+    app.page.locator("[name=name1]").blur()
+    app.seat(1, "Random")
+    app.press("Start")
+    expect(app.page.locator(".seats li").last).to_have_text("Random")
+
+
+def test_a_move_that_did_not_reach_the_server_is_said_not_to_be_made(app):
+    view = stored(app, "tictactoe", ["person"] * 2, "a1")
+    app.page.goto(f"{app.server.url}/#game/{view['id']}")
+    expect(app.moves).to_have_count(1)
+    app.server.kill()
+    app.cell("b2").click()
+    expect(app.page.locator("#notice")).to_contain_text("Your move was not made.")
+    app.server.start()
+    expect(app.page.locator("#notice")).to_contain_text("not made. The server is back")
+    app.play("b2")
+    expect(app.page.locator("#notice")).to_be_hidden()
+    app.press("Previous move")
+    expect(app.status).to_contain_text("Play goes on from the latest position only.")
+
+
+@pytest.mark.parametrize(
+    ("player", "words"),
+    [("mcts:seconds=0.1", "a draw counting as half"), ("minimax", "other moves have no values")],
+)
+def test_a_label_says_what_its_number_is(app, player, words):
+    view = app.server.thought(stored(app, "tictactoe", ["person", player], "a1"))
+    app.page.goto(f"{app.server.url}/#game/{view['id']}")
+    app.page.get_by_label("candidate").check()
+    expect(app.page.locator(".labels")).to_contain_text(words)
+    app.server.ask("PUT", "settings", {"candidates": False})
+
+
+def test_small_messages_stay_true(app):
+    page = app.page
+    page.goto(f"{app.server.url}/#game/abc")
+    expect(page.locator(".trouble")).to_have_text("There is nothing at this address.")
+    page.goto(f"{app.server.url}/#settings")
+    form = page.get_by_role("form", name="Kimi")
+    form.get_by_role("button", name="Save").click()
+    expect(form.get_by_role("status")).to_have_text("Saved.")
+    form.get_by_label("Model").fill("another")
+    expect(form.get_by_role("status")).to_have_text("")
+    for game in app.server.ask("GET", "games")["games"]:
+        app.server.ask("DELETE", f"games/{game['id']}")
+    app.server.begin("tictactoe", "person", "person")
+    page.goto(f"{app.server.url}/#history")
+    app.press("Delete")
+    expect(page.get_by_text("No games yet")).to_be_visible()

@@ -2,9 +2,9 @@
 
 import re
 import shutil
-from urllib.parse import urlencode
 
 import pytest
+from browsing import MARKUP, PHONE, expect, press
 from support import SAMPLES, SHORT_RUN
 
 import gp_snake
@@ -18,30 +18,11 @@ from gp_snake.snake.simulation import games_key
 
 pytestmark = pytest.mark.full
 PROGRAM = "(if-6 (if-1 l f) (if-2 l r))"
-MARKUP = "<img src=x onerror=alert(1)>"
-PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
 KEYS = ["ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown"]
 
 
-def expect(subject):
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=120_000)  # the first game may have to be compiled
-    return expect(subject)
-
-
-@pytest.fixture
-def visit(watched_page, workbench):
-    def open_page(screen, device=None, **query):
-        page = watched_page(workbench, reduced_motion="reduce", **(device or {}))
-        page.goto(f"{workbench.url}/#{screen}?{urlencode(query)}")
-        return page
-
-    return open_page
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+def program_on(page):
+    return " ".join(page.text_content(".program").split())
 
 
 def snake_on(board):
@@ -72,7 +53,7 @@ def test_a_run_is_started_watched_stopped_and_resumed_across_a_restart(visit, wo
     press(page, "Choose its champion now")
     expect(page.locator(".best h2")).to_contain_text("The champion, from generation")
     folder = workbench.folder / page.inner_text(".progress").partition("· ")[2]
-    assert page.text_content(".program") == str(gp_snake.load_run(folder).champion)
+    assert program_on(page) == str(gp_snake.load_run(folder).champion)
 
 
 def test_any_generation_plays_pauses_steps_and_takes_another_game(visit, workbench):
@@ -91,7 +72,7 @@ def test_any_generation_plays_pauses_steps_and_takes_another_game(visit, workben
     expect(page.locator(".best h2")).to_contain_text("The champion")
     chart.click(position={"x": chart.bounding_box()["width"] / 2 + 12, "y": 40})
     expect(page.locator(".best h2")).to_contain_text("The best of generation 6:")
-    assert page.text_content(".program") == gp_snake.load_run(folder).best_programs[6]
+    assert program_on(page) == gp_snake.load_run(folder).best_programs[6]
 
     status = page.locator(".viewer output")
     for button, move in [("Step", 1), ("Step", 2), ("Step back", 1)]:
@@ -150,7 +131,7 @@ def test_the_board_the_lit_path_and_the_sensors_shown_are_the_reference_games(vi
 def test_the_playground_marks_errors_scores_edits_and_can_be_shared(visit, watched_page, workbench):
     page = visit("playground", program="(if-6 f l)")
     first, second = gp_snake.simulate("(if-6 f l)"), gp_snake.simulate(PROGRAM)
-    expect(page.locator(".mean b")).to_have_text(f"{first.mean_length:.1f}")
+    expect(page.locator(".mean b")).to_have_text(f"{first.mean_length:.2f}")
     page.get_by_label("Program", exact=True).fill(f"; 🐍\n(if-6 f {MARKUP})")
     expect(page.locator(".editor mark")).to_have_text("<img")
     expect(page.locator(".trouble")).to_contain_text("line 2, column 9: unknown name '<img'")
@@ -160,14 +141,14 @@ def test_the_playground_marks_errors_scores_edits_and_can_be_shared(visit, watch
     expect(page.locator("#notice")).to_contain_text("does not answer")
     workbench.start()
     expect(page.locator(".difference b")).to_have_text(
-        f"+{second.mean_length - first.mean_length:.1f}"
+        f"+{second.mean_length - first.mean_length:.2f}"
     )
     expect(page.locator(".tree .box")).to_have_count(7)
     page.get_by_text("Rules: standard").click()
     page.get_by_label("Width").fill("10")
     page.get_by_label("Width").blur()
     narrow = gp_snake.simulate(PROGRAM, rules={"width": 10})
-    expect(page.locator(".mean b")).to_have_text(f"{narrow.mean_length:.1f}")
+    expect(page.locator(".mean b")).to_have_text(f"{narrow.mean_length:.2f}")
 
     friend = watched_page(workbench)
     friend.goto(page.url)
@@ -200,7 +181,7 @@ def test_a_person_who_makes_a_programs_moves_gets_its_game(visit, program, rules
         assert snake_on(page.locator(".own")) == snake_on(page.locator(".other")) == list(game.body)
         if game.ending:
             break
-    expect(page.locator(".result h2")).to_have_text("You grew just as long.")
+    expect(page.locator(".verdict")).to_contain_text("You grew just as long.")
     mine, theirs = (row.split("\t")[1:] for row in page.locator(".result tr").all_inner_texts()[1:])
     assert mine == theirs
 
@@ -233,21 +214,24 @@ def test_a_person_plays_by_touch_and_every_screen_fits_a_phone(visit, workbench)
     assert snake_on(page.locator(".own")) == [(11, 9), (10, 9), (10, 10)]
     page.get_by_role("combobox", name="Pace").select_option("Fast")
     page.get_by_role("button", name="Up").tap()
-    expect(page.locator(".result h2")).to_contain_text("The program grew longer")
+    expect(page.locator(".verdict")).to_contain_text("The program grew longer")
 
     shutil.copytree(SAMPLES / "study-format-1", workbench.folder / "results/study")
     entries = workbench.entries()
     for screen, landmark in {
+        "home": ".champion .snake-board",
         "play": ".pad",
         "runs": ".entries li",
-        "playground": ".tree",
+        "playground": ".sizes table",
         f"run/{entries['finished']['id']}": ".tree",
         f"study/{entries['study']['id']}": ".chart .curve",
     }.items():
         page.goto(f"{workbench.url}/#{screen}")
         page.locator(landmark).first.wait_for(state="attached")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, screen
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320, screen
     page.get_by_role("link", name="Boards").click()
+    page.get_by_role("heading", name="New game").wait_for()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     page.get_by_role("link", name="Snake").click()
     expect(page.get_by_role("heading", name="Evolve a snake")).to_be_visible()
 
@@ -266,5 +250,5 @@ def test_a_long_run_and_a_long_game_keep_the_page_small(visit, workbench, finish
     page = visit("playground", program=gp_snake.explain("best-planner").program)
     page.get_by_role("slider").fill(str(len(game.moves) - 1))
     expect(page.locator(".viewer output")).to_contain_text("length 399")
-    expect(page.locator(".thoughts .move")).to_be_visible()
+    expect(page.locator(".next-move")).to_be_visible()
     assert page.locator("main *").count() < 1000

@@ -1,4 +1,4 @@
-; about: It makes every move twice, and alternates between a step that may turn right and one that may turn left, which keeps it to one-way lanes. Two ways always lead on and its body can block only one, so it does not crash, and ends by starving.
+; about: Its config makes it do every move twice, and it has evolved to alternate between a step that may turn right and one that may turn left, which keeps it to one-way lanes. Two ways always lead on and its body can block only one, so it does not crash, and ends by starving.
 ; record:
 ; From configs/records/strides-5.yaml.
 ; format: 1

@@ -249,12 +249,12 @@ def starts_detour(board: Board, turn: int) -> bool:
 
 
 @inlined
-def path_is_late(board: Board, eighths: int) -> bool:
-    """Whether so many eighths of `starvation` would be used up at the end of the path."""
+def path_is_late(board: Board, percent: int) -> bool:
+    """Whether this share of `starvation` would be used up at the end of the path."""
     _work_out(board, _HAS_PATH)
     if not board.work[_NOTES, _PATH_START]:
         return False
-    return 8 * (board.hunger + _steps_to_food(board)) >= eighths * board.grid.starvation
+    return 100 * (board.hunger + _steps_to_food(board)) >= percent * board.grid.starvation
 
 
 def paths_found(work: NDArray[np.int32], head: int, food: int) -> tuple[list[int], list[int]]:

@@ -66,12 +66,14 @@ def run_curves(run: StoredRun) -> list[Json]:
     """A panel for each measure, the size and the diversity."""
     if not (curves := sampled_curves(run, _RUN_POINTS)):
         return []
+    # An algorithm that keeps programs may well have better ones than its latest children.
+    fittest = "Fittest newly proposed" if "members" in curves.table.names else "Fittest program"
     panels = {}
     for name, title in panel_titles([curves]).items():
         if name in (*run.experiment.config.usual_measures, "size", "diversity"):
             best, mean = curves.curves(name, "generation")
             mean = None if curves.goal and name == "score" else mean  # it would flatten the best
-            named = {"Fittest program": best, "Population mean" if best else "Population": mean}
+            named = {fittest: best, "Population mean" if best else "Population": mean}
             panels[title] = [series_of(label, curve) for label, curve in named.items() if curve]
     with contextlib.suppress(InputError):  # a damaged file costs only its own curve
         table = _reader(run.folder / layout.VALIDATION).sample(_RUN_POINTS)

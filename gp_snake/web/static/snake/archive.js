@@ -62,7 +62,7 @@ export function archivePanel(signal, onPick) {
 
   function pick(member) {
     tell(member);
-    onPick(member.program, `${describe(archive, member)}, ${archive.basis}`);
+    onPick(member.program, `${archive.measure} ${brief(member.score)}, ${archive.basis}`);
   }
 
   function onkeydown(event) {
@@ -98,7 +98,7 @@ export function archivePanel(signal, onPick) {
     const middle = { "text-anchor": "middle" };
     picture.replaceChildren(
       svg("rect", { class: "ground", x: LEFT, y: TOP, width: plotWidth, height: plotHeight }),
-      ...ticks(...xs, plotWidth / 60).map((value) => svg("text", { x: xOf(value), y: height - BOTTOM + 16, ...middle }, tickLabel(value))),
+      ...ticks(...xs, plotWidth / 40).map((value) => svg("text", { x: xOf(value), y: height - BOTTOM + 16, ...middle }, tickLabel(value))),
       ...(axes[1].title ? ticks(...ys, plotHeight / 36) : []).map((value) => svg("text", { x: LEFT - 6, y: yOf(value) + 4, "text-anchor": "end" }, tickLabel(value))),
       svg("text", { x: LEFT + plotWidth / 2, y: height - 6, ...middle }, axes[0].title),
       svg("text", { transform: `translate(14 ${TOP + plotHeight / 2}) rotate(-90)`, ...middle }, axes[1].title),
