@@ -31,6 +31,8 @@ _TERMS = {
     "shortcut": "A shortcut skips a part of the cycle, and passes neither the food nor the tail.",
     "cycle|shortcut": "The cycle is a fixed round trip through every cell.",
     "detour": "The detour leads to a free cell that the path to the food would cut off.",
+    "chase": "There is a chase only while no path leads to the food. The food's pocket will open "
+    "where the tail leaves it.",
     "path": "The path is the cheapest way to the food that keeps to the streets and the tree.",
     "streets": "The streets are one-way: rows run west and east in turn, and columns south and "
     "north.",

@@ -35,7 +35,7 @@ _LOOKS: dict[Any, str] = {
     **dict.fromkeys([space.tail_reachable, space.most_room], "next"),
     **dict.fromkeys([route.follows_cycle, route.is_shortcut], "next"),
     **dict.fromkeys([streets.obeys_streets, streets.keeps_to_tree], "next"),
-    **dict.fromkeys([streets.starts_path, streets.starts_detour], "next"),
+    **dict.fromkeys([streets.starts_path, streets.starts_detour, streets.starts_chase], "next"),
 }
 
 
@@ -61,17 +61,17 @@ class _Paths:
     def __init__(self, rules: Rules) -> None:
         self._grid = grid_of(rules)
         self._headings = {step: str(n) for n, step in enumerate(self._grid.steps.tolist())}
-        self._latest: dict[str, list[int]] = {"path": [], "detour": []}
-        self.listed: dict[str, dict[int, str]] = {"path": {}, "detour": {}}
+        self._latest: dict[str, list[int]] = {}
+        self.listed: dict[str, dict[int, str]] = {"path": {}, "detour": {}, "chase": {}}
 
-    def add(self, position: Game, paths: tuple[list[int], list[int]]) -> None:
+    def add(self, position: Game, paths: dict[str, list[int]]) -> None:
         head = index_of(self._grid, position.head)
-        for name, cells in zip(self.listed, paths, strict=True):
-            before = self._latest[name]
+        for name in self.listed:
+            before, cells = self._latest.get(name), paths.get(name, [])
             if (before or cells) and before != [head, *cells]:
                 steps = (self._headings[end - start] for start, end in pairwise([head, *cells]))
                 self.listed[name][position.time] = "".join(steps)
-            self._latest[name] = cells
+        self._latest = paths
 
 
 def _decisions(
@@ -120,6 +120,8 @@ def recording(
     box_of = {node: place for place, box in enumerate(boxes) for node in box.nodes}
     asked = {number for decision in places for number, _ in decision.asked}
     sets = {dialect.sensors[number].function_set for number in asked}
+    if not any(dialect.sensors[number].holds is streets.starts_chase for number in asked):
+        paths.listed["chase"].clear()
     return {
         **moves_and_foods(game, rules),
         "tree": as_svg(boxes) if len(boxes) <= MAX_BOXES else None,

@@ -100,6 +100,20 @@ def test_late_holds_when_the_path_ends_in_the_last_eighth_of_the_allowance():
     assert answers == {False, True}
 
 
+def test_the_chase_leads_to_the_tail_and_only_while_the_food_is_shut_in():
+    program, chases = gp_snake.parse("(if-path-ahead f (if-tree-left l (if-tree-right r f)))"), 0
+    game = Game.numbered(Rules("standard", 8, 8, 3, 100), 1, 0)
+    for move in Player(program).moves(game):
+        costs, chase = costs_from(game.head, game.body, game), holding("chase", game)
+        assert len(chase) == (game.food not in costs and game.tail in costs)
+        assert all(is_on_a_cheapest_path(first, game.tail, game) for first in chase)
+        chases += len(chase)
+        game.move(TURNS[move])
+        if game.ending:
+            break
+    assert chases > 0
+
+
 def test_a_snake_that_keeps_to_the_tree_never_crashes():
     rules = {"width": 8, "height": 8, "starvation": 1000}
     for program in (

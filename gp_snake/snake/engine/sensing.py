@@ -44,11 +44,12 @@ class QuickSenses:
         ask = _callable_from_python(sensor.holds)
         return bool(ask(*self._records, self._head, game.heading, game.hunger, sensor.argument))
 
-    def street_paths(self, game: Game) -> tuple[list[int], list[int]]:
+    def street_paths(self, game: Game) -> dict[str, list[int]]:
         """As `streets.paths_found`, for the position that `game` is in."""
         if game is not self._game or game.time != self._time:
-            return [], []
-        return streets.paths_found(self._board.work, self._head, int(self._lane["food"][0]))
+            return {}
+        tail, food = (int(self._lane[name][0]) for name in ("tail", "food"))
+        return streets.paths_found(self._board.work, self._head, tail, food)
 
     def _catch_up(self, game: Game) -> None:
         grid, lane = self._grid, self._lane[0]

@@ -86,8 +86,10 @@ ASKED = [
            "path cuts a cell off", "the path would cut a cell off"),
     *_each_way("detour", "streets", streets.starts_detour,
                "detour goes {way}", "going {way} starts the detour"),
-    Sensor("late", "timed-streets", streets.path_is_late, 87,
+    Sensor("late", "timed-streets", streets.path_is_late, 7,
            "short of time", "the path would use up 7/8 of the time to starve"),
+    *_each_way("chase", "timed-streets", streets.starts_chase,
+               "chase goes {way}", "going {way} starts the chase after the tail"),
 ]
 # fmt: on
 

@@ -249,18 +249,31 @@ def starts_detour(board: Board, turn: int) -> bool:
 
 
 @inlined
-def path_is_late(board: Board, percent: int) -> bool:
-    """Whether this share of `starvation` would be used up at the end of the path."""
+def path_is_late(board: Board, eighths: int) -> bool:
+    """Whether so many eighths of `starvation` would be used up at the end of the path."""
     _work_out(board, _HAS_PATH)
     if not board.work[_NOTES, _PATH_START]:
         return False
-    return 100 * (board.hunger + _steps_to_food(board)) >= percent * board.grid.starvation
+    return 8 * (board.hunger + _steps_to_food(board)) >= eighths * board.grid.starvation
 
 
-def paths_found(work: NDArray[np.int32], head: int, food: int) -> tuple[list[int], list[int]]:
-    """The cells of the path to the food, and those of the detour, for drawing.
+@inlined
+def starts_chase(board: Board, turn: int) -> bool:
+    """Whether the food is shut in, and the move starts the cheapest path to the tail.
 
-    A list is empty if there is no such path, or if no sensor has asked for it in this move.
+    The food's pocket opens where the tail leaves it, so that is the place to wait.
+    """
+    _work_out(board, _HAS_PATH)
+    if board.work[_NOTES, _PATH_START]:
+        return False
+    # The search for the food has failed, and so has visited every cell in reach.
+    return _first_step(board, board.tail) == board.head + step(board, turn)
+
+
+def paths_found(work: NDArray[np.int32], head: int, tail: int, food: int) -> dict[str, list[int]]:
+    """The cells of the `path` to the food, the `detour` and the `chase`, for drawing.
+
+    A path is left out if there is none, or if no sensor has searched for it in this move.
     """
 
     def cells_to(goal: int) -> list[int]:
@@ -269,7 +282,11 @@ def paths_found(work: NDArray[np.int32], head: int, food: int) -> tuple[list[int
             cells.append(before)
         return cells[::-1]
 
-    notes = work[_NOTES]
-    path = cells_to(food) if notes[_STAGE] >= _HAS_PATH and notes[_PATH_START] else []
-    has_detour = notes[_STAGE] >= _HAS_LOOKED_AHEAD and notes[_DETOUR_START]
-    return path, cells_to(int(notes[_DETOUR_END])) if has_detour else []
+    notes, goals = work[_NOTES], {}
+    if notes[_STAGE] >= _HAS_PATH and notes[_PATH_START]:
+        goals["path"] = food
+    elif notes[_STAGE] >= _HAS_PATH and 0 < work[_DISTANCE, tail] < _NEVER:
+        goals["chase"] = tail
+    if notes[_STAGE] >= _HAS_LOOKED_AHEAD and notes[_DETOUR_START]:
+        goals["detour"] = int(notes[_DETOUR_END])
+    return {name: cells_to(goal) for name, goal in goals.items()}

@@ -34,16 +34,16 @@ function streetsOverlay({ width, height }) {
 }
 
 // `listed` has a path under the move at which it was found. Later moves have the rest of it.
-function pathOverlay(title, listed) {
+function pathOverlay(name, listed) {
   const starts = Object.keys(listed).map(Number);
-  const element = svg("polyline", { class: title.toLowerCase(), transform: "translate(.5 .5)" });
+  const element = svg("polyline", { class: name, transform: "translate(.5 .5)" });
 
   function show({ snake, move }) {
     const start = starts.findLast((each) => each <= move), cells = [snake[0]];
     for (const heading of listed[start]?.slice(move - start) ?? "") cells.push(stepFrom(cells.at(-1), Number(heading)));
     element.setAttribute("points", cells.length > 1 ? cells.join(" ") : "");
   }
-  return { title, element, show, isShown: true };
+  return { title: name[0].toUpperCase() + name.slice(1), element, show, isShown: true };
 }
 
 const cycleOverlay = ({ cycle }) =>
@@ -51,6 +51,7 @@ const cycleOverlay = ({ cycle }) =>
 
 export const overlaysOf = (game) => [
   blocksOverlay(game),
-  ...(game.paths ? [streetsOverlay(game), pathOverlay("Path", game.paths.path), pathOverlay("Detour", game.paths.detour)] : []),
+  ...(game.paths ? [streetsOverlay(game)] : []),
+  ...Object.entries(game.paths ?? {}).filter(([, listed]) => Object.keys(listed).length).map((entry) => pathOverlay(...entry)),
   ...(game.cycle ? [cycleOverlay(game)] : []),
 ];
