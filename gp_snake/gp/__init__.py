@@ -1,1 +1,1 @@
-"""Genetic programming on typed trees. Knows no game."""
+"""Genetic programming on typed trees. Nothing in this package depends on a particular game."""

@@ -1,4 +1,4 @@
-"""From parents to offspring, by crossover and mutation."""
+"""Making offspring from parents, by crossover and mutation."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,20 +15,21 @@ from gp_snake.gp.streams import Stream
 CrossoverFunction = Callable[[Stream, Tree, Tree], tuple[Tree, Tree]]
 MutationFunction = Callable[[Stream, Tree, Grower], Tree]
 
-# A parent's role. The first of a pair is followed by the second; one that is alone has no mate.
+# A parent's role. An ELITE is copied unchanged. A FIRST is paired for crossover with the SECOND
+# that follows it. A parent that is ALONE has no mate, but may be mutated.
 ELITE, FIRST, SECOND, ALONE = range(4)
 NONE = -1
 
 
 class Matings(NamedTuple):
-    """For each child to be made, its own parent's place, and that parent's role."""
+    """For each child to be made, the index of its own parent, and that parent's role."""
 
     parents: Indices
     roles: NDArray[np.uint8]
 
 
 def roles_of_neighbours(count: int) -> NDArray[np.uint8]:
-    """The roles of parents that are paired in the order in which they stand."""
+    """Return the roles that pair up `count` parents in order. An odd one at the end is alone."""
     roles = np.full(count, SECOND, np.uint8)
     roles[::2] = FIRST
     if count % 2:
@@ -37,22 +38,30 @@ def roles_of_neighbours(count: int) -> NDArray[np.uint8]:
 
 
 class Chances(NamedTuple):
+    """The probabilities of crossover and mutation."""
+
     crossover: float  # for each pair
     mutation: float  # for each child
 
 
 class Offspring(NamedTuple):
-    """The children, and how each was made. A step whose result was too large does not count."""
+    """The children, and how each was made.
+
+    A crossover or mutation that was undone, because its result was too large, is not recorded.
+    """
 
     trees: Sequence[Tree]
     matings: Matings
-    mates: Indices  # the place of the other parent, or NONE without a crossover
-    mutations: Indices  # the place of the mutation in the variation's list, or NONE
+    mates: Indices  # the index of the other parent, or NONE without a crossover
+    mutations: Indices  # the index of the mutation in the variation's list, or NONE
 
 
 @dataclass(frozen=True)
 class Variation:
-    """Makes children with any operators, tree by tree. `packed_variation` does the same faster."""
+    """Makes children tree by tree, with any operators.
+
+    `packed_variation.py` gives the same children faster, but only for some built-in operators.
+    """
 
     grower: Grower
     crossover: CrossoverFunction
@@ -61,7 +70,10 @@ class Variation:
     def __call__(
         self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
     ) -> Offspring:
-        """A child past the limit of size or depth is replaced by its own parent."""
+        """Return one child for each entry of `matings`, whose parents are indices into `trees`.
+
+        A crossover or mutation is undone for a child that it takes past the limit of size or depth.
+        """
         places, excess = matings.parents.tolist(), self.grower.excess
         children = [trees[place] for place in places]
         mates, mutations = np.full((2, len(children)), NONE)

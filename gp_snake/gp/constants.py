@@ -13,7 +13,7 @@ from gp_snake.errors import InputError, quoted
 
 
 def is_kind_of_constant(entry: object) -> bool:
-    """Whether an entry of a primitive set stands for constants, and is no node itself."""
+    """Return whether an entry of a primitive set is a class of constants, rather than a node."""
     return isinstance(entry, gp.MetaEphemeral)
 
 
@@ -22,7 +22,13 @@ def is_constant(node: object) -> bool:
 
 
 def constant(kind: Any, value: object) -> Any:
-    """A leaf of this kind of constant. Its value becomes one that its text gives back exactly."""
+    """Return a leaf of this kind of constant, with the given value.
+
+    A NumPy number is converted to a Python one, so that the leaf's text reads back exactly.
+
+    Raises:
+        InputError: The value is not a finite number.
+    """
     number = value.item() if isinstance(value, np.generic) else value
     if not isinstance(number, int | float) or not math.isfinite(number):
         raise InputError(f"the constant {kind.name!r} must be a finite number, not {quoted(value)}")
@@ -32,12 +38,12 @@ def constant(kind: Any, value: object) -> Any:
 
 
 def redrawn(node: Any) -> Any:
-    """A constant with a new value, drawn by the user's function. Other nodes stay as they are."""
+    """Return a constant with a new value from the user's function, or any other node unchanged."""
     return constant(type(node), type(node).func()) if is_constant(node) else node
 
 
 def read_number(word: str) -> int | float | None:
-    """The value that a constant's text stands for, if it is one."""
+    """Return the finite number or boolean that `word` spells, or None if it spells neither."""
     if word in ("True", "False"):
         return word == "True"
     try:

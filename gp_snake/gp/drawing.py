@@ -1,7 +1,7 @@
-"""Where the boxes of a tree go, in pixels, and that picture as SVG.
+"""Laying out the boxes of a tree in pixels, and drawing them as SVG.
 
 Notebooks, reports and the web page all show this SVG, and `views/charts/tree.py` paints the same
-geometry into a PNG or PDF. The text is monospaced, so its width is known without a font at hand.
+geometry into a PNG or PDF. The text is monospaced, so its width is known without loading a font.
 """
 
 import unicodedata
@@ -29,15 +29,15 @@ class Box(NamedTuple):
     role: Literal["leaf", "step", "test"]
     column: int
     row: int
-    parent: int | None = None  # the place of its box in the list
-    edge: str = ""
-    share: float | None = None  # of the passes through the program that come this way
-    nodes: tuple[int, ...] = ()  # those of the tree that it stands for
-    hint: str = ""  # its text in full
+    parent: int | None = None  # the index of the parent's box in the list of boxes
+    edge: str = ""  # the label of the edge from the parent
+    share: float | None = None  # the fraction of the passes through the program that come here
+    nodes: tuple[int, ...] = ()  # the indices of the tree's nodes that the box stands for
+    hint: str = ""  # the box's text in full, shown as a tooltip
 
 
 class Shape(NamedTuple):
-    """A box in its place, with the line that leads to it. `y` is that of its middle."""
+    """A box laid out in pixels, with the line from its parent. `x` is its left, `y` its middle."""
 
     box: Box
     text: str
@@ -45,7 +45,7 @@ class Shape(NamedTuple):
     y: float
     width: float
     line: list[tuple[float, float]]
-    labels: list[tuple[float, float, str]]  # the start of each text, on its baseline
+    labels: list[tuple[float, float, str]]  # each edge label's left x, baseline y and text
 
     @property
     def line_width(self) -> float:
@@ -68,9 +68,12 @@ def _width(text: str) -> float:
 
 
 def arranged(boxes: Sequence[Box]) -> Drawing:
-    """A box in its parent's column goes under it, and one in the next column beside it."""
-    is_worded = any(box.edge for box in boxes)
-    gap, pitch = (32, 36) if is_worded else (22, 28)
+    """Lay out the boxes in pixels.
+
+    A box in its parent's column goes under the parent, and a box in the next column goes beside it.
+    """
+    has_labels = any(box.edge for box in boxes)
+    gap, pitch = (32, 36) if has_labels else (22, 28)
     shapes: list[Shape] = []
     for box in boxes:
         text = printable(box.text)
@@ -87,7 +90,7 @@ def arranged(boxes: Sequence[Box]) -> Drawing:
                 line = [(stem, below), (stem, y - BOX_HEIGHT / 2)]
                 labels = [(stem + 6, below + 10, f"{box.edge} {share}".strip())]
             elif box.row == parent.box.row:
-                x = end + (gap if box.edge or not is_worded else gap / 2)
+                x = end + (gap if box.edge or not has_labels else gap / 2)
                 line = [(end, y), (x, y)]
                 labels = [(end + 4, y - 5, box.edge), (end + 4, y + 13, share)]
             else:
@@ -100,6 +103,7 @@ def arranged(boxes: Sequence[Box]) -> Drawing:
 
 
 def _add(parent: Element, tag: str, text: str | None = None, **attributes: object) -> Element:
+    """Add an SVG element to `parent`. `font_size` is written `font-size`, and `class_` `class`."""
     named = {name.rstrip("_").replace("_", "-"): str(value) for name, value in attributes.items()}
     element = SubElement(parent, tag, named)
     element.text = text
@@ -107,7 +111,10 @@ def _add(parent: Element, tag: str, text: str | None = None, **attributes: objec
 
 
 def as_svg(boxes: Sequence[Box]) -> str:
-    """Each box is a group, in the order given. A style sheet can override every colour."""
+    """Return the boxes as an SVG picture, with one group for each box, in the order given.
+
+    A style sheet can override every colour.
+    """
     shapes, width, height = arranged(boxes)
     picture = _add(
         Element("document"),

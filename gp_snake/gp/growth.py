@@ -19,7 +19,7 @@ from gp_snake.gp.vocabulary import vocabulary_of
 
 Item = TypeVar("Item")
 
-ATTEMPTS = 20  # at a tree within the limits, before settling for a smallest one
+ATTEMPTS = 20  # tries at growing a tree within the limits, before settling for a smallest tree
 
 
 def pick(rng: RandomSource, items: Sequence[Item]) -> Item:
@@ -39,11 +39,11 @@ class _Urn:
         ]
 
 
-def _smallest_trees(nodes: Sequence[Node], kinds: Iterable[type]) -> dict[type, tuple[int, int]]:
-    """The size and the depth of the smallest tree of each type that has any."""
+def _smallest_by_type(nodes: Sequence[Node], kinds: Iterable[type]) -> dict[type, tuple[int, int]]:
+    """Return the size and depth of the smallest tree of each type for which a tree can be made."""
     smallest: dict[type, tuple[int, int]] = {}
     while True:
-        found = [(node, least) for node in nodes if (least := _least_under(node, smallest))]
+        found = [(node, least) for node in nodes if (least := _smallest_with_root(node, smallest))]
         better = {
             kind: min(options)
             for kind in kinds
@@ -54,8 +54,13 @@ def _smallest_trees(nodes: Sequence[Node], kinds: Iterable[type]) -> dict[type, 
         smallest = better
 
 
-def _least_under(node: Node, smallest: Mapping[type, tuple[int, int]]) -> tuple[int, int] | None:
-    """The size and the depth of the smallest tree with this root, if one is known."""
+def _smallest_with_root(
+    node: Node, smallest: Mapping[type, tuple[int, int]]
+) -> tuple[int, int] | None:
+    """Return the size and depth of the smallest tree with `node` as its root.
+
+    The result is None if one of the node's argument types is not in `smallest`.
+    """
     if not node.arity:
         return 1, 0
     if not all(kind in smallest for kind in node.args):
@@ -65,19 +70,23 @@ def _least_under(node: Node, smallest: Mapping[type, tuple[int, int]]) -> tuple[
 
 
 class Grower:
-    """Makes random trees within the limits.
+    """Makes random trees within the limits of size and depth.
 
-    A type without a terminal ends in its smallest trees, as other types end in leaves.
+    A branch normally ends in a leaf. If its type has no terminal, the branch ends in one of the
+    smallest trees of that type instead. An *ending* is either of the two.
 
     Args:
         primitives: The nodes to draw from.
-        weights: The odds of each node, by its name.
+        weights: The relative probability of drawing each node, by its name.
         max_size: The most nodes that a tree may have.
         max_depth: The greatest depth that a tree may have, if there is a limit.
 
     Attributes:
-        nodes: Those that it can draw.
+        nodes: The nodes that can be drawn.
         unusable: The functions that take a type of which no tree can be made.
+        smallest: For each type, the size and depth of its smallest tree.
+        any_urns: For each type, all the nodes that return it.
+        leaf_urns: For each type, the roots of its endings.
 
     Raises:
         InputError: No whole program can be made within the limits.
@@ -93,20 +102,20 @@ class Grower:
         self.root_type: type = primitives.ret
         self.max_size, self.max_depth = max_size, max_depth
         weighted = [
-            constant(node, 0) if is_kind_of_constant(node) else node  # it is redrawn in use
+            constant(node, 0) if is_kind_of_constant(node) else node  # the 0 is redrawn in use
             for node in vocabulary_of(primitives).nodes
             if weights[node.name] > 0
         ]
-        self.smallest = _smallest_trees(weighted, {primitives.ret, *primitives.terminals})
-        self.nodes = [node for node in weighted if _least_under(node, self.smallest)]
-        self.unusable = [node for node in weighted if not _least_under(node, self.smallest)]
+        self.smallest = _smallest_by_type(weighted, {primitives.ret, *primitives.terminals})
+        self.nodes = [node for node in weighted if _smallest_with_root(node, self.smallest)]
+        self.unusable = [node for node in weighted if not _smallest_with_root(node, self.smallest)]
         self._check_root()
         self._has_constants = any(map(is_constant, self.nodes))
         self.any_urns, self.leaf_urns, self._function_urns = {}, {}, {}
         for kind, least in self.smallest.items():
             nodes = [node for node in self.nodes if issubclass(node.ret, kind)]
             self.any_urns[kind] = _Urn(nodes, weights)
-            endings = (node for node in nodes if _least_under(node, self.smallest) == least)
+            endings = (node for node in nodes if _smallest_with_root(node, self.smallest) == least)
             self.leaf_urns[kind] = _Urn(endings, weights)
             functions = _Urn((node for node in nodes if node.arity), weights)
             self._function_urns[kind] = functions if functions.nodes else self.leaf_urns[kind]
@@ -115,7 +124,9 @@ class Grower:
         if self.root_type not in self.smallest:
             needed = [self.root_type, *(kind for node in self.unusable for kind in node.args)]
             kind = [kind for kind in needed if kind not in self.smallest][-1]
-            raise InputError(f"a tree could not end in type {kind.__name__}. Add a terminal of it.")
+            raise InputError(
+                f"a tree could not end in type {kind.__name__}. Add a terminal of that type."
+            )
         size, depth = self.smallest[self.root_type]
         if size > self.max_size:
             raise InputError(f"the smallest program has {size} nodes. Raise max_size.")
@@ -127,7 +138,10 @@ class Grower:
         return all(size == 1 for size, _ in self.smallest.values())
 
     def excess(self, tree: Sequence[Node]) -> str | None:
-        """Words for the limit that a tree passes, as in "a tree of ...". None if it fits."""
+        """Describe the limit that a tree exceeds, or return None if the tree fits.
+
+        The text completes the phrase "a tree of ...".
+        """
         if len(tree) > self.max_size:
             return f"{len(tree)} nodes, and max_size is {self.max_size}"
         if self.max_depth is None or len(tree) <= self.max_depth + 1:
@@ -138,7 +152,7 @@ class Grower:
         )
 
     def ending(self, rng: RandomSource, kind: type) -> list[Node]:
-        """A leaf of this type; or, if it has none, one of its smallest trees."""
+        """Return a random leaf of this type, or a smallest tree if the type has no terminal."""
         nodes, pending = [], [kind]
         while pending:
             nodes.append(node := redrawn(self.leaf_urns[pending.pop()].draw(rng)))
@@ -148,31 +162,37 @@ class Grower:
     def grow(
         self, rng: RandomSource, kind: type, min_depth: int = 0, max_depth: int = -1
     ) -> list[Node]:
-        """A subtree with only functions above `min_depth`, and only endings at `max_depth`."""
+        """Return a random subtree of this type, within the limits of size and depth.
+
+        Nodes shallower than `min_depth` are functions where the type has any, and nodes at
+        `max_depth` begin endings. A negative `max_depth` sets no limit beyond the grower's own.
+        Each failed attempt lowers `min_depth`, and after `ATTEMPTS` failures the result is an
+        ending.
+        """
         limits = [
             limit for limit in (max_depth, self.max_depth) if limit is not None and limit >= 0
         ]
-        last = min(limits, default=self.max_size)
+        ending_depth = min(limits, default=self.max_size)
         for _ in range(ATTEMPTS):
             nodes: list[Node] = []
             pending = [(kind, 0)]
             while pending and len(nodes) < self.max_size:
                 wanted, depth = pending.pop()
                 urns = self._function_urns if depth < min_depth else self.any_urns
-                node = (self.leaf_urns if depth >= last else urns)[wanted].draw(rng)
+                node = (self.leaf_urns if depth >= ending_depth else urns)[wanted].draw(rng)
                 nodes.append(node)
                 if node.arity:
                     pending += [(argument, depth + 1) for argument in reversed(node.args)]
             if not pending and not self.excess(nodes):
                 return list(map(redrawn, nodes)) if self._has_constants else nodes
             min_depth -= 1  # a full tree of this depth may not fit at all
-            if not pending:  # endings that are no leaves have made it too deep
-                last -= 1
+            if not pending:  # endings of more than one node have made the tree too deep
+                ending_depth -= 1
         return self.ending(rng, kind)
 
 
 def published(rng: RandomSource, grower: Grower, count: int) -> list[Tree]:
-    """Every node is drawn by its weight, so most trees are tiny."""
+    """Every node is drawn at random by its weight, so most trees are tiny."""
     return [Tree(grower.grow(rng, grower.root_type)) for _ in range(count)]
 
 
@@ -193,6 +213,7 @@ def ramped(
 
 
 def seeded_places(share: float, count: int) -> int:
+    """Return how many of `count` individuals are seed programs. There is at least one."""
     return max(1, round(share * count))
 
 
@@ -204,7 +225,7 @@ def seeded(
     programs: Sequence[Tree] = (),
     share: Annotated[float, Field(gt=0, le=1)] = 1.0,
 ) -> list[Tree]:
-    """The given programs in turn, spread over `share` of the places; `published` for the rest."""
+    """The given programs, in turn, fill `share` of the population; `published` makes the rest."""
     trees = published(rng, grower, count)
     places = seeded_places(share, count)
     for index in range(places):
@@ -212,7 +233,8 @@ def seeded(
     return trees
 
 
-# A function's keyword-only parameters are its options in a config.
+# A function's keyword-only parameters are its options in a config, and the first line of its
+# docstring describes it in `gp-snake list`.
 INITIALISATIONS: dict[str, Callable[..., list[Tree]]] = {
     "published": published,
     "ramped": ramped,

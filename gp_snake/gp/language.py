@@ -1,4 +1,4 @@
-"""Programs are DEAP trees over a typed primitive set."""
+"""Programs as DEAP trees over a typed primitive set: the `Tree` class, its text and its shape."""
 
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -15,9 +15,10 @@ _MOST_INDENTS = 40
 
 
 class StableType(type):
-    """The metaclass of a language's types, which makes them hash alike in every process.
+    """The metaclass of a language's types, which gives each type the same hash in every process.
 
-    DEAP's `cxOnePoint` draws from a `set` of types, so a seed would otherwise not repeat.
+    DEAP's `cxOnePoint` draws from a `set` of types, whose order depends on their hashes. With the
+    usual hashes, one seed would give different results in different processes.
     """
 
     def __hash__(cls) -> int:
@@ -25,24 +26,35 @@ class StableType(type):
 
 
 class Signature(NamedTuple):
-    """The type that a primitive returns and those it takes. A terminal takes none."""
+    """The type that a primitive returns, and the types of its arguments. A terminal has none."""
 
     returns: type
     takes: tuple[type, ...] = ()
 
 
 class Tree(gp.PrimitiveTree):  # type: ignore[misc]
-    """A DEAP `PrimitiveTree` (a flat list of nodes in prefix order) that prints as an S-expression.
+    """A program: a DEAP `PrimitiveTree`, which is a flat list of nodes in prefix order.
 
-    Our operators never change a tree in place, so individuals may share one.
+    `len(tree)` is the number of nodes, `str(tree)` is the S-expression, and a notebook shows the
+    tree as a picture. DEAP's own `height`, `root` and `searchSubtree` work as usual. To make a tree
+    from text, use `gp_snake.parse`.
+
+    The built-in operators never change a tree in place, so several individuals may share one tree.
+
+    Args:
+        content: The nodes in prefix order, or another tree to copy. The nodes are not checked, so
+            nothing is raised if they do not form a whole, well-typed tree.
     """
 
-    # The file or run that it was read from, as a `sexpr.ProgramText`, if that says how to play it.
+    # The `sexpr.ProgramText` of the file or run that the tree was read from, if that source says
+    # how to play the tree.
     _origin: Any = None
-    # The id that it was last scored under: its generation times the population, plus its index.
+    # The id under which the tree was last scored: generation * population size + index.
     _individual: int | None = None
-    _packed: tuple[object, bytes] = (None, b"")  # the alphabet and codes that it was unpacked from
-    _pedigree: tuple[Any, ...] = ()  # in a run with a lineage: see `runs/lineage.py`
+    # The alphabet and codes that the tree was unpacked from, so that it need not be packed again.
+    _packed: tuple[object, bytes] = (None, b"")
+    # The tree's ancestry, in a run that records a lineage: see `Pedigree` in `runs/lineage.py`.
+    _pedigree: tuple[Any, ...] = ()
 
     def __init__(self, content: Iterable[Node]) -> None:
         list.__init__(self, content)
@@ -50,17 +62,19 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
             self._origin = content._origin
 
     def __str__(self) -> str:
+        """Return the S-expression on one line, such as `(proc l f)`."""
         return to_text(self)
 
     def __repr__(self) -> str:
         return f"Tree({to_text(self)!r})"
 
     def _repr_svg_(self) -> str:
+        """Return the picture of the tree that a notebook shows."""
         return as_svg(outline(self))
 
 
 def with_origin(tree: Tree, origin: object) -> Tree:
-    """The tree, marked so that it brings the rules and sensors that its file or run names."""
+    """Mark `tree` with the file or run that names its rules and sensors, and return `tree`."""
     tree._origin = origin
     return tree
 
@@ -70,34 +84,37 @@ def origin_of(tree: gp.PrimitiveTree) -> Any:
 
 
 def individual_of(tree: gp.PrimitiveTree) -> int | None:
+    """Return the id under which the tree was last scored, or None if it carries no id."""
     return getattr(tree, "_individual", None)
 
 
 def word_of(node: Node) -> str:
-    """How a node is written. DEAP keeps a constant's number and an input's name as `value`."""
+    """Return a node's text. DEAP keeps a constant's number and an input's name as `value`."""
     return str(getattr(node, "value", node.name))
 
 
 def exact_word_of(node: Node) -> str:
-    if type(node) is gp.Terminal:  # by far the commonest, in a checkpoint of thousands of trees
+    """Return a node's text in the form that `to_exact_text` uses."""
+    if type(node) is gp.Terminal:  # tested first for speed: by far the commonest kind of node
         return str(node.value)
     if type(node) is gp.Primitive:
         return str(node.name)
     if is_constant(node):
         return f"{node.name}={node.value}"
-    return getattr(node, "key", None) or word_of(node)  # see `vocabulary.py`
+    # A node that shares its name with an earlier node has a `key`: see `vocabulary.py`.
+    return getattr(node, "key", None) or word_of(node)
 
 
 def to_exact_text(nodes: Iterable[Node]) -> str:
-    """Text that reads back as the very same nodes.
+    """Return an S-expression that reads back as exactly the same nodes.
 
-    A constant is written `KIND=NUMBER`, and the second node of one name `NAME#2`.
+    A constant is written `KIND=NUMBER`. If two nodes share a name, the second is written `NAME#2`.
     """
     return to_text(nodes, exact_word_of)
 
 
 def to_text(nodes: Iterable[Node], write: Callable[[Node], str] | None = None) -> str:
-    """The S-expression of a tree, on one line."""
+    """Return a tree's S-expression on one line. `write`, if given, supplies each node's text."""
     words = []
     missing: list[int] = []  # for each open bracket, the arguments still to come
     for node in nodes:
@@ -116,7 +133,10 @@ def to_text(nodes: Iterable[Node], write: Callable[[Node], str] | None = None) -
 
 
 def to_indented_text(tree: Sequence[Node], width: int = 48) -> str:
-    """The S-expression with each argument on a line of its own, wherever a call passes `width`."""
+    """Return a tree's S-expression on several lines.
+
+    A call that does not fit in `width` characters has each argument on a line of its own.
+    """
     arguments, lengths = children(tree), [0] * len(tree)
     for index in reversed(range(len(tree))):
         inner = sum(1 + lengths[argument] for argument in arguments[index])
@@ -137,7 +157,7 @@ def to_indented_text(tree: Sequence[Node], width: int = 48) -> str:
 
 
 def subtree_end(tree: Sequence[Node], start: int) -> int:
-    """The index just past the subtree that begins at `start`."""
+    """Return the index just past the subtree that begins at `start`."""
     end, missing = start, 1
     while missing:
         missing += tree[end].arity - 1
@@ -146,7 +166,7 @@ def subtree_end(tree: Sequence[Node], start: int) -> int:
 
 
 def depth_of(nodes: Iterable[Node]) -> int:
-    """As DEAP's `height`: a tree of one node has depth 0."""
+    """Return the depth of a tree. As with DEAP's `height`, a tree of one node has depth 0."""
     deepest, depths = 0, [0]
     for node in nodes:
         depth = depths.pop()
@@ -158,7 +178,7 @@ def depth_of(nodes: Iterable[Node]) -> int:
 
 
 def children(tree: Sequence[Node]) -> list[list[int]]:
-    """For each node, the indices of its arguments."""
+    """Return, for each node, the indices of its arguments."""
     arguments: list[list[int]] = [[] for _ in tree]
     finished: list[int] = []
     for index in reversed(range(len(tree))):
@@ -168,7 +188,7 @@ def children(tree: Sequence[Node]) -> list[list[int]]:
 
 
 def outline(tree: Tree) -> list[Box]:
-    """Any tree, with a function's arguments in the next column and one row for each leaf."""
+    """Return boxes that draw any tree: arguments in the next column, and one row for each leaf."""
     parents = {child: node for node, arguments in enumerate(children(tree)) for child in arguments}
     boxes: list[Box] = []
     row = 0
@@ -191,7 +211,7 @@ class _Leaf(gp.Terminal):  # type: ignore[misc]
 
 
 def typed_set(root: type, signatures: Mapping[str, Signature]) -> gp.PrimitiveSetTyped:
-    """A DEAP primitive set whose programs return `root`."""
+    """Return a DEAP primitive set with these signatures, whose programs return the type `root`."""
     primitives = gp.PrimitiveSetTyped("program", [], root)
     for name, (returns, takes) in signatures.items():
         if takes:

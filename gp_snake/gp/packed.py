@@ -1,4 +1,4 @@
-"""A generation as one byte for each node. DEAP trees are made only for those who ask."""
+"""A generation stored as one byte for each node. DEAP trees are made only on demand."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
@@ -17,12 +17,15 @@ MAX_ALPHABET = 256
 
 @dataclass(frozen=True)
 class PackedTrees(Sequence[Tree]):
-    alphabet: Sequence[Node]  # the nodes of a primitive set; a code is a place in it
+    """A sequence of trees, each stored as a row of one-byte codes and unpacked when it is read."""
+
+    alphabet: Sequence[Node]  # the nodes of a primitive set; a code is an index into this list
     codes: Ragged
-    first_id: int | None = None  # see `with_ids`
+    first_id: int | None = None  # the id of the first tree: see `with_ids`
 
     @classmethod
     def of(cls, trees: Sequence[Tree], alphabet: Sequence[Node]) -> "PackedTrees":
+        """Pack the trees. Trees that were already packed with this alphabet keep their codes."""
         if isinstance(trees, PackedTrees) and trees.alphabet is alphabet:
             return trees
         code_of = {node.name: code for code, node in enumerate(alphabet)}
@@ -47,7 +50,8 @@ class PackedTrees(Sequence[Tree]):
             return [self[place] for place in range(len(self))[index]]
         place = range(len(self))[index]
         tree = Tree(map(self.alphabet.__getitem__, codes := self.codes[place].tobytes()))
-        if self.first_id is not None:  # an algorithm may keep it, and breed from it many times
+        if self.first_id is not None:
+            # An algorithm may keep the tree and breed from it many times, so it keeps its codes.
             tree._individual, tree._packed = self.first_id + place, (self.alphabet, codes)
         return tree
 
@@ -60,7 +64,7 @@ class PackedTrees(Sequence[Tree]):
 
 
 def with_ids(trees: Sequence[Tree], first: int) -> Sequence[Tree]:
-    """Copies of the trees that know the ids, from `first` on, under which they were scored."""
+    """Return copies of scored trees that carry their ids, which count up from `first`."""
     if isinstance(trees, PackedTrees):
         return dataclasses.replace(trees, first_id=first)
     copies = list(map(Tree, trees))

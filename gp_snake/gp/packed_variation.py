@@ -1,7 +1,8 @@
-"""The usual crossover and mutations again, as one kernel over a packed generation.
+"""The subtree crossover and the built-in mutations, as one kernel over a packed generation.
 
-It draws the same numbers, in the same order, as `breeding.Variation` does with the operators of
-`variation` and `growth`. A property test holds the two ways equal, so change them together.
+The kernel draws the same random numbers, in the same order, as `breeding.Variation` does with the
+operators of `variation.py` and `growth.py`. A property test checks that the two give the same
+children, so change them together.
 """
 
 from collections.abc import Sequence
@@ -29,20 +30,24 @@ _ANY, _LEAVES = range(2)
 
 
 class _Tables(NamedTuple):
-    """A primitive set and its weights, by code. A type is a number, and lists are padded."""
+    """A primitive set and its weights, as arrays that a kernel can read.
+
+    Nodes are given by their codes, and types by numbers. Lists of unequal length are padded, and
+    the `_counts` arrays hold their true lengths.
+    """
 
     arities: Indices
     returns: Indices
-    takes: Indices  # shaped (codes, arguments)
-    alternatives: Codes  # for a point mutation, shaped (codes, most)
+    takes: Indices  # the argument types, shaped (codes, arguments)
+    alternatives: Codes  # the nodes that a point mutation may substitute, shaped (codes, codes)
     alternative_counts: Indices
-    urns: Codes  # shaped (_ANY or _LEAVES, types, most)
-    urn_bounds: Floats
+    urns: Codes  # the nodes to draw from, shaped (_ANY or _LEAVES, types, codes)
+    urn_bounds: Floats  # the cumulative weights of the nodes in `urns`
     urn_counts: Indices
     max_size: int
 
 
-def _tables(alphabet: Sequence[Node], grower: Grower) -> _Tables:
+def _build_tables(alphabet: Sequence[Node], grower: Grower) -> _Tables:
     code_of = {node.name: code for code, node in enumerate(alphabet)}
     types, size = list(grower.any_urns), len(alphabet)
     tables = _Tables(
@@ -89,6 +94,7 @@ def _subtree_end(tables: _Tables, tree: Codes, start: int) -> int:
 def _pick_of_type(
     rng: Generator, tables: _Tables, tree: Codes, kind: int, start: int, end: int
 ) -> int:
+    """Return a random index in `range(start, end)` whose node has the type, or NONE."""
     if start == end:
         return NONE
     place = start + _pick(rng, end - start)
@@ -97,29 +103,31 @@ def _pick_of_type(
     matching = 0
     for place in range(start, end):
         matching += tables.returns[tree[place]] == kind
-    to_pass = _pick(rng, matching) if matching else 0
+    to_skip = _pick(rng, matching) if matching else 0
     for place in range(start, end):
-        to_pass -= tables.returns[tree[place]] == kind
-        if to_pass < 0:
+        to_skip -= tables.returns[tree[place]] == kind
+        if to_skip < 0:
             return place
     return NONE
 
 
 @inlined
 def _pick_function(rng: Generator, tables: _Tables, tree: Codes) -> int:
+    """Return the index of a random function node, or 0 if the tree is a single leaf."""
     functions = 0
     for code in tree:
         functions += tables.arities[code] > 0
-    to_pass = _pick(rng, functions)
+    to_skip = _pick(rng, functions)
     for place in range(len(tree)):
-        to_pass -= tables.arities[tree[place]] > 0
-        if to_pass < 0:
+        to_skip -= tables.arities[tree[place]] > 0
+        if to_skip < 0:
             return place
     return 0
 
 
 @inlined
 def _draw(rng: Generator, tables: _Tables, which: int, kind: int) -> int:
+    """Return the code of a node of this type, drawn by weight. `which` is `_ANY` or `_LEAVES`."""
     last, place = tables.urn_counts[which, kind] - 1, 0
     point = rng.random() * tables.urn_bounds[which, kind, last]
     for earlier in range(last):
@@ -131,7 +139,10 @@ def _draw(rng: Generator, tables: _Tables, which: int, kind: int) -> int:
 def _grow(
     rng: Generator, tables: _Tables, kind: int, max_depth: int, pending: Indices, new: Codes
 ) -> int:
-    """Writes a subtree to `new` and returns its size. `pending` is a stack of type and depth."""
+    """Write a random subtree to `new`, and return its size.
+
+    `pending` is scratch space for a stack of the type and depth of each node still to be drawn.
+    """
     for _ in range(ATTEMPTS):
         pending[0, 0], pending[0, 1], waiting, size = kind, 0, 1, 0
         while waiting and size < tables.max_size:
@@ -156,8 +167,10 @@ def _copy(source: Codes, target: Codes) -> None:
 
 @inlined
 def _splice(tree: Codes, start: int, end: int, new: Codes, child: Codes) -> int:
-    """Writes `tree` with `new` in place of a span, and returns the size. If `child` is too short
-    for that, it writes nothing and returns NONE."""
+    """Write `tree` to `child` with `new` in place of `tree[start:end]`, and return the size.
+
+    If the result does not fit in `child`, write nothing and return NONE.
+    """
     size = len(tree) - (end - start) + len(new)
     if size > len(child):
         return NONE
@@ -168,7 +181,7 @@ def _splice(tree: Codes, start: int, end: int, new: Codes, child: Codes) -> int:
 
 
 @inlined
-def _mutation(
+def _plan_mutation(
     rng: Generator,
     tables: _Tables,
     tree: Codes,
@@ -177,7 +190,10 @@ def _mutation(
     pending: Indices,
     new: Codes,
 ) -> tuple[int, int, int]:
-    """The span of `tree` that is to be replaced, and how many nodes of `new` replace it."""
+    """Write a mutation's new nodes to `new`, and return `(start, end, count)`.
+
+    The caller must replace `tree[start:end]` with `new[:count]`.
+    """
     place = (
         _pick(rng, len(tree)) if name in (_SUBTREE, _POINT) else _pick_function(rng, tables, tree)
     )
@@ -200,8 +216,8 @@ def _mutation(
     return place, end, len(hoisted)
 
 
-class _Work(NamedTuple):
-    """What the kernel fills in, and its scratch."""
+class _Buffers(NamedTuple):
+    """The kernel's outputs (the first four arrays) and its scratch space (the rest)."""
 
     codes: Codes
     bounds: Indices
@@ -221,12 +237,16 @@ def _vary(
     matings: Matings,
     chances: tuple[float, float],
     mutations: Indices,
-    work: _Work,
+    work: _Buffers,
 ) -> None:
-    """`mutations` has a row for each: its place in `MUTATIONS`, and its `max_depth`."""
+    """Write one child for each entry of `matings` to `work`.
+
+    `codes` and `bounds` hold the parents, as in a `Ragged`. `mutations` has a row for each mutation
+    that may be chosen: its index in `MUTATIONS`, and its `max_depth`.
+    """
     parents, limit = matings.parents, tables.max_size
     # A crossover fills both rows of `work.crossed`: row 0 for this child, and row 1 for the next.
-    # The size of a step's result is NONE if the step was not taken, or does not count.
+    # The size of a step's result is NONE if the step was not taken, or its result was too large.
     size = next_size = NONE
     for own in range(len(parents)):
         tree, row = codes[bounds[parents[own]] : bounds[parents[own] + 1]], 1
@@ -250,7 +270,7 @@ def _vary(
         if matings.roles[own] != ELITE and rng.random() < chances[1]:
             chosen = _pick(rng, len(mutations))
             name, max_depth = mutations[chosen, 0], mutations[chosen, 1]
-            start, end, count = _mutation(
+            start, end, count = _plan_mutation(
                 rng, tables, tree, name, max_depth, work.pending, work.new
             )
             size = _splice(tree, start, end, work.new[:count], child)
@@ -267,11 +287,14 @@ def is_compiled() -> bool:
 
 
 class PackedVariation:
-    """As `Variation` with the plain `subtree` crossover, for parents within the size limit.
+    """A faster `Variation`, for the `subtree` crossover without `function_bias`.
+
+    Every parent must be within the size limit.
 
     Args:
         alphabet: The nodes of the primitive set, none of them an ephemeral constant.
-        mutations: For each, its name in `MUTATIONS`, and its `max_depth` or None.
+        grower: The source of the nodes' weights and of the size limit.
+        mutations: For each mutation, its name in `MUTATIONS`, and its `max_depth` or None.
     """
 
     def __init__(
@@ -280,7 +303,7 @@ class PackedVariation:
         grower: Grower,
         mutations: Sequence[tuple[str, int | None]],
     ) -> None:
-        self._alphabet, self._tables = alphabet, _tables(alphabet, grower)
+        self._alphabet, self._tables = alphabet, _build_tables(alphabet, grower)
         rows = [
             (MUTATIONS.index(name), NONE if depth is None else depth) for name, depth in mutations
         ]
@@ -291,14 +314,15 @@ class PackedVariation:
         self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
     ) -> Offspring:
         if isinstance(rng, ScalarStream):
-            # Given its state, NumPy's Mersenne Twister goes on with the very numbers of Python's.
+            # A kernel needs a NumPy generator. Given the state of Python's Mersenne Twister,
+            # NumPy's continues with exactly the same numbers.
             *key, position = rng.getstate()[1]
             state: Any = {"bit_generator": "MT19937", "state": {"key": key, "pos": position}}
             self._rng.bit_generator.state, rng = state, self._rng
         old, tables = PackedTrees.of(trees, self._alphabet).codes, self._tables
         count, limit = len(matings.parents), tables.max_size
-        assert old.sizes.max() <= limit, "the kernel has room for no larger child"
-        work = _Work(
+        assert old.sizes.max() <= limit, "a parent is larger than max_size"
+        work = _Buffers(
             codes=np.empty(count * limit, np.uint8),
             bounds=np.zeros(count + 1, np.intp),
             mates=np.full(count, NONE, np.intp),

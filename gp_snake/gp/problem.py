@@ -1,4 +1,4 @@
-"""The contract between a problem and all that evolves, stores, compares and draws its programs."""
+"""The contract between a problem and the code that evolves, stores and shows its programs."""
 
 import functools
 from abc import ABC, abstractmethod
@@ -25,44 +25,45 @@ class Games(NamedTuple):
 
     key: int
     number: int
-    entries: tuple[int, ...] = ()  # of the config's `train`; without any, under its `rules`
+    entries: tuple[int, ...] = ()  # indices into the config's `train`; if empty, `rules` applies
 
 
 class Scored(NamedTuple):
-    """Programs and how they did. Every array has one row for each of `trees`."""
+    """Programs and their scores. Every array has one row for each of `trees`."""
 
     trees: Sequence[Tree]
     scores: Scores
     logged: Sequence[str]  # the measures that the log has columns for
-    # For each behaviour's number, bytes that are the same whenever it is met on these games.
+    # Returns a key for each behaviour, in the order of their numbers. Unlike its number, a
+    # behaviour's key is the same in every batch that is scored on these games.
     behaviour_keys: Callable[[], Iterable[bytes]]
-    programs_played: int  # fewer than the trees, since programs that are alike are played once
+    programs_played: int  # can be fewer than the trees, since equivalent programs are played once
     games_played: int
-    counts_invalid: bool = False  # whether a program may have no finite score, and be the worst
+    counts_invalid: bool = False  # whether a program may lack a finite score, and so rank last
 
     @property
     def means(self) -> dict[str, Floats]:
-        """For each logged measure, each program's mean over the games."""
+        """For each logged measure, an array of each program's mean over the games."""
         return {name: self.scores.measures[name] for name in self.logged}
 
 
 class Encoding:
-    """Between *genes*, which operators vary, and programs, which are scored and stored.
+    """Converts between *genes*, which operators vary, and programs, which are scored and stored.
 
-    Both are trees of the problem's primitive set. This, the usual encoding, keeps them the same.
+    Both are trees of the problem's primitive set. In this default encoding they are the same trees.
     """
 
     demand = ""
-    """What a program must do to have genes, as in "it does not ..."."""
+    """What a program must do to be convertible to genes. Completes the error "it does not ..."."""
 
     counting = ""
-    """How genes are counted, as in "it has 19 nodes..."."""
+    """How the size of genes is counted. Completes the error "it has 19 nodes..."."""
 
     def programs(self, genes: Sequence[Tree]) -> Sequence[Tree]:
         return genes
 
     def genes(self, programs: Sequence[Tree]) -> Sequence[Tree]:
-        """The inverse of `programs`.
+        """Return the genes of programs. This is the inverse of `programs`.
 
         If `programs` could not have made a tree, the result is wrong and nothing is raised.
         """
@@ -73,44 +74,50 @@ class Exhibit(NamedTuple):
     """A program as a report shows it: plain data, which a problem fills in and a view draws."""
 
     simplified: Tree  # a tree, no larger, that always scores the same
-    boxes: Sequence[Box]  # its picture
+    boxes: Sequence[Box]  # the program's picture
     notes: Sequence[str] = ()
     english: str | None = None
     replay: Mapping[str, Any] | None = None  # one game for the viewer, with `boxes` as its tree
-    lacking: Sequence[str | None] = ()  # the copies of plug-ins without which there is no replay
+    # If the replay is missing because plug-ins are not loaded: the path of each one's stored copy,
+    # or None where there is no copy.
+    lacking: Sequence[str | None] = ()
 
 
 class Problem(ABC):
     """A language of trees, and a way to score them.
 
     A problem is made by `cls(config, plugins)`, from an instance of its `settings` and the run's
-    plug-ins. Readers of a run folder make one too, from plug-ins without their code. So making
-    it is cheap, and only `primitive_set`, `fingerprint`, `score` and `judge` may need that code.
+    plug-ins. Code that reads a run folder also makes a problem, from plug-ins whose code is not
+    loaded. So the constructor must be cheap, and only `primitive_set`, `fingerprint`, `score` and
+    `judge` may need the plug-ins' code.
     """
 
     settings: ClassVar[Any]
-    """Its subclass of `Config`."""
+    """The problem's subclass of `Config`."""
     title: ClassVar[str]
-    """What a sentence calls it."""
+    """The problem's name as it is written in a sentence."""
     measures: Mapping[str, str]
-    """What it logs of a program's games, with each axis title. Targets go by the first."""
+    """The name and axis title of each measure that is logged. Targets use the first measure."""
     result_names: ClassVar[Sequence[str]] = ()
     """The keys of `result_columns`, as far as they are known before a run."""
     likeness: ClassVar[str] = "have the same text as"
-    """What programs with one fingerprint do, as in "children that ... a parent"."""
+    """What equal fingerprints mean. Completes the heading "children that ... a parent"."""
     name: str
-    """Equal for two runs only if their programs are in one language."""
+    """Two runs have the same problem name only if their programs are in the same language."""
     goal: Goal | None = None
-    """Which way its score improves, if a user's problem says so. Scores may then be any numbers."""
+    """The direction in which the score improves, if a user's problem declares one.
+
+    With a goal, scores may be any numbers.
+    """
 
     @property
     def measure(self) -> str:
-        """The measure that targets and studies go by."""
+        """The name of the measure that targets and studies use."""
         return next(iter(self.measures))
 
     @property
     def sign(self) -> int:
-        """Times this, a higher `measure` is better."""
+        """1 if a higher `measure` is better, and -1 if a lower one is."""
         return sign_of(self.goal)
 
     # The language
@@ -122,16 +129,16 @@ class Problem(ABC):
 
     @property
     def weights(self) -> Mapping[str, float]:
-        """The odds of each node in a random tree, by its name."""
+        """The relative probability of drawing each node for a random tree, by the node's name."""
         return defaultdict(lambda: 1.0)
 
     def weight_kinds(self) -> set[str]:
-        """The keys of the config's `node_weights` that some node of `primitive_set` comes under."""
+        """Return the keys of the config's `node_weights` that apply to a node of this problem."""
         return set()
 
     @functools.cached_property
     def alphabet(self) -> Sequence[Node]:
-        """The nodes of `primitive_set`. Trees packed by this very list need no repacking."""
+        """The nodes of `primitive_set`. Trees packed with this same list need no repacking."""
         return vocabulary_of(self.primitive_set).nodes
 
     @property
@@ -141,35 +148,36 @@ class Problem(ABC):
 
     @abstractmethod
     def parse(self, text: str, source: str = "The program") -> Tree:
-        """Read an S-expression, which may use more than `primitive_set`.
+        """Read an S-expression, which may use nodes that are not in `primitive_set`.
 
         Raises:
-            InputError: It is no program. The message begins with `source`, and gives the position.
+            InputError: The text is not a program. The message begins with `source`, and gives the
+                position of the mistake.
         """
 
     def read(self, program: ProgramText) -> Tree:
-        """As `parse`, for a program whose comments may say what else it needs."""
+        """Parse a program whose comments may say what else it needs. Raises as `parse` does."""
         return self.parse(program.text, program.source)
 
     @abstractmethod
     def comments(self, tree: Tree) -> dict[str, object]:
-        """The `; key: value` lines that make a file of this program complete, such as `rules`."""
+        """Return the `; key: value` comments, such as `rules`, that the program's file needs."""
 
     def fingerprint(self, tree: Tree) -> str:
-        """A text that two well-typed trees share only if they always score alike."""
+        """Return a text that two well-typed trees share only if they always score alike."""
         return str(tree)
 
     def copy_for_plugin(self, tree: Tree) -> gp.PrimitiveTree:
-        """A copy that a user's code may change."""
+        """Return a copy of the tree that a user's code may change."""
         return Tree(tree)
 
     @classmethod
     def shipped_programs(cls) -> Mapping[str, Path]:
-        """The files of the programs that can be given by name."""
+        """Return the file of each built-in program, by the name that users give for it."""
         return {}
 
     def doubts(self) -> Iterator[str]:
-        """Warnings that only running a user's code can give."""
+        """Yield the warnings that can be found only by running a user's code."""
         yield from ()
 
     # Scoring
@@ -181,61 +189,67 @@ class Problem(ABC):
         Args:
             trees: At least one, all well typed. They may be `PackedTrees`, which make each
                 DEAP tree only when it is asked for.
-            games: What each of them plays.
+            games: The games that each program plays.
             workers: The cores or cluster to use.
 
         Raises:
-            InputError: The settings or a user's code gave a fitness that is negative or no number.
+            InputError: The settings or a user's code gave a negative or non-numeric fitness.
         """
 
     @abstractmethod
     def under(self, rules: Any) -> "Problem":
-        """This problem with another value of the config's `rules`. It takes this one's trees."""
+        """Return this problem with another value of the config's `rules`.
+
+        The new problem accepts this problem's trees.
+        """
 
     def combined_fitness(self, log_fitness: Floats) -> Floats:
-        """From a row for each of several rules: the geometric mean, so none drowns the rest."""
+        """Combine log fitnesses shaped (sets of rules, programs) into one for each program.
+
+        The result is the log of the geometric mean, so that no set of rules outweighs the others.
+        """
         with np.errstate(invalid="ignore"):
             means = log_fitness.mean(axis=0)
         return np.where(np.isnan(means), -np.inf, means)  # a fitness of 0 outweighs an infinite one
 
     def score_briefly(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
-        """As `score`, but it may leave out the measures that cost extra."""
+        """Score as `score` does, but perhaps without the measures that take extra work."""
         return self.score(trees, games, workers)
 
     @abstractmethod
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
-        """A champion's entry in `summary.json`. Raises as `score` does.
+        """Measure a champion, and return its entry in `summary.json`. Raises as `score` does.
 
-        It has `program`, `simplified`, `games`, `fitness`, `log_fitness`, and `mean_NAME` for each
-        measure, and may have more. All of it can be written as JSON.
+        The entry has `program`, `simplified`, `games`, `fitness`, `log_fitness`, and `mean_NAME`
+        for each measure, and may have more keys. All of it can be written as JSON.
         """
 
     # Showing results
 
     def rules_in_words(self) -> str | None:
-        """For a page. Without them, the page shows the config's `rules` as they are written."""
+        """Describe the rules for a page. Return None to show the config's `rules` as written."""
         return None
 
     def imposed(self) -> list[str]:
-        """Sentences on what the config gives every program, and evolution did not have to find."""
+        """Return sentences on what the config gives every program, so that it need not evolve."""
         return []
 
     def result_heading(self, result: Result) -> str:
-        """What a result was measured on, as in "On ...:"."""
+        """Return what a result was measured on. The text completes the heading "On ...:"."""
         return f"{result['games']:,} held-out games"
 
     @abstractmethod
     def result_rows(self, result: Result) -> list[list[str]]:
-        """A result for people: rows of a label and a value."""
+        """Return a result for people to read, as rows of a label and a value."""
 
     def result_columns(self, result: Result) -> dict[str, float]:
-        """What a study's `results.csv` has beyond the measures, the fitness and the size."""
+        """Return the columns of a study's `results.csv` beyond the measures, fitness and size."""
         return {}
 
     def exhibit(self, tree: Tree) -> Exhibit:
-        """What a report shows of a program. It does without whatever needs absent code."""
+        """Return what a report shows of a program, except what needs code that is not loaded."""
         return Exhibit(tree, outline(tree))
 
     def quick_result(self, tree: Tree) -> Result | None:
-        """For the report of an unfinished run: a result on new games, if one is cheap to have."""
+        """Return a result on new games for an unfinished run's report, if one is cheap to get."""
         return None

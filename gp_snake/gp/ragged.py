@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from gp_snake.gp.scores import Indices
 from gp_snake.jit import inlined, is_worth_waiting_for, kernel, signed
 
-_FEW_ROWS = 500  # for which plain Python will do, at first
+_FEW_ROWS = 500  # up to this many rows, plain Python may stand in for an uncompiled kernel
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,15 @@ class Ragged:
         return self.bounds[1:] - self.bounds[:-1]
 
     def part(self, start: int, end: int) -> "Ragged":
-        """Some consecutive rows, which share this one's memory."""
+        """Return the rows from `start` up to `end`, which share their items with this object."""
         bounds = self.bounds[start : end + 1]
         return Ragged(self.items[bounds[0] : bounds[-1]], bounds - bounds[0])
 
     def without_repeats(self) -> tuple["Ragged", Indices]:
-        """The distinct rows in the order that they are first met, and each row's place among them.
+        """Return the distinct rows in order of first appearance, and each row's index among them.
 
-        They are moved up within `items`, so nothing that shares those may be used afterwards.
+        The rows may be compacted in place within `items`. So neither this object nor any other that
+        shares its items may be used afterwards.
         """
         if len(self) <= _FEW_ROWS and not is_worth_waiting_for(_drop_repeats, 1e-6 * len(self)):
             known: dict[bytes, int] = {}
@@ -64,7 +65,7 @@ class Ragged:
 
 @inlined
 def _hash(row: NDArray[Any]) -> np.uint32:
-    """Like `_are_equal`, it has no branch in its loop, which therefore vectorises."""
+    """Return a hash of a row. As in `_are_equal`, the loop has no branch, so that it vectorises."""
     total = np.uint32(len(row))
     for at in range(len(row)):
         mixed = np.uint32(
@@ -92,7 +93,11 @@ def _drop_repeats(
     hashes: NDArray[np.uint32],
     places: Indices,
 ) -> int:
-    """`slots` is a hash table with open addressing, of the rows that are kept."""
+    """Move the distinct rows to the front of `items` and `bounds`, and return their number.
+
+    `places` receives each original row's index among the distinct rows. `slots` is an
+    open-addressing hash table of the distinct rows, and `hashes` holds their hashes.
+    """
     count, start = signed(0), bounds[0]
     for index in range(len(places)):
         row, start = items[start : bounds[index + 1]], bounds[index + 1]

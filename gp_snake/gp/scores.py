@@ -1,4 +1,4 @@
-"""What evolution knows of how a population did."""
+"""A population's scores, in the form that selection and the algorithms see."""
 
 import math
 import numbers
@@ -20,11 +20,12 @@ WORST = 1e300  # stands in for infinity where values are subtracted, as in lexic
 
 
 def sign_of(goal: str | None) -> int:
+    """Return the factor, 1 or -1, that makes a higher score better under this goal."""
     return -1 if goal == "min" else 1
 
 
 def mean_without_overflow(values: Floats) -> Floats:
-    """Along the last axis. The sum of finite numbers can be infinite, but their mean cannot."""
+    """Return the mean along the last axis, which stays finite even if the sum would overflow."""
     with np.errstate(over="ignore", invalid="ignore"):
         means = values.sum(axis=-1) / values.shape[-1]
         if np.isfinite(means).all():
@@ -35,22 +36,28 @@ def mean_without_overflow(values: Floats) -> Floats:
 
 
 def measure_key(name: object) -> str:
-    """What all spellings of a name share: `cells_visited` and `Cells-Visited` are one measure."""
+    """Return a measure's name in a normal form: `cells_visited` and `Cells-Visited` are equal."""
     return re.sub(r"[\s_]+", "-", str(name).strip().lower())
 
 
 def title_of(name: str) -> str:
-    """An axis title for a measure or column that has no other."""
+    """Return the default axis title for the name of a measure or column."""
     return re.sub("[_-]+", " ", name).capitalize()
 
 
 class UnknownMeasure(InputError, KeyError):
+    """A measure was looked up by a name that the run does not have."""
+
     def __str__(self) -> str:
         return str(self.args[0])  # a `KeyError` would put it in quotes
 
 
 class Measures(dict[str, Floats]):
-    """For each measure, an array with a value for each program. The problem's score comes first."""
+    """A dict from each measure's name to an array shaped (programs,).
+
+    The problem's score is the first entry. Look-up by `[]` ignores case, and treats `_`, `-` and
+    spaces alike. An unknown name raises an `InputError` that is also a `KeyError`.
+    """
 
     def __missing__(self, name: str) -> Floats:
         for known, values in self.items():
@@ -63,47 +70,68 @@ class Measures(dict[str, Floats]):
 
     @property
     def score(self) -> Floats:
-        """The measure that targets and studies go by, such as Snake's length."""
+        """The values of the measure that targets and studies use, such as Snake's length."""
         return next(iter(self.values()))
 
     @property
     def valid_rows(self) -> Indices:
-        """The programs that have a finite score. Only a problem with a goal can have others."""
+        """The indices of programs with a finite score: all, unless the problem has a goal."""
         return np.flatnonzero(np.isfinite(self.score))
 
     def take(self, rows: Indices) -> "Measures":
+        """Return the measures of the programs with these indices, in the order given."""
         return Measures({name: values[rows] for name, values in self.items()})
 
     @classmethod
     def joined(cls, parts: Sequence["Measures"]) -> "Measures":
+        """Concatenate the rows of `parts`, for each measure that the first of them has."""
         return cls({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
 
 
 @dataclass(frozen=True)
 class Scores:
-    """Arrays with one row for each individual. Higher is better."""
+    """How a batch of individuals scored, as a selection or an algorithm's `tell` receives it.
+
+    Every array has one row for each individual, and `len(scores)` is their number. The attributes
+    are also the constructor's arguments, which are not checked.
+
+    Attributes:
+        log_fitness: Floats shaped (individuals,): the natural logarithm of the fitness, which
+            itself may not fit in a float. Higher is better, and a fitness of 0 is `-inf`.
+        cases: Numbers shaped (individuals, games): a score for each game, or for each case of a
+            user's problem. In Snake it is the final length. Higher is better, so scores are negated
+            if the problem's goal is "min".
+        sizes: Integers shaped (individuals,): the number of nodes.
+        behaviours: Integers shaped (individuals,). Individuals with the same number play alike.
+            Each generation is numbered anew, so the numbers do not compare across generations.
+        styles: Floats of at least 1, shaped (individuals,), or None if the problem has no styles. A
+            style describes how an individual plays, and not how well. In Snake it is
+            1 + time / (food + 1), which is about the moves taken for each food.
+        measures: A dict from a measure's name to floats shaped (individuals,). It has `size`, the
+            problem's own measures such as `length`, and those that the config names. An unknown
+            name raises `InputError`.
+    """
 
     log_fitness: Floats
-    """The natural logarithm of the fitness, which itself may not fit in a float."""
     cases: NDArray[np.number]
-    """A score for each game, shaped (individuals, games). In Snake, the final length."""
     sizes: Indices
-    """The number of nodes."""
     behaviours: Indices
-    """Individuals that have the same number here play alike. Each generation has new numbers."""
     styles: Floats | None = None
-    """A measure of the way of playing, good or bad, of at least 1; None if the problem has none.
-
-    In Snake it is 1 + time / (food + 1), which is about the moves taken for each food.
-    """
     measures: Measures = field(default_factory=Measures)
-    """By name: `size`, the problem's own such as `length`, and those that the config names."""
 
     def __len__(self) -> int:
+        """Return the number of individuals."""
         return len(self.log_fitness)
 
     def take(self, rows: Indices) -> "Scores":
-        """The scores of the individuals with these indices."""
+        """Return the scores of some individuals, in the order given.
+
+        Args:
+            rows: The individuals' indices, shaped (count,). An index may be repeated.
+
+        Raises:
+            IndexError: An index is out of range.
+        """
         styles = None if self.styles is None else self.styles[rows]
         return Scores(
             self.log_fitness[rows],
@@ -116,27 +144,38 @@ class Scores:
 
     @classmethod
     def joined(cls, parts: Sequence["Scores"]) -> "Scores":
-        """The rows of several, one after the other. No two of the parts share a behaviour."""
+        """Return the rows of several `Scores`, one after the other.
+
+        Behaviours are renumbered so that individuals from different `Scores` never share a number,
+        even if they play alike. The result has `styles` only if all of `parts` do.
+
+        Args:
+            parts: One or more `Scores`, with the same number of games and the same measures.
+
+        Raises:
+            ValueError: `parts` is empty, or their numbers of games differ.
+            InputError: One of `parts` lacks a measure that the first has.
+        """
         offsets = np.cumsum([0, *(part.behaviours.max(initial=-1) + 1 for part in parts)])
-        apart = np.concatenate([part.behaviours + offsets[n] for n, part in enumerate(parts)])
+        renumbered = np.concatenate([part.behaviours + offsets[n] for n, part in enumerate(parts)])
         styles = [part.styles for part in parts if part.styles is not None]
         return cls(
             np.concatenate([part.log_fitness for part in parts]),
             np.concatenate([part.cases for part in parts]),
             np.concatenate([part.sizes for part in parts]),
-            np.unique(apart, return_inverse=True)[1],
+            np.unique(renumbered, return_inverse=True)[1],
             np.concatenate(styles) if len(styles) == len(parts) else None,
             Measures.joined([part.measures for part in parts]),
         )
 
 
 def best_first(scores: Scores) -> Indices:
-    """All individuals by falling fitness. Of equals, the earlier comes first."""
+    """Return all individuals' indices from fittest to least fit. Ties keep their order."""
     return np.argsort(-scores.log_fitness, kind="stable")
 
 
 def relative_fitness(log_fitness: Floats) -> Floats:
-    """Fitness as a share of the highest, so it can neither overflow nor be zero for all."""
+    """Return each fitness divided by the highest, so that none overflows and not all are zero."""
     highest = log_fitness.max()
     if np.isinf(highest):
         return np.asarray(log_fitness == highest, np.float64)
@@ -145,11 +184,12 @@ def relative_fitness(log_fitness: Floats) -> Floats:
 
 
 def log_of_mean(log_fitness: Floats) -> float:
+    """Return the logarithm of the mean fitness, without overflow."""
     return float(log_fitness.max() + np.log(relative_fitness(log_fitness).mean()))
 
 
 def from_log(log_fitness: float) -> float | None:
-    """The fitness itself, or None if it is too large for a float."""
+    """Return the fitness that has this logarithm, or None if it is too large for a float."""
     try:
         return math.exp(log_fitness) if log_fitness != math.inf else None
     except OverflowError:
@@ -157,7 +197,7 @@ def from_log(log_fitness: float) -> float | None:
 
 
 def is_number(value: object) -> TypeGuard[float]:
-    """Whether a user's code gave one real number. A boolean counts as 0 or 1."""
+    """Return whether a value from a user's code is one real number. A boolean counts as one."""
     if isinstance(value, np.ndarray | np.generic):
         return value.ndim == 0 and value.dtype.kind in "biuf"
     return abs(value) < 1e308 if isinstance(value, int) else isinstance(value, numbers.Real)
@@ -168,19 +208,25 @@ def is_finite_number(value: object) -> TypeGuard[float]:
 
 
 def finite_or_none(value: float) -> float | None:
-    """JSON has no infinity."""
+    """Return the value if it is finite and None otherwise, since JSON has no infinity or NaN."""
     return value if math.isfinite(value) else None
 
 
 def score_in_words(score: float | None, is_precise: object) -> str:
-    """Two decimals would hide a small error, which is what a problem with a goal often has."""
+    """Format a score with two decimals, or with six significant digits if `is_precise` is true.
+
+    The score of a problem with a goal is often a small error, which two decimals would hide.
+    """
     if score is None or not math.isfinite(score):
         return "invalid"
     return f"{score:.6g}" if is_precise else f"{score:.2f}"
 
 
 def are_alike(one: Sequence[float | None], other: Sequence[float | None]) -> bool:
-    """Whether two lists of scores are equal but for the rounding of another machine."""
+    """Return whether two lists of scores are equal, allowing for another machine's rounding.
+
+    None, NaN and the infinities all count as equal to each other.
+    """
     mine, theirs = (np.array(each, float) for each in (one, other))
     mine[~np.isfinite(mine)] = theirs[~np.isfinite(theirs)] = np.nan
     return len(one) == len(other) and np.allclose(mine, theirs, 1e-7, 1e-12, equal_nan=True)

@@ -1,7 +1,8 @@
 """Selection: `(generator, scores, count)` gives the indices of `count` parents, in random order.
 
-DEAP's use the global `random`; its roulette and lexicase are also quadratic in Python. Only
-`rng.random` is drawn from, as NumPy may change its other methods from one version to the next.
+DEAP's selections are not used: they draw from the global `random`, and its roulette and lexicase
+take quadratic time in Python. These functions call only `rng.random`, because NumPy may change its
+generator's other methods from one version to the next.
 """
 
 from bisect import bisect_right
@@ -20,14 +21,17 @@ SelectionFunction = Callable[[Generator, Scores, int], Indices]
 TournamentSize = Annotated[int, Field(ge=1, le=100)]
 
 Ranker = TypeVar("Ranker")
-# What a selection or an algorithm looks at: the fitness itself, only which is higher, or neither.
+# How a selection or an algorithm uses fitness: by its value, only by its order, or not at all.
 FitnessUse = Literal["value", "order", "none"]
 
-_BEGINNINGS_KEPT = 64
+_CACHED_PREFIXES = 64  # see `_lexicase_winners`
 
 
 def uses_fitness(use: FitnessUse) -> Callable[[Ranker], Ranker]:
-    """Declare what it looks at, so that a setting which changes only the rest is warned of."""
+    """Return a decorator that declares how a selection or an algorithm uses fitness.
+
+    The config's checks use the declaration to warn of fitness settings that can have no effect.
+    """
 
     def declare(ranker: Ranker) -> Ranker:
         setattr(ranker, "fitness_use", use)  # noqa: B010
@@ -37,34 +41,36 @@ def uses_fitness(use: FitnessUse) -> Callable[[Ranker], Ranker]:
 
 
 def fitness_use(ranker: object) -> FitnessUse:
+    """Return what `uses_fitness` declared for a selection or an algorithm; by default, "value"."""
     use: FitnessUse = getattr(ranker, "fitness_use", "value")
     return use
 
 
 def uniform(rng: Generator, below: int, *shape: int) -> Indices:
-    """Whole numbers from 0 up to, but not including, `below`."""
+    """Return an array of random whole numbers from 0 up to, but not including, `below`."""
     return (rng.random(shape) * below).astype(np.intp)
 
 
-def _in_proportion(rng: Generator, weights: Floats, count: int) -> Indices:
+def _draw_by_weight(rng: Generator, weights: Floats, count: int) -> Indices:
     bounds = np.cumsum(weights)
     return np.asarray(np.searchsorted(bounds, rng.random(count) * bounds[-1], side="right"))
 
 
-def _winners(rng: Generator, merit: Floats, count: int, size: int) -> Indices:
+def _run_tournaments(rng: Generator, merit: Floats, count: int, size: int) -> Indices:
+    """Return the winners of `count` tournaments of `size` entrants. The highest `merit` wins."""
     entrants = uniform(rng, len(merit), count, size)
     return np.asarray(entrants[np.arange(count), merit[entrants].argmax(axis=1)])
 
 
 def roulette(rng: Generator, scores: Scores, count: int) -> Indices:
-    """In proportion to fitness."""
-    return _in_proportion(rng, relative_fitness(scores.log_fitness), count)
+    """Parents are drawn in proportion to their fitness."""
+    return _draw_by_weight(rng, relative_fitness(scores.log_fitness), count)
 
 
 @uses_fitness("order")
 def tournament(rng: Generator, scores: Scores, count: int, *, size: TournamentSize = 5) -> Indices:
-    """The fittest of `size` drawn at random."""
-    return _winners(rng, scores.log_fitness, count, size)
+    """The fittest of `size` individuals drawn at random becomes a parent."""
+    return _run_tournaments(rng, scores.log_fitness, count, size)
 
 
 @uses_fitness("order")
@@ -78,7 +84,7 @@ def rank(
     """Linear ranking (Baker, 1985): the best expects `pressure` children. Equals share a rank."""
     _, level, equals = np.unique(scores.log_fitness, return_inverse=True, return_counts=True)
     share_beaten = (np.cumsum(equals) - equals / 2)[level] / len(scores)
-    return _in_proportion(rng, 2 - pressure + 2 * (pressure - 1) * share_beaten, count)
+    return _draw_by_weight(rng, 2 - pressure + 2 * (pressure - 1) * share_beaten, count)
 
 
 @uses_fitness("order")
@@ -90,15 +96,18 @@ def double_tournament(
     size: TournamentSize = 5,
     parsimony: Annotated[float, Field(ge=1, le=2)] = 1.4,
 ) -> Indices:
-    """Of two tournaments' winners the smaller, with chance `parsimony / 2` (Luke, Panait 2002)."""
-    one, other = _winners(rng, scores.log_fitness, 2 * count, size).reshape(2, count)
+    """The smaller of two tournament winners, with chance `parsimony / 2` (Luke, Panait 2002)."""
+    one, other = _run_tournaments(rng, scores.log_fitness, 2 * count, size).reshape(2, count)
     wants_smaller = rng.random(count) < parsimony / 2
     return np.where((scores.sizes[one] <= scores.sizes[other]) == wants_smaller, one, other)
 
 
 @inlined
 def _keep_the_near_best(case: Floats, epsilon: float, candidates: Indices, kept: Indices) -> int:
-    """Writes them to `kept`, which may be `candidates` itself, and counts them."""
+    """Write the candidates within `epsilon` of the best to `kept`, and return their number.
+
+    `kept` may be `candidates` itself.
+    """
     best, count = -np.inf, 0
     for candidate in candidates:
         best = max(best, case[candidate])
@@ -110,31 +119,35 @@ def _keep_the_near_best(case: Floats, epsilon: float, candidates: Indices, kept:
 
 @kernel(allocates=True)
 def _lexicase_winners(cases: Floats, epsilon: Floats, key: np.uint64, winners: Indices) -> None:
-    """`cases` is shaped (games, candidates).
+    """Fill `winners` by epsilon-lexicase selection. `cases` is shaped (games, candidates).
 
-    Many parents begin with the same games, so who passes those is worked out once. Each beginning
-    has a number, as a node of a heap has, and there is room for the shortest of them.
+    Each parent takes the games in a random order, and many orders share a prefix. So the pool of
+    candidates that survives a prefix is cached. Prefixes are numbered like the nodes of a heap, and
+    only the shortest prefixes, whose numbers are below `capacity`, are cached.
     """
     order, everyone = np.arange(len(cases)), np.arange(cases.shape[1])
-    room = max(len(cases) + 1, _BEGINNINGS_KEPT)
-    passing, passed = np.empty((room, len(everyone)), np.intp), np.zeros(room, np.intp)
+    capacity = max(len(cases) + 1, _CACHED_PREFIXES)
+    cached_pools, cached_sizes = (
+        np.empty((capacity, len(everyone)), np.intp),
+        np.zeros(capacity, np.intp),
+    )
     scratch, draws = everyone.copy(), 0
     for parent in range(len(winners)):
-        pool, beginning = everyone, 0
+        pool, prefix = everyone, 0
         for step in range(len(order)):
             swap = step + np.int64(compiled_draw(key, draws) % np.uint64(len(order) - step))
             draws += 1
             order[step], order[swap] = order[swap], order[step]
             game = order[step]
-            beginning = min(room, beginning * len(order) + game + 1)
-            if beginning == room:
+            prefix = min(capacity, prefix * len(order) + game + 1)
+            if prefix == capacity:
                 pool = scratch[: _keep_the_near_best(cases[game], epsilon[game], pool, scratch)]
             else:
-                if not passed[beginning]:
-                    passed[beginning] = _keep_the_near_best(
-                        cases[game], epsilon[game], pool, passing[beginning]
+                if not cached_sizes[prefix]:
+                    cached_sizes[prefix] = _keep_the_near_best(
+                        cases[game], epsilon[game], pool, cached_pools[prefix]
                     )
-                pool = passing[beginning, : passed[beginning]]
+                pool = cached_pools[prefix, : cached_sizes[prefix]]
             if len(pool) == 1:
                 break
         winners[parent] = pool[compiled_draw(key, draws) % np.uint64(len(pool))]
@@ -142,7 +155,7 @@ def _lexicase_winners(cases: Floats, epsilon: Floats, key: np.uint64, winners: I
 
 
 def _medians(rows: Floats) -> Floats:
-    """As `np.median` along each row, without its overhead."""
+    """Return the median of each row, without the overhead of `np.median`."""
     ordered, length = np.sort(rows, axis=1), rows.shape[1]
     return np.asarray((ordered[:, (length - 1) // 2] + ordered[:, length // 2]) / 2)
 
@@ -151,8 +164,8 @@ def _medians(rows: Floats) -> Floats:
 def lexicase(rng: Generator, scores: Scores, count: int) -> Indices:
     """Semi-dynamic epsilon-lexicase (La Cava and others, 2019), among distinct behaviours.
 
-    Games are taken in random order, each keeping only those within epsilon of the best still in.
-    Epsilon is the game's median absolute deviation.
+    Games are taken in random order. Each game keeps only the candidates that score within epsilon
+    of the best remaining candidate. Epsilon is the game's median absolute deviation.
     """
     members = np.argsort(scores.behaviours, kind="stable")
     _, first, copies = np.unique(scores.behaviours[members], return_index=True, return_counts=True)
@@ -165,9 +178,12 @@ def lexicase(rng: Generator, scores: Scores, count: int) -> Indices:
 
 
 def pareto_fronts(scores: Scores) -> Indices:
-    """Each individual's front for high fitness and small size, from 0 (Jensen, 2003)."""
+    """Return each individual's Pareto front for high fitness and small size (Jensen, 2003).
+
+    The best front is number 0.
+    """
     fronts = np.empty(len(scores), np.intp)
-    smallest: list[int] = []  # of each front so far; it rises from front to front
+    smallest: list[int] = []  # each front's smallest size so far; the list is sorted
     points = list(zip(scores.log_fitness.tolist(), scores.sizes.tolist(), strict=True))
     previous, front = None, 0
     for index in np.lexsort((scores.sizes, -scores.log_fitness)).tolist():
@@ -179,29 +195,30 @@ def pareto_fronts(scores: Scores) -> Indices:
     return fronts
 
 
-def _crowding(scores: Scores, fronts: Indices) -> Floats:
-    """How much room each individual has on its front. Copies of a point after the first get 0."""
-    room = np.zeros(len(scores))
+def _crowding_distances(scores: Scores, fronts: Indices) -> Floats:
+    """Return each individual's crowding distance. Copies of a point after the first get 0."""
+    distances = np.zeros(len(scores))
     order = np.lexsort((scores.sizes, fronts))
     fitness = np.nan_to_num(scores.log_fitness, posinf=1e300, neginf=-1e300)
     for front in np.split(order, np.flatnonzero(np.diff(fronts[order])) + 1):
         points = front[np.unique(scores.sizes[front], return_index=True)[1]]
-        room[points[[0, -1]]] = np.inf
+        distances[points[[0, -1]]] = np.inf
         for values in (fitness[points], scores.sizes[points].astype(float)):
-            room[points[1:-1]] += (values[2:] - values[:-2]) / (np.ptp(values) or 1)
-    return room
+            distances[points[1:-1]] += (values[2:] - values[:-2]) / (np.ptp(values) or 1)
+    return distances
 
 
 def nsga2(rng: Generator, scores: Scores, count: int) -> Indices:
     """NSGA-II (Deb and others, 2002) on fitness against size.
 
-    The better half by front, then crowding, survives; parents win binary tournaments among them.
-    Copies of a point come after all distinct points, or single leaves, which nothing dominates and
-    which breed true, would soon be all there is.
+    The population is ranked by front and then by crowding distance. Parents are the winners of
+    binary tournaments within its better half. Copies of a point rank after all distinct points.
+    Otherwise single leaves would soon fill the population, since nothing dominates them and their
+    children are single leaves too.
     """
     fronts = pareto_fronts(scores)
-    room = _crowding(scores, fronts)
-    survivors = np.lexsort((rng.random(len(scores)), -room, fronts, room == 0))
+    crowding = _crowding_distances(scores, fronts)
+    survivors = np.lexsort((rng.random(len(scores)), -crowding, fronts, crowding == 0))
     return np.asarray(survivors[uniform(rng, (len(scores) + 1) // 2, count, 2).min(axis=1)])
 
 
@@ -216,27 +233,29 @@ def niches(
 ) -> Indices:
     """The best of each style of play, after MAP-Elites (Mouret and Clune, 2015).
 
-    A niche holds the programs whose styles, or else sizes, lie in one band. Each band ends at
-    1 + `width` times its start. Of `size` niches, the one with the fittest program gives the
-    parent: its best half of the time, its second a quarter, and so on. There is no archive, in
-    which one lucky score would hold a place for good.
+    A niche holds the programs whose styles lie in one band, or whose sizes do if the problem has no
+    styles. Each band ends at 1 + `width` times its start. For each parent, `size` niches are drawn,
+    and the niche with the fittest program wins. The parent is that niche's best program half of the
+    time, its second best a quarter of the time, and so on. There is no archive, because in an
+    archive one lucky score would hold its place for good.
     """
     styles = scores.sizes if scores.styles is None else scores.styles
     bands = np.floor(np.log(styles) / np.log1p(width))
     order = np.lexsort((scores.sizes, -scores.log_fitness, bands))
     _, first, members = np.unique(bands[order], return_index=True, return_counts=True)
-    niche = _winners(rng, scores.log_fitness[order[first]], count, size)
+    niche = _run_tournaments(rng, scores.log_fitness[order[first]], count, size)
     place = (-np.log2(1 - rng.random(count))).astype(np.intp)
     return np.asarray(order[first[niche] + np.minimum(place, members[niche] - 1)])
 
 
 @uses_fitness("none")
 def at_random(rng: Generator, scores: Scores, count: int) -> Indices:
-    """No selection at all: the control."""
+    """Parents are drawn at random, whatever their fitness: a control for experiments."""
     return uniform(rng, len(scores), count)
 
 
-# A function's keyword-only parameters are its options in a config.
+# A function's keyword-only parameters are its options in a config, and the first line of its
+# docstring describes it in `gp-snake list`.
 SELECTIONS: dict[str, Callable[..., Indices]] = {
     "roulette": roulette,
     "tournament": tournament,

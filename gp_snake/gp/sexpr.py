@@ -1,4 +1,7 @@
-"""The S-expression reader. DEAP's own passes unknown tokens to `eval` and ignores arity."""
+"""The S-expression reader.
+
+DEAP's own reader is not used, because it passes unknown tokens to `eval` and ignores arity.
+"""
 
 import re
 import unicodedata
@@ -17,10 +20,11 @@ from gp_snake.gp.vocabulary import vocabulary_of
 MAX_CHARACTERS = 1 << 20
 MAX_NODES = 10_000
 MAX_DEPTH = 2_000
-FORMAT = 1  # of program files
+FORMAT = 1  # the version of the format of program files
 
-# What word processors, web pages and East Asian keyboards make of a program. Each replacement is
-# one character, so positions in errors are those of the text as it was given.
+# Characters that word processors, web pages and East Asian keyboards put into a program, with their
+# ASCII replacements. Each replacement is one character, so errors give positions in the original
+# text.
 _LOOK_ALIKES = {
     **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},  # full-width ASCII
     **dict.fromkeys([*range(0x2010, 0x2016), 0x2212, 0xFE63], ord("-")),
@@ -39,12 +43,14 @@ class Fault(NamedTuple):
     """A mistake in a program, for an editor to mark."""
 
     source: str
-    position: int  # in characters, with one for each line end
+    position: int  # in characters from the start of the text; a line end counts as one
     length: int
     message: str
 
 
 class ProgramError(InputError):
+    """A program's text cannot be read. `fault` locates the mistake."""
+
     def __init__(self, message: str, fault: Fault) -> None:
         super().__init__(message, fault)
         self.fault = fault
@@ -99,6 +105,7 @@ class _Reader:
         return self.tree
 
     def tokens(self) -> Iterator[_Token]:
+        """Yield the tokens of the text, without comments or a log line's prefix up to `gene:`."""
         plain = self.text.translate(_LOOK_ALIKES)
         plain = _NUMPY_NUMBER.sub(lambda number: number[1].ljust(len(number[0])), plain)
         prefix = _LOG_PREFIX.search(plain)
@@ -115,7 +122,7 @@ class _Reader:
                 yield _Token(self.spelling(plain[prefix.end() : match.end()]), prefix.end())
 
     def deap_tokens(self, plain: str) -> Iterator[_Token]:
-        """DEAP prints `proc(l, f)`. Each name changes places with its bracket."""
+        """Yield the tokens of DEAP's form `proc(l, f)` in S-expression order: `(proc l f)`."""
         bracket_moved = -1
         for match in _DEAP_TOKEN.finditer(plain):
             if match[0].startswith(";") or match.start() == bracket_moved:
@@ -152,7 +159,7 @@ class _Reader:
         if self.open:
             call = self.open[-1]
             if call.arguments == call.function.arity:
-                self.fail(name, f"{_takes(call)}, and {name.word!r} is one too many.")
+                self.fail(name, f"{_arity_in_words(call)}, and {name.word!r} is one too many.")
             call.arguments += 1
         if node.ret is not expected and not issubclass(node.ret, expected):
             found = f"{name.word!r} is of type {node.ret.__name__}"
@@ -166,13 +173,16 @@ class _Reader:
             self.fail(bracket, "this ')' closes nothing. Remove it.")
         call = self.open.pop()
         if call.arguments < call.function.arity:
-            self.fail(bracket, f"{_takes(call)}, but has {call.arguments}.")
+            self.fail(bracket, f"{_arity_in_words(call)}, but has {call.arguments}.")
 
     def look_up(self, name: _Token, is_called: bool) -> Node:
         return self.meanings(name, self.expected_type())[0]
 
     def meanings(self, name: _Token, wanted: type | None) -> list[Node]:
-        """The nodes that a word can stand for. A constant counts if it has the wanted type."""
+        """Return the nodes that a word can stand for, or fail if there are none.
+
+        A number can stand for a constant of the `wanted` type, or of any type if `wanted` is None.
+        """
         nodes = self.vocabulary.by_word.get(name.word, [])
         if self.vocabulary.kinds_of_constant:
             nodes = [node for node in nodes if not is_kind_of_constant(node)]
@@ -186,7 +196,7 @@ class _Reader:
         return nodes
 
     def constants(self, word: str, wanted: type) -> list[Node]:
-        """The ephemeral constants of this type that `NUMBER` or `KIND=NUMBER` can be."""
+        """Return the constants of the `wanted` type that `NUMBER` or `KIND=NUMBER` can mean."""
         kind_name, _, digits = word.rpartition("=")
         if (value := read_number(digits)) is None:
             return []
@@ -213,11 +223,11 @@ class _Reader:
 
 
 class UnknownLeaf(gp.Terminal):  # type: ignore[misc]
-    """A leaf of which only the word is known."""
+    """A leaf that was read without a primitive set, so that only its text is known."""
 
 
 class _ShapeReader(_Reader):
-    """Takes any name, with as many arguments as its brackets hold."""
+    """A reader that accepts any name, with as many arguments as its brackets hold."""
 
     def look_up(self, name: _Token, is_called: bool) -> Node:
         if is_called:
@@ -235,12 +245,13 @@ class _ShapeReader(_Reader):
 
 
 class _OverloadReader(_ShapeReader):
-    """For a set in which one name has several nodes. The types decide which one is meant."""
+    """A reader for a set in which several nodes share a name. Types decide which node is meant."""
 
     def read(self) -> Tree:
         self.names: list[_Token] = []
         arguments = children(super().read())
-        fitting: list[list[Node]] = [[] for _ in arguments]  # for each place, from the leaves up
+        # For each place, the nodes whose argument types fit. They are found from the leaves up.
+        fitting: list[list[Node]] = [[] for _ in arguments]
 
         def first_of_type(place: int, wanted: type) -> Node | None:
             return next((node for node in fitting[place] if issubclass(node.ret, wanted)), None)
@@ -267,7 +278,7 @@ class _OverloadReader(_ShapeReader):
         self.names.append(name)
 
 
-def _takes(call: _Call) -> str:
+def _arity_in_words(call: _Call) -> str:
     arity = call.function.arity
     return f"{call.function.name!r} takes {arity} argument{'s' * (arity > 1)}"
 
@@ -278,22 +289,28 @@ def read(
     source: str = "The program",
     keeps_case: bool = False,
 ) -> Tree:
-    """The tree of one S-expression, a whole log line, or DEAP's printed form of a tree.
+    """Read a tree from an S-expression, a whole log line, or DEAP's printed form of a tree.
+
+    Args:
+        text: The program, perhaps with comments.
+        primitives: The nodes that the program may use.
+        source: What error messages call the text.
+        keeps_case: Whether names are case-sensitive. If not, the text is read in lower case.
 
     Raises:
-        InputError: And nothing else.
+        InputError: The text is not a well-typed program. No text causes any other exception.
     """
     reader = _OverloadReader if vocabulary_of(primitives).is_overloaded else _Reader
     return reader(text, primitives, source, keeps_case).read()
 
 
 def read_shape(text: str, source: str = "The program") -> Tree:
-    """The tree of a program whose language is not at hand. It can be printed and drawn."""
+    """Read a program without its primitive set. The tree can only be printed and drawn."""
     return _ShapeReader(text, _NO_PRIMITIVES, source, keeps_case=True).read()
 
 
 def is_one_word(name: str) -> bool:
-    """Whether the reader would take this name as it is."""
+    """Return whether the reader would read this name unchanged, as a single token."""
     return name == name.translate(_LOOK_ALIKES) and bool(re.fullmatch(r"[^\s();]+", name))
 
 
@@ -301,23 +318,24 @@ class ProgramText(NamedTuple):
     """A program as it was found, with any comments."""
 
     text: str
-    source: str = "The program"  # what messages call it
-    folder: Path | None = None  # against which the paths in its comments are read
+    source: str = "The program"  # what messages call the program
+    folder: Path | None = None  # the paths in the comments are relative to this folder
 
 
 def program_file(tree: Tree | str, comments: Mapping[str, object], *notes: str) -> str:
-    """The text of a `.sexp` file."""
+    """Return the text of a `.sexp` file: `notes` and `comments` as comment lines, then the tree."""
     lines = [*notes, f"format: {FORMAT}", *(f"{key}: {value}" for key, value in comments.items())]
     return "".join(f"; {line}\n" for line in lines) + f"{tree}\n"
 
 
 def comment(key: str, text: str) -> str | None:
-    """The value of a line `; key: value`."""
+    """Return the value of the first line `; key: value` in the text, or None if there is none."""
     found = re.search(rf"^[^\S\n]*;+[^\S\n]*{key}[^\S\n]*:(.*)", text, re.MULTILINE | re.IGNORECASE)
     return found[1].strip() if found else None
 
 
 def check_format(text: str, source: str) -> None:
+    """Raise `InputError` if a program file's format is newer than this version can read."""
     version = comment("format", text) or ""
     if re.fullmatch("[0-9]{1,9}", version) and int(version) > FORMAT:
         raise InputError(f"{source} has a newer format ({version}). Upgrade gp-snake.")

@@ -4,15 +4,15 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from gp_snake.gp.language import Node, Tree, subtree_end
 
-_EFFORT = 20_000_000  # nodes to examine: a few seconds, and only giant trees need more
-_REACH = 3  # how many levels below a node to look for its replacement
+_MAX_EFFORT = 20_000_000  # nodes to examine, which takes a few seconds; only giant trees need more
+_LEVELS_BELOW = 3  # how many levels below a node to look for its replacement
 
 
 def _replacements(tree: Sequence[Node], start: int, leaves: Sequence[Node]) -> Iterator[list[Node]]:
-    """Leaves and near descendants that could stand in for the subtree at `start`."""
+    """Yield the leaves and near descendants that might replace the subtree at `start`."""
     yield from ([leaf] for leaf in leaves)
     level = [start]
-    for _ in range(_REACH):
+    for _ in range(_LEVELS_BELOW):
         parents, level = level, []
         for parent in parents:
             child = parent + 1
@@ -27,23 +27,25 @@ def simplify(
     tree: Tree,
     leaves: Sequence[Node],
     behaviour: Callable[[Sequence[Node]], Hashable],
-    may_go_on: Callable[[], bool],
+    may_continue: Callable[[], bool],
 ) -> tuple[Tree, bool]:
     """Replace subtrees by smaller ones, from the top down, wherever `behaviour` stays equal.
 
-    Returns the tree, and whether every cut was tried before the effort or `may_go_on` ended it.
+    Returns:
+        The simplified tree, and whether every replacement was tried. The search stops early once
+            `may_continue` returns False or `_MAX_EFFORT` nodes have been examined.
     """
     nodes, wanted, effort, size = list(tree), behaviour(tree), 0, 0
-    while len(nodes) != size:  # one cut can make way for another above it
+    while len(nodes) != size:  # one replacement can make another possible higher up
         size, place = len(nodes), 0
         while place < len(nodes):
-            if effort >= _EFFORT:
+            if effort >= _MAX_EFFORT:
                 return Tree(nodes), False
             shorter = None
             if nodes[place].arity:
                 before, after = nodes[:place], nodes[subtree_end(nodes, place) :]
                 for subtree in sorted(_replacements(nodes, place, leaves), key=len):
-                    if not may_go_on():
+                    if not may_continue():
                         return Tree(nodes), False
                     effort += len(nodes)
                     trial = before + subtree + after

@@ -1,6 +1,7 @@
 """Crossover and mutation. Each returns new, well-typed trees and leaves its parents as they were.
 
-DEAP's use the global `random`, and its `cxOnePoint` never picks the root.
+DEAP's operators are not used: they draw from the global `random`, and its `cxOnePoint` never picks
+the root.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,21 +21,26 @@ def _span(tree: Tree, start: int) -> slice:
 
 
 def _spliced(tree: Tree, span: slice, nodes: Sequence[Node]) -> Tree:
+    """Return a copy of `tree` with `nodes` in place of `span`."""
     child = Tree(tree)
-    list.__setitem__(child, span, nodes)  # DEAP's own checks every node again
+    list.__setitem__(child, span, nodes)  # DEAP's `__setitem__` would check every node again
     return child
 
 
 def _pick_of_type(rng: RandomSource, tree: Tree, kind: type, places: Sequence[int]) -> int | None:
-    """One of `places` at random whose node has the type, if any has."""
+    """Return a random one of `places` whose node has this type, or None if there is none."""
     if places and tree[place := pick(rng, places)].ret is kind:
-        return place  # with one type, always: this spares a pass over the tree
+        return place  # always the case in a set with one type, which saves a pass over the tree
     matching = [place for place in places if tree[place].ret is kind]
     return pick(rng, matching) if matching else None
 
 
 def _crossover_places(rng: RandomSource, tree: Tree, function_bias: float | None) -> Sequence[int]:
-    """All places; or, with a bias, either those of the functions or those of the leaves."""
+    """Return the indices at which a crossover may cut the tree.
+
+    Without a bias, these are all the indices. With a bias, they are the functions' indices with
+    probability `function_bias`, and otherwise the leaves'.
+    """
     if function_bias is None or len(tree) == 1:
         return range(len(tree))
     wants_function = rng.random() < function_bias
@@ -48,9 +54,10 @@ def swap_subtrees(
     *,
     function_bias: Annotated[float, Field(ge=0, le=1)] | None = None,
 ) -> tuple[Tree, Tree]:
-    """Swap the subtrees at a random node of each, root included.
+    """The parents swap the subtrees at a random node of each, root included.
 
-    With `function_bias`, that is the chance of cutting at a function; Koza (1992) has 0.9.
+    `function_bias`, if given, is the chance of cutting at a function rather than at a leaf. Koza
+    (1992) uses 0.9.
     """
     here = pick(rng, _crossover_places(rng, one, function_bias))
     there = _pick_of_type(rng, other, one[here].ret, _crossover_places(rng, other, function_bias))
@@ -68,6 +75,10 @@ def _subtree_sizes(tree: Tree) -> list[int]:
 
 
 def _size_fair_child(rng: RandomSource, receiver: Tree, donor: Tree) -> Tree:
+    """Return `receiver` with a random subtree replaced by one from `donor`.
+
+    A smaller or larger subtree is chosen with the odds that make the expected change in size zero.
+    """
     span = _span(receiver, pick(rng, range(len(receiver))))
     size, sizes = span.stop - span.start, _subtree_sizes(donor)
     fitting = [place for place, node in enumerate(donor) if node.ret is receiver[span.start].ret]
@@ -86,8 +97,8 @@ def _size_fair_child(rng: RandomSource, receiver: Tree, donor: Tree) -> Tree:
 def size_fair(rng: RandomSource, one: Tree, other: Tree) -> tuple[Tree, Tree]:
     """Each parent trades a subtree for one of, on average, the same size (Langdon, 2000).
 
-    The new subtree has at most twice the nodes of the old, plus one. A parent is copied if its
-    mate has no such choice.
+    The new subtree has at most twice the nodes of the old, plus one. A parent is copied unchanged
+    if its mate's subtrees offer no such choice.
     """
     return _size_fair_child(rng, one, other), _size_fair_child(rng, other, one)
 
@@ -99,13 +110,14 @@ def subtree(
     *,
     max_depth: Annotated[int, Field(ge=0, le=100)] | None = None,
 ) -> Tree:
-    """A random node, root included, gets a new random tree."""
+    """The subtree at a random node, root included, is replaced by a new random tree."""
     place = pick(rng, range(len(tree)))
     grown = grower.grow(rng, tree[place].ret, 0, -1 if max_depth is None else max_depth)
     return _spliced(tree, _span(tree, place), grown)
 
 
 def alternatives(old: Node, grower: Grower) -> list[Node]:
+    """Return the other nodes with the same return type and argument types as `old`."""
     return [
         node
         for node in grower.nodes
@@ -115,7 +127,7 @@ def alternatives(old: Node, grower: Grower) -> list[Node]:
 
 
 def point(rng: RandomSource, tree: Tree, grower: Grower) -> Tree:
-    """A random node becomes another that takes the same arguments."""
+    """A random node is replaced by another node that takes the same arguments."""
     place = pick(rng, range(len(tree)))
     others = alternatives(tree[place], grower)
     return _spliced(tree, slice(place, place + 1), [redrawn(pick(rng, others))]) if others else tree
@@ -136,10 +148,12 @@ def shrink(rng: RandomSource, tree: Tree, grower: Grower) -> Tree:
 
 
 def _pick_function(rng: RandomSource, tree: Tree) -> int:
+    """Return the index of a random function node, or 0 if the tree is a single leaf."""
     return pick(rng, [place for place, node in enumerate(tree) if node.arity] or [0])
 
 
-# A function's keyword-only parameters are its options in a config.
+# A function's keyword-only parameters are its options in a config, and the first line of its
+# docstring describes it in `gp-snake list`.
 CROSSOVERS: dict[str, Callable[..., tuple[Tree, Tree]]] = {
     "subtree": swap_subtrees,
     "size-fair": size_fair,

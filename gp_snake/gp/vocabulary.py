@@ -1,7 +1,7 @@
-"""All the nodes of a DEAP primitive set, and the ways to find one.
+"""All the nodes of a DEAP primitive set, and the ways to look one up.
 
 DEAP's `mapping` keeps one node for each name. A function or a number that was added for two types
-is in it once, so the others must be fetched from the set's lists by type.
+appears in `mapping` only once, so its other nodes must be fetched from the set's lists by type.
 """
 
 from collections import defaultdict
@@ -15,7 +15,8 @@ from deap import gp
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant, read_number
 from gp_snake.gp.language import Node, word_of
 
-Key = str | tuple[str, float, type]  # see `key_of`; or a constant's kind, value and type
+# What identifies a node: the text from `key_of`, or a constant's kind, value and type of value.
+Key = str | tuple[str, float, type]
 
 
 class _OverloadedFunction(gp.Primitive):  # type: ignore[misc]
@@ -23,10 +24,11 @@ class _OverloadedFunction(gp.Primitive):  # type: ignore[misc]
 
 
 class _OverloadedLeaf(gp.Terminal):  # type: ignore[misc]
-    """As `_OverloadedFunction`, for a terminal."""
+    """A terminal that shares its name with an earlier one. It has a `key` too."""
 
 
 def _overloaded(node: Node, key: str) -> Node:
+    """Return a copy of `node` that carries `key`."""
     kind: Any = _OverloadedFunction if isinstance(node, gp.Primitive) else _OverloadedLeaf
     copy = kind.__new__(kind)
     for slot in kind.__base__.__slots__:
@@ -40,25 +42,32 @@ def _word_of_entry(entry: Node) -> str:
 
 
 def signature_of(entry: Node) -> Hashable:
-    """Equal for two nodes that are written alike and have the same types."""
+    """Return a value that is equal for two nodes with the same text and the same types."""
     return _word_of_entry(entry), entry.ret, tuple(getattr(entry, "args", ()))
 
 
 def key_of(node: Node) -> str:
-    """A word for the node that no other node of its set has. No name holds a semicolon."""
+    """Return a word that identifies the node within its primitive set.
+
+    A constant's key is `KIND;NUMBER`. That cannot clash with a name, since no name has a semicolon.
+    """
     if is_constant(node):
         return f"{node.name};{node.value}"
     return str(getattr(node, "key", node.name))
 
 
 def _quick_key_of(node: Node) -> Key:
-    """Writing a float as text and reading it back costs as much as a NumPy primitive."""
+    """Return a node's key, as a tuple for a constant other than zero.
+
+    A tuple avoids writing the number as text and reading it back, which costs as much as calling a
+    NumPy primitive. Zero keeps its text key, because tuples would not tell 0.0 from -0.0.
+    """
     value = node.value if is_constant(node) else None
-    return (node.name, value, type(value)) if value else key_of(node)  # 0.0 and -0.0 are equal
+    return (node.name, value, type(value)) if value else key_of(node)
 
 
 class NodesByKey(dict[Key, Node]):
-    """The inverse of `key_of`. A constant is made anew each time, so its user may change it."""
+    """Nodes by their keys. A constant is made anew on each look-up, so the caller may change it."""
 
     def __init__(self, entries: Iterable[Node]) -> None:
         super().__init__((key_of(entry), entry) for entry in entries)
@@ -75,21 +84,24 @@ class NodesByKey(dict[Key, Node]):
 
 
 def all_entries(primitives: gp.PrimitiveSetTyped) -> Iterable[Node]:
-    """With repeats. Those of `mapping` come first, in its order."""
+    """Return every entry of the set, with repeats, beginning with `mapping` in its own order."""
     lists = [*primitives.primitives.values(), *primitives.terminals.values()]
     return chain(primitives.mapping.values(), *lists)
 
 
 class Vocabulary:
-    """A primitive set's nodes. An *entry* is a node, or a class that stands for a kind of constant.
+    """A primitive set's nodes. An *entry* is a node, or the class of a kind of constant.
 
     Attributes:
         nodes: The entries that random trees are made of.
         literals: Kinds of constant that are never drawn. They hold the numbers that an operator or
             a program's text puts into a tree, as DEAP allows in a set that computes with inputs.
-        kinds_of_constant: The set's own, and then the literals.
-        by_word: The nodes that each word can mean, also as DEAP prints it, and as its key.
-        is_overloaded: Whether some name has several nodes.
+        kinds_of_constant: The set's own kinds of constant, followed by the literals.
+        by_word: The nodes that each word can mean. A word is a node's text, its name as DEAP prints
+            it, or its key.
+        by_signature: The entry for each result of `signature_of`.
+        by_key: The node for each key.
+        is_overloaded: Whether several nodes share a name.
     """
 
     def __init__(self, primitives: gp.PrimitiveSetTyped) -> None:
@@ -123,27 +135,27 @@ class Vocabulary:
 
     @property
     def has_named_nodes_only(self) -> bool:
-        """Whether a node's name says all about it."""
+        """Whether its name alone identifies every node: no shared names, and no constants."""
         return not self.is_overloaded and not self.kinds_of_constant
 
     def keys_of(self, tree: Iterable[Node]) -> tuple[Key, ...]:
-        """The tree in a form that can be hashed, and sent to another instance of the set."""
+        """Return the tree's keys, which can be hashed and sent to another instance of the set."""
         known = self._keys.get
         return tuple([known(id(node)) or _quick_key_of(node) for node in tree])
 
 
-_known: WeakKeyDictionary[gp.PrimitiveSetTyped, tuple[Any, Vocabulary]] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[gp.PrimitiveSetTyped, tuple[Any, Vocabulary]] = WeakKeyDictionary()
 
 
 def vocabulary_of(primitives: gp.PrimitiveSetTyped) -> Vocabulary:
-    """The same one for as long as the set gains no node, and keeps its inputs' names."""
+    """Return the set's vocabulary, which is cached until the set gains a node or renames inputs."""
     version = primitives.prims_count, primitives.terms_count, *primitives.arguments
-    found = _known.get(primitives)
+    found = _cache.get(primitives)
     if found is None or found[0] != version:
-        found = _known[primitives] = version, Vocabulary(primitives)
+        found = _cache[primitives] = version, Vocabulary(primitives)
     return found[1]
 
 
 def forget_vocabulary(primitives: gp.PrimitiveSetTyped) -> None:
-    """After a change to the nodes themselves."""
-    _known.pop(primitives, None)
+    """Drop the set's cached vocabulary. Call this after changing the nodes themselves."""
+    _cache.pop(primitives, None)
