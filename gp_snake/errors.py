@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""`InputError`, the one error that users are meant to see, and helpers for its messages."""
 
 import contextlib
 import difflib
@@ -7,11 +7,22 @@ from collections.abc import Iterable, Iterator, Sequence
 
 
 class InputError(ValueError):
-    """A program, config, option or file that cannot be used. The message names cause and fix."""
+    """A program, config, option, plug-in or file that cannot be used.
+
+    `str(error)` names the cause and the fix, and the command line prints it without a traceback. If
+    a plug-in's code raised an exception, that exception is the error's `__cause__`. `InputError` is
+    a subclass of `ValueError`, and takes the message as its argument.
+    """
 
 
 class PluginNeeded(InputError):
-    """Stored work needs a plug-in's code, which is only ever loaded when the user asks."""
+    """Stored work needs a plug-in's code, which is only ever loaded when the user asks.
+
+    Attributes:
+        need: The sentence that says what needs the code.
+        files: The plug-ins to load.
+        options: The command-line words that would load them.
+    """
 
     def __init__(self, need: str, files: Sequence[str]) -> None:
         super().__init__(need, files)
@@ -26,7 +37,12 @@ class PluginNeeded(InputError):
 
 
 class OtherProblem(InputError):
-    """A program was made for another problem than the one that it is to be played in."""
+    """A program was made for a different problem from the one that it is to be played in.
+
+    Attributes:
+        problem: The problem that the program was made for.
+        source: What messages call the program.
+    """
 
     def __init__(self, message: str, problem: str, source: str) -> None:
         super().__init__(message, problem, source)
@@ -37,18 +53,18 @@ class OtherProblem(InputError):
 
 
 def quoted(text: object, limit: int = 40) -> str:
-    """A user's text as it can stand in a message: quoted, short, control characters escaped."""
+    """Return a user's text for a message: quoted, cut to `limit`, control characters escaped."""
     text = str(text)
     return repr(text if len(text) <= limit else text[:limit] + "...")
 
 
 def printable(text: str) -> str:
-    """With spaces for control characters, which a terminal would obey."""
+    """Return the text with spaces in place of control characters, which a terminal would obey."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the known name nearest to `word`, or else lists the names."""
+    """Return a sentence that offers the known name nearest to `word`, or else lists the names."""
     names = list(known)
     by_lower_case = {name.lower(): name for name in names}
     if close := difflib.get_close_matches(word[:60].lower(), by_lower_case, n=1):
@@ -57,6 +73,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def missing_extra(feature: str, extra: str) -> InputError:
+    """Return the error that says how to install the optional extra that `feature` needs."""
     return InputError(
         f"{feature} needs the optional extra {extra!r}. "
         f"In the gp-snake source folder, run: pip install '.[{extra}]'"
@@ -65,7 +82,7 @@ def missing_extra(feature: str, extra: str) -> InputError:
 
 @contextlib.contextmanager
 def needing_extra(feature: str, extra: str) -> Iterator[None]:
-    """Around the imports of an optional extra."""
+    """Turn a missing module inside the `with` block into the error from `missing_extra`."""
     try:
         yield
     except ModuleNotFoundError as missing:

@@ -1,4 +1,4 @@
-"""Reading text as people save it, and writing files that a crash cannot leave half done."""
+"""Reading text in the encodings that people use, and writing files atomically."""
 
 import contextlib
 import os
@@ -21,9 +21,15 @@ _SECONDS_BETWEEN_TRIES = (0.01, 0.1, 0.5, 2)
 
 
 def decode(data: bytes, source: str) -> str:
-    """Text from UTF-8, -16, -32 or Windows-1252 bytes, without a mark and with `\\n` line ends."""
-    # Our files in a wide encoding have zeros or a mark, and bytes are not valid UTF-8 by accident.
-    # The library would go by how much a reading looks like prose, which a short config does not.
+    """Decode UTF-8, -16, -32 or Windows-1252, with no byte order mark and with `\\n` line ends.
+
+    Raises:
+        InputError: The bytes are not text. The message begins with `source`.
+    """
+    # Left to itself, charset_normalizer picks the decoding that looks most like prose, and a short
+    # config looks like none. So two rules decide instead. Our files in a wide encoding have zero
+    # bytes or a byte order mark. And UTF-8 is preferred, since bytes are not valid UTF-8 by
+    # accident.
     is_wide = b"\0" in data or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
     encodings = WIDE_ENCODINGS if is_wide else _NARROW_ENCODINGS
     readings = from_bytes(data, cp_isolation=encodings, threshold=1, preemptive_behaviour=False)
@@ -34,7 +40,7 @@ def decode(data: bytes, source: str) -> str:
 
 
 def _read_up_to(limit: int, stream: BinaryIO, source: str) -> bytes:
-    """Never reads further than it takes to see that the stream passes `limit` bytes."""
+    """Read the stream to its end, but raise `InputError` as soon as it exceeds `limit` bytes."""
     data = bytearray()
     while piece := stream.read(MEGABYTE):
         data += piece
@@ -60,7 +66,11 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
 
 
 def _replace(path: Path, draft: Path) -> None:
-    """Windows refuses while another program has the file open, which a reader does briefly."""
+    """Rename `draft` to `path`.
+
+    Windows refuses while another program has `path` open. A reader keeps it open only briefly, so
+    on Windows the rename is retried.
+    """
     for seconds in _SECONDS_BETWEEN_TRIES if sys.platform == "win32" else ():
         with contextlib.suppress(PermissionError):
             draft.replace(path)
@@ -71,7 +81,11 @@ def _replace(path: Path, draft: Path) -> None:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A stream that replaces `path` so that a reader, or a crash, finds the old or all the new."""
+    """Yield a stream whose content replaces `path` when the `with` block ends without an error.
+
+    The replacement is atomic: a reader finds either the old file or the whole new one, even after a
+    crash.
+    """
     draft = path.with_name(f".{path.name}.tmp")
     try:
         with draft.open("wb") as stream:
@@ -89,7 +103,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Refuse an output before the work that leads to it."""
+    """Raise `InputError` if `path` is a folder or cannot be made, before work is spent on it."""
     if path.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder.")
     if not os.path.lexists(path):

@@ -13,10 +13,11 @@ FilePath = str | bytes | os.PathLike[str]
 
 
 def user_path(given: FilePath, name: str = "The path") -> Path:
-    """The path with `~` and `$NAME` expanded as a shell would, unless it exists as it is written.
+    """Return the path with `~` and `$NAME` expanded as in a shell, unless it exists as written.
 
     Raises:
-        InputError: It is no path. The message begins with `name`.
+        InputError: `given` is not a path, or begins with a variable that is not set. The message
+            begins with `name`.
     """
     if not isinstance(given, str | bytes | os.PathLike) or "\0" in (text := os.fsdecode(given)):
         raise InputError(f"{name} must be a path, not {quoted(repr(given))}.")
@@ -35,7 +36,7 @@ class Anchored:
 
     @property
     def path(self) -> Path:
-        """As it was given, for as long as that leads to the place."""
+        """The path as it was given while that still leads to the same place; else absolute."""
         with contextlib.suppress(OSError):  # the current directory may have been removed
             if self._given.absolute() == self.absolute:
                 return self._given
@@ -43,12 +44,12 @@ class Anchored:
 
 
 def readable(name: object) -> str:
-    """A file's name may be in any bytes. Those that are no text are shown as `\\xe9`."""
+    """Return a file's name as text. Bytes that cannot be decoded are shown like `\\xe9`."""
     return os.fsencode(str(name)).decode(errors="backslashreplace")
 
 
 def shell_word(word: object) -> str:
-    """Quoted for a shell, which gets back the very bytes."""
+    """Quote a word so that a shell reads back exactly the same bytes."""
     text = str(word)
     if sys.platform == "win32":  # cmd.exe would keep single quotes
         return text if re.fullmatch(r"[\w./\\:=+-]+", text) else '"' + text.replace('"', '""') + '"'
@@ -58,12 +59,12 @@ def shell_word(word: object) -> str:
 
 
 def shell_argument(path: object) -> str:
-    """A path as a command's argument, where it must not pass for an option."""
+    """Quote a path for a shell, with `./` in front if it could be taken for an option."""
     return shell_word(f"./{path}" if str(path).startswith("-") else path)
 
 
 def option_value(path: str) -> str:
-    """A path as the value in a board player's `name:key=value,...`, quoted as in CSV if need be."""
+    """Quote a path as in CSV, if need be, for a value in a board player's `name:key=value,...`."""
     return '"' + path.replace('"', '""') + '"' if re.search(r'[,"]|^\s|\s$', path) else path
 
 
@@ -72,6 +73,9 @@ def shell_line(*words: object) -> str:
 
 
 def unmistakable(path: str | os.PathLike[str]) -> str:
-    """A bare name gets `./`, or a command could take it for an option, a move or a shipped name."""
+    """Return the path with `./` in front if it is a bare name or begins with `-` or `~`.
+
+    A command could otherwise take the path for an option, a move, or the name of a built-in file.
+    """
     text = os.fspath(path)
     return os.path.join(".", text) if text.startswith(("-", "~")) or os.sep not in text else text

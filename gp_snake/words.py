@@ -1,4 +1,4 @@
-"""Results in words, alike for every problem."""
+"""Formatting results as text and tables, in the same way for every problem."""
 
 import html
 from collections.abc import Mapping, Sequence
@@ -7,6 +7,7 @@ Rows = list[list[str]]
 
 
 def with_interval(value: float, interval: Sequence[float] | None, digits: int = 2) -> str:
+    """Format a value, followed by its 95% confidence interval if it has one."""
     within = f" (95% CI {interval[0]:z.{digits}f} to {interval[1]:z.{digits}f})" if interval else ""
     return f"{value:z.{digits}f}{within}"
 
@@ -16,20 +17,20 @@ def with_article(noun: str) -> str:
 
 
 def as_shares(counts: Mapping[str, int]) -> str:
-    """Such as "wall 12.5%, body 87.5%". What never happened is left out."""
+    """Format counts as percentages, such as "wall 12.5%, body 87.5%". Zeros are left out."""
     total = sum(counts.values())
     return ", ".join(f"{name} {count / total:.1%}" for name, count in counts.items() if count)
 
 
 def aligned(rows: Rows, indent: str = "") -> str:
-    """Plain columns that are never wrapped or cut, whatever they are piped into."""
+    """Return the rows as plain-text columns, which are never wrapped or cut to fit a terminal."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     return "\n".join(indent + line for line in lines)
 
 
 def html_table(rows: Rows, has_heading: bool = False) -> str:
-    """For a notebook, which brings its own style."""
+    """Return the rows as an HTML table with almost no style, since a notebook supplies its own."""
 
     def line(row: list[str], tag: str) -> str:
         style = "text-align: left; overflow-wrap: anywhere"

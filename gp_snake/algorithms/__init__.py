@@ -1,4 +1,4 @@
-"""Search algorithms. Each fulfils `contract.py`, which is also what a user's algorithm fulfils."""
+"""The built-in search algorithms. They follow `contract.py`, as a user's algorithm does."""
 
 from gp_snake.algorithms.contract import Algorithm
 from gp_snake.algorithms.generational import Generational
@@ -6,7 +6,8 @@ from gp_snake.algorithms.map_elites import MapElites
 from gp_snake.algorithms.nsga2 import Nsga2
 from gp_snake.algorithms.plus import Plus
 
-# The first is the default. The keyword-only parameters of `__init__` are its options in a config.
+# The first algorithm is the default. The keyword-only parameters of a class's `__init__` are its
+# options in a config, and the first line of its docstring describes it in `gp-snake list`.
 ALGORITHMS: dict[str, type[Algorithm]] = {
     "generational": Generational,
     "plus": Plus,

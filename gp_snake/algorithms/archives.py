@@ -1,4 +1,4 @@
-"""The two shapes of an archive, a grid and a front, and the figures that sum each up.
+"""The two kinds of archive, a grid and a Pareto front, and the figures that summarise them.
 
 Algorithms use them on training scores, and a finished run uses them again on held-out scores.
 """
@@ -22,7 +22,7 @@ def _check_names(option: str, names: Sequence[str]) -> None:
 
 
 def best_of_each_cell(cells: Indices, merit: Floats) -> Indices:
-    """The rows with the highest merit in their cells, by rising cell. Of equals, the first."""
+    """Return the row with the highest merit in each cell, in cell order. The first wins a tie."""
     order = np.lexsort((-merit, cells))
     return np.asarray(order[np.diff(cells[order], prepend=-1) != 0])
 
@@ -35,7 +35,7 @@ class Axis(NamedTuple):
 
     @classmethod
     def read(cls, name: str, bounds: Any) -> "Axis":
-        """From a config's `[low, high, bins]`. Raises `ValueError` if that makes no axis."""
+        """Make an axis from a config's `[low, high, bins]`, or raise `ValueError`."""
         is_list = isinstance(bounds, list | tuple) and len(bounds) == 3
         if not is_list or any(type(value) not in (int, float) for value in bounds):
             raise ValueError(f"grid.{name} must be [low, high, bins], not {quoted(bounds)}")
@@ -47,20 +47,21 @@ class Axis(NamedTuple):
         return cls(name, low, high, int(bins))
 
     def bins_of(self, values: Floats) -> Indices:
-        """A value beyond the range falls into the nearest bin."""
+        """Return each value's bin. A value beyond the range falls into the nearest bin."""
         # Multiplying first keeps whole numbers exact: 29 / 100 * 100 is just under 29.
         position = (values - self.low) * self.bins / (self.high - self.low)
         return np.asarray(position.clip(0, self.bins - 1), np.intp)
 
 
 class Grid:
-    """Cells over some measures, each given as `[low, high, bins]`.
+    """A grid of cells over some measures, each of which has its `[low, high, bins]` in `bounds`.
 
-    The QD score sums how far each cell's best score is better than `floor`. Without a `goal`, no
-    score is below 0, which is then the usual floor. With one, only a given floor makes a QD score.
+    The quality-diversity (QD) score is the sum, over the cells, of how far the cell's best score is
+    better than `floor`. If the problem has no `goal`, no score is below 0, so `floor` defaults to
+    0. If the problem has a goal, there is a QD score only when `floor` is given.
 
     Raises:
-        ValueError: They make no grid, or one with too many cells.
+        ValueError: `bounds` does not describe a grid, or the grid has too many cells.
     """
 
     def __init__(
@@ -77,14 +78,14 @@ class Grid:
             raise ValueError(f"grid has {self.size:,} cells, past the limit of {MAX_CELLS:,}")
 
     def cells(self, measures: Measures) -> Indices:
-        """The number of each program's cell. The last axis counts fastest."""
+        """Return the number of each program's cell. The last axis varies fastest."""
         cells = np.zeros(len(measures.score), np.intp)
         for axis in self.axes:
             cells = cells * axis.bins + axis.bins_of(measures[axis.name])
         return cells
 
     def figures_of_cells(self, scores: Floats) -> dict[str, float]:
-        """From the score of each filled cell."""
+        """Return the coverage, and the QD score if there is one, from each filled cell's score."""
         figures = {"coverage": len(scores) / self.size}
         if self.floor is not None:
             with np.errstate(over="ignore"):
@@ -93,23 +94,27 @@ class Grid:
         return figures
 
     def figures(self, measures: Measures) -> dict[str, float]:
+        """Return the figures of the grid that the programs with these measures would fill."""
         measures = measures.take(measures.valid_rows)
         best = best_of_each_cell(self.cells(measures), self.sign * measures.score)
         return self.figures_of_cells(measures.score[best])
 
 
 def front_numbers(points: Floats) -> Indices:
-    """Each point's Pareto front, from 0, where lower values are better."""
-    import moocore  # only the runs that have objectives wait for it
+    """Return each point's Pareto front, where lower values are better and the best front is 0."""
+    import moocore  # imported here, so that only runs with objectives wait for the import
 
     return np.asarray(moocore.pareto_rank(points), np.intp)
 
 
 class Objectives:
-    """Measures, each to be made "max" or "min", and perhaps the hypervolume's reference point.
+    """The measures to maximise ("max") or minimise ("min"), and a hypervolume's reference point.
+
+    Without a reference point, no hypervolume is computed.
 
     Raises:
-        ValueError: They are too few or too many, or the reference does not match them.
+        ValueError: There are too few or too many objectives, a direction is neither "max" nor
+            "min", or `reference` does not give a number for each objective.
     """
 
     def __init__(
@@ -135,16 +140,19 @@ class Objectives:
         return np.asarray(self.points(values)[0])
 
     def points(self, measures: Measures) -> Floats:
-        """Shaped (programs, objectives), and signed so that lower is better.
+        """Return the values, shaped (programs, objectives) and signed so that lower is better.
 
-        A program without a finite score is the worst in every objective, however small it is.
+        A program without a finite score is the worst in every objective, even in size.
         """
         points = np.column_stack([measures[name] for name in self.names]) * self.signs
         points[~np.isfinite(measures.score)] = WORST
         return np.asarray(points.clip(-WORST, WORST))
 
     def figures_of_points(self, points: Floats) -> dict[str, float]:
-        """A point that is no better than the reference in some objective adds nothing."""
+        """Return the hypervolume of the points, or an empty dict without a reference point.
+
+        A point that is no better than the reference in some objective adds nothing.
+        """
         if self.reference is None:
             return {}
         import moocore

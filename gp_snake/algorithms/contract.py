@@ -1,7 +1,8 @@
-"""What a run asks of an algorithm, and the tools that it lends it.
+"""The interface between a run and an algorithm, and the tools that the run gives the algorithm.
 
 A generation is as many rounds of `ask` and `tell` as it takes to propose `population` trees. The
-run scores, logs and checkpoints them. An algorithm sees genes, as the operators do.
+run scores, logs and checkpoints those trees. Like the operators, an algorithm sees genes rather
+than programs: see `Encoding` in `gp/problem.py`.
 """
 
 from abc import ABC, abstractmethod
@@ -24,10 +25,21 @@ GENERATIONAL_KEYS = ("distinct", "islands", "elitism")
 
 
 class Tools:
-    """The config's operators. `plugins/algorithms.py` hands them to users with checks around."""
+    """The operators that the config names, as a built-in algorithm uses them.
+
+    A user's algorithm gets `gp_snake.Tools` from `plugins/algorithms.py`, which wraps this class
+    and checks every call.
+
+    Attributes:
+        generation: The number of the generation that is being proposed, from 0.
+        most_parents: The most parents given to any one call of `vary` so far. If it is 1, `vary`
+            has had no pair to cross over.
+        grower: The source of random subtrees, which also holds the limits of size and depth.
+        chances: The config's probabilities of crossover and mutation.
+    """
 
     generation = 0
-    most_parents = 0  # in one call of `vary`; with 1, there has been no crossover
+    most_parents = 0
 
     def __init__(
         self,
@@ -42,13 +54,15 @@ class Tools:
         self.chances = chances
 
     def initial(self, rng: Stream, count: int) -> Sequence[Tree]:
+        """Return `count` new trees, made by the config's `initialisation`."""
         return self._initialise(rng, self.grower, count)
 
     def select(self, rng: Generator, scores: Scores, count: int) -> Indices:
+        """Return indices into `scores`, shaped (count,), chosen by the config's `selection`."""
         return self._select(rng, scores, count)
 
     def vary(self, rng: Stream, parents: list[Tree], chances: Chances) -> Sequence[Tree]:
-        """One child for each parent. Neighbours are paired for crossover."""
+        """Return one child for each parent. Neighbouring parents are paired for crossover."""
         self.most_parents = max(self.most_parents, len(parents))
         distinct = {id(tree): tree for tree in parents}
         place_of = {key: place for place, key in enumerate(distinct)}
@@ -56,7 +70,10 @@ class Tools:
         return self._vary_distinct(rng, list(distinct.values()), places, chances)
 
     def vary_among(self, rng: Stream, trees: Sequence[Tree], parents: Indices) -> Sequence[Tree]:
-        """As `vary`, for the parents at these places of `trees`, without a loop over them."""
+        """Return one child for each index in `parents`, an array of indices into `trees`.
+
+        This is `vary` with the config's chances, and without a Python loop over all the parents.
+        """
         drawn, places = np.unique(parents, return_inverse=True)
         return self._vary_distinct(
             rng, [trees[place] for place in drawn.tolist()], places, self.chances
@@ -65,59 +82,75 @@ class Tools:
     def _vary_distinct(
         self, rng: Stream, trees: Sequence[Tree], places: Indices, chances: Chances
     ) -> Sequence[Tree]:
-        """A tree is packed once, however often it is a parent."""
+        """Vary the parents at `places`. `trees` has no repeats, so each is packed only once."""
         matings = Matings(places, roles_of_neighbours(len(places)))
         return self.breed(rng, trees, matings, chances).trees
 
     def breed(
         self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
     ) -> Offspring:
-        """The general form of `vary`, in which a parent can also pass unchanged as an elite."""
+        """Return the children of `matings`, with a record of how each was made.
+
+        This is the general form of `vary`, in which a parent can also be copied unchanged as an
+        elite.
+        """
         return self._variation(rng, trees, matings, chances)
 
 
 class Algorithm(ABC):
-    """Its state is its attributes, which `state.py` must be able to store."""
+    """A search algorithm. Its state is its attributes, which `state.py` must be able to store."""
 
     resamples: ClassVar[bool] = False
-    """The default of the config's `resample`. Scores that are kept compare only on equal games."""
+    """The default of the config's `resample`.
+
+    An algorithm that keeps old scores can compare them with new ones only if the games stay the
+    same.
+    """
     ignores: ClassVar[tuple[str, ...]] = ("selection", *GENERATIONAL_KEYS)
-    """The config's keys that have no effect on it."""
+    """The config's keys that have no effect on this algorithm."""
     has_memory: ClassVar[bool] = True
-    """If not, it is restored by being told its last generation again, and has no stored state."""
+    """Whether the algorithm remembers more than its last generation.
+
+    If False, no state is stored, and a resumed run calls `tell` with the last generation again.
+    """
     goal: str | None = None
-    """The problem's, if it has one. Fitness is always better higher, but a measure need not be."""
+    """The problem's goal, if any. A higher fitness is always better, unlike a higher score."""
 
     @abstractmethod
     def ask(self, rng: Generator, count: int, tools: Tools) -> Sequence[Tree]:
-        """From 1 to `count` trees to score. `count` is what the generation still lacks."""
+        """Return 1 to `count` trees to score. `count` is how many the generation still needs."""
 
     @abstractmethod
     def tell(self, trees: Sequence[Tree], scores: Scores) -> None:
-        """The trees of the last `ask`, and how they did."""
+        """Receive the trees of the last `ask`, and their scores."""
 
     def members(self) -> Sequence[Tree] | None:
-        """The trees that it keeps, or None if it has no archive."""
+        """Return the trees in the archive, or None if the algorithm has no archive."""
         return None
 
     def kept(self) -> Sequence[Tree]:
-        """The trees whose scores it holds. Under new rules, a new instance is told of them."""
+        """Return the trees whose scores the algorithm holds.
+
+        When the training rules change, the run scores these trees again, and passes them to the
+        `tell` of a new instance.
+        """
         return []
 
     def log(self) -> Mapping[str, float | None]:
-        """More columns for the generation's row of the log."""
+        """Return extra columns for the generation's row of the log."""
         return {}
 
     def state(self, alphabet: Sequence[Node]) -> str:
-        """As JSON, for a checkpoint. Raises `InputError` if it cannot be stored."""
+        """Return the state as JSON for a checkpoint. Raise `InputError` if it cannot be stored."""
         return attributes_to_json(self, alphabet)
 
     def restore(self, state: str, alphabet: Sequence[Node]) -> None:
+        """Replace the state with one that `state` returned."""
         set_attributes(self, state, alphabet)
 
 
 def trees_at(newcomers: Sequence[Tree], kept: Sequence[Tree], places: Indices) -> list[Tree]:
-    """The trees at these places of `[*newcomers, *kept]`. Only those are unpacked."""
+    """Return the trees at these indices of `[*newcomers, *kept]`, without unpacking the others."""
     count = len(newcomers)
     return [newcomers[place] if place < count else kept[place - count] for place in places.tolist()]
 
@@ -125,6 +158,9 @@ def trees_at(newcomers: Sequence[Tree], kept: Sequence[Tree], places: Indices) -
 def children_of(
     rng: Generator, tools: Tools, trees: Sequence[Tree], count: int, draw: Callable[[int], Indices]
 ) -> Sequence[Tree]:
-    """`count` children of parents whose places come from `draw`. Even a lone child has a mate."""
+    """Return `count` children of parents from `trees`. `draw(n)` gives the indices of n parents.
+
+    If `count` is odd, one more parent is drawn, so that the last parent also has a mate.
+    """
     children = tools.vary_among(rng, trees, draw(count + count % 2))
     return children[:count] if count % 2 else children

@@ -13,7 +13,7 @@ from gp_snake.gp.streams import ScalarStream, array_generator
 
 
 def _one_of_each_behaviour(members: Indices, scores: Scores) -> Indices:
-    """The smallest of each, which keeps dead code from piling up."""
+    """Return the smallest member with each behaviour, which keeps dead code from piling up."""
     behaviours = scores.behaviours[members]
     order = np.lexsort((scores.sizes[members], behaviours))
     is_first = np.ones(len(order), np.bool_)
@@ -24,15 +24,18 @@ def _one_of_each_behaviour(members: Indices, scores: Scores) -> Indices:
 class Generational(Algorithm):
     """Each generation is bred from the last one alone, and replaces it.
 
-    Its settings are keys of the config itself. It draws from streams of its own name and not from
-    the `rng` of `ask`, since every released config and seed must keep giving the same run.
+    This algorithm's settings are top-level keys of the config, and not options. It draws from its
+    own named streams and ignores the `rng` of `ask`, because every released config and seed must
+    keep giving the same run.
 
     Args:
-        seed: The run's.
+        seed: The run's seed.
         distinct: Whether only one program of each behaviour may breed.
-        elites: On each island, which is a range of consecutive places in the population.
-        islands: Their number.
-        migrants: How many of each island's best go to the next, every `interval` generations.
+        elites: How many of each island's best are copied unchanged into the next generation.
+        islands: The number of islands. An island is a range of consecutive indices in the
+            population.
+        migrants: How many of each island's best are copied to the next island in a migration.
+        interval: The number of generations between migrations.
     """
 
     resamples, ignores, has_memory = True, (), False
@@ -58,7 +61,7 @@ class Generational(Algorithm):
         rng = array_generator(self._seed, "selection", tools.generation)
         parents, roles = np.empty(len(scores), np.intp), np.full(len(scores), ELITE, np.uint8)
         start = 0
-        for members in self._inhabitants(tools.generation, scores):
+        for members in self._island_members(tools.generation, scores):
             middle, end = start + self._elites, start + len(members)
             if self._distinct:
                 members = _one_of_each_behaviour(members, scores)
@@ -71,8 +74,11 @@ class Generational(Algorithm):
             start = end
         return Matings(parents, roles)
 
-    def _inhabitants(self, generation: int, scores: Scores) -> list[Indices]:
-        """Who may breed on each island. Copies of its best replace the worst of the next."""
+    def _island_members(self, generation: int, scores: Scores) -> list[Indices]:
+        """Return, for each island, the indices of the individuals that may breed there.
+
+        In a migration, copies of each island's best replace the worst of the next island.
+        """
         islands = np.array_split(np.arange(len(scores)), self._islands)
         if self._islands == 1 or not self._migrants or generation % self._interval:
             return islands

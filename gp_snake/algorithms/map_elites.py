@@ -17,9 +17,10 @@ _EMPTY = -1
 
 @uses_fitness("order")
 class MapElites(Algorithm):
-    """Keeps the fittest program of each cell of a grid, and breeds from all of them alike.
+    """Keeps the fittest program in each cell of a grid, and draws parents from all cells alike.
 
-    The first generation is random. A newcomer takes a cell that is empty or has a less fit elite.
+    The first generation is random. A new program takes its cell if the cell is empty or holds a
+    less fit elite.
     """
 
     floor: float | None = None
@@ -27,7 +28,8 @@ class MapElites(Algorithm):
     def __init__(self, *, grid: Mapping[str, Sequence[float]], floor: float | None = None) -> None:
         self.floor = floor
         self.grid = {name: list(bounds) for name, bounds in grid.items()}
-        self.places: dict[int, int] = {}  # for each filled cell, its place in the three below
+        # For each filled cell, its index in `elites`, `log_fitness` and `scores`.
+        self.places: dict[int, int] = {}
         self.elites: list[Tree] = []
         self.log_fitness: Floats = np.empty(0)
         self.scores: Floats = np.empty(0)

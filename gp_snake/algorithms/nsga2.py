@@ -13,9 +13,11 @@ from gp_snake.gp.selection import uniform, uses_fitness
 
 
 def crowding_distances(points: Floats, fronts: Indices) -> Floats:
-    """For each point, the sum over the objectives of the gap between its neighbours on its front.
+    """Return each point's crowding distance. `points` is shaped (points, objectives).
 
-    A gap counts as a share of the front's range, and the ends of a front have an infinite one.
+    The distance is the sum, over the objectives, of the gap between the point's two neighbours on
+    its front. Each gap is divided by the front's range. The ends of a front get an infinite
+    distance.
     """
     distances = np.zeros(len(points))
     for values in points.T:
@@ -34,9 +36,9 @@ def crowding_distances(points: Floats, fronts: Indices) -> Floats:
 class Nsga2(Algorithm):
     """Keeps the best of parents and children by Pareto front, and then by crowding distance.
 
-    Parents win binary tournaments by the same comparison. With `unique`, which the paper does not
-    have, a second program at one point comes after all the others. Copies of the smallest tree
-    are never dominated, and would otherwise fill the population.
+    Parents win binary tournaments by the same comparison. The option `unique` is not in the paper:
+    it ranks a program after all the others if an earlier program has the same objective values.
+    Without it, copies of the smallest tree, which are never dominated, would fill the population.
     """
 
     unique = False
@@ -62,9 +64,9 @@ class Nsga2(Algorithm):
 
         def winners(tournaments: int) -> Indices:
             one, other = uniform(rng, len(self.population), 2, tournaments)
-            is_level = self.fronts[other] == self.fronts[one]
-            has_more_room = is_level & (self.crowding[other] > self.crowding[one])
-            other_wins = (self.fronts[other] < self.fronts[one]) | has_more_room
+            same_front = self.fronts[other] == self.fronts[one]
+            is_less_crowded = same_front & (self.crowding[other] > self.crowding[one])
+            other_wins = (self.fronts[other] < self.fronts[one]) | is_less_crowded
             return np.asarray(np.where(other_wins, other, one))
 
         return children_of(rng, tools, self.population, count, winners)
@@ -83,7 +85,7 @@ class Nsga2(Algorithm):
         self.points, self.fronts, self.crowding = points[best], fronts[best], crowding[best]
 
     def members(self) -> Sequence[Tree]:
-        """The first front, with the smallest program for each of its points."""
+        """Return the first front, with only the smallest program for each of its points."""
         on_front = np.flatnonzero(self.fronts == 0).tolist()
         by_size = np.array(sorted(on_front, key=lambda place: len(self.population[place])))
         _, first = np.unique(self.points[by_size], axis=0, return_index=True)

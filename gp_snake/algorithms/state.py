@@ -1,8 +1,8 @@
-"""An algorithm's attributes as JSON, and back, so exactly that a resumed run is the same run.
+"""Storing an algorithm's attributes as JSON, so exactly that resuming does not change a run.
 
-None, booleans, text, whole numbers and finite floats are written as they are. All else is a list
-that begins with its kind. An object that the state holds twice is written once and then referred
-to, since a change through one name must still show under the other.
+None, booleans, text, whole numbers and finite floats are written as they are. Every other value is
+written as a list that begins with its kind. An object that the state holds twice is written once
+and then referred to by number, since a change through one name must still show under the other.
 """
 
 import base64
@@ -29,39 +29,50 @@ Array = np.ndarray[Any, Any]
 MAX_BYTES = 256 * MEGABYTE
 _MAX_DEPTH = 100
 
-_UNSTORED = ("_origin", "_packed")  # of a `Tree`; a run comes out the same without them
+# These attributes of a `Tree` are not stored, since a run comes out the same without them.
+_UNSTORED = ("_origin", "_packed")
 _TREES: dict[str, type] = {"tree": Tree, "deap-tree": gp.PrimitiveTree}
 _MAPPINGS: dict[str, type] = {"dict": dict, "measures": Measures}
 _KINDS = {kind: name for name, kind in (_TREES | _MAPPINGS).items()}
 
 
 class _Unstorable(Exception):
-    """Its text completes a sentence that begins with the attribute's name."""
+    """A value cannot be stored. The message completes the sentence "the attribute NAME ..."."""
 
 
 def _owner(array: Array) -> Array:
-    """The array whose memory a view, such as one of its rows, lies in."""
+    """Return the array that owns the memory of a view, or `array` itself if it is not a view."""
     while type(array.base) is np.ndarray:
         array = array.base
     return array
 
 
 class _Writer:
+    """Converts values to data that `json` can write.
+
+    Args:
+        alphabet: The nodes that the trees are made of.
+        shared: The `id` of each array whose views are to be stored as views, and not as copies.
+    """
+
     def __init__(self, alphabet: Sequence[Node], shared: Set[int] = frozenset()) -> None:
-        """`shared` has the `id` of each array that is to be stored with its views as views."""
-        self._shared, self._arrays = shared, defaultdict[int, list[Array]](list)  # by owner
+        # `_arrays` holds the arrays written so far, by the `id` of their memory's owner.
+        self._shared, self._arrays = shared, defaultdict[int, list[Array]](list)
         self._names = {node.name for node in alphabet}
         self._kinds_of_constant = list(filter(is_kind_of_constant, alphabet))
         self._keys_by_id = {id(node): key_of(node) for node in alphabet}
         self._keys = {signature_of(node): key_of(node) for node in alphabet}
-        self._numbers: dict[int, tuple[int, object]] = {}  # by `id`, with the object kept alive
+        # The number of each mutable object, by its `id`. Keeping the object alive stops another
+        # object from reusing that `id`.
+        self._numbers: dict[int, tuple[int, object]] = {}
         self.bytes = 0  # a lower bound, so that a huge state is refused before it is all written
 
     def count(self, size: int) -> None:
+        """Add `size` to the bytes written, and raise `_Unstorable` if they exceed the limit."""
         self.bytes += size
         if self.bytes > MAX_BYTES:
             limit = f"{MAX_BYTES // MEGABYTE} MB"
-            raise _Unstorable(f"takes the checkpoint past the limit of {limit}. Keep less")
+            raise _Unstorable(f"takes the checkpoint past the limit of {limit}. Keep less state")
 
     def write(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
@@ -86,10 +97,14 @@ class _Writer:
         if id(value) in self._numbers:
             return ["same", self._numbers[id(value)][0]]
         self._numbers[id(value)] = len(self._numbers), value
-        return self._changeable(value, depth + 1)
+        return self._mutable(value, depth + 1)
 
-    def _changeable(self, value: Any, depth: int) -> list[Any]:
-        """A subclass, such as a `defaultdict`, is refused: it would come back as something else."""
+    def _mutable(self, value: Any, depth: int) -> list[Any]:
+        """Convert a mutable object.
+
+        A subclass, such as a `defaultdict`, is refused, because it would be read back as its base
+        class.
+        """
         kind = type(value)
         if kind is list:
             return ["list", *(self.write(item, depth) for item in value)]
@@ -116,7 +131,7 @@ class _Writer:
         )
 
     def owners_of_overlaps(self) -> set[int]:
-        """Among the arrays written so far: where a change of one would show in another."""
+        """Return the `id` of each array whose memory is shared by two arrays written so far."""
         return {
             key
             for key, arrays in self._arrays.items()
@@ -130,13 +145,13 @@ class _Writer:
         return [self.write(each, depth) for pair in mapping.items() for each in pair]
 
     def _words(self, tree: gp.PrimitiveTree) -> str:
-        """The nodes in prefix order, so that a part of a program can be stored too."""
+        """Return the nodes' keys in prefix order, a form that can store an incomplete tree too."""
         names = [self._keys_by_id.get(id(node)) or self._key(node) for node in tree]
         self.count(len(words := " ".join(names)))
         return words
 
     def _key(self, node: Any) -> str:
-        """For a constant, or for a copy of one of the alphabet's nodes."""
+        """Return the key of a constant, or of a copy of one of the alphabet's nodes."""
         if getattr(node, "name", None) in self._names:
             if is_constant(node):
                 return key_of(constant(type(node), node.value))
@@ -174,17 +189,17 @@ class _Reader:
             case ["same", number]:
                 return self._objects[number]
             case [kind, *content]:
-                return self._changeable(kind, content)
+                return self._mutable(kind, content)
         return data
 
-    def _changeable(self, kind: str, content: list[Any]) -> Any:
-        """An object is noted before it is filled, since it may hold itself."""
+    def _mutable(self, kind: str, content: list[Any]) -> Any:
+        """Rebuild a mutable object. It is numbered before it is filled, as it may hold itself."""
         made: Any
         if kind == "array":
             self._objects.append(made := self._array(content[0]))
         elif kind == "view":
             (empty, shape, offset, strides, owner), number = content, len(self._objects)
-            self._objects.append(None)  # it was numbered before its owner
+            self._objects.append(None)  # the writer numbered the view before its owner
             memory = self.read(owner).ravel("K")
             made = np.ndarray(shape, self._array(empty).dtype, memory, offset, strides)
             self._objects[number] = made
@@ -227,10 +242,11 @@ def _to_json(holder: object, writer: _Writer) -> str:
 
 
 def attributes_to_json(holder: object, alphabet: Sequence[Node]) -> str:
-    """The attributes of `holder`, whose trees are made of the nodes in `alphabet`.
+    """Return the attributes of `holder` as JSON. Its trees must be made of nodes in `alphabet`.
 
     Raises:
-        InputError: One of them cannot be stored, or makes the state too large. It is named.
+        InputError: An attribute cannot be stored, or makes the state too large. The message names
+            the attribute.
     """
     text = _to_json(holder, writer := _Writer(alphabet))
     shared = writer.owners_of_overlaps()
@@ -241,7 +257,7 @@ def set_attributes(holder: object, state: str, alphabet: Sequence[Node]) -> None
     """Replace the attributes of `holder` with those that `attributes_to_json` wrote.
 
     Raises:
-        InputError: It wrote no such text, or the trees have other nodes than `alphabet`.
+        InputError: `state` is not such a text, or a tree has a node that is not in `alphabet`.
     """
     reader = _Reader(alphabet)
     try:

@@ -14,15 +14,17 @@ from numba.core.ccallback import CFunc
 from numba.extending import intrinsic, lower_builtin, register_jitable, type_callable
 
 from gp_snake.jit.cache import is_on_disk, keep_on_disk
-from gp_snake.jit.progress import Announcer
+from gp_snake.jit.progress import CompilationReporter
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# In a kernel, a value as a 64-bit integer: `int` would leave a narrow or unsigned one as it is.
+# Converts a value to a signed 64-bit integer. In a kernel, `int` would leave a narrow or unsigned
+# integer as it is.
 signed = cast(Callable[[Any], int], np.int64)
 
 _PATIENCE_SECONDS = 1.0
-_seconds_lost: defaultdict[object, float] = defaultdict(float)  # by the kernel that was not used
+# For each uncompiled kernel, the estimated time that its slower stand-in has cost so far.
+_seconds_lost: defaultdict[object, float] = defaultdict(float)
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +33,11 @@ if numba.config.DISABLE_JIT:  # debuggers set it, and the kernels cannot run as 
     log.warning("Warning: NUMBA_DISABLE_JIT is ignored, since the engine has to be compiled.")
 
 
-event.register("numba:run_pass", Announcer())
+event.register("numba:run_pass", CompilationReporter())
 
 
 def _options(allocates: bool) -> dict[str, Any]:
-    """Code that allocates nothing is spared numba's reference counting."""
+    """Return numba's options. Reference counting is turned off for code that allocates nothing."""
     counts_references = allocates or not hasattr(cpu.CPUTargetOptions, "_nrt")
     return {"error_model": "numpy"} | ({} if counts_references else {"_nrt": False})
 
@@ -54,7 +56,11 @@ def kernel(*, allocates: bool) -> Callable[[Function], Function]:
 def c_function(
     function: Callable[..., int], arguments: tuple[Any, ...], *, allocates: bool, is_kept: bool
 ) -> Any:
-    """Compile a function now. Kernels can call it by its `address` for as long as it lives."""
+    """Compile a function now, as a C function that returns an int64.
+
+    Kernels can call the result by its `address` for as long as the result is alive. If `is_kept`,
+    the machine code is cached on disk.
+    """
     compiled = CFunc(function, (arguments, numba.int64), locals={}, options=_options(allocates))
     if is_kept:
         keep_on_disk(compiled, function)
@@ -66,15 +72,15 @@ _was_on_disk = functools.cache(is_on_disk)
 
 
 def is_ready(compiled: Any) -> bool:
-    """Whether a kernel can be called without a wait for the compiler."""
+    """Return whether a kernel can be called without waiting for the compiler."""
     return bool(compiled.signatures) or _was_on_disk(compiled.py_func)
 
 
 def is_worth_waiting_for(compiled: Any, seconds_lost: float) -> bool:
-    """Whether to use a kernel for a job that a slower way can do with the same result.
+    """Return whether to use a kernel for a job that a slower way can do with the same result.
 
     Compiling takes seconds. So a kernel that is not ready is compiled only once the slower way has
-    lost a second in all.
+    cost one second in total. `seconds_lost` is the slower way's estimated cost for this job.
     """
     if is_ready(compiled):
         return True
@@ -89,18 +95,21 @@ def compilable(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """As `compilable`, for a function of the hot path: it is always merged into its caller."""
+    """Like `compilable`, but kernels always inline the function. Use it on the hot path."""
     options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, register_jitable(forceinline=True, **options)(function))
 
 
 def rarely(condition: Any) -> bool:
-    """`condition`. In a kernel, with the hint that it seldom holds: registers go to the rest."""
+    """Return `condition`. In a kernel, also tell the compiler that the condition is seldom true.
+
+    The compiler then gives its registers to the common path.
+    """
     return bool(condition)
 
 
 def lowest_bit(mask: int) -> int:
-    """The index of the lowest bit that is set in a 64-bit integer other than 0."""
+    """Return the index of the lowest bit that is set in a 64-bit integer other than 0."""
     return int(mask & -mask).bit_length() - 1
 
 
@@ -122,7 +131,7 @@ def _count_trailing_zeros(context: Any, builder: Any, signature: Any, arguments:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def pointer_to(typing_context: Any, address: Any, element: Any) -> Any:
-    """In a kernel, an address as a pointer to elements of a NumPy type. It can be indexed."""
+    """In a kernel, turn an address into an indexable pointer to elements of a NumPy type."""
     pointer = numba.types.CPointer(element.instance_type)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -133,7 +142,7 @@ def pointer_to(typing_context: Any, address: Any, element: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def array_at(typing_context: Any, address: Any, element: Any, shape: Any) -> Any:
-    """In a kernel, an address as an array. Unlike `numba.carray`, it needs no reference counts."""
+    """In a kernel, view an address as an array, without `numba.carray`'s reference counting."""
     kind = numba.types.Array(element.instance_type, len(shape), "C")
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -153,7 +162,10 @@ def array_at(typing_context: Any, address: Any, element: Any, shape: Any) -> Any
 
 @intrinsic  # type: ignore[untyped-decorator]
 def call_address(typing_context: Any, address: Any, given: Any) -> Any:
-    """In a kernel, call the C function at an address with a tuple's items. It returns an int64."""
+    """In a kernel, call the C function at `address` with the items of the tuple `given`.
+
+    The function must return an int64.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         items = [builder.extract_value(arguments[1], place) for place in range(len(given))]

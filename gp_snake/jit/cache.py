@@ -28,14 +28,17 @@ def _short_digest(value: object) -> str:
 
 @functools.cache
 def source_digest(*patterns: str) -> str:
-    """A digest of the package's files that match the patterns, whatever their line ends."""
+    """Return a digest of the package's files that match the patterns, ignoring line-end style."""
     files = [file for pattern in patterns for file in _PACKAGE.glob(pattern)]
     contents = sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
 
 
 def _target_digest() -> str:
-    """Of the processor, the compiler and its settings. Machines may share one home folder."""
+    """Return a digest of the processor, the compiler and the compiler's settings.
+
+    Different machines may share one home folder, and so one cache.
+    """
     settings = [os.environ.get(f"NUMBA_{name}") for name in _SETTINGS]
     compiler = numba.__version__, sys.version_info[:2]
     return _short_digest((get_host_cpu_name(), get_host_cpu_features(), compiler, settings))
@@ -43,16 +46,16 @@ def _target_digest() -> str:
 
 @functools.cache
 def cache_folder(module: str) -> Path | None:
-    """A writable folder for the kernels of one of our modules, or None.
+    """Return a writable folder for the kernels of one of our modules, or None if there is none.
 
-    numba notices an edit only in the file of the kernel itself, not in those of the functions it
-    calls. The folder is named for all the source that can end up in the kernel, so it cannot go
-    stale.
+    numba notices an edit only in the file of the kernel itself, and not in the files of the
+    functions that the kernel calls. So the folder's name has a digest of all the source that can
+    end up in the kernel, and an edit leads to a new folder.
     """
     family = module.removeprefix("gp_snake.").partition(".")[0]
     name = f"{source_digest('jit/*.py', 'gp/*.py', f'{family}/**/*.py')}-{_target_digest()}"
     chosen = os.environ.get("NUMBA_CACHE_DIR")
-    # With our name given, the cache is apart from the user's saved games on Windows too.
+    # Giving platformdirs our name keeps the cache apart from saved games on Windows too.
     usual = [platformdirs.user_cache_path("gp-snake", appauthor=False), _PACKAGE / "__pycache__"]
     for root in [Path(chosen, "gp-snake")] if chosen else usual:
         try:
@@ -69,7 +72,7 @@ def _file_stem(function: Callable[..., Any]) -> str:
 
 
 def is_on_disk(function: Callable[..., Any]) -> bool:
-    """Whether the Python function has been compiled on this kind of machine."""
+    """Return whether the cache has code for this function, compiled for this kind of machine."""
     folder = cache_folder(function.__module__)
     return folder is not None and any(folder.glob(f"*/{_file_stem(function)}-*.nbi"))
 
@@ -79,11 +82,12 @@ def _cache_class() -> Any:
     from numba.core.caching import FunctionCache, IndexDataCacheFile
     from numba.core.runtime import rtsys
 
-    class OneSignature(IndexDataCacheFile):  # type: ignore[misc]
-        """numba numbers a function's files without a lock, so two processes can mix them up.
+    class SingleSignatureFile(IndexDataCacheFile):  # type: ignore[misc]
+        """A cache file, with its index, that holds the code of a single signature.
 
-        With an index for each signature there is nothing to number. The index also has a checksum
-        of the code, since loading damaged machine code crashes the process.
+        numba numbers the files of a function's signatures without a lock, so two processes can mix
+        them up. With an index for each signature there is nothing to number. The index also has a
+        checksum of the code, since loading damaged machine code crashes the process.
         """
 
         def _checksum(self, name: str) -> bytes:
@@ -98,24 +102,28 @@ def _cache_class() -> Any:
             self._save_index({key: (name, self._checksum(name))})
 
     class ForgivingCache(FunctionCache):  # type: ignore[misc]
-        """A full disk or a damaged cache file costs a compilation, never the run."""
+        """A cache for which a full disk or a damaged file costs a compilation, not the run."""
 
         def _index_key(self, signature: object, codegen: Any) -> object:
-            """numba's own key hashes a pickle of the closure, which differs between processes."""
+            """Return a key that is the same in every process.
+
+            numba's own key hashes a pickle of the closure, which differs between processes.
+            """
             return signature, codegen.magic_tuple()
 
-        def _turn_to(self, signature: object) -> None:
+        def _select_file(self, signature: object) -> None:
             name = f"{_file_stem(self._py_func)}-{_short_digest(signature)}"
-            # The folder's name already stands for the source, so no stamp of the file is needed.
-            self._cache_file = OneSignature(self._cache_path, name, source_stamp=None)
+            # The folder's name has a digest of the source, so numba's timestamp is not needed.
+            self._cache_file = SingleSignatureFile(self._cache_path, name, source_stamp=None)
 
         def load_overload(self, signature: object, context: object) -> object:
-            """numba's own first imports its whole compiler, and SciPy with it: a third of a second.
+            """Return the cached code for a signature, or None if it cannot be loaded.
 
-            Code that is already compiled needs only numba's memory manager.
+            numba's own method first imports the whole compiler, and SciPy with it, which takes a
+            third of a second. Code that is already compiled needs only numba's memory manager.
             """
             try:
-                self._turn_to(signature)
+                self._select_file(signature)
                 rtsys.initialize(context)
                 return self._load_overload(signature, context)
             except Exception:
@@ -123,7 +131,7 @@ def _cache_class() -> Any:
 
         def save_overload(self, signature: object, compiled: object) -> None:
             try:
-                self._turn_to(signature)
+                self._select_file(signature)
                 super().save_overload(signature, compiled)
             except Exception:
                 log.debug("could not cache a kernel", exc_info=True)
@@ -135,7 +143,7 @@ def keep_on_disk(compiled: Any, function: Callable[..., Any]) -> None:
     """Have numba keep the code that it makes of `function` in our cache folder.
 
     The code is filed under the function's `__qualname__`, so that name must tell apart all the
-    closures that one `def` can make. This leans on numba's private names: if a later numba has
+    closures that one `def` can make. This relies on numba's private names: if a later numba has
     changed them, the function is compiled in every process.
     """
     if folder := cache_folder(function.__module__):

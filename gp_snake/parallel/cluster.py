@@ -1,7 +1,7 @@
 """Workers on a Dask cluster.
 
-Tasks go through `Client.submit`. joblib's Dask backend never reports a task that has failed for
-good, and on a cluster of one thread it runs everything in the client.
+Tasks go through `Client.submit`. joblib's Dask backend is not used: it never reports a task that
+has failed for good, and on a cluster of one thread it runs everything in the client.
 """
 
 import asyncio
@@ -30,8 +30,8 @@ Result = TypeVar("Result")
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 15
-_LOOK_SECONDS = 0.5
-# They print tracebacks of the faults that we report in a sentence.
+_POLL_SECONDS = 0.5
+# These loggers are silenced, because they print tracebacks of faults that we report in a sentence.
 _NOISY_LOGS = ("distributed", "distributed.client", "tornado", "tornado.application", "asyncio")
 
 
@@ -40,14 +40,16 @@ class WorkersKilled(InputError):
 
 
 def installed() -> str:
+    """Describe the gp-snake that this process runs, by its version and a digest of its source."""
     return f"gp-snake {__version__} (source {source_digest('**/*.py')})"
 
 
 def _worker_entry() -> Callable[[bytes | None], Any]:
-    """A closure, which travels by value: it runs whatever a worker has installed, or has not.
+    """Return the function that a worker runs for each task: a version check, then the call.
 
+    The function is a closure, so it is pickled by value and runs even on a worker without gp-snake.
     The call itself travels as bytes. So the scheduler needs no gp-snake and runs no plug-in, and a
-    worker that has joined late is checked before it unpacks anything.
+    worker that has joined late is checked before it unpickles the call.
     """
     wanted = installed()
 
@@ -65,13 +67,23 @@ def _worker_entry() -> Callable[[bytes | None], Any]:
     return enter
 
 
-async def _greet(address: str) -> None:
-    """A client would wait for ever on a port that accepts the call and then says nothing."""
+async def _check_scheduler_answers(address: str) -> None:
+    """Raise an error unless a scheduler answers at the address within `CONNECT_SECONDS`.
+
+    Dask's client would wait for ever on a port that accepts the connection and then says nothing.
+    """
     call = connect(address, **distributed.Security().get_connection_args("client"))
     (await asyncio.wait_for(call, CONNECT_SECONDS)).abort()
 
 
 class Cluster:
+    """The `Workers` of the Dask scheduler at an address.
+
+    Raises:
+        InputError: The scheduler does not answer or has no workers, or a worker has a different
+            gp-snake.
+    """
+
     def __init__(self, address: str) -> None:
         self._scheduler = f"The Dask scheduler at {quoted(address, 100)}"
         self._enter = _worker_entry()
@@ -79,8 +91,9 @@ class Cluster:
         for log in self._log_levels:
             log.setLevel(logging.CRITICAL + 1)
         try:
-            with ThreadPoolExecutor(1) as apart:  # a notebook's thread runs a loop of its own
-                apart.submit(asyncio.run, _greet(address)).result()
+            # `asyncio.run` would fail on a notebook's thread, whose event loop is already running.
+            with ThreadPoolExecutor(1) as other_thread:
+                other_thread.submit(asyncio.run, _check_scheduler_answers(address)).result()
             with warnings.catch_warnings(action="ignore"):
                 self._client: Any = distributed.Client(
                     address, timeout=CONNECT_SECONDS, set_as_default=False
@@ -92,7 +105,7 @@ class Cluster:
                 "Start `dask scheduler` and give the address that it prints."
             ) from None
         try:
-            with self._failures_explained():
+            with self._explain_failures():
                 self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
                 self._client.run(self._enter, None)
                 self.count = max(1, sum(self._client.nthreads().values()))
@@ -101,7 +114,8 @@ class Cluster:
             raise
 
     @contextlib.contextmanager
-    def _failures_explained(self) -> Iterator[None]:
+    def _explain_failures(self) -> Iterator[None]:
+        """Turn Dask's known failures inside the `with` block into an `InputError`."""
         try:
             yield
         except InputError:
@@ -119,11 +133,15 @@ class Cluster:
             raise
 
     def _next_finished(self, finished: SimpleQueue[Any]) -> Any:
-        """Dask would wait for ever once its last worker has died."""
+        """Wait for the next future to finish, and return it.
+
+        Dask would wait for ever once its last worker has died. So this raises `InputError` after
+        `WORKER_SECONDS` without a worker.
+        """
         last_seen = time.monotonic()
         while True:
             with contextlib.suppress(Empty):
-                return finished.get(timeout=_LOOK_SECONDS)
+                return finished.get(timeout=_POLL_SECONDS)
             if self._client.nthreads():
                 last_seen = time.monotonic()
             elif time.monotonic() - last_seen > WORKER_SECONDS:
@@ -135,17 +153,21 @@ class Cluster:
     def as_they_finish(
         self, function: Callable[[Task], Result], tasks: Iterable[Task]
     ) -> Iterator[tuple[int, Result | WorkersKilled]]:
-        """Each task's place and result. Dask repeats a task a few times if its worker dies."""
+        """Yield each task's index and result, in the order in which the tasks finish.
+
+        Dask retries a task a few times if its worker dies. If Dask gives up, the task's result is a
+        `WorkersKilled`.
+        """
         finished: SimpleQueue[Any] = SimpleQueue()
         places = {}
         for place, task in enumerate(tasks):
             call = cloudpickle.dumps(functools.partial(function, task))
-            with self._failures_explained():
+            with self._explain_failures():
                 future = self._client.submit(self._enter, call, pure=False)
                 future.add_done_callback(finished.put)
             places[future] = place
         while places:
-            with self._failures_explained():
+            with self._explain_failures():
                 future = self._next_finished(finished)
                 try:
                     result = future.result()

@@ -1,4 +1,4 @@
-"""Worker processes, for work in Python, which threads cannot share. The pool is joblib's loky."""
+"""Worker processes from joblib's loky, for Python code, which threads cannot run in parallel."""
 
 import multiprocessing
 import os
@@ -14,37 +14,39 @@ from joblib.externals.loky import ProcessPoolExecutor
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_LOOK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 
 
-def _serve_only(parent: int) -> None:
-    """In a worker: leave Ctrl-C to the parent, and end when it ends, even by `kill -9`."""
+def _initialise_worker(parent: int) -> None:
+    """Make this worker ignore Ctrl-C, and exit when its parent ends, even by `kill -9`."""
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(_LOOK_SECONDS)
+            time.sleep(_POLL_SECONDS)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":  # elsewhere an orphan keeps its parent's number
+    if os.name == "posix":  # elsewhere `getppid` does not change when the parent ends
         threading.Thread(target=watch, daemon=True).start()
 
 
 def can_start() -> bool:
-    """A worker of a `multiprocessing.Pool` may have no processes of its own."""
+    """Return whether this process may start others. A `multiprocessing.Pool` worker may not."""
     return not multiprocessing.current_process().daemon
 
 
 class Processes:
     def __init__(self, count: int) -> None:
         self._owner = os.getpid()
-        self._pool = ProcessPoolExecutor(count, initializer=_serve_only, initargs=(os.getpid(),))
+        self._pool = ProcessPoolExecutor(
+            count, initializer=_initialise_worker, initargs=(os.getpid(),)
+        )
 
     def submit(self, function: Callable[[Task], Result], task: Task) -> Future[Result]:
-        """If any worker dies, every future that is open raises `BrokenProcessPool`."""
+        """Start a task. If any worker dies, every unfinished future raises `BrokenProcessPool`."""
         future: Future[Result] = self._pool.submit(function, task)
         return future
 
     def close(self) -> None:
-        if os.getpid() == self._owner:  # and not a fork of it
+        if os.getpid() == self._owner:  # a forked child must not shut down its parent's pool
             self._pool.shutdown(kill_workers=True)

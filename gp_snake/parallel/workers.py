@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 
 class Workers(Protocol):
+    """Runs calls in parallel: either `Threads` or a Dask `Cluster`."""
+
     @property
     def count(self) -> int:
         """How many calls can run at once."""
@@ -36,17 +38,20 @@ class Workers(Protocol):
     def map(
         self, function: Callable[[Task, Event | None], Result], tasks: Iterable[Task]
     ) -> list[Result]:
-        """The results in order, of calls that release the GIL.
+        """Return `function(task, event)` for each task, in order, for calls that release the GIL.
 
         A long call should return early once its event is set.
         """
 
     def map_python(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        """The results in order, of calls that hold the GIL. Tasks may be pickled on the way."""
+        """Return `function(task)` for each task, in order, for calls that hold the GIL.
+
+        The tasks may be pickled, to be sent to other processes.
+        """
 
 
 class ThreadCache(local, Generic[Result]):
-    """What a worker keeps from one task to the next. Each of its threads has values of its own."""
+    """A least-recently-used cache of what a worker reuses between tasks, one for each thread."""
 
     def __init__(self, size: int) -> None:
         self._size = size
@@ -60,66 +65,75 @@ class ThreadCache(local, Generic[Result]):
 
 
 def job_count(jobs: int | None) -> int:
-    """As in joblib, -1 is all cores and -2 all but one."""
+    """Return the number of workers for `jobs`. None or -1 is all cores, and -2 is all but one.
+
+    The negative numbers are as in joblib.
+    """
     if jobs is not None and not 0 < abs(jobs) <= MAX_JOBS:
         raise InputError(f"jobs must be from 1 to {MAX_JOBS}, or -1 for all cores; not {jobs}.")
     return jobs if jobs and jobs > 0 else max(1, int(joblib.cpu_count()) + 1 + (jobs or -1))
 
 
 class Threads:
-    """joblib's threads, and the calling thread, taking tasks from one pile.
+    """Workers on this machine: joblib's threads and the calling thread, which share one queue.
 
-    The kernels release the GIL. A `Parallel` call polls every 10 ms, which is longer than a small
-    generation takes, so there is one call for the whole run and its jobs wait for work.
+    The kernels release the GIL, so threads can run them in parallel. A call of `joblib.Parallel`
+    polls every 10 ms, which is longer than a small generation takes. So there is one such call for
+    the whole run, and its jobs wait for work on the queue.
     """
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self._abandoned = Event()
-        self._pile: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._closed = Event()
+        self._queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._processes: Processes | None = None
-        self._patience = _PATIENCE_SECONDS if count > 1 and can_start() else float("inf")
+        self._seconds_before_processes = (
+            _PATIENCE_SECONDS if count > 1 and can_start() else float("inf")
+        )
         if count > 1:
-            Thread(target=self._host, name="gp-snake workers", daemon=True).start()
+            Thread(target=self._run_pool, name="gp-snake workers", daemon=True).start()
 
-    def _host(self) -> None:
-        """The call lives on a thread of its own, so that `close` never has to wait for it.
+    def _run_pool(self) -> None:
+        """Make the one call of `joblib.Parallel`, and keep it open until `close`.
 
-        A run may be closed while Python shuts down, or in a forked child. joblib's threads are
-        gone by then, and waiting for them would never end.
+        This runs on a thread of its own, so that `close` never has to wait for it. A run may be
+        closed while Python shuts down, or in a forked child. joblib's threads are gone by then, and
+        waiting for them would never end.
         """
         with contextlib.suppress(RuntimeError):  # no thread can start once Python is shutting down
             parallel = joblib.Parallel(
                 self.count, backend="threading", return_as="generator", batch_size=1
             )
-            helpers = parallel([joblib.delayed(self._help)() for _ in range(self.count - 1)])
-            self._abandoned.wait()
-            deque(helpers, maxlen=0)
+            pool_results = parallel(
+                [joblib.delayed(self._take_calls)() for _ in range(self.count - 1)]
+            )
+            self._closed.wait()
+            deque(pool_results, maxlen=0)
 
-    def _help(self) -> None:
-        while call := self._pile.get():
+    def _take_calls(self) -> None:
+        while call := self._queue.get():
             call()
 
     def map(
         self, function: Callable[[Task, Event | None], Result], tasks: Iterable[Task]
     ) -> list[Result]:
-        """The helpers start on the first task while this thread is still making the others."""
+        """Run the calls on threads. The pool starts work while `tasks` is still being produced."""
         outcomes: SimpleQueue[tuple[int, Any, Exception | None]] = SimpleQueue()
 
         def call(index: int, task: Task) -> None:
             try:
-                if not self._abandoned.is_set():
-                    outcomes.put((index, function(task, self._abandoned), None))
+                if not self._closed.is_set():
+                    outcomes.put((index, function(task, self._closed), None))
             except Exception as error:
                 outcomes.put((index, None, error))
 
         results: list[Any] = []
         for task in tasks:
-            self._pile.put(functools.partial(call, len(results), task))
+            self._queue.put(functools.partial(call, len(results), task))
             results.append(None)
         with contextlib.suppress(Empty):
-            while own := self._pile.get_nowait():
-                own()
+            while queued_call := self._queue.get_nowait():
+                queued_call()
         for _ in results:
             index, results[index], error = outcomes.get()
             if error:
@@ -127,14 +141,14 @@ class Threads:
         return results
 
     def map_python(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        """On this thread while the work is light, and in processes from when it is not."""
+        """Run the calls on this thread at first, and in processes once that has proved slow."""
         results: list[Result] = []
         began, seconds = time.monotonic(), 0.0
-        while len(results) < len(tasks) and seconds < self._patience:
+        while len(results) < len(tasks) and seconds < self._seconds_before_processes:
             results.append(function(tasks[len(results)]))
             seconds = time.monotonic() - began
         if seconds > _SLOW_MAP_SECONDS:
-            self._patience -= seconds
+            self._seconds_before_processes -= seconds
         rest = tasks[len(results) :]
         return results + self._in_processes(function, rest) if rest else results
 
@@ -147,19 +161,20 @@ class Threads:
             return [future.result() for future in futures]
         except (pickle.PicklingError, BrokenExecutor) as error:
             log.warning("Warning: going on with one core, since worker processes failed: %s", error)
-            self._patience = float("inf")
+            self._seconds_before_processes = float("inf")
             return [function(task) for task in tasks]
 
     def close(self) -> None:
         if self._processes:
             self._processes.close()
-        self._abandoned.set()
+        self._closed.set()
         for _ in range(self.count - 1):
-            self._pile.put(None)
+            self._queue.put(None)
 
 
 @contextlib.contextmanager
 def open_workers(jobs: int | None = None, dask: str | None = None) -> Iterator[Workers]:
+    """Yield `jobs` workers on this machine, or those of the Dask scheduler at address `dask`."""
     count = job_count(jobs)
     if dask is None:
         with contextlib.closing(Threads(count)) as threads:
@@ -168,7 +183,7 @@ def open_workers(jobs: int | None = None, dask: str | None = None) -> Iterator[W
         from gp_snake.parallel.cluster import Cluster
 
         if jobs is not None:
-            log.warning("Warning: --jobs has no effect beside --dask, whose workers are used.")
+            log.warning("Warning: --jobs has no effect with --dask, whose workers are used.")
 
         with contextlib.closing(Cluster(dask)) as cluster:
             yield cluster
