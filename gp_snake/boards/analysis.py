@@ -1,10 +1,13 @@
-"""For learners: one simulation of Monte Carlo tree search in words."""
+"""A step-by-step log of Monte Carlo tree search, for people who are learning how it works."""
 
 from gp_snake.boards.search.uct import Search
 
 
 def logged_simulation(search: Search, sides: tuple[str, str]) -> str:
-    """Run one more simulation, and tell its four phases. Its length is that of one path."""
+    """Run one more simulation, and return a log entry that describes its four phases.
+
+    The entry names only the nodes on that simulation's path, so it does not grow with the tree.
+    """
     wins, size = search.wins, search.size
     search.run(1)
     winner = next(side for side, count in enumerate(search.wins) if count > wins[side])

@@ -22,9 +22,9 @@ from gp_snake.errors import InputError, printable
 from gp_snake.files import MEGABYTE, check_writable, read_text, save_output
 from gp_snake.parallel.workers import open_workers
 
-FORMAT = 1  # of a file of saved games
+FORMAT = 1  # the version of the JSON format for saved games
 MAX_GAMES, MAX_PLAYERS = 1_000_000, 32
-_LARGEST_FIXTURE = 200
+_MAX_GAMES_PER_FIXTURE = 200
 _WINNERS = {0: 0, 1: 1, None: None}
 
 Pair = tuple[int, int]
@@ -33,13 +33,13 @@ Played = dict[Pair, list[Record]]
 
 @dataclass(frozen=True)
 class RoundRobin:
-    """A match is one of two players."""
+    """A tournament in which every pair of players meets. A match is a round robin of two."""
 
     game: str
     players: Sequence[str]
     games: int  # for each pair
     seed: int
-    opening: int | None = None  # by default, the game's own
+    opening: int | None = None  # the number of random first moves; None uses the game's default
     swap: bool = True
 
     def __post_init__(self) -> None:
@@ -62,7 +62,11 @@ class RoundRobin:
     def play(
         self, jobs: int | None, on_game: Callable[[], None], finished: Played | None = None
     ) -> Played:
-        """Every game. Each also goes into `finished` as it ends, which outlasts an interruption."""
+        """Play all the games, and return their records by pair.
+
+        Each record is also added to `finished` as its game ends, so that the caller still has the
+        finished games after an interruption.
+        """
         opening = new_game(self.game).opening_length if self.opening is None else self.opening
         records = {} if finished is None else finished
         records.update({pair: [] for pair in self.pairs})
@@ -77,7 +81,7 @@ class RoundRobin:
                     on_game()
 
         with open_workers(jobs) as workers:
-            size = max(1, min(_LARGEST_FIXTURE, self.games // (8 * workers.count)))
+            size = max(1, min(_MAX_GAMES_PER_FIXTURE, self.games // (8 * workers.count)))
             numbers = range(self.games)
             # The pairs take turns, so that a league that is cut short is still balanced.
             tasks = [(pair, numbers[n : n + size]) for n in numbers[::size] for pair in records]
@@ -86,6 +90,7 @@ class RoundRobin:
 
 
 def in_order(played: Played) -> Played:
+    """Sort each pair's records by round and starter, which is the order of the games' numbers."""
     return {pair: sorted(records, key=lambda r: r[:2]) for pair, records in played.items()}
 
 
@@ -119,7 +124,7 @@ def saved_games(event: RoundRobin, records: Played) -> list[SavedGame]:
 
 
 def games_file(games: Sequence[SavedGame]) -> str:
-    """JSON, with a game on each line. An unfinished one has no reason."""
+    """Return the games as JSON text, one on each line. An unfinished game's `reason` is null."""
     rows = (
         {
             "game": game,
@@ -139,8 +144,8 @@ def pgn_file(games: Sequence[SavedGame], date: datetime.date) -> str:
     return "".join(as_chess(g.replayed(), "PGN").pgn(g.players, g.outcome, date) for g in games)
 
 
-def check_saving(path: Path, title: str) -> None:
-    """Before the games are played."""
+def check_save_path(path: Path, title: str) -> None:
+    """Raise InputError if games of `title` cannot be saved at `path`. Call this before playing."""
     if path.suffix.lower() == ".pgn" and new_game(title).name != "chess":
         raise InputError(f"PGN is for chess. Save {title} in a .json file.")
     if os.path.isfile(path) and path.stat().st_size:

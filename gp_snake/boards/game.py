@@ -1,15 +1,17 @@
-"""What matches, players and front ends know of a two-player game."""
+"""The interface of a two-player game, as matches, players and front ends use it."""
 
 from typing import NamedTuple, Protocol
 
 
 class Outcome(NamedTuple):
-    winner: int | None  # the side, 0 being the one that starts; None for a draw
+    winner: int | None  # the winning side (side 0 starts), or None for a draw
     reason: str
-    line: tuple[str, ...] = ()  # the cells that decided it
+    line: tuple[str, ...] = ()  # the cells that decided the game
 
 
 class Picture(NamedTuple):
+    """What a front end needs to draw the board."""
+
     size: int  # cells along a side
     pieces: dict[str, str]  # a letter for each cell that holds one
     last: list[str]  # the cells of the last move
@@ -17,7 +19,7 @@ class Picture(NamedTuple):
 
 
 class Game(Protocol):
-    """A game in progress. A move is a text, as people write it."""
+    """A game in progress. Moves are strings, in the notation that people write."""
 
     @property
     def name(self) -> str: ...
@@ -40,15 +42,15 @@ class Game(Protocol):
 
     @property
     def opening_length(self) -> int:
-        """How many random moves a match's games start with, unless told otherwise."""
+        """The default number of random moves at the start of each game of a match."""
 
     def legal_moves(self) -> list[str]: ...
 
     def opening_moves(self) -> list[str]:
-        """The legal moves from which a random opening draws."""
+        """Return the legal moves from which a random opening is drawn."""
 
     def read_move(self, text: str) -> str:
-        """The legal move that `text` stands for, or an `InputError` that says why there is none."""
+        """Return the legal move that `text` stands for, or raise InputError with the reason."""
 
     def play(self, move: str) -> None: ...
 
@@ -61,10 +63,11 @@ class Game(Protocol):
     def picture(self) -> Picture: ...
 
     def rules_in_words(self) -> str:
-        """What a stranger needs to read the diagram and name a move."""
+        """Return what a language model must be told to read the diagram and write a move."""
 
 
 def verdict(game: Game, outcome: Outcome | None) -> str:
+    """Return the result as a sentence, such as `X wins: 3 in a row.`"""
     if not outcome:
         return "Unfinished."
     result = "Draw" if outcome.winner is None else f"{game.sides[outcome.winner]} wins"

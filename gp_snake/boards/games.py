@@ -1,4 +1,4 @@
-"""The table of games. A function's keyword-only parameters are its options."""
+"""The table of games. The keyword-only parameters of a game's function are the game's options."""
 
 from collections.abc import Callable, Iterable
 from typing import Annotated
@@ -36,7 +36,7 @@ GAMES: dict[str, Callable[..., Game]] = {
 
 
 def new_game(title: str) -> Game:
-    """From a name with any options, such as `gomoku:size=19,exact=true`."""
+    """Make a game from its name and any options, such as `gomoku:size=19,exact=true`."""
     named = options.split(title, "game", GAMES)
     return GAMES[named.name](**options.keywords_for(named, GAMES[named.name]))
 

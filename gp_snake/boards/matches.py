@@ -16,12 +16,16 @@ _OPENING_ATTEMPTS = 100
 
 
 class Fixture(NamedTuple):
-    """Some games of one pair. A *round* is an opening, played from both sides if they swap."""
+    """A batch of games between one pair of players.
+
+    A *round* is the games that share an opening: two, one from each side, if `swap` is set, and
+    otherwise one.
+    """
 
     game: str
     players: tuple[str, str]
     seed: int
-    opening: int  # how many random moves
+    opening: int  # the number of random first moves
     swap: bool
     numbers: range
 
@@ -35,12 +39,12 @@ class Record(NamedTuple):
 
     @property
     def points(self) -> float:
-        """For the fixture's first player."""
+        """The points of the fixture's first player: 1, 0.5 or 0."""
         return 0.5 if self.outcome.winner is None else float(self.outcome.winner == self.starter)
 
 
 def play_opening(game: Game, length: int, key: int) -> None:
-    """Make so many random moves in a new game, such that it is not over."""
+    """Make `length` random moves in a new game, and start again if they end the game."""
     for attempt in range(_OPENING_ATTEMPTS):
         while len(game.moves) < length and not game.outcome:
             moves = game.opening_moves()
@@ -63,7 +67,7 @@ def _play_out(game: Game, sides: Sequence[Player], key: int, abandoned: Event) -
 
 
 def play_fixture(fixture: Fixture, abandoned: Event) -> Generator[Record, None, None]:
-    """Each game as it ends. One that is under way when `abandoned` is set does not count."""
+    """Yield each game's record as it ends. Setting `abandoned` drops the game under way."""
     with contextlib.ExitStack() as stack:
         players = [
             stack.enter_context(contextlib.closing(new_player(title, new_game(fixture.game))))

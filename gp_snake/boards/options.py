@@ -1,4 +1,4 @@
-"""`NAME` or `NAME:key=value,...`: how games and players are named."""
+"""Parsing the names of games and players, which are `NAME` or `NAME:key=value,...`."""
 
 import re
 import unicodedata
@@ -20,19 +20,20 @@ class Named(NamedTuple):
     options: dict[str, str]
 
 
-def _word(text: str) -> str:
+def _normalise_name(text: str) -> str:
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", text).lower())
 
 
 def split(text: str, kind: str, known: Mapping[str, object]) -> Named:
-    """A comma starts a new option only before `key=`, so a path or an address may hold one.
+    """Split `NAME:key=value,...` into a name from `known` and its options, still as text.
 
-    A value in double quotes may hold anything. A quote inside it is written twice.
+    A comma starts a new option only before `key=`, so a path or a URL may contain commas. A value
+    in double quotes may contain anything, with each quote inside it written twice.
     """
     if len(text) > MAX_CHARACTERS:
-        raise InputError(f"A {kind} is named in at most {MAX_CHARACTERS:,} characters.")
+        raise InputError(f"A {kind}'s name and options exceed {MAX_CHARACTERS:,} characters.")
     head, _, rest = text.partition(":")
-    if (name := _word(head)) not in known:
+    if (name := _normalise_name(head)) not in known:
         hint = "Write NAME:key=value." if "=" in head else suggestion(name, known)
         raise InputError(f"Unknown {kind} {quoted(head)}. {hint}")
     options: dict[str, str] = {}
@@ -48,7 +49,7 @@ def split(text: str, kind: str, known: Mapping[str, object]) -> Named:
 
 
 def keywords_for(named: Named, function: Callable[..., object]) -> dict[str, Any]:
-    """The options as the keyword-only parameters of `function` want them."""
+    """Check and convert the options, and return them as keyword arguments for `function`."""
     known = options_of(function)
     if unknown := [key for key in named.options if key not in known]:
         hint = suggestion(unknown[0], known) if known else "It has none."

@@ -30,16 +30,17 @@ class Results(NamedTuple):
     points: Floats
 
     def by_round(self) -> tuple[Floats, Floats]:
-        """The points and the games."""
+        """Return two arrays: the first player's points in each round, and the round's games."""
         points, games = np.bincount(self.rounds, self.points), np.bincount(self.rounds)
         return points.astype(float), games.astype(float)
 
 
 def score(results: Results) -> Estimate:
-    """The first player's share of the points, with Wilson's interval on an effective sample size.
+    """Return the first player's share of the points, with a Wilson interval.
 
-    That size comes from the variance between rounds, to which a won and a lost game are added: a
-    short run of equal results is no proof that results never vary.
+    The interval uses an effective sample size, which comes from the variance between rounds. One
+    won and one lost game are added to that variance, because a few equal results do not prove that
+    results never vary.
     """
     points, games = results.by_round()
     share = float(points.sum() / games.sum())
@@ -54,18 +55,22 @@ def score(results: Results) -> Estimate:
 
 
 def elo_difference(share: float) -> float | None:
-    """None if it is infinite."""
+    """Return the Elo difference for a share of the points, or None if it is infinite."""
     return _ELO_PER_LOGIT * math.log(share / (1 - share)) if 0 < share < 1 else None
 
 
 def _bradley_terry(points: Floats) -> Floats:
-    """Ratings around 0, by Newton's method. `points[..., i, j]` are i's points against j."""
+    """Fit Elo ratings with mean 0 by Newton's method.
+
+    `points[..., i, j]` is the points that player i scored against player j.
+    """
     count, games = points.shape[-1], points + points.swapaxes(-1, -2)
     logits = np.zeros(points.shape[:-1])
     for _ in range(200):
         expected = 1 / (1 + np.exp(logits[..., None, :] - logits[..., :, None]))
         weights = games * expected * (1 - expected)
-        curvature = np.eye(count) * weights.sum(-1, keepdims=True) - weights + 1  # 1 pins the mean
+        # Ratings are defined only up to a constant. Adding 1 holds their mean at 0.
+        curvature = np.eye(count) * weights.sum(-1, keepdims=True) - weights + 1
         step = np.linalg.solve(curvature, (points - games * expected).sum(-1)[..., None])[..., 0]
         logits += step / np.maximum(1, abs(step).max(-1, keepdims=True))
         if abs(step).max() < 1e-6:
@@ -76,7 +81,8 @@ def _bradley_terry(points: Floats) -> Floats:
 def ratings(count: int, pairs: Mapping[tuple[int, int], Results]) -> list[Estimate]:
     """Maximum-likelihood Elo, with intervals from a Bayesian bootstrap (Rubin, 1981) of rounds."""
     rng = np.random.default_rng(0)
-    table = np.zeros((1 + _RESAMPLES, count, count))  # the first is as played
+    # Entry 0 holds the actual results, and the other entries hold the resamples.
+    table = np.zeros((1 + _RESAMPLES, count, count))
     for (first, second), results in pairs.items():
         kinds, copies = np.unique(np.column_stack(results.by_round()), axis=0, return_counts=True)
         won, lost = [*kinds[:, 0], 1, 0], [*(kinds[:, 1] - kinds[:, 0]), 0, 1]

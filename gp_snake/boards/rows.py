@@ -1,4 +1,4 @@
-"""k in a row, which is both tic-tac-toe and gomoku. This is the readable one; `search` is fast."""
+"""The rules of k in a row (tic-tac-toe and gomoku) in plain Python. `search/` has the kernels."""
 
 import copy
 import re
@@ -20,7 +20,7 @@ class RowRules:
     name: str
     size: int
     k: int
-    exact: bool = False  # whether a row longer than k does not win
+    exact: bool = False  # if true, a row longer than k does not win
 
     def __post_init__(self) -> None:
         if self.k > self.size:
@@ -36,7 +36,11 @@ PRESETS = {"tictactoe": RowRules("tictactoe", 3, 3), "gomoku": RowRules("gomoku"
 
 
 class RowGame:
-    """A cell is `y * size + x` from the top left, and is named by column and row: a1, b1, ..."""
+    """A game of k in a row.
+
+    A cell's number is `y * size + x` from the top left, and its name is its column and row: a1, b1,
+    ...
+    """
 
     sides = ("X", "O")
 
@@ -60,7 +64,10 @@ class RowGame:
         return [] if self.outcome else list(map(self.name_of, free))
 
     def opening_moves(self) -> list[str]:
-        """Within three cells of the centre, so that the stones have to do with each other."""
+        """Return the legal moves within three cells of the centre, or all if none is there.
+
+        This keeps an opening's stones close enough to affect each other.
+        """
         size, legal = self.rules.size, self.legal_moves()
         return [
             move
@@ -119,7 +126,7 @@ class RowGame:
         return twin
 
     def diagram(self) -> str:
-        """The last move is in brackets."""
+        """Return the board as text, with the last move in brackets."""
         size = self.rules.size
         lines = ["   " + " ".join(letters[:size])]
         for y in range(size):
@@ -143,6 +150,7 @@ class RowGame:
 
 
 def as_rows(game: Game, player: str) -> RowGame:
+    """Return `game` as a RowGame, or raise InputError to say that `player` cannot play it."""
     if not isinstance(game, RowGame):
         raise InputError(f"{player} plays tictactoe and gomoku, not {game.name}.")
     return game

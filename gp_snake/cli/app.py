@@ -29,7 +29,9 @@ Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask sched
 RulesOption = Annotated[
     str | None,
     Option(
-        metavar="R", help="standard, original, ehlis, or a mapping: '{width: 10}', '{map: rooms}'."
+        metavar="R",
+        help="The rules: standard, original, ehlis, or a mapping such as '{width: 10}' or "
+        "'{map: rooms}'.",
     ),
 ]
 Plugin = Annotated[
@@ -37,9 +39,10 @@ Plugin = Annotated[
     Option("--plugin", metavar="FILE", help="Run this plug-in, such as RUN/plugins/mine.py."),
 ]
 GenerationOption = Annotated[
-    int | None, Option(metavar="N", help="Of a run, that generation's best and not the champion.")
+    int | None,
+    Option(metavar="N", help="For a run, use generation N's best program, not the champion."),
 ]
-Quiet = Annotated[bool, Option("--quiet", help="Leave out the line for each generation.")]
+Quiet = Annotated[bool, Option("--quiet", help="Do not print a line for each generation.")]
 
 
 class Against(StrEnum):
@@ -63,7 +66,7 @@ def gp_snake(
         print(f"gp-snake {__version__}")
         raise typer.Exit
     if show and context.invoked_subcommand:
-        raise typer.BadParameter("-s stands alone. With options, use: simulate - --watch")
+        raise typer.BadParameter("-s takes no command. For options, use: simulate - --watch")
     if show:
         simulate(["-"], watch=True)
     elif not context.invoked_subcommand:
@@ -77,7 +80,10 @@ def run(
     ] = "standard",
     assignments: Assignments = None,
     plugins: Plugin = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Drawn and recorded if absent.")] = None,
+    seed: Annotated[
+        int | None,
+        Option(metavar="N", help="The run's seed; by default the config's, or a random one."),
+    ] = None,
     jobs: Jobs = None,
     dask: Dask = None,
     out: Annotated[
@@ -95,10 +101,11 @@ def run(
 def resume(
     run: Annotated[Path, Argument(help="A run folder.")],
     generations: Annotated[
-        int | None, Option(metavar="N", help="Go on to this generation, even if finished.")
+        int | None,
+        Option(metavar="N", help="Continue to generation N, even if the run has finished."),
     ] = None,
     finish: Annotated[
-        bool, Option("--finish", help="Choose its champion where it stands, and breed no more.")
+        bool, Option("--finish", help="Breed no more, and choose the champion from the run so far.")
     ] = False,
     plugins: Plugin = None,
     jobs: Jobs = None,
@@ -116,15 +123,17 @@ def simulate(
     programs: Annotated[list[str], Argument(metavar="PROGRAM...", help=_PROGRAM)],
     rules: RulesOption = None,
     games: Annotated[int, Option(metavar="N", help="Games for each program.")] = 1000,
-    seed: Annotated[int, Option(metavar="N", help="Chooses the games.")] = 1,
+    seed: Annotated[int, Option(metavar="N", help="The seed that chooses the games.")] = 1,
     jobs: Jobs = None,
     as_json: Json = False,
-    watch: Annotated[bool, Option("--watch", help="Animate the first game here.")] = False,
+    watch: Annotated[
+        bool, Option("--watch", help="Animate the first game in the terminal.")
+    ] = False,
     speed: Annotated[
         int | None, Option(min=1, max=100_000, help="Moves a second, for --watch and --gif.")
     ] = None,
     moves: Annotated[
-        str | None, Option(metavar="A-B", help="Only this stretch, for --watch and --gif.")
+        str | None, Option(metavar="A-B", help="Show only moves A to B, for --watch and --gif.")
     ] = None,
     gif: Annotated[
         Path | None, Option(metavar="FILE", help="Save the first game as a GIF.")
@@ -146,20 +155,21 @@ def simulate(
 def plot(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs to overlay, or studies.")],
     out: Annotated[Path | None, Option(metavar="FILE", help="A .png, .svg or .pdf file.")] = None,
-    against: Annotated[Against, Option(help="What runs along the x axis.")] = Against.GENERATIONS,
+    against: Annotated[Against, Option(help="The quantity on the x axis.")] = Against.GENERATIONS,
     panels: Annotated[
         str | None,
         Option(
             metavar="A,B",
-            help="Of fitness, length, time, size, diversity, validation, archive, and any column "
-            "of the log; for studies also final and success.",
+            help="The panels to draw: any of fitness, length, time, size, diversity, validation, "
+            "archive and the log's columns; for studies also final and success.",
         ),
     ] = None,
     size: Annotated[
-        str | None, Option(metavar="WxH", help="Such as 7x4.5, in inches, or 18x11cm.")
+        str | None,
+        Option(metavar="WxH", help="The figure's size, such as 7x4.5 (inches) or 18x11cm."),
     ] = None,
     band: Annotated[
-        bool, Option("--band", help="Sum runs up as a median within quartiles.")
+        bool, Option("--band", help="Draw the runs' median, with a band between the quartiles.")
     ] = False,
 ) -> None:
     """Draw the curves of runs or of studies."""
@@ -175,7 +185,10 @@ def explain(
     rules: RulesOption = None,
     generation: GenerationOption = None,
     prune: Annotated[
-        bool, Option("--prune", help="Also cut what made no difference in many games. Not exact.")
+        bool,
+        Option(
+            "--prune", help="Also remove tests that made no difference in many games. Not exact."
+        ),
     ] = False,
     as_json: Json = False,
     out: Annotated[
@@ -197,11 +210,14 @@ def study(
     assignments: Assignments = None,
     plugins: Plugin = None,
     shard: Annotated[
-        str | None, Option(metavar="I/N", help="Do only part I of N; parts may run at once.")
+        str | None,
+        Option(metavar="I/N", help="Run only shard I of N. Shards may run at the same time."),
     ] = None,
     jobs: Jobs = None,
     dask: Dask = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="By default results/NAME.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The study's folder; by default results/NAME.")
+    ] = None,
 ) -> None:
     """Compare variants over many seeds, with statistics."""
     from gp_snake.cli import studies
@@ -214,7 +230,7 @@ def report(
     folders: Annotated[list[Path], Argument(metavar="RUN_OR_STUDY...", help="A run, or studies.")],
     out: Annotated[
         Path | None,
-        Option(metavar="FILE", help="By default report.html in the folder. Or a .tex file."),
+        Option(metavar="FILE", help="An .html or .tex file; by default report.html in the folder."),
     ] = None,
     plugins: Plugin = None,
 ) -> None:
@@ -241,7 +257,7 @@ def serve(
 
 @app.command("list")
 def list_names(plugins: Plugin = None) -> None:
-    """Name what ships: configs, programs, problems, algorithms, operators, maps and sensors."""
+    """List the built-in configs, programs, problems, algorithms, operators, maps and sensors."""
     from gp_snake.cli import listing
 
     listing.list_names(plugins or [])

@@ -1,4 +1,4 @@
-"""How every way of ending becomes a short message and an exit status."""
+"""Turning errors and signals into a short message and an exit status."""
 
 import contextlib
 import os
@@ -14,12 +14,12 @@ class Ending:
     def __init__(self) -> None:
         self.signal_number: int | None = None
         self.advice: str | None = None  # how to continue the work that is under way
-        self._has_spoken = threading.Lock()
+        self._has_explained = threading.Lock()
         self._timer: threading.Timer | None = None
 
     def explain(self, status: int, message: str | None = None) -> int:
-        """Say why we stop and how to go on, once, and return the status."""
-        if status and self._has_spoken.acquire(blocking=False):
+        """Return `status`. At the first non-zero status, print `message` and how to continue."""
+        if status and self._has_explained.acquire(blocking=False):
             show_cursor = "\x1b[?25h" if os.isatty(2) else ""
             lines = "".join(f"{line}\n" for line in (message, self.advice) if line)
             with contextlib.suppress(OSError):
@@ -29,8 +29,8 @@ class Ending:
     def interrupted(self) -> int:
         return self.explain(128 + (self.signal_number or signal.SIGINT), "\nInterrupted.")
 
-    def take_time(self) -> None:
-        """An interruption has been seen, and what is being saved must not be cut short."""
+    def cancel_forced_exit(self) -> None:
+        """Cancel the timer that forces an exit after a signal, so that saving is not cut short."""
         if self._timer:
             self._timer.cancel()
 
@@ -39,9 +39,10 @@ class Ending:
             signal.signal(number, self._on_signal)
 
     def _on_signal(self, number: int, frame: object) -> None:
-        """The compiler can swallow the exception or be slow to see it, so a timer backs it up.
+        """Raise KeyboardInterrupt, and start a timer that forces an exit.
 
-        Leaving abruptly loses nothing, since every file is safe at every moment.
+        The timer is needed because the compiler can swallow the exception or be slow to see it. A
+        forced exit loses nothing, since the files are valid at every moment.
         """
         if self.signal_number is None:
             self.signal_number = number

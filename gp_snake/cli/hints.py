@@ -4,7 +4,7 @@ from gp_snake.paths import option_value, shell_word, unmistakable
 
 
 def watch_command(problem: str, program: str) -> str | None:
-    """The command that shows a run's champion, or a program file, at play."""
+    """Return the command that shows a run's champion or a program file playing, if there is one."""
     if problem == "snake":
         return f"gp-snake simulate {shell_word(unmistakable(program))} --watch"
     if problem == "gomoku":

@@ -1,4 +1,4 @@
-"""`list`."""
+"""The command `list`."""
 
 import inspect
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ _TITLES = {
 }
 
 
-def _in_words(summary: str, options: Options) -> str:
+def _describe(summary: str, options: Options) -> str:
     shown = [
         key if option.default in (REQUIRED, None, ()) else f"{key}={option.default}"
         for key, option in options.items()
@@ -39,10 +39,10 @@ def _first_line(function: Any) -> str:
     return (inspect.getdoc(function) or "").partition("\n")[0].replace("`", "")
 
 
-def _own_rows(plugins: Plugins, kind: str) -> Rows:
+def _plugin_rows(plugins: Plugins, kind: str) -> Rows:
     prefix = "if-" if kind == "sensor" else ""
     return [
-        [prefix + part.name, f"{_in_words(part.summary, part.options)} [{part.place()}]".lstrip()]
+        [prefix + part.name, f"{_describe(part.summary, part.options)} [{part.place()}]".lstrip()]
         for part in plugins.of_kind(kind)
     ]
 
@@ -52,13 +52,13 @@ def _tables(plugins: Plugins) -> Iterator[tuple[str, Rows]]:
     for title, paths in shipped.items():
         comments = (read_text(path).split("\n")[0].lstrip("#; ") for path in paths.values())
         yield title, list(map(list, zip(paths, comments, strict=True)))
-    yield "Problems", [[name, ""] for name in PROBLEMS] + _own_rows(plugins, "problem")
+    yield "Problems", [[name, ""] for name in PROBLEMS] + _plugin_rows(plugins, "problem")
     for section in SnakeProblem.settings.operator_sections():
         rows = [
-            [name, _in_words(_first_line(function), section.built_in_options(name))]
+            [name, _describe(_first_line(function), section.built_in_options(name))]
             for name, function in section.built_in.items()
         ]
-        yield _TITLES[section.kind], rows + _own_rows(plugins, section.kind)
+        yield _TITLES[section.kind], rows + _plugin_rows(plugins, section.kind)
     sizes = {name: parse_rules({"map": name}, name, None) for name in shipped_maps()}
     yield (
         "Maps",
@@ -66,10 +66,10 @@ def _tables(plugins: Plugins) -> Iterator[tuple[str, Rows]]:
     )
     settings = SnakeProblem.settings
     measures = {**settings.usual_measures, **settings.optional_measures, "size": "Nodes"}
-    yield "Measures, for Snake", [*map(list, measures.items()), *_own_rows(plugins, "measure")]
+    yield "Measures, for Snake", [*map(list, measures.items()), *_plugin_rows(plugins, "measure")]
     sensors = {name: BUILT_IN.sensors[number] for name, number in BUILT_IN.branches.items()}
     rows = [[name, f"{s.meaning} ({s.name}, in {s.function_set})"] for name, s in sensors.items()]
-    yield "Sensors, each with its condition and its set", rows + _own_rows(plugins, "sensor")
+    yield "Sensors, each with its condition and its set", rows + _plugin_rows(plugins, "sensor")
 
 
 def list_names(plugins: Sequence[Path]) -> None:

@@ -15,11 +15,12 @@ from gp_snake.paths import shell_line
 
 class _ToStandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)  # looked up now: a progress bar replaces it
+        # Look sys.stderr up each time, since a progress bar replaces it.
+        print(record.getMessage(), file=sys.stderr)
 
 
-def _with_home(argument: str) -> str:
-    """A shell leaves the `~` of `--out=~/runs` as it is."""
+def _expand_home(argument: str) -> str:
+    """Expand `~/` in an argument, since a shell does not expand it in `--out=~/runs`."""
     found = re.fullmatch(r"(--[\w-]+=)?(~/.*)", argument)
     return (found[1] or "") + os.path.expanduser(found[2]) if found else argument
 
@@ -32,7 +33,7 @@ def _run_command() -> int:
     logger.addHandler(_ToStandardError())
     logger.propagate = False
     try:
-        app(list(map(_with_home, sys.argv[1:])), prog_name="gp-snake")
+        app(list(map(_expand_home, sys.argv[1:])), prog_name="gp-snake")
     except SystemExit as leaving:
         if isinstance(leaving.__context__, BrokenPipeError):
             return ending.explain(PIPE_CLOSED)
@@ -41,7 +42,7 @@ def _run_command() -> int:
     return 0
 
 
-def _status() -> int:
+def _run_and_report_errors() -> int:
     try:
         ending.catch_signals()
         status = _run_command()
@@ -66,15 +67,18 @@ def _status() -> int:
 
 
 def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we multiply no matrices; its threads spin
-    gc.set_threshold(100_000)  # our trees hold no cycles, and collecting slows the imports down
-    sys.setswitchinterval(1e-4)  # a thread that has played its batch must not wait 5 ms for more
+    # OpenBLAS's idle threads spin, and we have no large matrices for them to multiply.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Collect garbage rarely: our trees hold no cycles, and collecting slows the imports down.
+    gc.set_threshold(100_000)
+    # A thread that has finished its batch must not wait the default 5 ms for the GIL to get more.
+    sys.setswitchinterval(1e-4)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    status = _status()
+    status = _run_and_report_errors()
     try:
         sys.stdout.flush()
-    except OSError:  # or Python would try again on the way out, and complain
+    except OSError:  # otherwise Python would flush again at exit, and print an error
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    gc.freeze()  # spares a last collection of everything that numba has built
+    gc.freeze()  # skips a slow last garbage collection of everything that numba has built
     sys.exit(status)

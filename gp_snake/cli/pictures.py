@@ -1,4 +1,4 @@
-"""`plot` and `report`."""
+"""The commands `plot` and `report`."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`simulate` and `explain`."""
+"""The commands `simulate` and `explain`."""
 
 import dataclasses
 import json
@@ -21,11 +21,11 @@ from gp_snake.views.stretch import read_stretch
 from gp_snake.words import aligned, with_interval
 
 _WATCH_SPEED = 30
-_WORTH_PRUNING = 30  # nodes
+_WORTH_PRUNING = 30  # --prune is suggested for a program with more nodes than this
 
 
 class FirstGame(NamedTuple):
-    """The ways in which the first game is to be shown."""
+    """The options for showing or saving the first game."""
 
     is_watched: bool
     gif: Path | None
@@ -96,7 +96,8 @@ def simulate(
         print("The game that is shown or saved is the first program's.", file=sys.stderr)
     first_game.check()
     snake = snake_with(given_parts(plugins))
-    # A generation applies to the runs among the programs. If there is none, that is an error.
+    # --generation applies only to the programs that are runs. If none is a run, it is applied to
+    # all of them, so that `find_program` reports the error.
     runs = [text for text in given if is_run(text, snake)] or given
     programs = [find_program(text, snake, generation if text in runs else None) for text in given]
     rules = rules_for(programs, rules_given)
@@ -109,7 +110,7 @@ def simulate(
             game = simulation.first_game(programs[0].tree, rules, seed, snake.dialect)
             first_game.save(game, rules)
             first_game.watch(game, rules, as_json)
-    finally:  # a picture that cannot be made does not cost the result
+    finally:  # the result is printed even if the game cannot be shown or saved
         if as_json:
             print(json.dumps(_as_json(summary, games, seed)))
         else:
@@ -139,7 +140,7 @@ def explain(
             from gp_snake.views.charts.tree import tree_figure
 
             save_figure(tree_figure(boxes_of(explanation)), out)
-    finally:  # a picture that cannot be made does not cost the result
+    finally:  # the result is printed even if the picture cannot be saved
         print(json.dumps(explanation.as_dict()) if as_json else explanation, flush=True)
     if not prune and not as_json and explanation.nodes > _WORTH_PRUNING:
         print("\nFor a shorter, approximate program, add --prune.", file=sys.stderr)

@@ -7,7 +7,10 @@ from collections.abc import Callable, Iterator
 
 @contextlib.contextmanager
 def progress_bar(title: str, total: int) -> Iterator[Callable[[int, str | None], None]]:
-    """Gives a function that takes the steps done and a line for standard output, if any."""
+    """Yield a function `advance(done, line)` that updates the bar and prints `line`, if any.
+
+    `done` is the number of steps done so far. The line goes to standard output.
+    """
 
     def without_bar(done: int, line: str | None) -> None:
         if line:

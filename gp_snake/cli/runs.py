@@ -1,4 +1,4 @@
-"""`run` and `resume`."""
+"""The commands `run` and `resume`."""
 
 import sys
 from collections.abc import Iterable
@@ -25,11 +25,11 @@ from gp_snake.runs.starting import OpenRun, Resources, resume_run, start_run
 from gp_snake.views import draw_run
 from gp_snake.words import aligned
 
-_NOT_SEARCH = ("seed", "generations", "stop", "champion", "lineage", "measures", "tests")
+_NON_SEARCH_KEYS = ("seed", "generations", "stop", "champion", "lineage", "measures", "tests")
 
 
 def published_line(row: Generation, measures: Iterable[str], goal: Goal | None = None) -> str:
-    """As the 2014 program prints it, "1th" included: scripts read these lines."""
+    """Return a generation's line in the 2014 program's format, "1th" included: scripts read it."""
     best = (
         f"{name.removeprefix('best_').replace('length', 'len')} : {score_in_words(value, goal)}"
         for name, value in row.measures.items()
@@ -41,7 +41,7 @@ def published_line(row: Generation, measures: Iterable[str], goal: Goal | None =
     )
 
 
-def _how_to_read(measures: Iterable[str]) -> str:
+def _line_legend(measures: Iterable[str]) -> str:
     means = " and ".join(name.replace("length", "length (len)") for name in measures)
     return (
         "Each line is a generation's best program. 'Max score gene is N' gives its place in the "
@@ -49,11 +49,13 @@ def _how_to_read(measures: Iterable[str]) -> str:
     )
 
 
-def _better_search(experiment: Experiment) -> str | None:
-    """After a run of the search of 2014, a hint at shipped configs that get further."""
+def _better_search_hint(experiment: Experiment) -> str | None:
+    """Return a hint at better shipped configs if the run used the 2014 search, or else None."""
 
     def search(of: Experiment) -> dict[str, object]:
-        return {key: value for key, value in of.config.as_dict().items() if key not in _NOT_SEARCH}
+        return {
+            key: value for key, value in of.config.as_dict().items() if key not in _NON_SEARCH_KEYS
+        }
 
     if (name := experiment.config.name) not in ("standard", "published"):
         return None
@@ -73,7 +75,7 @@ def _command(name: str, folder: Path, copies: Iterable[str]) -> str:
     return f"gp-snake {name} {shell_argument(folder)}{_plugin_options(folder, copies)}"
 
 
-def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
+def _run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     with opened as (folder, experiment, generations):
         needed = dict.fromkeys(p.original or p.kept_at for p in experiment.used_parts if p.kept_at)
         measures = experiment.config.usual_measures
@@ -81,7 +83,7 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
         ending.advice = f"To continue: {again}"
         print(f"Seed {experiment.config.seed}; the run is in {folder}", file=sys.stderr)
         if not quiet:
-            print(_how_to_read(measures), file=sys.stderr)
+            print(_line_legend(measures), file=sys.stderr)
         with progress_bar("Generation", experiment.config.last_generation) as advance:
             try:
                 for row in generations:
@@ -116,7 +118,7 @@ def _follow(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     place = [] if RESULTS.absolute() in folder.absolute().parents else ["--runs", folder]
     commands.append(shell_line("gp-snake", "serve", *place) + _plugin_options(folder, sensors))
     print("\nNext: " + "\n  or: ".join(commands), file=sys.stderr)
-    if advice := _better_search(experiment):
+    if advice := _better_search_hint(experiment):
         print(f"\n{advice}", file=sys.stderr)
 
 
@@ -132,7 +134,7 @@ def run(
 ) -> None:
     values = {} if seed is None else {"seed": seed}
     experiment = load_experiment(source, assignments, values, given_parts(plugins))
-    _follow(start_run(experiment, out, Resources(jobs, dask, draw_run)), quiet)
+    _run_and_print(start_run(experiment, out, Resources(jobs, dask, draw_run)), quiet)
 
 
 def resume(
@@ -145,6 +147,6 @@ def resume(
     quiet: bool,
 ) -> None:
     resources = Resources(jobs, dask, draw_run)
-    _follow(
+    _run_and_print(
         resume_run(folder, generations, given_parts(plugins), resources, finish), quiet or finish
     )

@@ -1,4 +1,4 @@
-"""`serve` and `board serve`."""
+"""The commands `serve` and `board serve`."""
 
 import socket
 import sys
@@ -32,7 +32,8 @@ def serve(
     print(f"Open that address in a browser. Board games are kept in {data}.", file=sys.stderr)
     if not is_loopback(host):
         print(
-            "Anyone who can reach it can start runs, and spend your keys' credit.", file=sys.stderr
+            "Anyone who can reach this server can start runs and spend your API credit.",
+            file=sys.stderr,
         )
     config = uvicorn.Config(app, log_level="warning", ws="none", proxy_headers=False)
     uvicorn.Server(config).run([listener])

@@ -1,4 +1,4 @@
-"""`study`."""
+"""The command `study`."""
 
 import sys
 from pathlib import Path

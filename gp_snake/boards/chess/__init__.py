@@ -1,1 +1,1 @@
-"""Chess, and networks that learn human moves. All of it needs the extra `chess`."""
+"""Chess, and networks that learn human moves. This package needs the extra `chess`."""

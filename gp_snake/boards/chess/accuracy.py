@@ -14,17 +14,22 @@ BATCH_SIZE = 256
 
 
 class Accuracy(NamedTuple):
+    """How well a network predicts human moves. All but `positions` are means over positions."""
+
     positions: int
     top1: float
     top3: float
-    from_square: float  # the likeliest from-square, legal or not
-    random: float  # what a random legal move would match
+    from_square: float  # how often the likeliest from-square is right, even if it has no legal move
+    random: float  # how often a random legal move would match
     loss: float
 
 
 @torch.no_grad()
 def measure(network: nn.Module, batches: Iterable[Positions]) -> Accuracy:
-    """The networks always promote to a queen, so any other promotion counts as a miss."""
+    """Return the network's accuracy on the positions.
+
+    The networks always promote to a queen, so any other promotion counts as a miss.
+    """
     network.eval()
     count, sums = 0, Counter[str]()
     for positions in batches:

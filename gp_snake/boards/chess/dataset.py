@@ -1,4 +1,4 @@
-"""From PGN files to files of positions, so that memory does not grow with the number of games."""
+"""Converting PGN to files of positions, so that memory does not grow with the number of games."""
 
 import hashlib
 import math
@@ -21,20 +21,26 @@ from gp_snake.gp.streams import draw
 from gp_snake.parallel.workers import job_count
 
 TRAINING, VALIDATION, TEST = PARTS = ("training", "validation", "test")
-_GAMES_A_TASK, _TASKS_A_JOB = 100, 8
+_GAMES_PER_TASK, _TASKS_PER_JOB = 100, 8
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 def part_of(board: chess.Board) -> str:
-    """93, 2 and 5 games in 100, by their moves alone: a game is in one part in every file."""
+    """Assign a game to training (93%), validation (2%) or test (5%) by a hash of its moves.
+
+    A game therefore gets the same part whichever file it is in.
+    """
     moves = " ".join(move.uci() for move in board.move_stack)
-    lot = int.from_bytes(hashlib.blake2b(moves.encode(), digest_size=8).digest(), "little") % 100
-    return TEST if lot < 5 else VALIDATION if lot < 7 else TRAINING
+    bucket = int.from_bytes(hashlib.blake2b(moves.encode(), digest_size=8).digest(), "little") % 100
+    return TEST if bucket < 5 else VALIDATION if bucket < 7 else TRAINING
 
 
 @dataclass(frozen=True)
 class Filter:
-    """Both players must be within the ratings. With neither limit, games need no ratings."""
+    """Which games to use.
+
+    Both players' ratings must be within the limits. If neither limit is set, games need no ratings.
+    """
 
     min_rating: int | None = None
     max_rating: int | None = None
@@ -55,11 +61,13 @@ class Filter:
 
 @dataclass
 class Census:
+    """The counts of the games and positions that were converted, and of the games skipped."""
+
     games: Counter[str] = field(default_factory=Counter)  # by part
     positions: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
 
-    def skips(self) -> str:
+    def skipped_message(self) -> str:
         reasons = ", ".join(f"{n:,} for {reason}" for reason, n in self.skipped.most_common())
         return f"Games skipped: {reasons or 'none'}."
 
@@ -67,7 +75,7 @@ class Census:
 def _convert(
     scores: list[pgn.Score], keep: Filter, parts: list[str]
 ) -> list[tuple[str, bytes | None]]:
-    """For each game, its part and positions; or why it is skipped, and None."""
+    """Return (part, packed positions) for each game, or (reason, None) if it is skipped."""
     results: list[tuple[str, bytes | None]] = []
     for score in scores:
         try:
@@ -80,7 +88,7 @@ def _convert(
     return results
 
 
-def _scores(paths: Sequence[Path], on_bytes: Callable[[int], None]) -> Iterator[pgn.Score]:
+def _read_all_scores(paths: Sequence[Path], on_bytes: Callable[[int], None]) -> Iterator[pgn.Score]:
     done = 0
     for path in paths:
         with files.opened(path) as raw:
@@ -97,30 +105,32 @@ def convert(
     jobs: int | None,
     on_bytes: Callable[[int], None],
 ) -> Census:
-    """Write each game's positions to the output of its part, if there is one."""
-    census, scores, count = Census(), _scores(paths, on_bytes), job_count(jobs)
-    tasks = iter(lambda: list(islice(scores, _GAMES_A_TASK)), [])
+    """Write each game's positions to the output for its part. Skip parts with no output."""
+    census, scores, count = Census(), _read_all_scores(paths, on_bytes), job_count(jobs)
+    tasks = iter(lambda: list(islice(scores, _GAMES_PER_TASK)), [])
     while census.games.total() != keep.max_games and (
-        wave := list(islice(tasks, count * _TASKS_A_JOB))
+        wave := list(islice(tasks, count * _TASKS_PER_JOB))
     ):
         calls = (joblib.delayed(_convert)(task, keep, list(outputs)) for task in wave)
-        for results in joblib.Parallel(count if len(wave) > _TASKS_A_JOB else 1)(calls):
-            for word, data in results:
+        for results in joblib.Parallel(count if len(wave) > _TASKS_PER_JOB else 1)(calls):
+            for part_or_reason, data in results:
                 if census.games.total() == keep.max_games:
                     break
                 if data is None:
-                    census.skipped[word] += 1
+                    census.skipped[part_or_reason] += 1
                 else:
-                    outputs[word].write(data)
-                    census.games[word] += 1
-                    census.positions[word] += len(data) // POSITION.itemsize
+                    outputs[part_or_reason].write(data)
+                    census.games[part_or_reason] += 1
+                    census.positions[part_or_reason] += len(data) // POSITION.itemsize
     if not census.games:
-        raise InputError(f"No usable game is in {', '.join(map(str, paths))}. {census.skips()}")
+        raise InputError(
+            f"No usable game is in {', '.join(map(str, paths))}. {census.skipped_message()}"
+        )
     return census
 
 
 def identity(path: Path) -> dict[str, str | int]:
-    """Enough to know a file again under any name, without reading gigabytes."""
+    """Return a file's size and a hash of its start, to recognise it without reading gigabytes."""
     with files.opened(path) as raw:
         if not raw.seekable():
             raise InputError(f"{path} is not a file. Save the games in one.")
@@ -142,10 +152,11 @@ class PositionFile:
             yield np.frombuffer(self._read(first, size), POSITION)
 
     def shuffled(self, key: int, places: range) -> Positions:
-        """Places in an endless series of passes over the file, each in an order of its own.
+        """Return the positions at `places` in an endless series of shuffled passes over the file.
 
-        A pass takes equal strides of about the golden section of the file. That visits every
-        position once and keeps a game's positions apart, with no table and no state to save.
+        Each pass has its own start and its own constant stride. The stride is about 0.618 of the
+        file and coprime to its length, so a pass visits every position once and keeps a game's
+        positions apart. This needs no permutation table, and no state in a checkpoint.
         """
         records, strides = [], dict[int, int]()
         for epoch, place in (divmod(place, self.count) for place in places):

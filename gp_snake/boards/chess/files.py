@@ -1,4 +1,4 @@
-"""The lines of a PGN file, however it is packed or encoded."""
+"""Reading the lines of a PGN file, whatever its compression and encoding."""
 
 import bz2
 import contextlib
@@ -20,7 +20,7 @@ MAX_LINE = MEGABYTE
 
 
 class _Zstandard(io.RawIOBase):
-    """The library's own reader takes a file that is cut short for a whole one."""
+    """A Zstandard reader that raises EOFError on a truncated file, as the library's does not."""
 
     def __init__(self, raw: io.BufferedReader) -> None:
         self._pieces, self._piece = self._unpack(raw), io.BytesIO()
@@ -28,7 +28,8 @@ class _Zstandard(io.RawIOBase):
     @staticmethod
     def _unpack(raw: io.BufferedReader) -> Iterator[bytes]:
         unpacker, frame, data = zstandard.ZstdDecompressor(max_window_size=2**31), None, b""
-        while data := data or raw.read(1024):  # little at a time, since it may grow 30,000-fold
+        # Read only a little at a time, since data can grow 30,000-fold when it is decompressed.
+        while data := data or raw.read(1024):
             frame = frame or unpacker.decompressobj()
             yield frame.decompress(data)
             frame, data = (None, frame.unused_data) if frame.eof else (frame, b"")
@@ -46,8 +47,11 @@ class _Zstandard(io.RawIOBase):
         return count
 
 
-def _unpacked(raw: io.BufferedReader) -> Any:
-    """By its content, since downloads get renamed."""
+def _decompressed_stream(raw: io.BufferedReader) -> Any:
+    """Return a stream of the file's decompressed bytes.
+
+    The format is detected from the content and not the suffix, since downloads get renamed.
+    """
     magic = raw.peek(4)[:4]
     if magic.startswith(b"\x1f\x8b"):
         return gzip.GzipFile(fileobj=raw)
@@ -59,7 +63,7 @@ def _unpacked(raw: io.BufferedReader) -> Any:
 
 
 def _lines(raw: io.BufferedReader, path: Path) -> Iterator[str]:
-    stream = _unpacked(raw)
+    stream = _decompressed_stream(raw)
     start, encoding = stream.peek(1000)[:1000], "utf-8"
     if b"\0" in start and (reading := from_bytes(start, cp_isolation=WIDE_ENCODINGS).best()):
         encoding = reading.encoding
@@ -78,7 +82,7 @@ def _lines(raw: io.BufferedReader, path: Path) -> Iterator[str]:
 
 
 def lines(raw: io.BufferedReader, path: Path) -> Iterator[str]:
-    """Raises `EOFError` where a packed file is cut short."""
+    """Yield the file's lines as text. Raise EOFError where a compressed file is cut short."""
     try:
         yield from _lines(raw, path)
     except (OSError, zlib.error, zstandard.ZstdError) as error:

@@ -1,4 +1,4 @@
-"""Chess as a `Game`. python-chess knows the rules."""
+"""Chess as a `Game`. The rules come from python-chess."""
 
 import datetime
 import re
@@ -10,7 +10,7 @@ import chess.pgn
 from gp_snake.boards.game import Game, Outcome, Picture
 from gp_snake.errors import InputError, quoted
 
-_AS_TYPED = str.maketrans(
+_TO_PLAIN_NOTATION = str.maketrans(
     {
         **dict(zip("♔♕♖♗♘♚♛♜♝♞", "KQRBN" * 2, strict=True)),
         **dict.fromkeys("♙♟!?"),
@@ -22,8 +22,8 @@ _RESULTS = {0: "1-0", 1: "0-1", None: "1/2-1/2"}
 
 
 def plain_move(text: str) -> str:
-    """A move without figurines, typographic signs and marks of opinion."""
-    return text.translate(_AS_TYPED).removesuffix("e.p.").rstrip("+#")
+    """Return the move with plain letters and signs, and without annotations such as `!` or `+`."""
+    return text.translate(_TO_PLAIN_NOTATION).removesuffix("e.p.").rstrip("+#")
 
 
 def board_from(fen: str) -> chess.Board:
@@ -40,7 +40,7 @@ def board_from(fen: str) -> chess.Board:
 
 
 def _outcome(board: chess.Board) -> Outcome | None:
-    """Draws that a player could claim are claimed at once."""
+    """Return the outcome, or None if the game goes on. A claimable draw ends the game at once."""
     if board.is_checkmate():
         kings = board.pieces(chess.KING, board.turn)
         return Outcome(int(board.turn), "checkmate", tuple(map(chess.square_name, kings)))
@@ -54,7 +54,7 @@ def _outcome(board: chess.Board) -> Outcome | None:
 
 
 class ChessGame:
-    """Legal moves are named by their squares (g1f3); those made are kept as people write them."""
+    """A game of chess. Legal moves are in UCI notation (g1f3), and `moves` is in SAN (Nf3)."""
 
     name, opening_length = "chess", 0
     sides = ("White", "Black")
@@ -80,7 +80,7 @@ class ChessGame:
         typed = unicodedata.normalize("NFKC", text[:100])
         typed = plain_move(re.sub(r"^\s*\d+\s*\.+|\s", "", typed))
         problem = "is not a move. Write it as in e4, Nf3, O-O, e8=Q or g1f3"
-        # As typed comes first: bxc3 is a pawn's move if a pawn can make it.
+        # The spelling as typed is tried first, so that bxc3 is a pawn's move if a pawn can make it.
         for spelling in (typed, typed.capitalize(), typed.lower(), typed.upper()):
             try:
                 if move := self.board.parse_san(spelling):
@@ -113,7 +113,7 @@ class ChessGame:
         return twin
 
     def diagram(self) -> str:
-        """White's pieces are the capitals."""
+        """Return the board as text, with White's pieces in capitals."""
         ranks = [f"{8 - i}  {rank}" for i, rank in enumerate(str(self.board).splitlines())]
         return "\n".join([*ranks, "", "   a b c d e f g h"])
 
@@ -128,7 +128,10 @@ class ChessGame:
         return f"White's pieces are the capitals. The position in FEN is {self.board.fen()}"
 
     def pgn(self, players: list[str], outcome: Outcome | None, date: datetime.date) -> str:
-        """`outcome` may be a forfeit or a resignation, which the board does not show."""
+        """Return the game as PGN.
+
+        `outcome` is an argument because the board does not show a forfeit or a resignation.
+        """
         record = chess.pgn.Game.from_board(self.board)
         record.headers["Event"] = "gp-snake"
         record.headers["Date"] = date.strftime("%Y.%m.%d")
@@ -140,6 +143,7 @@ class ChessGame:
 
 
 def as_chess(game: Game, player: str) -> ChessGame:
+    """Return `game` as a ChessGame, or raise InputError to say that `player` cannot play it."""
     if not isinstance(game, ChessGame):
         raise InputError(f"{player} plays chess, not {game.name}.")
     return game

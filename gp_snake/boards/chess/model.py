@@ -1,4 +1,4 @@
-"""A model's folder: `model.safetensors` has the weights, and `model.json` says what they are."""
+"""Saving and loading a model: weights in `model.safetensors`, a description in `model.json`."""
 
 import json
 from pathlib import Path
@@ -22,13 +22,15 @@ class Model(NamedTuple):
     description: dict[str, Any]
 
 
-def stored(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+def storable_tensors(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     return {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
 
 
 def save_model(folder: Path, model: Model) -> None:
-    """The description comes last: with it, the folder is finished."""
-    write_atomically(folder / WEIGHTS, safetensors.torch.save(stored(model.network.state_dict())))
+    """Write the weights and then the description, whose presence marks the model as finished."""
+    write_atomically(
+        folder / WEIGHTS, safetensors.torch.save(storable_tensors(model.network.state_dict()))
+    )
     text = json.dumps({"format": FORMAT, **model.description}, indent=1)
     write_atomically(folder / DESCRIPTION, text + "\n")
 

@@ -1,4 +1,4 @@
-"""The networks. Each gives the odds of where a piece leaves from, and of where it goes to."""
+"""The networks. Each gives the probabilities of a move's from-square and to-square."""
 
 from typing import NamedTuple
 
@@ -31,17 +31,17 @@ class Batch(NamedTuple):
         return cls(*(tensor.to(device) for tensor in tensors))
 
     def spread(self, values: Tensor) -> Tensor:
-        """A value for each legal move, as (positions, from, to). The rest are minus infinity."""
+        """Scatter one value per legal move into a (positions, from, to) table of minus infinity."""
         table = values.new_full((len(self.planes), 64, 64), -torch.inf)
         return table.index_put((self.position, self.start, self.end), values)
 
 
 class Odds(NamedTuple):
-    """Natural logarithms."""
+    """A network's output, as natural logarithms of probabilities."""
 
-    start: Tensor  # (positions, 64)
-    move: Tensor  # for each legal move: the product of its from and its to
-    loss: Tensor  # for each position: minus that of the move played, if one was
+    start: Tensor  # (positions, 64): the log probability of each from-square
+    move: Tensor  # for each legal move: log(P(from-square) * P(to-square))
+    loss: Tensor  # for each position: the negative log probability of the move played, if any
 
 
 def _block(inputs: int, outputs: int, bias: bool = True) -> nn.Module:
@@ -50,7 +50,10 @@ def _block(inputs: int, outputs: int, bias: bool = True) -> nn.Module:
 
 
 class PublishedHalf(nn.Module):
-    """One of the two networks of samliu21/chess-ai. A dense layer per square is a 1 x 1 one."""
+    """One of the two networks of samliu21/chess-ai.
+
+    Its dense layers, which act on each square, are written as 1 x 1 convolutions.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -86,10 +89,11 @@ class Published(nn.Module):
 
 
 class Small(nn.Module):
-    """One residual trunk, and a head that weighs each legal move by its two squares and its facts.
+    """One residual trunk, and a head that scores each legal move by its two squares and its facts.
 
-    The odds of a from-square are the sum over its moves, so a move's odds are the product of those
-    and of its to-square given the from-square. Two independent heads cannot tell which piece goes.
+    A from-square's probability is the sum over its moves. So a move's probability is that of its
+    from-square times that of its to-square given the from-square. Two independent heads could not
+    say which piece goes to which square.
     """
 
     WIDTH, BLOCKS, HEAD = 32, 2, 96

@@ -1,7 +1,7 @@
 """Streaming the main lines of games out of PGN files.
 
-python-chess judges the moves, but does not cut up the text: its reader passes over what it does not
-know, so that a German Sf3 would silently become the pawn's move f3.
+python-chess checks the moves, but this module tokenises the text. The library's reader skips
+characters that it does not know, so the German Sf3 would silently become the pawn move f3.
 """
 
 import io
@@ -23,24 +23,26 @@ _TAGS_USED = {"event", "whiteelo", "blackelo", "variant", "fen"}
 _TO, _HALF = r"\s*[-:\u2010-\u2014\u2212]\s*", r"(?:1/2|½|0[.,]5)"
 _SCORE = rf"1{_TO}[0O]|[0O]{_TO}1|{_HALF}(?:{_TO}{_HALF})?"
 _RESULT = rf"{_SCORE}|\*"
-# The Nc6 of "Nc63.Bc4" or "Nc60-1".
+# A move with no space after it, such as the Nc6 of "Nc63.Bc4" or "Nc60-1".
 _JOINED_MOVE = rf"[\w:-]{{0,5}}?(?:[a-h][1-8](?:=?[QRBN])?|[O0]-[O0])[+#!?]*(?=\d+\.|{_SCORE})"
 _TOKEN = re.compile(
     rf"(?P<result>{_RESULT})|{_JOINED_MOVE}|[{{}}();]|\$\d+|\d*\s*[.…]+|\d+(?=[a-hKQRBNO])|[^\s{{}}();$]+"
 )
-# What stands between moves and is none: "$1", "12...", "+-", "resigns".
+# Tokens between the moves that are not moves: "$1", "12...", "+-", "resigns".
 _REMARK = re.compile(
     r"\$\d+|\d*\s*[.…]*|[-+=/±∓∞]{1,3}(?<!--)|N|(?i:e\.?p|ch|(?:check|stale)?mate|white|black"
     r"|resign(?:s|ed)|wins|won|lost|on|time|drawn?|agreed)"
 )
 _REPAIRS: list[tuple[re.Pattern[str], Any]] = [
     (re.compile(r"(?<=[a-h][18])(?:\(([QRBN])\)|/([QRBN]))"), r"=\1\2"),  # e8(Q), e8/Q
-    (re.compile(rf"(?<=[\w+#]);(?=\s*(?:\d+\.|{_SCORE}))"), " "),  # "e5; 2. Nf3" has no comment
-    (re.compile(r"(?<=\.)\s*N\s+(?=[a-h][1-8])"), " N"),  # "2. N f3" is no novelty
+    # In "e5; 2. Nf3" the semicolon does not start a comment.
+    (re.compile(rf"(?<=[\w+#]);(?=\s*(?:\d+\.|{_SCORE}))"), " "),
+    # In "2. N f3" the N is a knight, and not the mark for a novelty.
+    (re.compile(r"(?<=\.)\s*N\s+(?=[a-h][1-8])"), " N"),
     (re.compile(r"\bO - O( - O)?\b"), lambda found: found[0].replace(" ", "")),
 ]
-# A brace too many is passed over only here. Later on, it may end a comment that had one inside it,
-# whose words must not be read as moves.
+# An extra closing brace is ignored only directly after a comment. A later one may be the real end
+# of a nested comment. It then gets the game skipped, so that comment text is not read as moves.
 _END_OF_COMMENT = re.compile(r"\}[\s}]*")
 _SUFFIX = re.compile(r"(?<=[1-8])(?:e\.?p|ch|mate)$")
 _ORDINARY = {"", "standard", "chess", "normal", "classical", "from position"}
@@ -51,18 +53,18 @@ class Skipped(Exception):
 
 
 class Score(NamedTuple):
-    """A game as it was written down."""
+    """A game score: the tags and moves as they were written, not yet checked for legality."""
 
     tags: dict[str, str]  # by lower-case name
     moves: list[str]
-    flaw: str | None = None
+    flaw: str | None = None  # a reason to skip the game, found while reading it
 
     def ratings(self) -> list[int | None]:
         texts = (self.tags.get(f"{side}elo", "").strip() for side in ("white", "black"))
         return [int(text) if re.fullmatch("[1-9][0-9]{0,3}", text) else None for text in texts]
 
     def played(self) -> chess.Board:
-        """The final position, with the moves on its stack."""
+        """Replay the moves and return the final board. Raise Skipped if the game is unusable."""
         if self.tags.get("variant", "").strip().lower() not in _ORDINARY:
             raise Skipped("a variant")
         if self.flaw or not self.moves:
@@ -84,15 +86,18 @@ class Score(NamedTuple):
         return board
 
 
-def _tidied(token: str) -> str:
-    """Only what cannot change the move. A small `b` or a foreign letter might, and so stays."""
+def _tidy_token(token: str) -> str:
+    """Normalise a token, but only in ways that cannot change which move it means.
+
+    A lower-case `b` or a foreign piece letter could change the move, and so is left as it is.
+    """
     token = _SUFFIX.sub("", plain_move(plain_move(token).rstrip(".,")))
     if re.fullmatch("[oO0]-?[oO0](-?[oO0])?", token):
         return "-".join("O" * len(token.replace("-", "")))
     return token
 
 
-class _Scribe:
+class _GameReader:
     """Collects one game after another from lines. A result or a new tag ends a game."""
 
     def __init__(self) -> None:
@@ -102,7 +107,7 @@ class _Scribe:
         self.tags: dict[str, str] = {}
         self.moves: list[str] = []
         self.has_tags = self.in_comment = False
-        self.depth = 0  # of variations
+        self.depth = 0  # how deep the reader is in nested variations
 
     def finish(self) -> Iterator[Score]:
         flaw = "an unclosed comment or variation" if self.in_comment or self.depth else None
@@ -114,7 +119,8 @@ class _Scribe:
         self._begin()
 
     def read(self, line: str) -> Iterator[Score]:
-        line = line.replace("\ufeff", "").replace("\x1a", "").strip()  # DOS ended a file with 1A
+        # 1A is DOS's end-of-file mark.
+        line = line.replace("\ufeff", "").replace("\x1a", "").strip()
         for untidy, tidy in _REPAIRS:
             line = untidy.sub(tidy, line)
         while line and (self.in_comment or not line.startswith("%")):
@@ -125,14 +131,14 @@ class _Scribe:
                 if name in _TAGS_USED:
                     self.tags[name] = tag[2]
                 self.has_tags, line = True, line[tag.end() :].lstrip()
-            elif (rest := self._movetext(line)) is None:
+            elif (rest := self._read_movetext(line)) is None:
                 return
             else:
                 yield from self.finish()
                 line = rest.lstrip()
 
-    def _movetext(self, line: str) -> str | None:
-        """If a result ends the game, what follows it on the line."""
+    def _read_movetext(self, line: str) -> str | None:
+        """Collect a line's moves. If a result ends the game, return the rest of the line."""
         at = 0
         while True:
             if self.in_comment:
@@ -141,7 +147,7 @@ class _Scribe:
                 self.in_comment, at = False, end.end()
             if not (found := _TOKEN.search(line, at)) or found[0] == ";":
                 return None
-            token, at = _tidied(found[0]), found.end()
+            token, at = _tidy_token(found[0]), found.end()
             if token == "{":
                 self.in_comment = True
             elif token in ("(", ")"):
@@ -153,14 +159,14 @@ class _Scribe:
 
 
 def scores(lines: Iterable[str]) -> Iterator[Score]:
-    scribe = _Scribe()
+    reader = _GameReader()
     for line in lines:
-        yield from scribe.read(line)
-    yield from scribe.finish()
+        yield from reader.read(line)
+    yield from reader.finish()
 
 
 def read_scores(raw: io.BufferedReader, path: Path) -> Iterator[Score]:
-    """A download that was cut short gives the games before the cut."""
+    """Yield a file's games. A truncated file yields the games before the cut, then a flawed one."""
     try:
         yield from scores(files.lines(raw, path))
     except EOFError:

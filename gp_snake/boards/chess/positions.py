@@ -21,11 +21,11 @@ Positions = NDArray[np.void]
 
 
 def seen_by(mover: chess.Color, square: int) -> int:
-    """Its own inverse."""
+    """Convert a square to the mover's view, or back: the conversion is its own inverse."""
     return square if mover == chess.WHITE else square ^ 56
 
 
-def _fields(board: chess.Board, played: chess.Move) -> tuple[object, ...]:
+def _record_fields(board: chess.Board, played: chess.Move) -> tuple[object, ...]:
     mover = board.turn
     kinds = board.pawns, board.knights, board.bishops, board.rooks, board.queens, board.kings
     pieces = [kind & board.occupied_co[side] for side in (mover, not mover) for kind in kinds]
@@ -49,7 +49,7 @@ def _fields(board: chess.Board, played: chess.Move) -> tuple[object, ...]:
     )
 
 
-def _packed(rows: Sequence[tuple[object, ...]], movers: Sequence[chess.Color]) -> Positions:
+def _pack_records(rows: Sequence[tuple[object, ...]], movers: Sequence[chess.Color]) -> Positions:
     positions, black = np.array(rows, POSITION), np.array(movers) == chess.BLACK
     for bitboards in (positions["pieces"], positions["targets"]):
         bitboards[black] = bitboards[black].byteswap()  # a byte is a rank
@@ -57,15 +57,18 @@ def _packed(rows: Sequence[tuple[object, ...]], movers: Sequence[chess.Color]) -
 
 
 def position_of(board: chess.Board) -> Positions:
-    """One position, in which nothing has been played yet."""
-    return _packed([_fields(board, chess.Move.null())], [board.turn])
+    """Return an array with the record of one position, in which no move is marked as played."""
+    return _pack_records([_record_fields(board, chess.Move.null())], [board.turn])
 
 
 def positions_before_each_move(final: chess.Board) -> Positions:
-    """Labels come from the moves themselves, never from comparing boards. Unwinds `final`."""
+    """Return a record of the position before each move of a game, and undo all moves of `final`.
+
+    The labels come from the moves themselves, and never from comparing boards.
+    """
     rows, movers = [], []
     while final.move_stack:
         played = final.pop()
-        rows.append(_fields(final, played))
+        rows.append(_record_fields(final, played))
         movers.append(final.turn)
-    return _packed(rows[::-1], movers[::-1])
+    return _pack_records(rows[::-1], movers[::-1])

@@ -26,15 +26,18 @@ from gp_snake.version import __version__
 RECIPE, CENSUS, CHECKPOINT = "recipe.json", "census.json", "checkpoint.safetensors"
 CURVES, PLOT = "training.csv", "training.png"
 CHECKPOINT_SECONDS = 20.0
-_POINTS = 20  # on the curves
+_CURVE_POINTS = 20  # the number of points on the training curves
 _WARM_UP, _WEIGHT_DECAY = 0.02, 0.05
-_WITHOUT_HISTORY = 32  # one position in so many, since a bare FEN has none
+# One training position in this many has its last moves hidden, since a game from a FEN has none.
+_WITHOUT_HISTORY = 32
 
 Point = dict[str, float]
 
 
 @dataclasses.dataclass(frozen=True)
 class Recipe:
+    """The settings of a training, which must be the same for the training to be continued."""
+
     network: str
     epochs: float
     seed: int
@@ -49,7 +52,7 @@ class Recipe:
 
 @contextlib.contextmanager
 def claimed(folder: Path, recipe: Recipe) -> Iterator[None]:
-    """Hold a new folder, or one in which this very recipe was begun."""
+    """Lock `folder`, which must be new or have been started with the same recipe."""
     wanted = recipe.as_dict()
     if not folders.is_unused(folder) and not (folder / RECIPE).is_file():
         raise InputError(f"{folder} already exists and is never overwritten. Choose another.")
@@ -61,19 +64,19 @@ def claimed(folder: Path, recipe: Recipe) -> Iterator[None]:
         if changed := [key for key, value in wanted.items() if begun.get(key) != value]:
             raise InputError(
                 f"{folder} was begun with other {' and '.join(changed)}: see its {RECIPE}. "
-                "Give the same to continue, or choose another folder."
+                "Give the same settings to continue, or choose another folder."
             )
         yield
 
 
-def _positions(folder: Path, part: str) -> Path:
+def _positions_path(folder: Path, part: str) -> Path:
     return folder / f"{part}.positions"
 
 
 def release_if_unstarted(folder: Path) -> None:
-    """After bad input, leave the folder free for the corrected command."""
+    """Remove our files if conversion did not finish, so a corrected command can use the folder."""
     if not (folder / CENSUS).exists():
-        for name in (RECIPE, folders.LOCK, *(_positions(folder, part).name for part in PARTS)):
+        for name in (RECIPE, folders.LOCK, *(_positions_path(folder, part).name for part in PARTS)):
             (folder / name).unlink(missing_ok=True)
         with contextlib.suppress(OSError):
             folder.rmdir()
@@ -82,20 +85,22 @@ def release_if_unstarted(folder: Path) -> None:
 def prepare(
     folder: Path, recipe: Recipe, jobs: int | None, on_bytes: Callable[[int], None]
 ) -> dataset.Census:
-    """Convert the games, unless that has been done. The census marks that it has."""
+    """Convert the games to position files, unless a saved census shows that this has been done."""
     with contextlib.suppress(OSError, InputError, KeyError):
         saved = folders.read_json(folder / CENSUS)
         census = dataset.Census()
         for name, counts in vars(census).items():
             counts.update(saved[name])
-        sizes = (_positions(folder, part).stat().st_size for part in PARTS)
+        sizes = (_positions_path(folder, part).stat().st_size for part in PARTS)
         if sum(sizes) == census.positions.total() * POSITION.itemsize:
             return census
     with contextlib.ExitStack() as stack:
-        outputs = {part: stack.enter_context(_positions(folder, part).open("wb")) for part in PARTS}
+        outputs = {
+            part: stack.enter_context(_positions_path(folder, part).open("wb")) for part in PARTS
+        }
         census = dataset.convert(recipe.paths, recipe.keep, outputs, jobs, on_bytes)
     if not census.games[TRAINING]:
-        raise InputError("Every game fell to the held-out parts. Give more games.")
+        raise InputError("All the games were held out, so none is left to train on. Give more.")
     folders.write_json(folder / CENSUS, vars(census))
     return census
 
@@ -110,8 +115,8 @@ class Training:
     def __init__(self, folder: Path, recipe: Recipe, census: dataset.Census) -> None:
         self.folder, self.recipe, self.census, self.device = folder, recipe, census, _device()
         self._design = DESIGNS[recipe.network]
-        self._size = min(self._design.batch_size, census.positions[TRAINING])
-        self.steps = math.ceil(recipe.epochs * census.positions[TRAINING] / self._size)
+        self._batch_size = min(self._design.batch_size, census.positions[TRAINING])
+        self.steps = math.ceil(recipe.epochs * census.positions[TRAINING] / self._batch_size)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(stream_key(recipe.seed, "weights"))
             self.network = self._design.network().to(self.device)
@@ -119,7 +124,7 @@ class Training:
             self.network.parameters(), betas=(0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True
         )
         self.step, self.points = 0, list[Point]()
-        self._losses = [0.0, 0]  # their sum and number since the last point
+        self._losses = [0.0, 0]  # the sum and count of the losses since the last curve point
         if (folder / CHECKPOINT).exists():
             self._restore()
 
@@ -128,7 +133,7 @@ class Training:
         for index, moments in self._optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser/{index}/{name}": value for name, value in moments.items()}
         progress = {"progress": json.dumps([self.step, self.points, self._losses])}
-        content = safetensors.torch.save(model.stored(tensors), progress)
+        content = safetensors.torch.save(model.storable_tensors(tensors), progress)
         write_atomically(self.folder / CHECKPOINT, content)
 
     def _restore(self) -> None:
@@ -145,8 +150,8 @@ class Training:
         except (SafetensorError, ValueError, LookupError, TypeError, RuntimeError):
             raise folders.damaged(path, "cannot be read") from None
 
-    def _learn(self, file: PositionFile) -> None:
-        places = range(self.step * self._size, (self.step + 1) * self._size)
+    def _train_step(self, file: PositionFile) -> None:
+        places = range(self.step * self._batch_size, (self.step + 1) * self._batch_size)
         positions = file.shuffled(stream_key(self.recipe.seed, "order"), places).copy()
         positions["history"][1::_WITHOUT_HISTORY] = NOWHERE
         share = (self.step + 0.5) / self.steps
@@ -160,34 +165,41 @@ class Training:
         self._losses = [self._losses[0] + loss.item(), self._losses[1] + 1]
 
     def _measure(self, part: str, limit: int) -> accuracy.Accuracy | None:
-        with _positions(self.folder, part).open("rb") as stream:
+        with _positions_path(self.folder, part).open("rb") as stream:
             file, size = PositionFile(stream), accuracy.BATCH_SIZE
             places = range(min(limit, file.count))
             batches = (file.shuffled(0, places[n : n + size]) for n in places[::size])
             return accuracy.measure(self.network, batches) if places else None
 
     @property
-    def _sample(self) -> int:
-        """Measuring is kept to a small share of the work."""
-        return max(500, min(20_000, self.steps * self._size // 200))
+    def _sample_size(self) -> int:
+        """The validation positions per curve point: few enough to cost little beside training."""
+        return max(500, min(20_000, self.steps * self._batch_size // 200))
 
-    def _point(self) -> Point:
-        point = {"positions": self.step * self._size, "loss": self._losses[0] / self._losses[1]}
-        if found := self._measure(VALIDATION, self._sample):
+    def _record_point(self) -> Point:
+        point = {
+            "positions": self.step * self._batch_size,
+            "loss": self._losses[0] / self._losses[1],
+        }
+        if found := self._measure(VALIDATION, self._sample_size):
             point |= {f"validation_{k}": getattr(found, k) for k in ("loss", "top1", "from_square")}
         self.points.append(point)
         self._losses = [0.0, 0]
         return point
 
     def run(self) -> Iterator[Point | None]:
-        """Yields after each step: a new point of the curves, or None."""
+        """Train to the end. After each step, yield the new point of the curves, or None."""
         saved = time.monotonic()
-        with _positions(self.folder, TRAINING).open("rb", buffering=0) as stream:
+        with _positions_path(self.folder, TRAINING).open("rb", buffering=0) as stream:
             file = PositionFile(stream)
             while self.step < self.steps:
-                before = self.step * _POINTS // self.steps
-                self._learn(file)
-                point = self._point() if self.step * _POINTS // self.steps > before else None
+                before = self.step * _CURVE_POINTS // self.steps
+                self._train_step(file)
+                point = (
+                    self._record_point()
+                    if self.step * _CURVE_POINTS // self.steps > before
+                    else None
+                )
                 if time.monotonic() - saved >= CHECKPOINT_SECONDS:
                     self._save()
                     saved = time.monotonic()
@@ -195,7 +207,7 @@ class Training:
 
     def finish(self) -> dict[str, Any]:
         """Score the test games once, save the model, and clear away the large working files."""
-        test = self._measure(TEST, 10 * self._sample)
+        test = self._measure(TEST, 10 * self._sample_size)
         description = {
             **self.recipe.as_dict(),
             "file_names": [path.name for path in self.recipe.paths],
@@ -204,6 +216,10 @@ class Training:
             "versions": {"gp-snake": __version__, "torch": str(torch.__version__)},
         }
         model.save_model(self.folder, model.Model(self.network, description))
-        for name in (CHECKPOINT, CENSUS, *(_positions(self.folder, part).name for part in PARTS)):
+        for name in (
+            CHECKPOINT,
+            CENSUS,
+            *(_positions_path(self.folder, part).name for part in PARTS),
+        ):
             (self.folder / name).unlink(missing_ok=True)
         return description

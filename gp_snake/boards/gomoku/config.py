@@ -1,4 +1,4 @@
-"""The settings that are gomoku's own. Imported only for a config that names the problem."""
+"""Gomoku's settings. This module is imported only for a config that names the problem."""
 
 import os
 from collections.abc import Callable
@@ -50,19 +50,19 @@ class NodeWeights(Section):
 
 
 Depth = Annotated[Whole, Field(ge=1, le=4)]
-MINIMAX = "minimax"  # as an opponent's program: the published scores
+MINIMAX = "minimax"  # an opponent's `program` that stands for minimax's own evaluation
 
 
 class Opponent(Section):
-    """Both sides search to its depth, so that only the evaluations differ."""
+    """One opponent. Both sides search to its depth, so that only their evaluations differ."""
 
     program: str = MINIMAX
-    depth: Depth | None = None  # by default the fitness's own
-    weight: Whole = Field(default=1, ge=1, le=100)  # its part of the games
+    depth: Depth | None = None  # None uses `fitness.depth`
+    weight: Whole = Field(default=1, ge=1, le=100)  # its relative share of the games
 
 
 def _as_opponent(given: Any) -> Any:
-    """A bare number is a depth, and a bare text or path is a program."""
+    """Expand shorthand: a bare number is a depth, and a bare text or path is a program."""
     if isinstance(given, dict):
         program = given.get("program")
         return given | {"program": unmistakable(program)} if isinstance(program, Path) else given
@@ -96,7 +96,10 @@ class GomokuFitness(Fitness):
 
     @property
     def turns(self) -> list[tuple[str, int]]:
-        """The program and depth that meet each opening in turn."""
+        """The cycle of opponents as (program, depth), each repeated by its weight.
+
+        The openings are dealt to these entries in turn.
+        """
         return [
             (opponent.program, opponent.depth or self.depth)
             for opponent in self.opponents or [Opponent()]
@@ -121,14 +124,14 @@ class GomokuConfig(Config):
 
     @field_validator("functions")
     @classmethod
-    def _functions_make_a_language(cls, given: list[str]) -> list[str]:
+    def _check_functions(cls, given: list[str]) -> list[str]:
         words = [read_name(word, [*language.FUNCTION_SETS, *language.SIGNATURES]) for word in given]
         language.expand(words)
         return words
 
     @field_validator("fitness")
     @classmethod
-    def _every_opponent_is_met(cls, fitness: GomokuFitness) -> GomokuFitness:
+    def _check_fitness_games(cls, fitness: GomokuFitness) -> GomokuFitness:
         if fitness.opponents and fitness.games < (needed := 2 * len(fitness.turns)):
             raise ValueError(
                 f"{fitness.games} games do not reach every opponent. Each opening is played from "
@@ -138,9 +141,7 @@ class GomokuConfig(Config):
 
     @field_validator("champion")
     @classmethod
-    def _the_champion_meets_them_too(
-        cls, given: GomokuChampion, info: ValidationInfo
-    ) -> GomokuChampion:
+    def _check_champion_games(cls, given: GomokuChampion, info: ValidationInfo) -> GomokuChampion:
         fitness = info.data.get("fitness")
         needed = 2 * len(fitness.turns) if fitness and fitness.opponents else 0
         if min(given.games, given.held_out) < needed:

@@ -47,7 +47,7 @@ KINDS = {
 
 
 def expand(functions: Iterable[str]) -> tuple[str, ...]:
-    """The primitives that a list of sets and primitives stands for, in the language's order."""
+    """Expand a list of set names and primitive names to primitives, in the language's order."""
     names = {name for word in functions for name in FUNCTION_SETS.get(word, [word])}
     if names.isdisjoint(COUNTS):
         raise InputError("the list needs at least one count, such as my-open-three")
@@ -62,7 +62,7 @@ def primitive_set(names: tuple[str, ...] = tuple(SIGNATURES)) -> gp.PrimitiveSet
 
 
 def node_weights(names: Iterable[str], by_kind: Mapping[str, float]) -> dict[str, float]:
-    """Share each kind's weight among its names."""
+    """Return each primitive's weight: an equal share of the weight of its kind."""
     members = Counter(kinds := [KINDS[name] for name in names])
     return {name: by_kind[kind] / members[kind] for name, kind in zip(names, kinds, strict=True)}
 

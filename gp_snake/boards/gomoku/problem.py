@@ -1,4 +1,4 @@
-"""Gomoku as a problem for evolution: an evaluation function plays the published one, or others."""
+"""Gomoku as a problem for evolution: evaluation functions play minimax or other programs."""
 
 import dataclasses
 import math
@@ -25,9 +25,11 @@ from gp_snake.parallel.workers import Workers
 from gp_snake.plugins.collection import Plugins
 from gp_snake.words import as_shares, with_interval
 
-_OPENING = 4
-_GAMES_AT_ONCE = 100
-_HOLDING_OUT = 0.2  # for a loss on the last free cell: early on, when all lose, it is all there is
+_OPENING_MOVES = 4
+_GAMES_PER_TASK = 100
+# A loss earns credit in proportion to its length, up to this much on a full board. Early in a run
+# every program loses, and only this credit tells them apart.
+_MAX_LOSS_CREDIT = 0.2
 
 
 class GomokuProblem(Problem):
@@ -65,15 +67,15 @@ class GomokuProblem(Problem):
         return GomokuProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
 
     def _starts(self, key: int, games: int) -> list[tuple[list[int], int]]:
-        """Each opening is played from both sides."""
+        """Return each game's opening cells and the program's side: both sides for each opening."""
         starts = []
         for number in range((games + 1) // 2):
-            play_opening(game := RowGame(self.rules), _OPENING, draw(key, number))
+            play_opening(game := RowGame(self.rules), _OPENING_MOVES, draw(key, number))
             starts += [(list(map(game.cell_of, game.moves)), side) for side in (0, 1)]
         return starts[:games]
 
-    def _numbers_by_opponent(self, games: int) -> dict[tuple[str, int], list[int]]:
-        """The opponents take the openings in turn."""
+    def _games_by_opponent(self, games: int) -> dict[tuple[str, int], list[int]]:
+        """Return the numbers of each opponent's games. The opponents take the openings in turn."""
         numbers, turns = defaultdict(list), self._fitness.turns
         for number in range(games):
             numbers[turns[number // 2 % len(turns)]].append(number)
@@ -82,29 +84,30 @@ class GomokuProblem(Problem):
     def _play(
         self, trees: list[Tree], games: Games, workers: Workers
     ) -> tuple[NDArray[np.void], Indices]:
-        """The results, shaped (programs, games), and which programs are the same."""
+        """Return the results, shaped (programs, games), and an id that equal programs share."""
         rows: dict[bytes, int] = {}
         same = [rows.setdefault(evaluation.encode(tree).tobytes(), len(rows)) for tree in trees]
-        starts, sittings, order = self._starts(games.key, games.number), [], []
-        for (program, depth), numbers in self._numbers_by_opponent(games.number).items():
+        starts, batches, order = self._starts(games.key, games.number), [], []
+        for (program, depth), numbers in self._games_by_opponent(games.number).items():
             is_published = program == MINIMAX
             opponent = (
                 evaluation.PUBLISHED if is_published else evaluation.encode(self.parse(program))
             )
-            for first in range(0, len(numbers), _GAMES_AT_ONCE):
-                own = [starts[number] for number in numbers[first : first + _GAMES_AT_ONCE]]
-                sittings.append((opponent, self.rules, depth, own))
+            for first in range(0, len(numbers), _GAMES_PER_TASK):
+                own = [starts[number] for number in numbers[first : first + _GAMES_PER_TASK]]
+                batches.append((opponent, self.rules, depth, own))
             order += numbers
         tasks = (
-            duels.Duels(np.array(list(code), np.uint8), *sitting)
+            duels.Duels(np.array(list(code), np.uint8), *batch)
             for code in rows
-            for sitting in sittings
+            for batch in batches
         )
         results = np.concatenate(workers.map(duels.play, tasks)).reshape(len(rows), -1)
         return np.ascontiguousarray(results[same][:, np.argsort(order)]), np.array(same, np.intp)
 
     def _credit(self, results: NDArray[np.void]) -> Floats:
-        lasted = _HOLDING_OUT * results["moves"] / self.rules.size**2
+        """Return each game's points, where a loss earns a little for lasting long."""
+        lasted = _MAX_LOSS_CREDIT * results["moves"] / self.rules.size**2
         return np.asarray(np.maximum(results["points"], lasted))
 
     def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
@@ -128,7 +131,7 @@ class GomokuProblem(Problem):
         endings = {"won": 1.0, "drawn": 0.5, "lost": 0.0}
         by_opponent = [
             {"program": program, "depth": depth, "games": len(own), "score": points[own].mean()}
-            for (program, depth), own in self._numbers_by_opponent(games.number).items()
+            for (program, depth), own in self._games_by_opponent(games.number).items()
         ]
         return {
             "program": str(tree),

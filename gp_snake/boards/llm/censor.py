@@ -1,39 +1,46 @@
-"""Keeping a key out of what a service says, should it echo the key."""
+"""Removing the API key from a service's text, in case the service echoes it."""
 
 import re
 
 from gp_snake.errors import printable
 
-_SHORTEST_KEY = 8  # a few letters are a placeholder for a local server, and may be part of a move
-_TELLING_START = 10
-_TELLING_PART = 4  # services commonly quote the first or the last four characters
+# A shorter key is not masked: it is a placeholder for a local server, and may occur in a move.
+_SHORTEST_KEY = 8
+_MASKED_PREFIX_LENGTH = 10
+_MASKED_FRAGMENT_LENGTH = 4  # services often quote a key's first or last four characters
 
 
 class Censor:
     def __init__(self, key: str) -> None:
         self.key, self.held = key, ""
 
-    def passed(self, piece: str) -> str:
-        """Of text that arrives in pieces. What could be the start of the key is `held` back."""
-        text = self.whole(self.held + piece)
+    def mask_piece(self, piece: str) -> str:
+        """Mask the next piece of a stream, and return the text that is safe to show.
+
+        An ending that could be the start of the key waits in `held` for the next piece.
+        """
+        text = self.mask(self.held + piece)
         start = next((n for n in range(len(text)) if self.key.startswith(text[n:])), len(text))
         self.held = text[start:]
         return text[:start]
 
-    def whole(self, text: str) -> str:
+    def mask(self, text: str) -> str:
         text = text.encode(errors="replace").decode()
         if len(self.key) < _SHORTEST_KEY:
             return text
         text = text.replace(self.key, "[key]")
-        # A long start of it counts too, once it is seen not to go on as the key does.
-        start = re.escape(self.key[:_TELLING_START])
+        # A long prefix of the key is masked too, once the word that it starts has ended.
+        start = re.escape(self.key[:_MASKED_PREFIX_LENGTH])
         return re.sub(rf"{start}[\w-]*(?=[^\w-])", "[key]", text)
 
-    def complaint(self, said: object) -> str:
-        """A service's words on a fault, in short. Any word with a part of the key in it goes."""
-        key, text = self.key, printable(self.whole(str(said)[:5000]))
+    def mask_error(self, said: object) -> str:
+        """Shorten a service's error message, and mask each word that has a fragment of the key."""
+        key, text = self.key, printable(self.mask(str(said)[:5000]))
         if len(key) >= _SHORTEST_KEY:
-            parts = {key[n : n + _TELLING_PART] for n in range(len(key) - _TELLING_PART + 1)}
+            parts = {
+                key[n : n + _MASKED_FRAGMENT_LENGTH]
+                for n in range(len(key) - _MASKED_FRAGMENT_LENGTH + 1)
+            }
 
             def masked(word: re.Match[str]) -> str:
                 is_english = word[0].isalpha() and word[0].islower() and word[0] not in key

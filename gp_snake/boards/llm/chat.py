@@ -13,29 +13,32 @@ import openai
 
 from gp_snake.boards.llm.censor import Censor
 from gp_snake.boards.llm.services import Service
-from gp_snake.boards.llm.troubles import Patience, in_words
+from gp_snake.boards.llm.troubles import RetryPolicy, describe_error
 from gp_snake.boards.players.player import Forfeit, Turn
 
 MAX_CHARACTERS = 1_000_000
 _POLL_SECONDS = 0.05
 _HEADERS_SENT = {"host", "accept", "content-type", "content-length", "user-agent"}
-_OWN_ENDINGS = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
+_NORMAL_FINISH_REASONS = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 _CUT_BY = {"length": "a token limit", "content_filter": "a content filter"}
 
 
 class NoAnswer(Exception):
-    """The model refused, or was cut off; and half of h12 is another move. It may be asked again."""
+    """The model refused or was cut off, and may be asked again.
+
+    A cut-off answer is never played, since h12 cut short is h1, which is another move.
+    """
 
 
 def _client(service: Service, key: str, seconds: float) -> openai.OpenAI:
-    def only_our_headers(request: Any) -> None:
-        """The client adds others from OPENAI_* variables, which were not meant for this address."""
+    def keep_only_our_headers(request: Any) -> None:
+        """Drop the headers that the client adds from OPENAI_* variables, meant for another URL."""
         for name in set(request.headers) - _HEADERS_SENT:
             del request.headers[name]
         if key:
             request.headers["authorization"] = f"Bearer {key}"
 
-    hooks = {"request": [only_our_headers]}
+    hooks = {"request": [keep_only_our_headers]}
     http = openai.DefaultHttpxClient(follow_redirects=False, event_hooks=hooks)
     return openai.OpenAI(
         api_key="unused", base_url=service.url, timeout=seconds, max_retries=0, http_client=http
@@ -43,7 +46,11 @@ def _client(service: Service, key: str, seconds: float) -> openai.OpenAI:
 
 
 def _lines(pieces: Iterable[bytes]) -> Iterator[str]:
-    """Cut as bytes, since a model's text may hold characters that `str` takes for line ends."""
+    """Yield the stream's lines.
+
+    They are split as bytes, since a model's text may hold characters that `str` takes for line
+    ends.
+    """
     rest = b""
     for piece in chain(pieces, [b"\n"]):
         *lines, rest = re.split(rb"[\r\n]", rest + piece)
@@ -51,24 +58,25 @@ def _lines(pieces: Iterable[bytes]) -> Iterator[str]:
 
 
 def _chunks(lines: Iterable[str], request: Any) -> Iterator[dict[str, Any] | None]:
-    """The events of a stream, with None for its `[DONE]`, which the library's own reader hides."""
+    """Yield the stream's events, and None for `[DONE]`, which the library's own reader hides."""
     is_error, other_text = False, ""
     for line in lines:
         field, _, data = (part.strip() for part in line.partition(":"))
         if field == "event":
             is_error = data == "error"
         elif field not in ("data", "error"):
-            other_text = (other_text + line * bool(field))[:10_000]  # without a field, a comment
+            # A line with no field name is a comment, and is dropped.
+            other_text = (other_text + line * bool(field))[:10_000]
         elif data == "[DONE]":
             yield None
             return
         elif data:
             chunk = json.loads(data)
-            says_so = chunk.get("error") or chunk.get("detail") or chunk.get("object") == "error"
-            if is_error or field == "error" or says_so:
+            has_error = chunk.get("error") or chunk.get("detail") or chunk.get("object") == "error"
+            if is_error or field == "error" or has_error:
                 raise openai.APIError("", request, body=chunk.get("error") or chunk)
             yield chunk
-    if other_text.startswith("{"):  # no stream at all, but perhaps a reason
+    if other_text.startswith("{"):  # the reply was not a stream, but may be an error in JSON
         body = json.loads(other_text)
         if body := body.get("error") or body.get("detail"):
             raise openai.APIError("", request, body=body)
@@ -77,7 +85,10 @@ def _chunks(lines: Iterable[str], request: Any) -> Iterator[dict[str, Any] | Non
 def _stream(
     client: openai.OpenAI, service: Service, prompt: str, options: dict[str, Any], stop: Event
 ) -> "queue.SimpleQueue[tuple[str, str] | Exception | None]":
-    """Pieces of (reasoning, answer), then None or an error. A thread lets us stop waiting."""
+    """Start the request on a thread, so that the caller can stop waiting, and return a queue.
+
+    The queue receives (reasoning, answer) pieces, and then None on success or else an exception.
+    """
     pieces: queue.SimpleQueue[tuple[str, str] | Exception | None] = queue.SimpleQueue()
 
     def listen() -> None:
@@ -93,35 +104,35 @@ def _stream(
                     return
                 is_done = chunk is None
                 for choice in ((chunk or {}).get("choices") or [])[:1]:
-                    said = choice.get("delta") or {}
-                    reasoning = said.get("reasoning_content") or said.get("reasoning")
-                    pieces.put((str(reasoning or ""), str(said.get("content") or "")))
-                    refusal = (refusal + str(said.get("refusal") or ""))[:1000]
+                    delta = choice.get("delta") or {}
+                    reasoning = delta.get("reasoning_content") or delta.get("reasoning")
+                    pieces.put((str(reasoning or ""), str(delta.get("content") or "")))
+                    refusal = (refusal + str(delta.get("refusal") or ""))[:1000]
                     finish = choice.get("finish_reason") or finish
         if refusal:
             raise NoAnswer(f"The model refused: {refusal}")
-        if (finish := finish and str(finish).lower()) not in _OWN_ENDINGS:
+        if (finish := finish and str(finish).lower()) not in _NORMAL_FINISH_REASONS:
             raise NoAnswer(
                 f"The answer was cut off by {_CUT_BY.get(finish, f'the service ({finish})')}."
             )
         if not finish and not is_done:
             raise EOFError
 
-    def listen_to_the_end() -> None:
+    def listen_and_report() -> None:
         try:
             listen()
             pieces.put(None)
         except Exception as error:
             pieces.put(error)
 
-    Thread(target=listen_to_the_end, daemon=True).start()
+    Thread(target=listen_and_report, daemon=True).start()
     return pieces
 
 
 def ask(
     service: Service, key: str, prompt: str, options: dict[str, Any], seconds: float, turn: Turn
 ) -> str:
-    """The answer without its reasoning. Both are narrated as they come.
+    """Return the model's answer without its reasoning. Both go to `turn.narrate` as they arrive.
 
     Raises:
         NoAnswer: This answer cannot be played, but another might be.
@@ -138,24 +149,24 @@ def ask(
     with contextlib.ExitStack() as stack:
         client = stack.enter_context(_client(service, key, seconds))
         stack.callback(stop.set)
-        patience = Patience(service)
+        retries = RetryPolicy(service)
         while True:
             pieces, answer, length = _stream(client, service, prompt, options, stop), "", 0
             while isinstance(piece := next_piece(pieces), tuple):
                 gap = "\n\n" if piece[1] and length and not answer else ""
-                turn.narrate(censor.passed(piece[0] + gap + piece[1]))
+                turn.narrate(censor.mask_piece(piece[0] + gap + piece[1]))
                 answer, length = answer + piece[1], length + len(piece[0]) + len(piece[1])
                 if length > MAX_CHARACTERS:
                     raise Forfeit(f"its answer passed {MAX_CHARACTERS:,} characters")
             if piece is None:
                 turn.narrate(censor.held)
-                return censor.whole(answer)
+                return censor.mask(answer)
             if isinstance(piece, NoAnswer):
-                raise NoAnswer(censor.complaint(piece))
-            wait = patience.wait_for(piece)
+                raise NoAnswer(censor.mask_error(piece))
+            wait = retries.retry_delay(piece)
             if wait is None or wait >= turn.seconds_left(seconds):
                 break
             turn.narrate(f"[The service is busy. Trying again in {wait:.3g} s.]\n")
             if turn.abandoned.wait(wait):
                 break
-    raise Forfeit(in_words(piece, service, censor))
+    raise Forfeit(describe_error(piece, service, censor))

@@ -1,4 +1,4 @@
-"""`llm`: a language model is shown the game, and its answer is played or refused, never mended."""
+"""`llm`: a language model is shown the game. Its answer is played or refused, never corrected."""
 
 import contextlib
 import re
@@ -41,13 +41,17 @@ def prompt_for(game: Game) -> str:
 
 
 def _named_move(text: str, game: Game) -> str:
-    """The move may have a remark after it, unless that takes it back or offers another."""
+    """Return the move at the start of `text`.
+
+    A remark may follow the move. Raise InputError if the remark takes the move back or offers
+    another.
+    """
     text = _LATEX.sub("", text[:1000]).strip(_DECORATION).lstrip("(")
     if not re.search(r"[a-z]\d\W+\d", text):  # "h1, 2" is not h12
         with contextlib.suppress(InputError):
             return game.read_move(text.rstrip(")"))
     written, *remarks = _REMARK.split(text, maxsplit=1)
-    if game.name != "chess":  # where "f3 with the knight" is not the move f3
+    if game.name != "chess":  # in chess, "f3 with the knight" is not the move f3
         written, _, rest = written.partition(" ")
         remarks = [rest, *remarks]
     written, remark = written.strip(_DECORATION), " ".join(remarks).strip()
@@ -62,7 +66,11 @@ def _named_move(text: str, game: Game) -> str:
 
 
 def move_in(answer: str, game: Game) -> str:
-    """The last move that is named as such, or an answer that is nothing but a move."""
+    """Return the move in a model's answer, or raise InputError.
+
+    The move is the last one on a MOVE line, in JSON or in a final LaTeX box, tried in that order.
+    An answer that is nothing but a move also counts.
+    """
     answer = answer.rpartition("</think>")[2].partition("<think>")[0].strip()[-10_000:]
     for form in (_MOVE_LINE, _IN_JSON, _BOXED_AT_THE_END):
         if named := form.findall(answer):

@@ -1,4 +1,4 @@
-"""Where a model is, and which key may go there."""
+"""The addresses of language-model services, and which API key may be sent to each."""
 
 import os
 import re
@@ -16,11 +16,12 @@ class Service(NamedTuple):
     title: str
     url: str
     model: str
-    variable: str | None  # of the environment, with the key for this very address
-    extra: Mapping[str, Any]  # added to each request. No temperature: some models fix theirs
+    variable: str | None  # the environment variable with the key for exactly this address
+    # Fields added to each request. They set no temperature, since some models allow only their own.
+    extra: Mapping[str, Any]
 
 
-# A key of Qwen's works only in the region where it was made.
+# A Qwen key works only in the region where it was made.
 QWEN_REGIONS = {
     region: f"https://{host}.aliyuncs.com/compatible-mode/v1"
     for region, host in {
@@ -51,13 +52,16 @@ def is_qwen(url: str) -> bool:
 
 
 def hosted_variable(url: str) -> str | None:
-    """The variable of the environment with the key for a service that we know."""
+    """Return the name of the environment variable for the key of a preset's address, or None."""
     url = QWEN_REGIONS["beijing"] if is_qwen(url) else url
     return next((each.variable for each in PRESETS.values() if url and each.url == url), None)
 
 
 def read_address(text: str) -> str:
-    """In one spelling, since keys are filed under it. Never echoed: it may hold a secret."""
+    """Check an address and return its canonical form, under which its key is stored.
+
+    Errors never quote the address, since it may hold a secret.
+    """
     try:
         parts = urlsplit(text := text.strip())
         is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -74,7 +78,7 @@ def read_address(text: str) -> str:
 
 
 def read_key(text: str) -> str:
-    """As it was pasted: perhaps with spaces or quotes around it."""
+    """Check a pasted key, and return it without surrounding spaces, quotes or "Bearer "."""
     if not re.fullmatch(r"[!-~]{0,1000}", key := text.strip().strip("'\"").removeprefix("Bearer ")):
         raise InputError("A key is one word of at most 1,000 ASCII characters. Copy it again.")
     return key
@@ -88,6 +92,7 @@ def _from_environment(variable: str, read: Callable[[str], str]) -> str:
 
 
 def own_address() -> str:
+    """Return the address in GP_SNAKE_LLM_URL, or "" if that variable is not set."""
     return _from_environment(OWN_ADDRESS, read_address)
 
 
@@ -98,7 +103,7 @@ def service_for(
         raise InputError(f"llm has no preset {quoted(preset)}. {suggestion(preset, PRESETS)}")
     if region is not None:
         if url or not is_qwen(service.url):
-            raise InputError("llm: region goes with a qwen preset, and in place of url.")
+            raise InputError("llm: region needs a qwen preset, and cannot be combined with url.")
         if not (url := QWEN_REGIONS.get(canonical_name(region))):
             raise InputError(
                 f"llm has no region {quoted(region)}. {suggestion(region, QWEN_REGIONS)}"
@@ -113,7 +118,7 @@ def service_for(
 
 
 def key_for(url: str, stored: Mapping[str, str]) -> str:
-    """The key that was given for this address, or none. A stored one comes first."""
+    """Return the key for this address, or "". A stored key comes before the environment's."""
     variable = hosted_variable(url) or (OWN_KEY if own_address() == url else None)
     return read_key(stored.get(url, "")) or (
         _from_environment(variable, read_key) if variable else ""

@@ -1,4 +1,7 @@
-"""The table of players. A row makes one for a game; its keyword-only parameters are the options."""
+"""The table of players.
+
+Each entry makes a player for a game, and its keyword-only parameters are the player's options.
+"""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -76,13 +79,13 @@ PLAYERS: dict[str, Callable[..., Player]] = {
 
 
 def new_player(title: str, game: Game) -> Player:
-    """From a name with any options, such as `mcts:seconds=5`."""
+    """Make a player from its name and any options, such as `mcts:seconds=5`."""
     named = options.split(title, "player", PLAYERS)
     return PLAYERS[named.name](game, **options.keywords_for(named, PLAYERS[named.name]))
 
 
 def with_model_name(title: str) -> str:
-    """A preset's model changes over the years, so a record names the one that played."""
+    """Add the model's name to an `llm` player's title, since a preset's model changes over time."""
     name, given = options.split(title, "player", PLAYERS)
     if name != "llm" or "model" in given:
         return title

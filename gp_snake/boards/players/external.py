@@ -1,4 +1,4 @@
-"""What the engine players share, whatever their protocol: a process that a fault ends."""
+"""The base class of Gomocup and UCI engine players. Any error ends the engine's process."""
 
 from abc import ABC, abstractmethod
 
@@ -11,11 +11,11 @@ class ExternalEngine(ABC):
     def __init__(self, command: list[str], seconds: float, startup: float) -> None:
         self._command, self._seconds, self._startup = command, seconds, startup
         self._process: LineProcess | None = None
-        self._known: list[str] | None = None  # the moves that the engine has on its board
+        self._known_moves: list[str] | None = None  # the moves that the engine has on its board
 
     @abstractmethod
     def _ask(self, game: Game, turn: Turn) -> str:
-        """The engine's move, starting its process if there is none."""
+        """Return the engine's move. Start the engine's process first if it is not running."""
 
     def choose(self, game: Game, turn: Turn) -> Decision:
         try:
@@ -27,4 +27,4 @@ class ExternalEngine(ABC):
     def close(self) -> None:
         if self._process:
             self._process.close()
-        self._process = self._known = None
+        self._process = self._known_moves = None

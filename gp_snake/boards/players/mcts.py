@@ -1,4 +1,4 @@
-"""`mcts`: the most visited move of a UCT search, unless a win or a block is at hand."""
+"""`mcts`: the most visited move of a UCT search, unless a win in one must be taken or blocked."""
 
 import math
 from typing import Annotated, Literal
@@ -12,7 +12,7 @@ from gp_snake.boards.search import position, uct
 
 MAX_SIMULATIONS = 1_000_000_000
 _DEFAULT_SIMULATIONS = 10_000
-_SLICE = 500  # simulations between looks at the clock: a few milliseconds at most
+_SIMULATIONS_PER_CLOCK_CHECK = 500  # these take a few milliseconds at most
 
 
 class MonteCarlo:
@@ -39,7 +39,7 @@ class MonteCarlo:
     def search(self, game: Game, turn: Turn) -> uct.Search:
         search = self.new_search(game, turn.key)
         while not search.simulations or not self.is_done(search, turn):
-            search.run(min(_SLICE, self.simulations - search.simulations))
+            search.run(min(_SIMULATIONS_PER_CLOCK_CHECK, self.simulations - search.simulations))
         return search
 
     def choose(self, game: Game, turn: Turn) -> Decision:

@@ -1,4 +1,4 @@
-"""`minimax` and `evolved`: one alpha-beta search, with the published or an evolved evaluation."""
+"""`minimax` and `evolved`: one alpha-beta search, with a fixed or an evolved evaluation."""
 
 import os
 from pathlib import Path
@@ -19,10 +19,10 @@ from gp_snake.runs.problems import problem_title, stated_problem
 CHAMPION = Path(language.__file__).with_name("champion.sexp")
 Depth = Annotated[int, Field(ge=1, le=alphabeta.MAX_DEPTH)]
 _DEFAULT_DEPTH = 2
-_SLICE = 5_000  # positions between looks at the clock: a few milliseconds
+_POSITIONS_PER_CLOCK_CHECK = 5_000  # these take a few milliseconds
 
 
-def _in_words(value: float) -> str:
+def _format_value(value: float) -> str:
     if abs(value) > evaluation.LIMIT:
         return "wins" if value > 0 else "loses"
     return f"{value + 0:+,.0f}" if abs(value) >= 100 else f"{value + 0:+.3g}"
@@ -37,18 +37,23 @@ class Minimax:
         self._search(RowGame(game.rules), 1, -1, Turn())  # loads the kernels before any clock runs
 
     def _search(self, game: RowGame, depth: int, hint: int, turn: Turn) -> position.Record | None:
-        """The root's frame, or None if time ran out. Depth 1 always finishes."""
+        """Search to `depth`, trying the cell `hint` first, and return the root's frame.
+
+        Return None if time runs out. A search to depth 1 always finishes.
+        """
         state = position.geometry(game.rules), position.stones_of(game)
         search, frames = alphabeta.workspace(depth)
         frames[0]["best"] = hint
         alphabeta.begin(*state, search, frames, self._program, depth)
-        while not alphabeta.advance(*state, search, frames, self._program, _SLICE):
+        while not alphabeta.advance(
+            *state, search, frames, self._program, _POSITIONS_PER_CLOCK_CHECK
+        ):
             if depth > 1 and turn.is_over(self._seconds):
                 return None
         return frames[0]
 
     def choose(self, game: Game, turn: Turn) -> Decision:
-        """Against a clock it deepens step by step, and plays the deepest search that finished."""
+        """Search by iterative deepening, and play the move of the deepest search that finished."""
         rows = as_rows(game, "minimax")
         root = self._search(rows, 1, -1, turn)
         assert root is not None
@@ -60,9 +65,10 @@ class Minimax:
                 break
             root = deeper
         move = rows.name_of(int(root["best"]))
-        note = "only" if root["count"] == 1 else _in_words(float(root["value"]))
+        note = "only" if root["count"] == 1 else _format_value(float(root["value"]))
         note = note if any(owner >= 0 for owner in rows.owners) else "centre"
-        return Decision(move, (Candidate(move, note),))  # pruning leaves the others' values unknown
+        # There is only one candidate, since pruning leaves the other moves' values unknown.
+        return Decision(move, (Candidate(move, note),))
 
     def close(self) -> None:
         pass
@@ -72,7 +78,7 @@ def minimax(game: Game, *, depth: Depth | None = None, seconds: Seconds | None =
     return Minimax(as_rows(game, "minimax"), evaluation.PUBLISHED, depth, seconds)
 
 
-def _champion(run: str) -> evaluation.Code:
+def _load_champion(run: str) -> evaluation.Code:
     path = Path(os.path.expanduser(run))
     if os.path.isdir(path) and not (path := path / "champion.sexp").exists():
         raise InputError(f"{run} has no champion.sexp. Is it a run folder, and has it finished?")
@@ -92,4 +98,4 @@ def evolved(
     seconds: Seconds | None = None,
     run: str = str(CHAMPION),
 ) -> Minimax:
-    return Minimax(as_rows(game, "evolved"), _champion(run), depth, seconds)
+    return Minimax(as_rows(game, "evolved"), _load_champion(run), depth, seconds)

@@ -22,8 +22,8 @@ class NetworkPlayer:
         self.log_odds(chess.Board())  # loads the kernels before any clock runs
 
     def log_odds(self, board: chess.Board) -> dict[str, float]:
-        """Of each legal move. A pawn always becomes a queen."""
-        torch.set_num_threads(1)  # games, not layers, are spread over the cores
+        """Return the log probability of each legal move. A pawn always promotes to a queen."""
+        torch.set_num_threads(1)  # the cores are used to play several games at once
         batch = Batch.of(position_of(board))
         with torch.no_grad():
             odds = self._network(batch).move.tolist()
@@ -39,7 +39,7 @@ class NetworkPlayer:
         moves, odds = list(found), np.array(list(found.values()))
         shares = np.exp(odds - np.logaddexp.reduce(odds))
         best = np.argsort(-odds, kind="stable")[:5]
-        # Gumbel noise makes the largest a sample from the odds to the power 1 / temperature.
+        # With Gumbel noise, the argmax samples each move in proportion to p ** (1 / temperature).
         noise = self._temperature * np.random.default_rng(turn.key).gumbel(size=len(odds))
         candidates = tuple(Candidate(moves[i], f"{shares[i]:.0%}") for i in best)
         return Decision(moves[int(np.argmax(odds + noise))], candidates)

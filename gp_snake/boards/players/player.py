@@ -1,4 +1,4 @@
-"""What a player is."""
+"""The interface of a player."""
 
 import math
 import time
@@ -20,7 +20,7 @@ class Forfeit(Exception):
 
 class Candidate(NamedTuple):
     move: str
-    note: str  # what the player thinks of it, in a few characters
+    note: str  # the player's assessment of the move, in a few characters
 
 
 class Decision(NamedTuple):
@@ -30,13 +30,13 @@ class Decision(NamedTuple):
 
 @dataclass(frozen=True)
 class Turn:
-    """The terms on which one move is chosen."""
+    """What a player is given for choosing one move: randomness, time limits and callbacks."""
 
-    key: int = 0  # of its random stream
+    key: int = 0  # the key of this move's random stream
     seconds: float | None = None  # a limit on top of the player's own
     abandoned: Event = field(default_factory=Event)  # once set, any legal move will do
     began: float = field(default_factory=time.monotonic)
-    narrate: Callable[[str], None] = lambda piece: None  # takes a player's reasoning as it comes
+    narrate: Callable[[str], None] = lambda piece: None  # receives reasoning as it arrives
     api_keys: Mapping[str, str] = field(default_factory=dict, repr=False)  # by address
 
     def seconds_left(self, own_seconds: float | None = None) -> float:
@@ -49,7 +49,7 @@ class Turn:
 
 class Player(Protocol):
     def choose(self, game: Game, turn: Turn) -> Decision:
-        """A legal move in a game that is not over, which is left as it was."""
+        """Choose a legal move in a game that is not over, without changing `game`."""
 
     def close(self) -> None:
-        """Release whatever it has started. It can still play afterwards."""
+        """Release any resources, such as a process. The player can still play afterwards."""

@@ -1,4 +1,7 @@
-"""Someone else's program, spoken to in lines. It may hang, die, flood us or start others."""
+"""Exchanging lines of text with an engine's process.
+
+The process may hang, die, flood its output or start processes of its own.
+"""
 
 import atexit
 import contextlib
@@ -19,18 +22,19 @@ from gp_snake.boards.players.player import Forfeit
 from gp_snake.errors import InputError
 
 _LONGEST_LINE, _LINES_KEPT = 1 << 16, 100
-_POLL_SECONDS, _PARTING_SECONDS = 0.05, 0.3
+_POLL_SECONDS, _EXIT_GRACE_SECONDS = 0.05, 0.3
 
 
-def allowance(seconds: float) -> float:
-    """How long to wait for an engine that was given so many seconds."""
+def answer_timeout(seconds: float) -> float:
+    """Return how long to wait for an engine that was given `seconds` to think."""
     return 1.1 * seconds + 1.0
 
 
 def command_for(path: str) -> list[str]:
     full = os.path.abspath(os.path.expanduser(path))
     if not os.path.isfile(full):
-        full = shutil.which(path) or shutil.which(path, path="/usr/games") or ""  # Debian's place
+        # Debian installs engines in /usr/games.
+        full = shutil.which(path) or shutil.which(path, path="/usr/games") or ""
     if not full:
         raise InputError(f"There is no engine {path}.")
     if os.access(full, os.X_OK) and os.name == "posix":
@@ -43,7 +47,7 @@ def command_for(path: str) -> list[str]:
 
 
 def lines_of(stream: io.BufferedIOBase) -> Iterator[str]:
-    """Each line that is not blank, as soon as it ends with CR, LF or both.
+    """Yield each line that is not blank, as soon as it ends with CR, LF or both.
 
     Python's own reader holds a line back after a CR, until it has seen whether an LF follows.
     """
@@ -57,47 +61,48 @@ def lines_of(stream: io.BufferedIOBase) -> Iterator[str]:
 
 
 class LineProcess:
-    def __init__(self, command: list[str], line_end: str, farewell: str) -> None:
-        self._line_end, self._farewell = line_end, farewell
-        self._heard: queue.Queue[str | None] = queue.Queue(_LINES_KEPT)
-        self._to_say: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+    def __init__(self, command: list[str], line_end: str, quit_command: str) -> None:
+        self._line_end, self._quit_command = line_end, quit_command
+        self._received: queue.Queue[str | None] = queue.Queue(_LINES_KEPT)
+        self._to_send: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         self._closed = Event()
         pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
-        try:  # in a session of its own, so that its children can be ended with it
+        try:  # a new process session lets us end the engine's children with it
             self._process = subprocess.Popen(
                 command, stdin=pipe, stdout=pipe, stderr=nowhere, start_new_session=True
             )
         except OSError as error:
             raise Forfeit(f"could not be started ({error.strerror})") from None
         atexit.register(self.close)
-        for work in (self._listen, self._speak):  # either pipe can block for ever
+        # each pipe needs a thread, as it can block for ever
+        for work in (self._read_output, self._write_input):
             Thread(target=work, daemon=True).start()
 
-    def _listen(self) -> None:
+    def _read_output(self) -> None:
         assert isinstance(self._process.stdout, io.BufferedIOBase)
         with self._process.stdout as stream:
             for line in chain(lines_of(stream), [None]):
                 while not self._closed.is_set():
                     with contextlib.suppress(queue.Full):
-                        self._heard.put(line, timeout=_POLL_SECONDS)
+                        self._received.put(line, timeout=_POLL_SECONDS)
                         break
                 if self._closed.is_set():
                     return
 
-    def _speak(self) -> None:
+    def _write_input(self) -> None:
         assert self._process.stdin
         with contextlib.suppress(OSError), self._process.stdin as stream:
-            while (text := self._to_say.get()) is not None:
+            while (text := self._to_send.get()) is not None:
                 stream.write(text.encode())
                 stream.flush()
 
     def say(self, *lines: str) -> None:
-        self._to_say.put("".join(line + self._line_end for line in lines))
+        self._to_send.put("".join(line + self._line_end for line in lines))
 
     def hear(self, deadline: float, abandoned: Event) -> str:
         while time.monotonic() < deadline and not abandoned.is_set():
             with contextlib.suppress(queue.Empty):
-                if (line := self._heard.get(timeout=_POLL_SECONDS)) is None:
+                if (line := self._received.get(timeout=_POLL_SECONDS)) is None:
                     raise Forfeit("its program ended")
                 return line
         raise Forfeit("did not answer in time")
@@ -106,11 +111,11 @@ class LineProcess:
         if self._closed.is_set():
             return
         self._closed.set()
-        self.say(self._farewell)
-        self._to_say.put(None)
+        self.say(self._quit_command)
+        self._to_send.put(None)
         try:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(_PARTING_SECONDS)
+                self._process.wait(_EXIT_GRACE_SECONDS)
         finally:
             with contextlib.suppress(OSError):
                 if sys.platform == "win32":

@@ -8,12 +8,12 @@ from gp_snake.boards.chess.game import as_chess
 from gp_snake.boards.game import Game
 from gp_snake.boards.players.external import ExternalEngine
 from gp_snake.boards.players.player import Forfeit, Turn
-from gp_snake.boards.players.process import LineProcess, allowance
+from gp_snake.boards.players.process import LineProcess, answer_timeout
 from gp_snake.errors import InputError, quoted, suggestion
 
 
-def _settings(text: str) -> dict[str, str]:
-    """From `Skill Level=0;Hash=16`."""
+def _parse_settings(text: str) -> dict[str, str]:
+    """Parse an engine's options from text such as `Skill Level=0;Hash=16`."""
     pairs = [" ".join(part.split()).partition("=") for part in text.split(";") if part.strip()]
     if not all(value for _, _, value in pairs):
         raise InputError(f"engine: write set=NAME=VALUE;NAME=VALUE, not {quoted(text)}.")
@@ -26,10 +26,10 @@ class UciEngine(ExternalEngine):
     ) -> None:
         super().__init__(command, seconds, startup)
         self._go = f"go movetime {max(1, round(1000 * seconds))}" + f" depth {depth}" * bool(depth)
-        self._settings = _settings(settings)
+        self._settings = _parse_settings(settings)
 
-    def _until(self, word: str, seconds: float, turn: Turn) -> Iterator[str]:
-        """Lines up to the first that starts with `word`."""
+    def _read_until(self, word: str, seconds: float, turn: Turn) -> Iterator[str]:
+        """Yield the engine's lines, up to and including the first that starts with `word`."""
         assert self._process
         deadline, line = time.monotonic() + seconds, ""
         while line.split()[:1] != [word]:
@@ -38,7 +38,7 @@ class UciEngine(ExternalEngine):
     def _start(self, turn: Turn) -> LineProcess:
         self._process = process = LineProcess(self._command, "\n", "quit")
         process.say("uci")
-        lines = self._until("uciok", self._startup, turn)
+        lines = self._read_until("uciok", self._startup, turn)
         found = (re.match(r"option name (.+?) type ", line) for line in lines)
         offered = {each[1].lower(): each[1] for each in found if each}
         for name, value in self._settings.items():
@@ -51,15 +51,15 @@ class UciEngine(ExternalEngine):
     def _ask(self, game: Game, turn: Turn) -> str:
         game = as_chess(game, "engine")
         process = self._process or self._start(turn)
-        if self._known != game.moves[:-1]:
+        if self._known_moves != game.moves[:-1]:
             process.say("ucinewgame", "isready")
-            all(True for _ in self._until("readyok", self._startup, turn))
+            all(True for _ in self._read_until("readyok", self._startup, turn))
         moves = " ".join(move.uci() for move in game.board.move_stack)
         start = "startpos" if game.title == game.name else f"fen {game.board.root().fen()}"
         process.say(f"position {start} moves {moves}".removesuffix(" moves "), self._go)
-        for line in self._until("bestmove", allowance(self._seconds), turn):
+        for line in self._read_until("bestmove", answer_timeout(self._seconds), turn):
             move = [*line.split(), "", ""][1].lower()
         if move not in game.legal_moves():
             raise Forfeit(f"played the illegal move {quoted(move)}")
-        self._known = [*game.moves, game.board.san(game.board.parse_uci(move))]
+        self._known_moves = [*game.moves, game.board.san(game.board.parse_uci(move))]
         return move

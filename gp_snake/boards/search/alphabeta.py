@@ -1,7 +1,8 @@
-"""Negamax with alpha-beta pruning. Its stack is an array, so a search can pause and go on.
+"""Negamax with alpha-beta pruning. The stack is an array, so a search can pause and resume.
 
-A side that can win does, and one that must block does. Otherwise it tries the cells within two of a
-stone: first the last move that did well at this ply, then by their value one move deep.
+A side that can win at once does so, and a side that must block does so. Otherwise the search tries
+the free cells within two of a stone. The latest best move at the same ply (the killer move) comes
+first, and the others follow in order of their value one move deep.
 """
 
 import numpy as np
@@ -15,7 +16,7 @@ from gp_snake.gp.sexpr import MAX_NODES
 from gp_snake.jit import inlined, kernel
 
 MAX_DEPTH = 40
-WIN = 2 * LIMIT  # less the ply, so that a quick win is better and a slow loss less bad
+WIN = 2 * LIMIT  # the ply is subtracted, so that quick wins and slow losses are preferred
 
 FRAME = np.dtype(
     [
@@ -35,8 +36,12 @@ Frames = NDArray[np.void]
 
 
 @kernel(allocates=False)
-def _value(stones: Record, search: Record, program: Code) -> float:
-    """For the side to move. The published scores weigh the searcher's opponent more."""
+def _evaluate(stones: Record, search: Record, program: Code) -> float:
+    """Return the position's value for the side to move.
+
+    An empty `program` means the fixed pattern scores, which give extra weight to the opponent of
+    the side that began the search.
+    """
     if len(program):
         return program_value(stones, program, search.stack)
     value = published_value(stones, search.searcher)
@@ -44,14 +49,16 @@ def _value(stones: Record, search: Record, program: Code) -> float:
 
 
 @inlined
-def _order(shape: Record, stones: Record, search: Record, frame: Record, program: Code) -> None:
-    """An insertion sort. Of equals, the nearer to the centre comes first."""
+def _order_moves(
+    shape: Record, stones: Record, search: Record, frame: Record, program: Code
+) -> None:
+    """Insertion-sort the frame's moves, best first. Ties go to the move nearer the centre."""
     side, centre = stones.turn, shape.size // 2
     for index in range(frame.count):
         cell = frame.moves[index]
         put(shape, stones, cell, side)
         distance = (cell % shape.size - centre) ** 2 + (cell // shape.size - centre) ** 2
-        score = -_value(stones, search, program) - 1e-6 * distance
+        score = -_evaluate(stones, search, program) - 1e-6 * distance
         take_back(shape, stones, cell)
         while index and frame.scores[index - 1] < score:
             frame.moves[index], frame.scores[index] = (
@@ -63,12 +70,14 @@ def _order(shape: Record, stones: Record, search: Record, frame: Record, program
 
 
 @kernel(allocates=False)
-def _enter(shape: Record, stones: Record, search: Record, frame: Record, program: Code) -> None:
+def _enter_node(
+    shape: Record, stones: Record, search: Record, frame: Record, program: Code
+) -> None:
     frame.tried, frame.value = 0, -np.inf
     forced = position.forced_move(shape, stones, frame.moves)
     frame.count = 1 if forced >= 0 else position.nearby_moves(shape, stones, 2, frame.moves)
     if search.ply == 0 or search.ply + 1 < search.depth:
-        _order(shape, stones, search, frame, program)
+        _order_moves(shape, stones, search, frame, program)
     for index in range(frame.count):
         if frame.moves[index] == frame.best:
             for later in range(index, 0, -1):
@@ -78,8 +87,8 @@ def _enter(shape: Record, stones: Record, search: Record, frame: Record, program
 
 
 @inlined
-def _record(frame: Record, value: float) -> None:
-    """Take in the value of the move that was being tried."""
+def _record_value(frame: Record, value: float) -> None:
+    """Record the value of the move that was being tried, and go on to the next move."""
     frame.scores[at(frame.tried)] = value
     if value > frame.value:
         frame.value, frame.best = value, frame.moves[at(frame.tried)]
@@ -91,19 +100,19 @@ def _record(frame: Record, value: float) -> None:
 def begin(
     shape: Record, stones: Record, search: Record, frames: Frames, program: Code, depth: int
 ) -> None:
-    """`frames[0].best`, if it is a move, is tried first."""
+    """Set up a search to `depth`. If `frames[0].best` is a move, that move is tried first."""
     search.depth, search.ply, search.searcher = depth, 0, stones.turn
     frames[0].alpha, frames[0].beta = -np.inf, np.inf
     for ply in range(1, depth):
         frames[ply].best = -1
-    _enter(shape, stones, search, frames[0], program)
+    _enter_node(shape, stones, search, frames[0], program)
 
 
 @kernel(allocates=False)
 def advance(
     shape: Record, stones: Record, search: Record, frames: Frames, program: Code, steps: int
 ) -> bool:
-    """Search on for about so many positions. True once `frames[0]` has the answer."""
+    """Search about `steps` more positions. Return True once `frames[0]` holds the result."""
     while steps > 0:
         steps -= 1
         frame = frames[at(search.ply)]
@@ -113,7 +122,7 @@ def advance(
             search.ply -= 1
             parent = frames[at(search.ply)]
             take_back(shape, stones, parent.moves[at(parent.tried)])
-            _record(parent, -frame.value)
+            _record_value(parent, -frame.value)
             continue
         cell, side = frame.moves[at(frame.tried)], stones.turn
         if put(shape, stones, cell, side):
@@ -121,16 +130,16 @@ def advance(
         elif not stones.free:
             value = 0.0
         elif search.ply + 1 == search.depth:
-            value = -_value(stones, search, program)
+            value = -_evaluate(stones, search, program)
         else:
             search.ply += 1
             child = frames[at(search.ply)]
             child.alpha, child.beta = -frame.beta, -frame.alpha
-            _enter(shape, stones, search, child, program)
+            _enter_node(shape, stones, search, child, program)
             steps -= child.count
             continue
         take_back(shape, stones, cell)
-        _record(frame, value)
+        _record_value(frame, value)
     return False
 
 

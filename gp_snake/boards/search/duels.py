@@ -1,4 +1,4 @@
-"""Whole games of a program against another evaluation, in one kernel: evolution's workload."""
+"""Whole games between two evaluation functions, in one kernel. Evolution spends its time here."""
 
 from collections.abc import Sequence
 from threading import Event
@@ -15,11 +15,12 @@ from gp_snake.boards.search.position import Record, put
 from gp_snake.jit import kernel
 
 RESULT = np.dtype([("points", np.float64), ("moves", np.int64)])
-_MOVES_AT_ONCE = {1: 1_000, 2: 100}  # by depth, else 1: Python looks up in between
+# Moves per kernel call, by depth (1 at other depths). Python checks for cancellation between calls.
+_MOVES_PER_CALL = {1: 1_000, 2: 100}
 
 
 class Duels(NamedTuple):
-    """The program plays each opening as the side given with it."""
+    """A batch of games. Each entry of `starts` is an opening and the side that `program` takes."""
 
     program: Code
     opponent: Code
@@ -29,7 +30,7 @@ class Duels(NamedTuple):
 
 
 @kernel(allocates=False)
-def _play_on(
+def _play_moves(
     shape: Record,
     stones: Record,
     search: Record,
@@ -39,7 +40,7 @@ def _play_on(
     side: int,
     moves: int,
 ) -> float:
-    """The program's points, or -1 if the game is not over after so many moves."""
+    """Play up to `moves` moves. Return the program's points, or -1 if the game is not over."""
     for _ in range(moves):
         mover = stones.turn
         code = program if mover == side else opponent
@@ -56,15 +57,18 @@ def _play_on(
 def play(duels: Duels, abandoned: Event | None = None) -> NDArray[np.void]:
     shape, stones = position.geometry(duels.rules), np.zeros(1, position.STONES)[0]
     search, frames = alphabeta.workspace(duels.depth)
-    results, at_once = np.zeros(len(duels.starts), RESULT), _MOVES_AT_ONCE.get(duels.depth, 1)
+    results, moves_per_call = (
+        np.zeros(len(duels.starts), RESULT),
+        _MOVES_PER_CALL.get(duels.depth, 1),
+    )
     for index, (opening, side) in enumerate(duels.starts):
         position.clear(shape, stones)
         for ply, cell in enumerate(opening):
             put(shape, stones, cell, ply % 2)
         points = -1.0
         while points < 0 and not (abandoned and abandoned.is_set()):
-            points = _play_on(
-                shape, stones, search, frames, duels.program, duels.opponent, side, at_once
+            points = _play_moves(
+                shape, stones, search, frames, duels.program, duels.opponent, side, moves_per_call
             )
         results[index] = points, duels.rules.size**2 - stones["free"]
     return results

@@ -1,4 +1,4 @@
-"""What a position is worth: by the published scores, or by an evolved program."""
+"""Evaluating a position, by minimax's fixed pattern scores (PUBLISHED) or an evolved program."""
 
 from collections.abc import Sequence
 
@@ -12,11 +12,13 @@ from gp_snake.gp.language import Node
 from gp_snake.gp.scores import Floats
 from gp_snake.jit import inlined, signed
 
-Code = NDArray[np.uint8]  # a tree from its last node to its first; empty for the published scores
+# A program is its tree's node codes in reverse order. An empty program means the fixed scores.
+Code = NDArray[np.uint8]
 PUBLISHED: Code = np.zeros(0, np.uint8)
-LIMIT = 1e9  # no evaluation goes beyond it
+LIMIT = 1e9  # the bound on an evaluation's absolute value
 
-# The source gives the first three scores and the weight. The last three are our choice.
+# One score for each of PATTERNS. The first three scores and the weight are those of a published
+# gomoku player, and the last three scores are our choice.
 _SCORES = (10_000.0, 5_000.0, 1_000.0, 100.0, 100.0, 10.0)
 _OPPONENT_WEIGHT = 1.1
 
@@ -42,7 +44,7 @@ def published_value(stones: Record, side: int) -> float:
 
 
 @inlined
-def _combined(code: int, one: float, two: float) -> float:
+def _apply_binary(code: int, one: float, two: float) -> float:
     if code == _ADD:
         return one + two
     if code == _SUB:
@@ -56,7 +58,7 @@ def _combined(code: int, one: float, two: float) -> float:
 
 @inlined
 def program_value(stones: Record, program: Code, stack: Floats) -> float:
-    """For the side to move. A condition is 0 or 1."""
+    """Return the program's value for the side to move. Conditions evaluate to 0 or 1."""
     depth, top, mover = 0, 0.0, stones.turn
     for place in range(len(program)):
         code = signed(program[place])
@@ -77,5 +79,5 @@ def program_value(stones: Record, program: Code, stack: Floats) -> float:
             top = 1.0 - top
         else:
             depth -= 1
-            top = _combined(code, top, stack[at(depth)])
+            top = _apply_binary(code, top, stack[at(depth)])
     return max(-LIMIT, min(LIMIT, top))

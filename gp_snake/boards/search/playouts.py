@@ -1,4 +1,4 @@
-"""The moves that Monte Carlo search tries, and how it plays a game out: by chance or tactics."""
+"""Move lists for Monte Carlo tree search, and its random and tactical playouts."""
 
 from typing import Any
 
@@ -14,14 +14,18 @@ DRAW = 2  # in place of a winning side
 
 
 @inlined
-def below(chance: Record, limit: int) -> int:
-    """A random number from 0. `chance` has the stream's `key` and counts its `draws`."""
+def random_below(chance: Record, limit: int) -> int:
+    """Return a random integer from 0 to `limit` - 1.
+
+    `chance` holds the random stream's `key` and counts its `draws`.
+    """
     chance.draws += 1
     return signed(compiled_draw(chance.key, chance.draws) >> np.uint64(32)) * limit >> 32
 
 
 @inlined
 def free_cells(shape: Record, stones: Record, moves: Any) -> int:
+    """Write the free cells into `moves`, and return their number."""
     count = 0
     for row in range(shape.size):
         free = shape.span[row] & ~(stones.lines[row, 0] | stones.lines[row, 1])
@@ -31,9 +35,9 @@ def free_cells(shape: Record, stones: Record, moves: Any) -> int:
 
 @inlined
 def random_playout(shape: Record, stones: Record, chance: Record, side: int, moves: Any) -> int:
-    """The winner when `side` is to move and all moves are uniformly random."""
+    """Play uniformly random moves, starting with `side`, and return the winner or DRAW."""
     for left in range(free_cells(shape, stones, moves), 0, -1):
-        place = at(below(chance, left))
+        place = at(random_below(chance, left))
         cell, moves[place] = moves[place], moves[at(left - 1)]
         if position.flip(shape, stones, cell, side):
             return side
@@ -43,9 +47,11 @@ def random_playout(shape: Record, stones: Record, chance: Record, side: int, mov
 
 @kernel(allocates=False)
 def sensible_moves(shape: Record, stones: Record, reach: int, moves: Any) -> int:
-    """Win; else block; else make an open four; else answer an open three; else stay near a stone.
+    """Write the tactically sensible moves into `moves`, and return their number.
 
-    Answering is blocking it or making a four. A cell may be listed once for each of its lines.
+    The first rule that applies gives the moves: win; block a win; make an open four; answer an open
+    three, by blocking it or making a four; play within `reach` of a stone. A cell may be listed
+    once for each of its lines.
     """
     mover, other = stones.turn, 1 - stones.turn
     if position.forced_move(shape, stones, moves) >= 0:
@@ -60,11 +66,11 @@ def sensible_moves(shape: Record, stones: Record, reach: int, moves: Any) -> int
 
 @inlined
 def tactical_playout(shape: Record, stones: Record, chance: Record, moves: Any) -> int:
-    """The winner when each move is drawn from the sensible ones."""
+    """Play moves drawn at random from `sensible_moves`, and return the winner or DRAW."""
     while stones.free:
         side = stones.turn
         if position.has_four(stones, side):
             return signed(side)
         count = sensible_moves(shape, stones, 1, moves)
-        put(shape, stones, moves[at(below(chance, count))], side)
+        put(shape, stones, moves[at(random_below(chance, count))], side)
     return DRAW

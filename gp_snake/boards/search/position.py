@@ -2,8 +2,8 @@
 
 A *window* is k cells of a line that a side could still fill and win with. A line's *pattern* is the
 best that any of its windows holds. Patterns have their gomoku names: a four lacks one stone, a
-three two, a two three. One is *open* if the stones lie within k - 1 cells that have a free cell at
-both ends, so that no single move stops them.
+three lacks two, and a two lacks three. A pattern is *open* if its stones lie within k - 1 cells
+that have a free cell at both ends, so that no single move stops them.
 """
 
 import functools
@@ -22,15 +22,16 @@ OPEN_FOUR, FOUR, OPEN_THREE, THREE, OPEN_TWO, TWO, NOTHING = range(7)
 
 Record: TypeAlias = Any  # one element of a structured array, which a kernel takes as a pointer
 
-# What moves change.
+# The part of a position that moves change. GEOMETRY is the part that the rules fix.
 STONES = np.dtype(
     [
         ("turn", np.int64),
-        ("free", np.int64),  # how many cells are
+        ("free", np.int64),  # the number of free cells
         ("lines", np.int64, (MAX_LINES, 2)),
         ("patterns", np.int8, (MAX_LINES, 2)),
-        ("replaced", np.int8, (MAX_CELLS, 4, 2)),  # by cell: the patterns before its stone came
-        ("counts", np.int32, (2, 8)),  # of lines, by side and pattern
+        # By cell, the patterns of its four lines before its stone was placed, for `take_back`.
+        ("replaced", np.int8, (MAX_CELLS, 4, 2)),
+        ("counts", np.int32, (2, 8)),  # the number of lines, by side and pattern
         ("played", np.int64, MAX_SIZE + 4),  # for each row from -2, a mask of both sides' stones
     ],
     align=True,
@@ -66,7 +67,8 @@ def geometry(rules: RowRules) -> Record:
 
 @inlined
 def has_row(shape: Record, own: int) -> bool:
-    starts = own & own >> 1  # of two in a row; each step can double that
+    """Return whether `own`, the mask of one side's stones on a line, holds a winning row."""
+    starts = own & own >> 1  # where two in a row start; each step below can double the length
     starts &= starts >> (shape.second_shift & 63)
     starts &= starts >> (shape.third_shift & 63)
     if rarely(starts != 0) and shape.exact:
@@ -76,10 +78,11 @@ def has_row(shape: Record, own: int) -> bool:
 
 @inlined
 def windows(shape: Record, stones: Record, line: int, side: int, k: int) -> tuple[int, ...]:
-    """For each pattern, a mask of where windows start that hold it or better."""
+    """Return, for each pattern, a mask of the starts of windows with that pattern or better."""
     own = stones.lines[at(line), at(side)]
     room = shape.span[at(line)] & ~stones.lines[at(line), at(1 - side)]
-    usable, full, lack1, lack2 = room, own, -1, -1  # of k - 1 cells: at most so many are missing
+    # Over a window's first k - 1 cells, `full` has no stone missing and `lackN` has at most N.
+    usable, full, lack1, lack2 = room, own, -1, -1
     lack3 = -1
     for shift in range(1, k - 1):
         cell = own >> shift
@@ -118,7 +121,7 @@ def _classify(shape: Record, stones: Record, line: int, side: int, k: int) -> No
 
 @inlined
 def flip(shape: Record, stones: Record, cell: int, side: int) -> bool:
-    """Put a stone on or take it off, leaving the patterns stale. True if its side has a row."""
+    """Add or remove a stone without updating the patterns. Return whether `side` then has a row."""
     wins = False
     for direction in range(4):
         line = at(shape.line_of[at(cell), direction])
@@ -136,14 +139,14 @@ def _pass_turn(shape: Record, stones: Record, cell: int, freed: int) -> None:
 
 @kernel(allocates=False)
 def put(shape: Record, stones: Record, cell: int, side: int) -> bool:
-    """Make a move, patterns and all. True if it wins."""
+    """Make a move and update the patterns. Return whether the move wins."""
     wins = flip(shape, stones, cell, side)
     _pass_turn(shape, stones, cell, -1)
     for direction in range(4):
         line = signed(shape.line_of[at(cell), direction])
         for each in range(2):
             stones.replaced[at(cell), direction, each] = stones.patterns[at(line), each]
-            if shape.k == 5:  # as a constant, it lets the compiler unroll the loop
+            if shape.k == 5:  # passing k as a constant lets the compiler unroll the loop
                 _classify(shape, stones, line, each, 5)
             else:
                 _classify(shape, stones, line, each, shape.k)
@@ -201,7 +204,10 @@ def add_cells(shape: Record, line: int, mask: int, moves: Any, count: int) -> in
 
 @inlined
 def nearby_moves(shape: Record, stones: Record, reach: int, moves: Any) -> int:
-    """The free cells within `reach` (1 or 2) of a stone; on an empty board, the centre."""
+    """Write the free cells within `reach` (1 or 2) of a stone into `moves`; return their number.
+
+    On an empty board the only move is the centre.
+    """
     count, played = 0, stones.played
     for row in range(shape.size):
         near = 0
@@ -219,11 +225,15 @@ def nearby_moves(shape: Record, stones: Record, reach: int, moves: Any) -> int:
 def pattern_cells(
     shape: Record, stones: Record, side: int, pattern: int, skip: int, moves: Any, count: int
 ) -> int:
-    """Add the free cells of the windows with this pattern, less `skip` cells at each end."""
+    """Append to `moves` the free cells of the windows with `pattern`, and return the new count.
+
+    `skip` cells at each end of a window are left out.
+    """
     for line in range(shape.line_count):
         if stones.patterns[line, at(side)] <= pattern:
             starts, covered = windows(shape, stones, line, side, shape.k)[pattern], 0
-            for shift in range(skip, shape.k + 1 - pattern % 2 - skip):  # open ones are k + 1 long
+            # The window of an open pattern is k + 1 cells long.
+            for shift in range(skip, shape.k + 1 - pattern % 2 - skip):
                 covered |= starts << shift
             count = add_cells(shape, line, covered & ~stones.lines[line, at(side)], moves, count)
     return count
@@ -231,7 +241,7 @@ def pattern_cells(
 
 @inlined
 def forced_move(shape: Record, stones: Record, scratch: Any) -> int:
-    """The cell that wins at once, else one that the opponent would win on, else -1."""
+    """Return a cell that wins at once, else a cell where the opponent would win, else -1."""
     for side in (stones.turn, 1 - stones.turn):
         if has_four(stones, side):
             pattern_cells(shape, stones, side, FOUR, 0, scratch, 0)

@@ -1,7 +1,7 @@
 """Monte Carlo tree search by UCT (Kocsis and Szepesvári, 2006), compiled.
 
-A node's children lie side by side, in random order, and are made on its second visit. Once the
-tree is full it stops growing, and the search goes on from its leaves.
+A node's children are adjacent in the array, in random order, and are made on its second visit.
+Once the tree is full it stops growing, and the search goes on from its leaves.
 """
 
 import math
@@ -14,20 +14,21 @@ from numpy.typing import NDArray
 
 from gp_snake.boards.rows import RowGame
 from gp_snake.boards.search import playouts, position
-from gp_snake.boards.search.playouts import DRAW, below
+from gp_snake.boards.search.playouts import DRAW, random_below
 from gp_snake.boards.search.position import MAX_CELLS, Record
 from gp_snake.jit import inlined, kernel, signed
 
 MAX_NODES = 2_000_000  # 64 MB, touched only as the tree grows
-_GOES_ON = -1  # in place of a winner
+_UNDECIDED = -1  # in place of a winner
 
 NODE = np.dtype(
     [
-        ("mean", np.float32),  # these two make up the UCB score, and spare it a root and a division
-        ("doubt", np.float32),  # 1 / sqrt(visits)
+        # These two are cached so that a child's UCB score needs no square root or division.
+        ("mean", np.float32),
+        ("uncertainty", np.float32),  # 1 / sqrt(visits)
         ("visits", np.int64),
-        ("half_points", np.int64),  # for the side that moved into it
-        ("children", np.int32),  # where the first is
+        ("half_points", np.int64),  # for the side whose move led to this node
+        ("children", np.int32),  # the index of the first child
         ("count", np.int16),
         ("cell", np.int16),
     ]
@@ -38,17 +39,11 @@ STATE = np.dtype(
         ("exploration", np.float64),
         *[(name, np.int64) for name in ("draws", "used", "length")],
         ("wins", np.int64, 3),  # by side, then draws
-        (
-            "path",
-            np.int64,
-            MAX_CELLS + 1,
-        ),  # the nodes of the last simulation: `length` after the root
+        # The nodes of the last simulation: the root, and then `length` more.
+        ("path", np.int64, MAX_CELLS + 1),
         ("moves", np.int64, 8 * MAX_CELLS),  # scratch
-        (
-            "listed",
-            np.int64,
-            MAX_CELLS,
-        ),  # for each cell, the last first child that it was listed for
+        # For each cell, `children` of the last node to get it as a child. This finds duplicates.
+        ("listed", np.int64, MAX_CELLS),
     ]
 )
 Nodes = NDArray[np.void]
@@ -56,10 +51,10 @@ Nodes = NDArray[np.void]
 
 @inlined
 def _expand(state: Record, nodes: Nodes, node: Record, count: int) -> None:
-    """Give the node a child for each distinct one of the first `count` of `state.moves`."""
+    """Give the node one child for each distinct cell in `state.moves[:count]`."""
     node.children = state.used
     for left in range(count, 0, -1):
-        place = at(below(state, left))
+        place = at(random_below(state, left))
         cell, state.moves[place] = state.moves[place], state.moves[at(left - 1)]
         if state.listed[at(cell)] != node.children:
             state.listed[at(cell)] = node.children
@@ -71,14 +66,18 @@ def _expand(state: Record, nodes: Nodes, node: Record, count: int) -> None:
 
 @inlined
 def _select(state: Record, nodes: Nodes, node: Record) -> int:
-    """Each child once; then the highest `mean + C * sqrt(ln(parent's visits) / visits)`."""
+    """Return the index of the child to visit.
+
+    Each child is visited once first. After that, the choice is the child with the highest
+    `mean + C * sqrt(ln(parent's visits) / visits)`.
+    """
     first = signed(node.children)
     if not nodes[at(first + node.count - 1)].visits:
         return first + signed(node.visits) - 1  # the node's own first visit went to no child
     bonus = np.float32(state.exploration) * math.sqrt(math.log(np.float32(node.visits)))
     best, highest = first, np.float32(-1)
     for index in range(first, first + node.count):
-        score = nodes[at(index)].mean + bonus * nodes[at(index)].doubt
+        score = nodes[at(index)].mean + bonus * nodes[at(index)].uncertainty
         if score > highest:
             best, highest = index, score
     return best
@@ -92,14 +91,17 @@ def _back_up(state: Record, nodes: Nodes, first_mover: int, winner: int) -> None
         node.visits += 1
         node.half_points += 1 if winner == DRAW else 2 * (winner ^ first_mover != ply & 1)
         share = np.float32(1) / np.float32(node.visits)
-        node.mean, node.doubt = (
+        node.mean, node.uncertainty = (
             np.float32(node.half_points) * share / np.float32(2),
             math.sqrt(share),
         )
 
 
 def _search_loop(tactical: bool) -> Callable[[Record, Record, Nodes, Record, Nodes, int], None]:
-    """The loop for one kind of playout. Random ones need no patterns, and so keep none."""
+    """Return the search kernel for tactical or for random playouts.
+
+    Random playouts need no patterns, so their kernel does not update them.
+    """
 
     def simulate(
         shape: Record, root: Any, scratch: Any, state: Record, nodes: Nodes, simulations: int
@@ -112,8 +114,8 @@ def _search_loop(tactical: bool) -> Callable[[Record, Record, Nodes, Record, Nod
                 for line in range(shape.line_count):
                     stones.lines[line, 0] = start.lines[line, 0]
                     stones.lines[line, 1] = start.lines[line, 1]
-            node, side, length, winner = nodes[0], start.turn, 0, _GOES_ON
-            while winner == _GOES_ON and node.visits:
+            node, side, length, winner = nodes[0], start.turn, 0, _UNDECIDED
+            while winner == _UNDECIDED and node.visits:
                 if not node.count:
                     if state.used + start.free > len(nodes):
                         break
@@ -129,9 +131,9 @@ def _search_loop(tactical: bool) -> Callable[[Record, Record, Nodes, Record, Nod
                     wins = position.put(shape, stones, signed(node.cell), side)
                 else:
                     wins = position.flip(shape, stones, node.cell, side)
-                winner = side if wins else DRAW if length == start.free else _GOES_ON
+                winner = side if wins else DRAW if length == start.free else _UNDECIDED
                 side = 1 - side
-            if winner == _GOES_ON:
+            if winner == _UNDECIDED:
                 if tactical:
                     winner = playouts.tactical_playout(shape, stones, state, state.moves)
                 else:
@@ -139,7 +141,7 @@ def _search_loop(tactical: bool) -> Callable[[Record, Record, Nodes, Record, Nod
             state.length = length
             _back_up(state, nodes, start.turn, winner)
 
-    simulate.__qualname__ = f"simulate_tactical_{tactical}"  # numba files cached code by name
+    simulate.__qualname__ = f"simulate_tactical_{tactical}"  # numba's cache is keyed by this name
     return kernel(allocates=False)(simulate)
 
 
@@ -153,7 +155,10 @@ class Branch(NamedTuple):
 
 
 class Search:
-    """A tree over a game that is not over. Its growth depends on the key, not on the slices."""
+    """A search tree for a game that is not over.
+
+    The tree depends on `key`, but not on how the simulations are divided among calls of `run`.
+    """
 
     def __init__(self, game: RowGame, key: int, tactical: bool, exploration: float) -> None:
         self._game, self._loop, self.simulations = game, _LOOPS[tactical], 0
@@ -171,7 +176,7 @@ class Search:
 
     @property
     def wins(self) -> list[int]:
-        """The simulations won by each side, then those drawn."""
+        """The numbers of simulations won by side 0, won by side 1, and drawn."""
         return list(map(int, self._state["wins"]))
 
     @property
@@ -184,13 +189,13 @@ class Search:
         return Branch(self._game.name_of(int(node["cell"])), visits, rate)
 
     def branches(self) -> list[Branch]:
-        """The root's moves, the most visited first."""
+        """Return the root's moves, the most visited first."""
         first, count = self._nodes[0]["children"], self._nodes[0]["count"]
         branches = map(self._branch, self._nodes[first : first + count])
         return sorted(branches, key=lambda branch: (-branch.visits, -branch.win_rate))
 
     def last_path(self) -> list[Branch]:
-        """The nodes below the root that the last simulation went through."""
+        """Return the nodes below the root that the last simulation went through."""
         return list(
             map(self._branch, self._nodes[self._state["path"][1 : self._state["length"] + 1]])
         )

@@ -1,1 +1,1 @@
-"""`gp-snake board`."""
+"""The commands of `gp-snake board`."""

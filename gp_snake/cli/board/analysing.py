@@ -1,4 +1,4 @@
-"""`board analyse`."""
+"""The command `board analyse`."""
 
 import json
 from pathlib import Path

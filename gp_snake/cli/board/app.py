@@ -23,13 +23,21 @@ Game = Annotated[
 ]
 Player = Annotated[str, Argument(help=_PLAYER)]
 Games = Annotated[int, Option(metavar="N", help="Games for each pair of players.")]
-Seed = Annotated[int, Option(metavar="N", help="Fixes the openings and the players' chance.")]
+Seed = Annotated[
+    int, Option(metavar="N", help="The seed for the openings and the players' random choices.")
+]
 Opening = Annotated[
     int | None,
-    Option(metavar="N", min=0, max=40, help="Random first moves; 4 in gomoku, else 0."),
+    Option(
+        metavar="N",
+        min=0,
+        max=40,
+        help="Random moves that start each game; by default 4 in gomoku, otherwise 0.",
+    ),
 ]
 Save = Annotated[
-    Path | None, Option(metavar="FILE", help="A new .json file for the games; for chess also .pgn.")
+    Path | None,
+    Option(metavar="FILE", help="Save the games in a new .json file, or .pgn for chess."),
 ]
 
 
@@ -51,7 +59,9 @@ def match(
     from gp_snake.cli.board import competing
 
     event = RoundRobin(game, [first, second], games, seed, opening, not no_swap)
-    competing.hold(event, jobs, save, competing.match_json if as_json else competing.match_text)
+    competing.play_and_report(
+        event, jobs, save, competing.match_json if as_json else competing.match_text
+    )
 
 
 @app.command()
@@ -70,13 +80,17 @@ def league(
     from gp_snake.cli.board import competing
 
     event = RoundRobin(game, players, games, seed, opening)
-    competing.hold(event, jobs, save, competing.league_json if as_json else competing.league_text)
+    competing.play_and_report(
+        event, jobs, save, competing.league_json if as_json else competing.league_text
+    )
 
 
 @app.command()
 def show(
     file: Annotated[Path, Argument(help="A .json file written by --save.")],
-    number: Annotated[int | None, Argument(help="A game to show; else all are listed.")] = None,
+    number: Annotated[
+        int | None, Argument(help="The number of a game to show. Omit it to list all.")
+    ] = None,
 ) -> None:
     """List saved games, or show one."""
 
@@ -90,7 +104,9 @@ def play(
     game: Game,
     player: Player,
     second: Annotated[bool, Option("--second", help="Let the other side start.")] = False,
-    seed: Annotated[int | None, Option(metavar="N", help="Fixes the player's chance.")] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="The seed for the player's random choices.")
+    ] = None,
     save: Save = None,
 ) -> None:
     """Play against a player, in the terminal."""
@@ -101,7 +117,7 @@ def play(
 
 @app.command()
 def engine(game: Game, player: Player, seed: Seed = 1) -> None:
-    """Be an engine for a tournament manager: Gomocup's protocol, or UCI for chess."""
+    """Run a player as an engine for a tournament manager: Gomocup protocol, or UCI for chess."""
     from gp_snake.cli.board import playing
 
     playing.engine(game, player, seed)
@@ -127,11 +143,12 @@ def analyse(
     player: Annotated[str, Option(help="mcts, with any of its options.")] = "mcts:simulations=1000",
     seed: Seed = 42,
     log: Annotated[
-        Path | None, Option(metavar="FILE", help="Tell the four phases of every simulation.")
+        Path | None,
+        Option(metavar="FILE", help="Write the four phases of every simulation to this file."),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """See what Monte Carlo tree search makes of a position."""
+    """Analyse a position with Monte Carlo tree search."""
     from gp_snake.cli.board import analysing
 
     analysing.analyse(game, moves or [], player, seed, log, as_json)

@@ -1,4 +1,4 @@
-"""`board match`, `league` and `show`."""
+"""The commands `board match`, `board league` and `board show`."""
 
 import json
 import sys
@@ -18,10 +18,10 @@ from gp_snake.cli.progress import progress_bar
 from gp_snake.errors import InputError, printable
 from gp_snake.words import aligned
 
-_FORFEITS_TOLD = 10
+_MAX_FORFEIT_REASONS = 10
 
 
-def _pair_facts(event: RoundRobin, pair: Pair, records: Sequence[Record]) -> dict[str, Any]:
+def _pair_summary(event: RoundRobin, pair: Pair, records: Sequence[Record]) -> dict[str, Any]:
     points, score = Counter(r.points for r in records), ratings.score(contests.results_of(records))
     elo, *elo_interval = map(ratings.elo_difference, score)
     return {
@@ -68,17 +68,17 @@ def _with_forfeits(count: int, forfeits: int) -> str:
 
 
 def _forfeit_mark(forfeits: int) -> str:
-    """A score or a rating that rests on forfeits says little about who plays better."""
+    """Return a note for a score or rating with forfeits, which say little about who is better."""
     return f", with {forfeits} FORFEIT{'S' * (forfeits > 1)}" if forfeits else ""
 
 
-def _score_words(facts: dict[str, Any]) -> str:
+def _format_score(facts: dict[str, Any]) -> str:
     low, high = facts["score_interval"]
     mark = _forfeit_mark(len(facts["forfeits"]))
     return f"{facts['score']:.1%} (95% CI {low:.1%} to {high:.1%}){mark}"
 
 
-def _elo_words(facts: dict[str, Any]) -> str:
+def _format_elo(facts: dict[str, Any]) -> str:
     values = [facts["elo"], *facts["elo_interval"]]
     infinities = ["+inf" if facts.get("score") else "-inf", "-inf", "+inf"]
     elo, low, high = (
@@ -95,26 +95,26 @@ def _heading(event: RoundRobin, played: Played) -> dict[str, Any]:
 
 
 def match_json(event: RoundRobin, played: Played) -> str:
-    return json.dumps(_heading(event, played) | _pair_facts(event, (0, 1), played[0, 1]))
+    return json.dumps(_heading(event, played) | _pair_summary(event, (0, 1), played[0, 1]))
 
 
 def match_text(event: RoundRobin, played: Played) -> str:
-    facts = _pair_facts(event, (0, 1), played[0, 1])
+    facts = _pair_summary(event, (0, 1), played[0, 1])
     wins = zip(event.players, facts["wins"], facts["wins_by_forfeit"], strict=True)
     rows = [
         *([f"{name} wins", _with_forfeits(*counts)] for name, *counts in wins),
         ["draws", str(facts["draws"])],
-        ["score of the first", _score_words(facts)],
-        ["Elo difference", _elo_words(facts) + _forfeit_mark(len(facts["forfeits"]))],
+        ["score of the first", _format_score(facts)],
+        ["Elo difference", _format_elo(facts) + _forfeit_mark(len(facts["forfeits"]))],
     ]
     if facts["forfeits"] and (real := [r for r in played[0, 1] if not r.is_forfeit]):
-        rows.append(["score without forfeits", _score_words(_pair_facts(event, (0, 1), real))])
+        rows.append(["score without forfeits", _format_score(_pair_summary(event, (0, 1), real))])
     heading = f"{new_game(event.game).title}, {facts['games']:,} games, seed {event.seed}"
     return f"{heading}\n{aligned(rows, '  ')}"
 
 
 def league_json(event: RoundRobin, played: Played) -> str:
-    matches = [_pair_facts(event, *item) for item in played.items()]
+    matches = [_pair_summary(event, *item) for item in played.items()]
     standings = _standings(event, played)
     return json.dumps(_heading(event, played) | {"players": standings, "matches": matches})
 
@@ -123,21 +123,21 @@ def league_text(event: RoundRobin, played: Played) -> str:
     table = [["player", "Elo", "wins", "draws", "losses"]]
     for row in _standings(event, played):
         won, lost = row["wins_by_forfeit"], row["losses_by_forfeit"]
-        elo = _elo_words(row) + _forfeit_mark(won + lost)
+        elo = _format_elo(row) + _forfeit_mark(won + lost)
         wins, losses = _with_forfeits(row["wins"], won), _with_forfeits(row["losses"], lost)
         table.append([row["player"], elo, wins, str(row["draws"]), losses])
     matches = [["first", "second", "score of the first"]]
     for item in played.items():
-        facts = _pair_facts(event, *item)
-        matches.append([*facts["players"], _score_words(facts)])
+        facts = _pair_summary(event, *item)
+        matches.append([*facts["players"], _format_score(facts)])
     return "\n\n".join(aligned(rows) for rows in (table, matches) if len(rows) > 1)
 
 
 def _warn(event: RoundRobin, played: Played) -> None:
     for item in played.items():
-        facts = _pair_facts(event, *item)
+        facts = _pair_summary(event, *item)
         reasons = Counter(f"{each['player']} as {each['reason']}" for each in facts["forfeits"])
-        for reason, times in reasons.most_common(_FORFEITS_TOLD):
+        for reason, times in reasons.most_common(_MAX_FORFEIT_REASONS):
             print(f"In {times} of {facts['games']} games, {reason}.", file=sys.stderr)
         if facts["distinct_games"] <= 2 < facts["games"] and not reasons:
             print(
@@ -147,24 +147,24 @@ def _warn(event: RoundRobin, played: Played) -> None:
             )
 
 
-def hold(
+def play_and_report(
     event: RoundRobin,
     jobs: int | None,
     save: Path | None,
     report: Callable[[RoundRobin, Played], str],
 ) -> None:
     if save:
-        contests.check_saving(save, event.game)
+        contests.check_save_path(save, event.game)
     done, finished = count(1), Played()
     try:
         with progress_bar("Games", event.total) as advance:
             event.play(jobs, lambda: advance(next(done), None), finished)
     finally:  # however it ends, the games that were finished are kept
-        ending.take_time()
-        _conclude(event, contests.in_order(finished), save, report)
+        ending.cancel_forced_exit()
+        _save_and_report(event, contests.in_order(finished), save, report)
 
 
-def _conclude(
+def _save_and_report(
     event: RoundRobin,
     played: Played,
     save: Path | None,

@@ -29,13 +29,13 @@ def _lines() -> Iterator[str]:
 
 
 def _commands() -> Iterator[str]:
-    """A manager's lines, which may end in a bare CR."""
+    """Yield a tournament manager's lines from standard input. They may end in a bare CR."""
     if sys.stdin and isinstance(sys.stdin.buffer, io.BufferedIOBase):
         yield from (line.lstrip("\ufeff") for line in lines_of(sys.stdin.buffer))
 
 
 def _undo(game: Game, side: int) -> None:
-    """Back to the person's last turn."""
+    """Undo moves back to the person's last turn."""
     if len(game.moves) < (count := 2 if game.turn == side else 1):
         raise InputError("You have no move to undo.")
     for _ in range(count):
@@ -43,9 +43,11 @@ def _undo(game: Game, side: int) -> None:
 
 
 def _take_turn(game: Game, side: int, lines: Iterator[str]) -> bool:
-    """Ask until there is a change, or a wish to retry. False if the person leaves."""
-    mover, is_proxy = game.sides[game.turn], game.turn != side and not game.outcome
-    prompt = f"retry, undo, quit, or a move for {mover}: " if is_proxy else f"{mover} to move: "
+    """Prompt until the person moves, undoes or asks for a retry. Return False if they quit."""
+    mover, opponent_failed = game.sides[game.turn], game.turn != side and not game.outcome
+    prompt = (
+        f"retry, undo, quit, or a move for {mover}: " if opponent_failed else f"{mover} to move: "
+    )
     while True:
         print("undo or quit: " if game.outcome else prompt, end="", flush=True)
         typed = next(lines, "quit").strip()
@@ -56,7 +58,7 @@ def _take_turn(game: Game, side: int, lines: Iterator[str]) -> bool:
         try:
             if typed.lower() in ("undo", "u"):
                 _undo(game, side)
-            elif not is_proxy or typed.lower() not in ("retry", "r", ""):
+            elif not opponent_failed or typed.lower() not in ("retry", "r", ""):
                 game.play(typed)
             return True
         except InputError as error:
@@ -67,7 +69,7 @@ def _narrate(piece: str) -> None:
     print("\n".join(map(printable, piece.split("\n"))), end="", file=sys.stderr, flush=True)
 
 
-def _converse(game: Game, player: Player, side: int, seed: int) -> None:
+def _play_in_terminal(game: Game, player: Player, side: int, seed: int) -> None:
     lines, other = _lines(), game.sides[1 - side]
     print(f"You are {game.sides[side]}. Type a move such as {_EXAMPLES[game.name]}, undo or quit.")
     while True:
@@ -88,10 +90,10 @@ def _converse(game: Game, player: Player, side: int, seed: int) -> None:
 def play(title: str, opponent: str, side: int, seed: int | None, save: Path | None) -> None:
     game = new_game(title)
     if save:
-        contests.check_saving(save, title)
+        contests.check_save_path(save, title)
     with contextlib.closing(new_player(opponent, game)) as player:
         try:
-            _converse(game, player, side, secrets.randbits(32) if seed is None else seed)
+            _play_in_terminal(game, player, side, secrets.randbits(32) if seed is None else seed)
         finally:
             if save and game.moves:
                 players = [opponent, "person"] if side else ["person", opponent]

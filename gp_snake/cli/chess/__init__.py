@@ -1,1 +1,1 @@
-"""`gp-snake chess ...`"""
+"""The commands of `gp-snake chess`."""

@@ -16,9 +16,15 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Files = Annotated[list[Path], Argument(metavar="PGN...", help="Plain, .gz, .bz2 or .zst.")]
-Rating = Annotated[int | None, Option(metavar="N", min=0, help="For both players of a game.")]
-MaxGames = Annotated[int | None, Option(metavar="N", min=1, help="Stop reading after so many.")]
+Files = Annotated[
+    list[Path], Argument(metavar="PGN...", help="PGN files: plain, .gz, .bz2 or .zst.")
+]
+Rating = Annotated[
+    int | None, Option(metavar="N", min=0, help="A limit on the ratings of both players of a game.")
+]
+MaxGames = Annotated[
+    int | None, Option(metavar="N", min=1, help="Stop reading after N usable games.")
+]
 _MAX_EPOCHS = 10_000
 
 
@@ -31,14 +37,19 @@ class Network(StrEnum):
 def train(
     files: Files,
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="A new folder, or one to continue in.")
+        Path | None, Option(metavar="DIR", help="A new folder, or that of a training to continue.")
     ] = None,
-    network: Annotated[Network, Option(help="Ours, or the two of the source.")] = Network.SMALL,
+    network: Annotated[
+        Network, Option(help="Our small network, or the pair from samliu21/chess-ai.")
+    ] = Network.SMALL,
     epochs: Annotated[float, Option(metavar="X", help="Passes over the games, such as 0.5.")] = 2,
     min_rating: Rating = None,
     max_rating: Rating = None,
     max_games: MaxGames = None,
-    seed: Annotated[int, Option(metavar="N", help="Fixes the weights and the order.")] = 1,
+    seed: Annotated[
+        int,
+        Option(metavar="N", help="The seed for the initial weights and the order of positions."),
+    ] = 1,
     jobs: Jobs = None,
 ) -> None:
     """Train a network on games. The same command continues after an interruption."""
@@ -55,9 +66,11 @@ def train(
 @app.command()
 def accuracy(
     files: Files,
-    model: Annotated[Path | None, Option(metavar="DIR", help="By default the shipped one.")] = None,
+    model: Annotated[
+        Path | None, Option(metavar="DIR", help="A model's folder; by default the shipped model.")
+    ] = None,
     held_out: Annotated[
-        bool, Option("--held-out", help="Only the 5% of games that training never uses.")
+        bool, Option("--held-out", help="Use only the 5% of games that training never uses.")
     ] = False,
     min_rating: Rating = None,
     max_rating: Rating = None,

@@ -1,4 +1,4 @@
-"""`chess train` and `chess accuracy`."""
+"""The commands `chess train` and `chess accuracy`."""
 
 import json
 import shlex
@@ -25,7 +25,7 @@ from gp_snake.views.charts.training_plot import training_figure
 from gp_snake.words import aligned
 
 
-def _tell(message: str) -> None:
+def _print_to_stderr(message: str) -> None:
     print(message, file=sys.stderr)
 
 
@@ -45,14 +45,14 @@ def _save_curves(folder: Path, points: list[training.Point]) -> None:
     save_figure(training_figure(points), folder / training.PLOT)
 
 
-def _learn(folder: Path, recipe: training.Recipe, jobs: int | None) -> dict[str, Any]:
+def _train_with_progress(folder: Path, recipe: training.Recipe, jobs: int | None) -> dict[str, Any]:
     kilobytes = sum(path.stat().st_size for path in recipe.paths) // 1000
     with progress_bar("Reading, kB", kilobytes) as advance:
         census = training.prepare(folder, recipe, jobs, lambda n: advance(n // 1000, None))
-    _tell(f"{census.games.total():,} games, {census.positions.total():,} positions.")
-    _tell(census.skips())
+    _print_to_stderr(f"{census.games.total():,} games, {census.positions.total():,} positions.")
+    _print_to_stderr(census.skipped_message())
     work = training.Training(folder, recipe, census)
-    _tell(f"Training on the {work.device.type} in {folder}, from step {work.step:,}.")
+    _print_to_stderr(f"Training on the {work.device.type} in {folder}, from step {work.step:,}.")
     with progress_bar("Step", work.steps) as advance:
         for point in work.run():
             line = None
@@ -68,18 +68,18 @@ def _learn(folder: Path, recipe: training.Recipe, jobs: int | None) -> dict[str,
 
 def train(recipe: training.Recipe, out: Path | None, jobs: int | None) -> None:
     torch.set_num_threads(job_count(jobs))
-    torch.set_flush_denormal(True)  # a dead unit's tiny numbers slow a processor down
+    torch.set_flush_denormal(True)  # a dead unit's denormal numbers slow the processor down
     recipe.as_dict()  # refuses a missing file before a folder is made
     folder = out or new_folder(f"chess-{recipe.network}")
     with training.claimed(folder, recipe):
         if (folder / models.DESCRIPTION).exists():
             description = models.load_model(folder).description
-            _tell(f"{folder} has already finished.")
+            _print_to_stderr(f"{folder} has already finished.")
         else:
             again = shlex.join([*sys.argv[1:], *([] if out else ["--out", str(folder)])])
             ending.advice = f"To continue: gp-snake {again}"
             try:
-                description = _learn(folder, recipe, jobs)
+                description = _train_with_progress(folder, recipe, jobs)
             except InputError:
                 ending.advice = None
                 training.release_if_unstarted(folder)
@@ -88,7 +88,7 @@ def train(recipe: training.Recipe, out: Path | None, jobs: int | None) -> None:
     if test := description["test"]:
         print(f"On {test['positions']:,} positions of held-out games:\n{_accuracy_text(test)}")
     player = shlex.quote(f"network:model={folder}")
-    _tell(f"\nNext: gp-snake board play chess {player}")
+    _print_to_stderr(f"\nNext: gp-snake board play chess {player}")
 
 
 def measure(
@@ -103,7 +103,9 @@ def measure(
     network, description = models.load_model(folder)
     for path in paths:
         if dataset.identity(path) in description.get("files", []) and not held_out:
-            _tell(f"Hint: the model was trained on {path}. For a fair figure, add --held-out.")
+            _print_to_stderr(
+                f"Hint: the model was trained on {path}. For a fair figure, add --held-out."
+            )
     with tempfile.TemporaryFile() as stream:
         outputs = dict.fromkeys([dataset.TEST] if held_out else dataset.PARTS, stream)
         with progress_bar("Reading, kB", sum(p.stat().st_size for p in paths) // 1000) as advance:
@@ -122,4 +124,4 @@ def measure(
         print(json.dumps({"games": games, **found, "skipped": census.skipped}))
     else:
         print(f"On {found['positions']:,} positions of {games:,} games:\n{_accuracy_text(found)}")
-        _tell(census.skips())
+        _print_to_stderr(census.skipped_message())

@@ -1,1 +1,1 @@
-"""The server's side of the board games: `routes` > `referee` > `store`."""
+"""The server's side of the board games: `routes` calls `referee`, which calls `store`."""

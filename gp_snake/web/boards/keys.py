@@ -17,7 +17,7 @@ class Keys:
     def __init__(self, folder: Path) -> None:
         self._path, self._writing = folder / FILE, Lock()
         if self.by_address():
-            self._path.chmod(0o600)  # a copy from a backup may have lost that
+            self._path.chmod(0o600)  # a copy from a backup may have lost these permissions
 
     def by_address(self) -> dict[str, str]:
         if not self._path.exists():
@@ -33,7 +33,7 @@ class Keys:
         raise InputError(f"{self._path} has a newer format. Upgrade gp-snake.")
 
     def save(self, url: str, key: str) -> None:
-        """An empty key removes the stored one."""
+        """Store the key for an address. An empty key removes the stored one."""
         with self._writing:
             keys = self.by_address() | {read_address(url): read_key(key)}
             content = {"format": FORMAT, "keys": {url: key for url, key in keys.items() if key}}

@@ -1,4 +1,7 @@
-"""The games and players that the page may ask for: no program, and no file but those offered."""
+"""The games and players that the page may ask for.
+
+The page can never run an engine's program, and can use only the folders that the server offers.
+"""
 
 import contextlib
 import os
@@ -19,7 +22,7 @@ from gp_snake.paths import option_value, readable
 from gp_snake.runs.problems import stated_problem
 
 PERSON = "person"
-SEARCH_SECONDS, MODEL_SECONDS = 60, 600  # the most for one move
+SEARCH_SECONDS, MODEL_SECONDS = 60, 600  # time limits for one move
 _ROWS, _ALL = ["gomoku", "tictactoe"], ["gomoku", "tictactoe", "chess"]
 _TITLES = {"gomoku": "Gomoku", "tictactoe": "Tic-tac-toe", "chess": "Chess"}
 
@@ -27,13 +30,13 @@ _TITLES = {"gomoku": "Gomoku", "tictactoe": "Tic-tac-toe", "chess": "Chess"}
 class Kind(NamedTuple):
     title: str
     games: list[str]
-    dial: dict[str, Any] | None = None  # the one number that the page offers
-    needs: str | None = None  # a module
+    dial: dict[str, Any] | None = None  # the one numeric option that the page lets the user set
+    needs: str | None = None  # a module that must be installed
 
 
-class Hired(NamedTuple):
+class LoadedPlayer(NamedTuple):
     player: Player
-    seconds: int  # the most for a move
+    seconds: int  # the time limit for one move
     model: str | None  # the name of a language model
 
 
@@ -55,6 +58,7 @@ _FOLDER_OPTIONS = {"evolved": "run", "network": "model"}
 
 
 def _player_in(folder: Path) -> str | None:
+    """Return the player that can use this folder, "network" or "evolved", or None."""
     with contextlib.suppress(InputError, OSError):
         if (folder / "model.safetensors").is_file() and (folder / "model.json").is_file():
             return "network"
@@ -68,9 +72,10 @@ class Roster:
         self._places = [Path(os.path.abspath(place)) for place in places]
 
     def _folders(self) -> dict[str, str]:
-        """The user's runs and models, in the given places or just below, with who plays each."""
+        """Map each run or model folder, at or just below the given places, to its player's name."""
         folders = (each for place in self._places for each in [place, *sorted(place.glob("*/"))])
-        named = (folder for folder in folders if readable(folder) == str(folder))  # JSON needs text
+        # A path that is not valid text cannot be sent as JSON.
+        named = (folder for folder in folders if readable(folder) == str(folder))
         return {str(folder): name for folder in named if (name := _player_in(folder))}
 
     def offer(self) -> dict[str, Any]:
@@ -92,7 +97,7 @@ class Roster:
         return {"games": games, "players": players}
 
     def check(self, player: str, game: Game) -> tuple[str, dict[str, Any]]:
-        """The player's name and options, if the page may have it."""
+        """Return the player's name and options. Raise InputError if the page may not use it."""
         if player.partition(":")[0].strip().lower() == "engine":
             raise InputError("The page cannot run programs. Use `gp-snake board play` for engines.")
         named = options.split(player, "player", _KINDS)
@@ -110,15 +115,15 @@ class Roster:
             raise InputError("A language model's address and name are chosen in Settings.")
         return named.name, values
 
-    def hire(self, player: str, game: Game, services: Mapping[str, Any]) -> Hired:
-        """Settings are read now, so that a corrected one lets a game go on."""
+    def load_player(self, player: str, game: Game, services: Mapping[str, Any]) -> LoadedPlayer:
+        """Make the player. `services` is applied each time, so a corrected setting takes effect."""
         (name, values), model = self.check(player, game), None
         if name == "llm":
             values |= services.get(preset := values.get("preset", "custom"), {})
             if preset == "custom" and not values.get("model"):
                 raise InputError("Enter this model's address and name in Settings.")
             model = service_for(preset, values.get("url"), values.get("model")).model
-        return Hired(PLAYERS[name](game, **values), seconds_for(name), model)
+        return LoadedPlayer(PLAYERS[name](game, **values), seconds_for(name), model)
 
 
 def seconds_for(name: str) -> int:

@@ -1,4 +1,4 @@
-"""The routes of the board games. They are the page's own, not a public interface."""
+"""The routes of the board games. They serve only our page, and are not a public interface."""
 
 import contextlib
 import datetime
@@ -28,8 +28,8 @@ from gp_snake.web.boards.referee import Referee, outcome_of
 from gp_snake.web.boards.roster import Roster
 from gp_snake.web.boards.store import Store
 
-_LAST, _PAGE = 2**62, 50
-Number = Annotated[int, InPath(ge=0, le=_LAST)]
+_MAX_NUMBER, _GAMES_PER_PAGE = 2**62, 50
+Number = Annotated[int, InPath(ge=0, le=_MAX_NUMBER)]
 Revision = Annotated[int, Body(embed=True)]
 Text = Annotated[str, Field(max_length=1000)]
 Json = dict[str, Any]
@@ -44,7 +44,7 @@ class NewGame(BaseModel):
 class ServiceSetting(BaseModel):
     url: Text = ""
     model: Text = ""
-    key: Text | None = None  # None keeps the stored one, and "" forgets it
+    key: Text | None = None  # None keeps the stored key, and "" removes it
 
 
 class Preferences(BaseModel):
@@ -56,17 +56,22 @@ def _game_routes(store: Store, referee: Referee) -> APIRouter:
     routes = APIRouter(prefix="/api/games")
 
     @routes.get("")
-    def history(up_to: Annotated[int, Query(ge=0, le=_LAST)] = _LAST) -> Json:
-        games = store.latest(up_to, _PAGE + 1)
-        rows = [game._asdict() | {"moves": len(game.moves)} for game in games[:_PAGE]]
-        return {"games": rows, "next": games[_PAGE].id if len(games) > _PAGE else None}
+    def history(up_to: Annotated[int, Query(ge=0, le=_MAX_NUMBER)] = _MAX_NUMBER) -> Json:
+        games = store.latest(up_to, _GAMES_PER_PAGE + 1)
+        rows = [game._asdict() | {"moves": len(game.moves)} for game in games[:_GAMES_PER_PAGE]]
+        return {
+            "games": rows,
+            "next": games[_GAMES_PER_PAGE].id if len(games) > _GAMES_PER_PAGE else None,
+        }
 
     @routes.post("")
     def begin(new: NewGame) -> Json:
         return referee.view(referee.begin(new.game, new.players, new.names))
 
     @routes.get("/{number}")
-    def view(number: Number, shown: Annotated[int | None, Query(ge=0, le=_LAST)] = None) -> Json:
+    def view(
+        number: Number, shown: Annotated[int | None, Query(ge=0, le=_MAX_NUMBER)] = None
+    ) -> Json:
         return referee.view(number, shown)
 
     @routes.post("/{number}/move")
@@ -119,7 +124,7 @@ def _game_routes(store: Store, referee: Referee) -> APIRouter:
     return routes
 
 
-def _service(name: str, own: dict[str, str], stored_keys: dict[str, str]) -> Json:
+def _describe_service(name: str, own: dict[str, str], stored_keys: dict[str, str]) -> Json:
     preset, key = PRESETS[name], None
     url, model = own.get("url") or preset.url, own.get("model") or preset.model
     with contextlib.suppress(InputError):  # a faulty variable is reported when the model is to move
@@ -135,7 +140,7 @@ def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
 
     def services() -> dict[str, Json]:
         own, stored_keys = store.settings().get("services", {}), keys.by_address()
-        return {name: _service(name, own.get(name, {}), stored_keys) for name in PRESETS}
+        return {name: _describe_service(name, own.get(name, {}), stored_keys) for name in PRESETS}
 
     @routes.get("/settings")
     def settings() -> Json:
@@ -156,14 +161,18 @@ def _setting_routes(store: Store, keys: Keys, roster: Roster) -> APIRouter:
             raise InputError(f"There is no preset {quoted(name)}.")
         url = read_address(setting.url.strip() or preset.url or own_address())
         before, stored = services()[name]["url"], keys.by_address()
-        if setting.key == "" or read_key(setting.key or ""):  # a stray space forgets nothing
+        # A key of only spaces does not remove the stored key.
+        if setting.key == "" or read_key(setting.key or ""):
             keys.save(url, setting.key or "")
         elif before in stored and url not in stored and urlsplit(before)[:2] == urlsplit(url)[:2]:
-            keys.save(url, stored[before])  # only the path was corrected. No other server gets it
+            # Only the address's path changed, so the key is carried over. It never goes to another
+            # host.
+            keys.save(url, stored[before])
             if sum(each["url"] == before for each in services().values()) == 1:
                 keys.save(before, "")
         chosen = {"url": url, "model": setting.model.strip()}
-        # Only what differs is kept, so that a later release's preset takes effect.
+        # Only values that differ from the preset are stored, so a later release's preset takes
+        # effect.
         own = {key: value for key, value in chosen.items() if value != getattr(preset, key)}
         store.save_settings({"services": store.settings().get("services", {}) | {name: own}})
         return settings()

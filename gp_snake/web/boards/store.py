@@ -1,4 +1,4 @@
-"""Games and settings in SQLite. Every change is one transaction, on disk before it is answered."""
+"""Games and settings in SQLite. Each change is one transaction, committed before the reply."""
 
 import contextlib
 import json
@@ -42,7 +42,7 @@ class NoSuchGame(InputError):
 
 class Outdated(InputError):
     def __init__(self) -> None:
-        super().__init__("The game has moved on, so that was not done.")
+        super().__init__("The game changed in the meantime, so your action was not applied.")
 
 
 class Stored(NamedTuple):
@@ -51,7 +51,7 @@ class Stored(NamedTuple):
     players: list[str]
     names: list[str]
     began: float
-    revision: int  # grows with every change, and a change must name the one that it builds on
+    revision: int  # grows with every change; a change must name the revision that it builds on
     paused: bool
     verdict: str | None
     moves: list[str]
@@ -91,6 +91,7 @@ class Store:
 
     @contextlib.contextmanager
     def _revising(self, game: Stored, verdict: str | None) -> Iterator[sqlite3.Connection]:
+        """Open a transaction that advances the game's revision. Raise Outdated if it is stale."""
         with self._transaction() as db:
             change = "UPDATE games SET revision = revision + 1, verdict = ?"
             values = verdict, game.id, game.revision
@@ -135,12 +136,12 @@ class Store:
             db.execute("UPDATE games SET names = ? WHERE id = ?", (json.dumps(game.names), game.id))
 
     def set_verdict(self, game: Stored, verdict: str | None) -> None:
-        """For a resignation, which the moves do not show; or to take one back."""
+        """Record a resignation, which the moves do not show, or take one back with None."""
         with self._revising(game, verdict):
             pass
 
     def rewind(self, game: Stored, length: int, paused: bool) -> None:
-        """Keep the first so many moves."""
+        """Keep only the first `length` moves, and set whether the game is paused."""
         with self._revising(game, game.verdict if length == len(game.moves) else None) as db:
             db.execute("DELETE FROM moves WHERE game = ? AND ply >= ?", (game.id, length))
             db.execute("UPDATE games SET paused = ? WHERE id = ?", (paused, game.id))
