@@ -1,1 +1,1 @@
-"""Configs: from YAML as people write it to checked settings, and back."""
+"""Configs: reading users' YAML into checked settings, and writing settings back as YAML."""

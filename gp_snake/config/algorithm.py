@@ -1,4 +1,4 @@
-"""The section that names the search algorithm, and what its options say of its archive."""
+"""The config's `algorithm` section, and the grid or objectives that its options describe."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,22 +12,28 @@ from gp_snake.config.operators import Operator
 from gp_snake.gp.scores import is_number, measure_key
 
 
-def _texts_in(value: Any) -> Iterator[str]:
+def _strings_in(value: Any) -> Iterator[str]:
+    """Yield every string in a nested value, including the keys of mappings."""
     if isinstance(value, dict):
         value = [*value, *value.values()]
     if isinstance(value, list):
         for item in value:
-            yield from _texts_in(item)
+            yield from _strings_in(item)
     elif isinstance(value, str):
         yield value
 
 
 class AlgorithmSection(Operator):
-    """A plug-in's `grid`, `floor` and `objectives` count too, if they have the built-in form."""
+    """The search algorithm's name and options.
+
+    The options `grid`, `floor` and `objectives` of a user's algorithm are understood too, if they
+    have the same form as those of the built-in algorithms.
+    """
 
     kind, built_in = "algorithm", ALGORITHMS
 
-    goal: str | None = Field(default=None, exclude=True)  # the problem's, which the config fills in
+    # The problem's goal, which `Config` fills in.
+    goal: str | None = Field(default=None, exclude=True)
 
     @property
     def is_generational(self) -> bool:
@@ -35,17 +41,17 @@ class AlgorithmSection(Operator):
 
     @property
     def resamples(self) -> bool:
-        """The default of the config's `resample`."""
+        """The default that this algorithm gives the config's `resample`."""
         return (Algorithm if self.is_plugin else ALGORITHMS[self.name]).resamples
 
     @property
     def ignores(self) -> tuple[str, ...]:
-        """The config's keys that are known to have no effect on it."""
+        """The config's keys that are known to have no effect on this algorithm."""
         return GENERATIONAL_KEYS if self.is_plugin else ALGORITHMS[self.name].ignores
 
     @property
     def grid(self) -> Grid | None:
-        """Raises `ValueError` if the option makes no grid."""
+        """The archive's grid, or None. Raises `ValueError` if the option `grid` is invalid."""
         bounds = self.options.get("grid")
         if not isinstance(bounds, dict):
             return None
@@ -57,7 +63,7 @@ class AlgorithmSection(Operator):
 
     @property
     def objectives(self) -> Objectives | None:
-        """Raises `ValueError` if the options make no objectives."""
+        """The objectives, or None. Raises `ValueError` if their options are invalid."""
         directions, reference = self.options.get("objectives"), self.options.get("reference")
         if not isinstance(directions, dict):
             return None
@@ -69,9 +75,9 @@ class AlgorithmSection(Operator):
 
     @property
     def shapes(self) -> list[Grid | Objectives]:
-        """Those by which its archive is summed up and drawn."""
+        """The grid and the objectives, if set, by which the archive is summarised and drawn."""
         return [shape for shape in (self.grid, self.objectives) if shape]
 
     def mentioned_words(self) -> Iterator[str]:
-        """The texts and inner keys of its options. Any of them may be the name of a measure."""
-        return _texts_in(list(self.options.values()))
+        """Yield the strings and nested keys in the options. Any of them may name a measure."""
+        return _strings_in(list(self.options.values()))

@@ -1,4 +1,4 @@
-"""Checking a draft against the schema, with every fault told at once; and writing settings out."""
+"""Checking a draft against the schema, reporting all faults at once; and writing YAML."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -16,8 +16,8 @@ Model = TypeVar("Model", bound=Section)
 
 _MAX_FAULTS_SHOWN = 30
 _OPERATOR_KEYS = ("algorithm", "selection", "crossover", "mutation", "initialisation", "fitness")
-_NAMING_KEYS = (*_OPERATOR_KEYS, "functions", "measures")
-_WORDING = {
+_KEYS_WITH_NAMES = (*_OPERATOR_KEYS, "functions", "measures")
+_MESSAGES_BY_ERROR_TYPE = {
     "greater_than": "must be above {gt:,}, not {given}",
     "greater_than_equal": "must be at least {ge:,}, not {given}",
     "less_than": "must be below {lt:,}, not {given}",
@@ -32,9 +32,10 @@ _WORDING = {
 
 
 def _describe(error: Mapping[str, Any], draft: Draft) -> str:
+    """Return one of pydantic's errors as a message for the user."""
     first, *inner = error["loc"] or [""]
     if isinstance(error["input"], str) and error["input"] == draft.last_value(first):
-        inner = []  # it was given in its short form
+        inner = []  # the user wrote the short form, which has no inner keys
     key = ".".join([first, *(part for part in inner if isinstance(part, str) and part != "name")])
     if error["type"] == "extra_forbidden":
         if key in ("seeds", "sweep", "variants", "baseline", "target", "metric"):
@@ -45,12 +46,12 @@ def _describe(error: Mapping[str, Any], draft: Draft) -> str:
         known = getattr(error["input"], "known", [])
         hint = suggestion(str(error["loc"][-1]), known) if known else "There are none here."
         return f"unknown key {quoted(key)}. {hint}"
-    if wording := _WORDING.get(error["type"]):
+    if wording := _MESSAGES_BY_ERROR_TYPE.get(error["type"]):
         text = wording.format(given=quoted(error["input"]).strip("'"), **error.get("ctx", {}))
     else:
         text = error["msg"][0].lower() + error["msg"][1:]
     text += "" if text[-1] in ".?" else "."
-    if "unknown name" in text and first in _NAMING_KEYS and not draft.last_value("plugins"):
+    if "unknown name" in text and first in _KEYS_WITH_NAMES and not draft.last_value("plugins"):
         text += " A name of your own needs its file under 'plugins'."
     return f"{key}: {text}"
 
@@ -61,16 +62,16 @@ def checked(
     offered: Mapping[str, Mapping[str, Options]] | None = None,
     data: Mapping[str, Any] | None = None,
 ) -> Model:
-    """The draft's settings as an instance of `model`.
+    """Return the draft's settings, checked, as an instance of `model`.
 
     Args:
         draft: The settings.
-        model: Their keys, types and limits.
+        model: The section class that declares the keys, types and limits.
         offered: The options of users' parts, by kind and name.
         data: The draft's values, if the caller has merged them in a way of its own.
 
     Raises:
-        InputError: With a line for each fault, which gives its file, line and key.
+        InputError: The settings have faults. The message gives each one's file, line and key.
     """
     faults = list(draft.faults)
     try:
@@ -87,6 +88,7 @@ def checked(
 
 
 def to_yaml(config: Config, repeats: bool = True) -> str:
+    """Return the text of a run's `config.yaml`. `repeats` is false if its plug-ins have changed."""
     text = yaml.safe_dump(config.as_dict(), sort_keys=False, default_flow_style=None, width=100)
     promise = "`gp-snake run` on this file repeats it exactly."
     caveat = "Its own code changed on the way, as plugins.json records."

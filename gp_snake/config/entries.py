@@ -1,4 +1,4 @@
-"""The entries of `train` and `tests`. Each has rules that are laid over the config's own."""
+"""The entries of `train` and `tests`. Each entry's rules are merged over the config's `rules`."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ KEYS_WITH_RULES = ("rules", "train", "tests")
 
 
 def with_files_read(draft: Draft, model: type[Config]) -> Draft:
-    """The draft, with the content of the files that its rules name, such as Snake's maps."""
+    """Return the draft with the content of any files that its rules name, such as Snake's maps."""
 
     def read(setting: Setting) -> Setting:
         if setting.path[0] not in KEYS_WITH_RULES:
@@ -30,6 +30,7 @@ def with_files_read(draft: Draft, model: type[Config]) -> Draft:
 
 
 def _faults_of_schedule(config: Config) -> list[str]:
+    """Return the faults in the number of `train` entries and games that generations would play."""
     faults = []
     for generation in [0, *config.changes_of_entries]:
         count = len(config.entries_in_force(generation))
@@ -47,10 +48,12 @@ def _faults_of_schedule(config: Config) -> list[str]:
 def checked_with_entries(
     draft: Draft, model: type[Settings], offered: Mapping[str, Mapping[str, Options]]
 ) -> Settings:
-    """As `checked`. Each entry is then checked as the whole config would be with its rules.
+    """Check a draft as `checked` does, and also check each entry of `train` and `tests`.
+
+    An entry is checked by checking the whole config with the entry's rules merged in.
 
     Raises:
-        InputError: With a line for each fault.
+        InputError: The settings have faults. The message has a line for each.
     """
     config, faults = checked(draft, model, offered), list[str]()
 

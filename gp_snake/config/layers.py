@@ -1,4 +1,4 @@
-"""Settings before they are checked: a file, the files it extends, and overrides, laid in order."""
+"""Unchecked settings, in layers: the files that a config extends, its own keys, and overrides."""
 
 import dataclasses
 import functools
@@ -19,7 +19,7 @@ _MAX_KEYS = 500
 
 
 def _shipped_folder() -> Path:
-    """In a wheel it is inside the package; in a checkout, beside it."""
+    """Return the shipped configs' folder: in the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
 
@@ -33,8 +33,12 @@ def shipped_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_shipped_folder().glob("*.yaml"))}
 
 
-def _find(name: str, beside: Path, skip: Path | None = None) -> Path:
-    """The file that `name` stands for. A `tuned.yaml` of one's own may extend the shipped one."""
+def _find_config(name: str, beside: Path, skip: Path | None = None) -> Path:
+    """Return the config file that `name` stands for, resolving a path against `beside`.
+
+    `skip` is the file that is doing the extending, so that a user's own `tuned.yaml` can extend the
+    shipped `tuned`.
+    """
     path = beside / user_path(name)
     if os.path.exists(path) and not path.is_dir():
         return path
@@ -51,8 +55,8 @@ class Setting(NamedTuple):
 
     dotted_key: str
     value: Any
-    places: Mapping[KeyPath, str]  # where it and each key inside it stand
-    file: Path | None = None  # that gave it
+    places: Mapping[KeyPath, str]  # the file and line of this key and of each key inside it
+    file: Path | None = None  # the config file that the setting comes from
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -68,11 +72,14 @@ class Setting(NamedTuple):
 
     @property
     def nested_value(self) -> Any:
-        """The value of its first key: `a.b: 1` is `a: {b: 1}`."""
+        """The value as seen from the top-level key: `a.b: 1` gives `{b: 1}`."""
         return self.nested_in(None)
 
     def nested_in(self, earlier: Any) -> Any:
-        """As `nested_value`, but `a.b.c: 1` keeps the other keys that `earlier` has under `b`."""
+        """Return `nested_value`, keeping the sibling keys of the top-level value `earlier`.
+
+        For example, `a.b.c: 1` keeps the other keys that `earlier` has under `b`.
+        """
         holders = [earlier]
         for key in self.path[1:-1]:
             holders.append(holders[-1].get(key) if isinstance(holders[-1], dict) else None)
@@ -83,7 +90,7 @@ class Setting(NamedTuple):
         return value
 
     def leaves(self, model: type[Section]) -> set[str]:
-        """The dotted keys that it sets, with any short form spelled out."""
+        """Return the dotted keys that this setting sets, with any short form expanded."""
         if len(self.path) > 2:
             return {self.dotted_key}
         key = self.path[0]
@@ -92,14 +99,17 @@ class Setting(NamedTuple):
 
 
 def _section_of(model: type[Section], key: str) -> type[Section]:
-    """The class that says how a key is merged. A plain `Section` merges mappings."""
+    """Return the class that merges a key's values. The fallback, `Section`, merges mappings."""
     kind = model.model_fields[key].annotation if key in model.model_fields else None
     return kind if isinstance(kind, type) and issubclass(kind, Section) else Section
 
 
 @dataclass(frozen=True)
 class Draft:
-    """Settings in the order given. They are merged once the problem, and so its keys, is known."""
+    """Unchecked settings in the order given.
+
+    Merging waits until the problem is known, because the problem decides which keys exist.
+    """
 
     source: str = "The settings"
     settings: tuple[Setting, ...] = ()
@@ -107,11 +117,14 @@ class Draft:
 
     @classmethod
     def of(cls, source: str | os.PathLike[str] | Mapping[str, Any]) -> "Draft":
-        """From a YAML file, a shipped config or a mapping. A file's name is the run's default."""
+        """Read a draft from a YAML file, the name of a shipped config, or a mapping.
+
+        A file's name becomes the default name of the run.
+        """
         if not isinstance(source, Mapping):
             if not isinstance(source, str | bytes | os.PathLike):
                 raise InputError(f"A config is a path, a name or a mapping, not {quoted(source)}.")
-            path = _find(os.fsdecode(source), Path())
+            path = _find_config(os.fsdecode(source), Path())
             return cls(str(path))._with_file(path, [])
         values = dict(source)
         base = cls.of(values.pop("extends")) if values.get("extends") else cls()
@@ -129,7 +142,7 @@ class Draft:
             data = {}
         if (base := data.pop("extends", None)) is not None:
             try:
-                found = _find(str(base), path.parent, path)
+                found = _find_config(str(base), path.parent, path)
                 draft = draft._with_file(found, [*extended_by, path.resolve()])
             except InputError as error:
                 draft = draft.with_faults(f"{document.places['extends',]}: extends: {error}")
@@ -149,13 +162,13 @@ class Draft:
         return dataclasses.replace(self, settings=self.settings + settings)
 
     def with_values(self, values: Mapping[str, Any], place: str) -> "Draft":
-        """With these dotted keys set. Errors in them will name `place`."""
+        """Return the draft with these dotted keys set. Errors in them will cite `place`."""
         return self.with_settings(
             *(Setting(key, value, {tuple(key.split(".")): place}) for key, value in values.items())
         )
 
     def with_assignments(self, assignments: Iterable[str]) -> "Draft":
-        """With each `KEY=VALUE` of `--set`."""
+        """Return the draft with each `KEY=VALUE` of `--set` added."""
         draft = self
         for assignment in assignments:
             place = f"--set {quoted(assignment, 60)}"
@@ -168,7 +181,7 @@ class Draft:
         return draft
 
     def given(self, key: str) -> Iterator[Setting]:
-        """Each time that a top-level key, or a key inside it, was given."""
+        """Yield each setting of a top-level key, or of a key inside it, in the order given."""
         return (setting for setting in self.settings if setting.path[0] == key)
 
     def last_value(self, key: str) -> Any:
@@ -180,7 +193,7 @@ class Draft:
         return dataclasses.replace(self, settings=kept)
 
     def merged(self, model: type[Section]) -> dict[str, Any]:
-        """One value for each key, by the rules that `model`'s sections declare."""
+        """Return one value for each top-level key, merged as `model`'s sections declare."""
         data: dict[str, Any] = {}
         for setting in self.settings:
             section = _section_of(model, key := setting.path[0])
@@ -194,7 +207,8 @@ class Draft:
         places: dict[KeyPath, str] = {}
         for setting in self.settings:
             leaves = setting.places.keys() - {path[:-1] for path in setting.places}
-            places = {  # a value that is given whole hides the keys that an earlier one had
+            # A value that replaces an earlier one also hides the earlier value's inner keys.
+            places = {
                 path: place
                 for path, place in places.items()
                 if not any(path[:length] in leaves for length in range(1, len(path)))
@@ -205,13 +219,13 @@ class Draft:
         return places
 
     def place_of(self, path: KeyPath) -> str:
-        """Where the key was last given, or else the nearest key around it."""
+        """Return where the key was last given, or else where its nearest parent key was."""
         while path and path not in self._places:
             path = path[:-1]
         return self._places[path] if path else self.source
 
     def is_shipped(self, path: KeyPath, model: type[Section]) -> bool:
-        """Whether the key was last given by one of our own configs.
+        """Return whether the key was last given by a shipped config.
 
         A short form gives only the key that it stands for: `islands: 1` gives no `migrants`.
         """

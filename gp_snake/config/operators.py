@@ -1,4 +1,4 @@
-"""The sections that name an operator, built in or a user's, and hold its options."""
+"""The config sections that name an operator, built-in or a user's, and hold its options."""
 
 import functools
 import os
@@ -31,20 +31,21 @@ from gp_snake.gp.variation import CROSSOVERS, MUTATIONS
 from gp_snake.paths import unmistakable
 from gp_snake.words import with_article
 
-CUSTOM = "custom"  # the name of a plain function that was passed from Python
-_NOT_KEYS = ("options", "is_plugin", "goal")  # fields of a section that a config does not write
+CUSTOM = "custom"  # the name of an unmarked function that was passed from Python
+# The fields of a section that are not keys of a config.
+_INTERNAL_FIELDS = ("options", "is_plugin", "goal")
 
 
 def _name_or_probability(given: Any) -> Any:
-    """The short form of crossover and mutation: a number is the chance, and all else the name."""
+    """Expand the short form of crossover or mutation: a number is the probability, else a name."""
     if given is None or isinstance(given, dict):
         return given
     is_name = isinstance(given, list | tuple) or (isinstance(given, str) and given[:1].isalpha())
     return {"name" if is_name else "probability": given}
 
 
-def _switched(old: Any, new: Any, name_key: str, section_keys: list[str]) -> Any:
-    """`new` over `old`. If it names another operator, the options of the old one are dropped."""
+def _merge_operator(old: Any, new: Any, name_key: str, section_keys: list[str]) -> Any:
+    """Merge `new` over `old`, dropping the old options if `new` names another operator."""
     if not isinstance(old, dict) or not isinstance(new, dict):
         return new
     if len({canonical_name(each[name_key]) for each in (old, new) if each.get(name_key)}) > 1:
@@ -53,10 +54,13 @@ def _switched(old: Any, new: Any, name_key: str, section_keys: list[str]) -> Any
 
 
 class Operator(Section):
-    """A name, any keys of the section's own, and beside them the options of what is named."""
+    """A section that holds an operator's name, the section's own keys, and the operator's options.
+
+    A config writes all of these side by side in one mapping.
+    """
 
     kind: ClassVar[str]
-    built_in: ClassVar[Mapping[str, Any]]  # the first is the default
+    built_in: ClassVar[Mapping[str, Any]]  # by name; the first is the default
     takes_plugins: ClassVar[bool] = True
     takes_custom: ClassVar[bool] = False
     short_for = "name"
@@ -67,16 +71,18 @@ class Operator(Section):
 
     @classmethod
     def key_names(cls) -> list[str]:
-        return [key for key in super().key_names() if key not in _NOT_KEYS]
+        return [key for key in super().key_names() if key not in _INTERNAL_FIELDS]
 
     @classmethod
     def reserved_keys(cls) -> list[str]:
-        """What an option cannot be called."""
+        """Return the names that an option cannot have."""
         return cls.key_names()
 
     @classmethod
     def merge(cls, old: Any, given: Any) -> Any:
-        return _switched(old, cls.expand_shorthand(given), cls.key_names()[0], cls.key_names())
+        return _merge_operator(
+            old, cls.expand_shorthand(given), cls.key_names()[0], cls.key_names()
+        )
 
     @classmethod
     def built_in_options(cls, name: str) -> Options:
@@ -84,21 +90,22 @@ class Operator(Section):
 
     @classmethod
     def usual_name(cls, name: str) -> str:
-        """The name that `name` is another spelling of."""
+        """Return the standard spelling of `name`, which may be an alias."""
         return name
 
     @classmethod
     @functools.lru_cache(maxsize=64)
     def _section_keys(cls, names: tuple[str, ...]) -> type[Section]:
+        """Return a model of the section's own keys, in which the name must be one of `names`."""
         fields: dict[str, Any] = {n: (f.annotation, f) for n, f in cls.model_fields.items()}
         fields["name"] = Annotated[str, one_of(names)], Field(alias=cls.key_names()[0])
-        fields = {key: field for key, field in fields.items() if key not in _NOT_KEYS}
+        fields = {key: field for key, field in fields.items() if key not in _INTERNAL_FIELDS}
         return create_model("Keys", __base__=Section, **fields)
 
     @model_validator(mode="wrap")
     @classmethod
-    def _read(cls, given: Any, handler: Any, info: ValidationInfo) -> Self:
-        """Own keys and options are checked as one mapping, so all faults are told at once."""
+    def _validate(cls, given: Any, handler: Any, info: ValidationInfo) -> Self:
+        """Check the section's keys and the options together, to report all faults at once."""
         given, keys = cls.expand_shorthand(given) or {}, cls.key_names()
         name = canonical_name(given.get(keys[0]) or next(iter(cls.built_in)))
         own = dict(offered_by_plugins(info, cls.kind))
@@ -114,7 +121,7 @@ class Operator(Section):
         names = (*cls.built_in, *(own if cls.takes_plugins else ()))
         if name in names:
             options = own[name] if name in own else cls.built_in_options(name)
-        else:  # the name is the fault to tell of, and not the options that go with it
+        else:  # report only the unknown name, and not the options that go with it
             options, given = {}, {key: value for key, value in given.items() if key in keys}
         values = read_options(options, {**given, keys[0]: name}, cls._section_keys(names))
         fields = {key: values.pop(key) for key in keys}
@@ -127,14 +134,14 @@ class Operator(Section):
         return self.name in names and not self.is_plugin
 
     def check_built_in_options(self) -> None:
-        """Raise a `ValueError` if options that are each valid do not go together."""
+        """Raise `ValueError` if options that are each valid do not go together."""
 
     def as_written(self, keys: dict[str, Any]) -> Any:
-        """How a config is stored, given the section's own keys and its options."""
+        """Return the form in which the section is stored, given its own keys and its options."""
         return keys
 
     @model_serializer(mode="wrap")
-    def _written(self, handler: Any) -> Any:
+    def _serialise(self, handler: Any) -> Any:
         keys = handler(self)
         options = keys.pop("options")
         return self.as_written(keys | options)
@@ -181,11 +188,11 @@ class Mutation(Section):
 
     @classmethod
     def merge(cls, old: Any, given: Any) -> Any:
-        return _switched(old, cls.expand_shorthand(given), "name", cls.key_names())
+        return _merge_operator(old, cls.expand_shorthand(given), "name", cls.key_names())
 
     @model_validator(mode="wrap")
     @classmethod
-    def _options_go_to_a_lone_mutation(cls, given: Any, handler: Any) -> Any:
+    def _give_options_to_a_lone_mutation(cls, given: Any, handler: Any) -> Any:
         """`{name: regrow, depth: 3}` is short for `{name: [{name: regrow, depth: 3}]}`."""
         given = cls.expand_shorthand(given) or {}
         names = given.get("name")
@@ -201,7 +208,10 @@ class Initialisation(Operator):
 
     @classmethod
     def built_in_options(cls, name: str) -> Options:
-        """`seeded` is told where its programs are, and is later called with the trees."""
+        """Return the options of a built-in initialisation.
+
+        For `seeded`, a config says where the programs are, though the function takes trees.
+        """
         options = super().built_in_options(name)
         return {**_SEED_SOURCES, "share": options["share"]} if name == "seeded" else options
 
@@ -213,7 +223,7 @@ class Initialisation(Operator):
 
     @classmethod
     def resolve_paths(cls, given: Any, folder: Path) -> Any:
-        def beside(name: Any) -> Any:
+        def resolve(name: Any) -> Any:
             path = folder / str(name)
             return (
                 unmistakable(path) if name and len(str(name)) > 1 and os.path.exists(path) else name
@@ -221,14 +231,14 @@ class Initialisation(Operator):
 
         if not isinstance(given, dict):
             return given
-        paths = {"run": beside(given["run"])} if given.get("run") else {}
+        paths = {"run": resolve(given["run"])} if given.get("run") else {}
         if given.get("programs"):
-            paths["programs"] = [beside(name) for name in as_list(given["programs"])]
+            paths["programs"] = [resolve(name) for name in as_list(given["programs"])]
         return given | paths
 
 
 def _as_programs(given: Any) -> Any:
-    """A `Path` stays a path, even if it is called `r`."""
+    """Return a list in which a `Path` cannot be mistaken for a program, even if it is `r`."""
     return [unmistakable(each) if isinstance(each, Path) else each for each in as_list(given)]
 
 
@@ -239,7 +249,7 @@ _SEED_SOURCES = {
 
 
 class Fitness(Operator):
-    """Each problem has a subclass, whose `built_in` says what each of its formulas is."""
+    """The `fitness` section. Each problem has a subclass, whose `built_in` has its formulas."""
 
     kind, takes_plugins, short_for = "fitness", False, "formula"
 

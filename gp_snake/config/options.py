@@ -36,7 +36,7 @@ def _read_text(value: Any) -> Any:
 
 
 def _read_nested(value: Any, read_leaf: Callable[[Any], Any]) -> Any:
-    """A mapping's keys keep their spelling, since they are a user's own names of things."""
+    """Apply `read_leaf` to every leaf. Keys keep their spelling, as they are a user's own names."""
     if isinstance(value, dict):
         return {as_written(key): _read_nested(item, read_leaf) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -48,7 +48,7 @@ def _read_undeclared(value: Any) -> Any:
     return _read_nested(value, read_scalar)
 
 
-def _storable(value: Any) -> Any:
+def _require_storable(value: Any) -> Any:
     is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
     if not (is_number or value is None or isinstance(value, str)):
         raise ValueError(f"{quoted(value)} is not a finite number, a boolean or a text")
@@ -56,11 +56,13 @@ def _storable(value: Any) -> Any:
 
 
 def _as_stored(value: Any) -> Any:
-    """A list or mapping as JSON would give it back, so a stored config equals the given one."""
-    return _read_nested(value, _storable) if isinstance(value, dict | list | tuple) else value
+    """Return a list or mapping as JSON would give it back, so that storing changes nothing."""
+    return (
+        _read_nested(value, _require_storable) if isinstance(value, dict | list | tuple) else value
+    )
 
 
-# What an option can hold, each with its Python type and its way of reading what people write.
+# The types of option, each with its Python type and the function that reads a config's value.
 # "scalar" is an option of undeclared type, and a collection is a list or a mapping.
 TYPES: dict[str, tuple[Any, Callable[[Any], Any]]] = {
     "integer": (int, read_number),
@@ -77,7 +79,7 @@ _COLLECTIONS = (list, tuple, dict, Sequence, Mapping)
 
 
 def _plain_types(annotation: Any) -> Iterator[Any]:
-    """The types that stand in an annotation. A collection gives `list`, and then its items'."""
+    """Yield the types in an annotation. A collection yields `list`, and then its items' types."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
         yield from _plain_types(arguments[0])
@@ -98,14 +100,14 @@ class Option(NamedTuple):
     parameter: str
     annotation: Any
     default: Any
-    is_path: bool = False  # a config has it as text
+    is_path: bool = False  # a config holds the path as text
 
     def __hash__(self) -> int:
         return hash((self.parameter, repr(self.default)))  # the default may be a list
 
     @property
     def type_name(self) -> str | None:
-        """One of `TYPES`, or None for a type that a config cannot write."""
+        """The option's key in `TYPES`, or None for a type that a config cannot hold."""
         plain = set(_plain_types(self.annotation))
         if plain & {*_PATHS} and plain <= {*_PATHS, str}:
             return "text"
@@ -117,19 +119,23 @@ class Option(NamedTuple):
         return names.pop() if len(names) == 1 else "scalar"
 
     def as_settable(self) -> "Option":
-        """A default that a config could not hold is not stored, and so is left to the function."""
+        """Return the option in a form that a config can hold, with a path as text.
+
+        A default that a config could not hold becomes None. It is then not stored, and the function
+        applies its own default.
+        """
         if {*_plain_types(self.annotation)} & {*_PATHS}:
             default = self.default if self.default is REQUIRED else None
             return Option(self.parameter, str, default, is_path=True)
         try:
             if self.default is not REQUIRED and not isinstance(self.default, float):
-                _read_nested(self.default, _storable)
+                _read_nested(self.default, _require_storable)
         except ValueError:
             return self._replace(default=None)
         return self
 
     def argument(self, stored: Any) -> Any:
-        """A new copy of a stored value, with the tuples and numeric keys that the code expects."""
+        """Return a copy of a stored value, with the tuples and numeric keys the code expects."""
         if not isinstance(stored, list | dict):
             return Path(stored) if self.is_path else stored
         if _as_stored(self.default) == stored:
@@ -141,19 +147,24 @@ Options = Mapping[str, Option]  # by the key that a config writes, which is in l
 
 
 def _annotation(parameter: inspect.Parameter, function: Callable[..., Any]) -> Any:
+    """Return a parameter's type: its annotation, or else a type inferred from its default."""
     if parameter.annotation is not parameter.empty:
         holder = types.SimpleNamespace(__annotations__={"option": parameter.annotation})
         scope = vars(inspect.getmodule(function) or typing)
         return typing.get_type_hints(holder, scope, include_extras=True)["option"]
     if parameter.default is REQUIRED or parameter.default is None:
         return Any
-    if type(parameter.default) is int:  # whoever writes `weight=1` may well mean to allow 0.5
+    if type(parameter.default) is int:  # a default of `weight=1` should also allow 0.5
         return Annotated[Any, BeforeValidator(read_number)]
     return type(parameter.default)
 
 
 def options_of(function: Callable[..., Any], positional: int = 0) -> dict[str, Option]:
-    """Its parameters, after the first `positional`, that are keyword-only or have a default."""
+    """Return a function's options by their keys in a config.
+
+    They are its keyword-only parameters, and those after the first `positional` that have a
+    default.
+    """
     return {
         parameter.name.lower(): Option(
             parameter.name, _annotation(parameter, function), parameter.default
@@ -171,14 +182,17 @@ def _field(key: str, option: Option) -> tuple[Any, Any]:
     stored = AfterValidator(_as_stored)
     if option.default is REQUIRED:
         return Annotated[option.annotation, reader, stored], Field(alias=key)
-    # JSON has no infinity. Such a default is not stored, and so is left to the function.
+    # JSON has no infinity, so such a default is not stored, and the function applies it itself.
     default = None if option.default in (math.inf, -math.inf) else option.default
     return Annotated[option.annotation | None, reader, stored], Field(default, alias=key)
 
 
 @functools.lru_cache(maxsize=256)
 def _model(base: type[Section], options: tuple[tuple[str, Option], ...]) -> type[Section]:
-    """The fields are numbered, since an option may be called `copy` or `json`."""
+    """Return a model of `base` with these options as further fields.
+
+    The fields are numbered, since an option called `copy` or `json` would clash with pydantic's.
+    """
     fields: dict[str, Any] = {f"option_{n}": _field(*item) for n, item in enumerate(options)}
     return create_model("Options", __base__=base, **fields)
 
@@ -186,7 +200,9 @@ def _model(base: type[Section], options: tuple[tuple[str, Option], ...]) -> type
 def read_options(
     options: Options, given: Mapping[str, Any], beside: type[Section] = Section
 ) -> dict[str, Any]:
-    """The given values, checked, with the defaults of the others. Those that are None are left out.
+    """Return the given values, checked, and the defaults of the other options.
+
+    Values that are None are left out.
 
     Args:
         options: What may be given.
@@ -205,11 +221,11 @@ def read_options(
 
 
 def as_keywords(options: Options, values: Mapping[str, Any]) -> dict[str, Any]:
-    """What `read_options` gave, as the keyword arguments of a call."""
+    """Return the values from `read_options` as the keyword arguments of a call."""
     return {options[key].parameter: options[key].argument(value) for key, value in values.items()}
 
 
 def offered_by_plugins(info: ValidationInfo, kind: str) -> Mapping[str, Options]:
-    """In a validator: the users' parts of this kind, by name. They are the validation's context."""
+    """Return the options of users' parts of this kind, by name, from a validator's context."""
     offered: Mapping[str, Options] = (info.context or {}).get(kind, {})
     return offered

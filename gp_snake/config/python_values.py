@@ -20,22 +20,24 @@ _MAX_ITEMS, _MAX_DEPTH = 1_000_000, 30
 
 
 def _number(value: Any) -> int | float:
-    """A narrow float means what it prints: `np.float32(0.1)` is 0.1, and not 0.100000001."""
+    """Return an int or a float. A NumPy float is taken as it prints: `np.float32(0.1)` is 0.1."""
     if np.isfinite(float(value)) and value == int(value):
         return float(value) if isinstance(value, np.floating) else int(value)
     return float(str(value)) if isinstance(value, np.floating) else float(value)
 
 
 def _is_named_series(value: Any) -> bool:
-    """A row of a pandas table stands for a mapping, and a column for a list."""
+    """Return whether the value has text keys, as a pandas row has and a column does not."""
     return hasattr(value, "keys") and all(isinstance(key, str) for key in value.keys())  # noqa: SIM118
 
 
 def plain(value: Any, depth: int = 0) -> Any:
-    """Made of `dict`, `list`, `str`, `int`, `float`, `bool` and `Path`. Code stays as it is.
+    """Convert a value to `dict`, `list`, `str`, `int`, `float`, `bool` and `Path`.
+
+    Functions and classes are returned unchanged.
 
     Raises:
-        InputError: It is endless, or holds itself.
+        InputError: The value has too many items, is nested too deeply, or contains itself.
     """
     if depth > _MAX_DEPTH:
         raise InputError(f"A setting is nested more than {_MAX_DEPTH} deep, or holds itself.")
@@ -65,7 +67,7 @@ def plain(value: Any, depth: int = 0) -> Any:
         if len(items := list(islice(value, _MAX_ITEMS + 1))) > _MAX_ITEMS:
             raise InputError(f"A setting has more than {_MAX_ITEMS:,} items.")
         items = [plain(item, depth + 1) for item in items]
-        # A set has another order in every process, and the order can decide a run.
+        # A set's order differs between processes, and the order can change a run's result.
         return sorted(items, key=_sorting_key) if isinstance(value, Set) else items
     return value
 
@@ -77,10 +79,10 @@ def _sorting_key(item: Any) -> tuple[float, str]:
 
 
 def whole(value: Any, name: str) -> int:
-    """An argument that counts something. Nothing is rounded.
+    """Return the argument called `name` as an int, without rounding.
 
     Raises:
-        InputError: It is no whole number.
+        InputError: The value is not a whole number.
     """
     number = plain(value)
     if type(number) is int or (type(number) is float and number.is_integer()):

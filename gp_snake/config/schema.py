@@ -1,6 +1,6 @@
 """The settings that all problems share, with their defaults and limits: see docs/configs.md.
 
-Checks that involve two keys sit on the later key, so one fault never hides another.
+A check that involves two keys is a validator of the later key, so one fault never hides another.
 """
 
 import math
@@ -39,7 +39,7 @@ MAX_ENTRIES = 32  # under `train`, and under `tests`
 
 
 def defaults() -> Any:
-    """The field of a section that may be left out. It is checked as if it were given empty."""
+    """Return the field of an optional section. If left out, it is checked as an empty mapping."""
     return Field(default_factory=dict)
 
 
@@ -60,20 +60,20 @@ class Stop(Section):
 
 
 class TrainEntry(Section):
-    """Rules to train on, from one generation until another, both included."""
+    """Rules to train on, in the generations from `from` to `until`, both included."""
 
-    rules: Any = {}  # `entries.py` lays them over the config's own, and checks them
+    rules: Any = {}  # `entries.py` merges them over the config's `rules`, and checks them
     from_: Whole = Field(default=0, ge=0, alias="from")
     until: Whole | None = Field(default=None, ge=0)
 
     @model_validator(mode="after")
-    def _is_ever_in_force(self) -> Self:
+    def _check_generations(self) -> Self:
         if self.until is not None and self.until < self.from_:
             raise ValueError(f"until ({self.until}) is before from ({self.from_})")
         return self
 
     def generations(self, last: int) -> range:
-        """Those in which it is in force, up to `last`."""
+        """Return the generations in which the entry is in force, up to `last`."""
         return range(self.from_, 1 + (last if self.until is None else min(last, self.until)))
 
 
@@ -87,19 +87,19 @@ def _is_generational(info: ValidationInfo) -> bool:
 
 
 class Config(Section):
-    """Each problem has a subclass, which gives the keys that are `Any` here a type of its own."""
+    """A run's checked settings. Each problem's subclass gives types to the keys that are `Any`."""
 
-    sensors: ClassVar[Mapping[str, str]] = {}  # the problem's built-in ones, with their meanings
+    sensors: ClassVar[Mapping[str, str]] = {}  # the built-in sensors, with their meanings
     keywords: ClassVar[re.Pattern[str] | None] = None  # what a sensor cannot be called
-    # The problem's measures, with their axis titles: those that are always logged, and the others.
+    # The problem's measures, with their axis titles. The usual ones are always logged.
     usual_measures: ClassVar[Mapping[str, str]]
     optional_measures: ClassVar[Mapping[str, str]] = {}
-    goal: ClassVar[Goal | None] = None  # of a user's problem
+    goal: ClassVar[Goal | None] = None  # only a user's problem can have a goal
 
     name: str = Field(default="standard", min_length=1, max_length=200)
     problem: str
-    plugins: list[str] = []  # the copies in the run folder
-    files: list[str] = []  # likewise, of what the plug-ins need
+    plugins: list[str] = []  # the paths of the plug-ins' copies in the run folder
+    files: list[str] = []  # the paths of the copies of the files that the plug-ins need
     seed: Seed | None = None
     rules: Any
     functions: Any
@@ -110,7 +110,7 @@ class Config(Section):
     generations: Whole = Field(default=300, ge=0, le=MAX_GENERATIONS)
     fitness: Fitness
     algorithm: AlgorithmSection = defaults()
-    resample: bool | None = None  # a validator puts the algorithm's default in the place of None
+    resample: bool | None = None  # a validator replaces None with the algorithm's default
     measures: Annotated[list[str], BeforeValidator(as_words), Field(max_length=MAX_MEASURES)] = []
     initialisation: Initialisation = defaults()
     selection: Selection = defaults()
@@ -123,28 +123,28 @@ class Config(Section):
     champion: Champion = defaults()
     lineage: bool = False
     train: list[TrainEntry] = Field(default=[], max_length=MAX_ENTRIES)
-    tests: dict[str, Any] = Field(default={}, max_length=MAX_ENTRIES)  # the rules, by name
+    tests: dict[str, Any] = Field(default={}, max_length=MAX_ENTRIES)  # each test's rules
 
     @classmethod
     def with_goal(cls, goal: Goal | None) -> type["Config"]:
-        """The class for a user's problem that has this goal."""
+        """Return the config class for a user's problem that has this goal."""
         return cls
 
     @classmethod
     def with_files_read(cls, rules: Any, folder: Path) -> Any:
-        """Settings that hold rules, with the content of any files that they name in `folder`."""
+        """Return `rules` with the content of any files that they name, relative to `folder`."""
         return rules
 
     @field_validator("train", mode="before")
     @classmethod
-    def _train_is_a_list(cls, given: Any) -> Any:
+    def _check_train(cls, given: Any) -> Any:
         if not isinstance(given, list | tuple):
             raise ValueError("give a list of entries, as in [{rules: {width: 8}}, {rules: {}}]")
         return given
 
     @field_validator("tests", mode="before")
     @classmethod
-    def _tests_have_names(cls, given: Any) -> Any:
+    def _check_tests(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             raise ValueError("give each test a name and its rules, as in {large: {width: 32}}")
         for name, rules in given.items():
@@ -158,7 +158,7 @@ class Config(Section):
 
     @field_validator("fitness")
     @classmethod
-    def _results_fit_in_memory(cls, given: Fitness, info: ValidationInfo) -> Fitness:
+    def _check_games_per_generation(cls, given: Fitness, info: ValidationInfo) -> Fitness:
         if info.data.get("population", 1) * given.games > MAX_GAMES_PER_GENERATION:
             limit = f"{MAX_GAMES_PER_GENERATION:,}"
             raise ValueError(f"population times fitness.games passes the limit of {limit}")
@@ -166,7 +166,7 @@ class Config(Section):
 
     @classmethod
     def known_measures(cls, info: ValidationInfo) -> list[str] | None:
-        """What a config may name. None if only running the problem can tell."""
+        """Return the measures that a config may name, or None if the problem must run to tell."""
         return [*cls.usual_measures, *cls.optional_measures, "size"]
 
     @classmethod
@@ -176,9 +176,8 @@ class Config(Section):
 
     @field_validator("algorithm")
     @classmethod
-    def _archive_has_a_shape(
-        cls, given: AlgorithmSection, info: ValidationInfo
-    ) -> AlgorithmSection:
+    def _complete_algorithm(cls, given: AlgorithmSection, info: ValidationInfo) -> AlgorithmSection:
+        """Fill in the goal and NSGA-II's default objectives, and check the archive's measures."""
         if given.is_built_in("nsga2") and "objectives" not in given.options:
             usual = {
                 "objectives": {next(iter(cls.usual_measures)): cls.goal or "max", "size": "min"}
@@ -191,18 +190,18 @@ class Config(Section):
 
     @field_validator("resample")
     @classmethod
-    def _algorithm_has_a_default(cls, given: bool | None, info: ValidationInfo) -> bool:
+    def _fill_in_resample(cls, given: bool | None, info: ValidationInfo) -> bool:
         usual = "algorithm" not in info.data or info.data["algorithm"].resamples
         return usual if given is None else given
 
     @field_validator("measures")
     @classmethod
-    def _measures_exist(cls, given: list[str], info: ValidationInfo) -> list[str]:
+    def _check_measures(cls, given: list[str], info: ValidationInfo) -> list[str]:
         return list(dict.fromkeys(cls._read_measures(given, info)))
 
     @field_validator("islands")
     @classmethod
-    def _islands_are_inhabited(cls, islands: Islands, info: ValidationInfo) -> Islands:
+    def _check_island_size(cls, islands: Islands, info: ValidationInfo) -> Islands:
         size = info.data.get("population", MAX_POPULATION) // islands.count
         if islands.count > 1 and size <= islands.migrants and _is_generational(info):
             raise ValueError(
@@ -213,7 +212,7 @@ class Config(Section):
 
     @field_validator("elitism")
     @classmethod
-    def _elites_exist(cls, elites: int, info: ValidationInfo) -> int:
+    def _check_elitism(cls, elites: int, info: ValidationInfo) -> int:
         islands = info.data["islands"].count if "islands" in info.data else 1
         size = info.data.get("population", MAX_POPULATION) // islands
         if elites > size and _is_generational(info):
@@ -223,7 +222,7 @@ class Config(Section):
 
     @field_validator("stop")
     @classmethod
-    def _budget_pays_for_a_generation(cls, stop: Stop, info: ValidationInfo) -> Stop:
+    def _check_budgets(cls, stop: Stop, info: ValidationInfo) -> Stop:
         if stop.games and {"population", "fitness"} <= info.data.keys():
             cost = info.data["population"] * info.data["fitness"].games
             if stop.games < cost:
@@ -240,24 +239,27 @@ class Config(Section):
         return [AlgorithmSection, Selection, Crossover, OneMutation, Initialisation, fitness]
 
     def named_parts(self) -> Iterator[tuple[str, str]]:
-        """The kind and name of all that the settings choose, and a plug-in could supply."""
+        """Yield the kind and name of everything in the settings that a plug-in could supply."""
         yield "problem", self.problem
         operators = [self.selection, self.crossover, *self.mutation.name, self.initialisation]
         for operator in [self.algorithm, *operators, self.fitness]:
             yield operator.kind, operator.name
 
     def asked_measures(self, known: Iterable[str]) -> list[str]:
-        """Those of `known` that `measures` lists, or that the algorithm's options mention."""
+        """Return the measures in `known` that `measures` or the algorithm's options name."""
         words = dict.fromkeys(map(measure_key, [*self.measures, *self.algorithm.mentioned_words()]))
         return [word for word in words if word in known]
 
     def entries_in_force(self, generation: int) -> tuple[int, ...]:
-        """The places in `train` of the entries that a generation plays."""
+        """Return the indices in `train` of the entries that a generation plays."""
         spans = (entry.generations(generation) for entry in self.train)
         return tuple(place for place, span in enumerate(spans) if generation in span)
 
     def games_until(self, generation: int) -> int:
-        """The training games up to the end of a generation, as if no two programs played alike."""
+        """Count the training games up to the end of a generation, as if every program played.
+
+        Programs that play alike are played once, so the games that are really played may be fewer.
+        """
         spans = [entry.generations(generation) for entry in self.train] or [range(generation + 1)]
         played = sum(map(len, spans))
         return played * self.population * self.fitness.games
@@ -275,19 +277,19 @@ class Config(Section):
 
     @property
     def changes_of_entries(self) -> list[int]:
-        """The generations, from 1 to the last, that play other entries than the one before."""
+        """The generations, from 1 to the last, in which the `train` entries in force change."""
         ends = (entry.until + 1 for entry in self.train if entry.until is not None)
         edges = {*ends, *(entry.from_ for entry in self.train)}
         return sorted(edge for edge in edges if 0 < edge <= self.last_generation)
 
     @property
     def last_generation(self) -> int:
-        """The furthest that the run can go."""
+        """The last generation that `generations` and the budgets allow."""
         return min([self.generations, *self.budgets.values()])
 
     @property
     def fitness_user(self) -> tuple[str, FitnessUse]:
-        """What decides which programs breed, in words, and how much of the fitness it looks at."""
+        """The selection or algorithm that chooses parents, in words, and how it uses fitness."""
         algorithm, selection = self.algorithm, self.selection
         if not algorithm.is_generational:
             built_in = None if algorithm.is_plugin else ALGORITHMS[algorithm.name]
@@ -312,7 +314,10 @@ class Config(Section):
             yield "crossover", "has no effect, as one child at a time is bred"
 
     def idle_settings(self) -> Iterator[tuple[str, str]]:
-        """Dotted attributes that the other settings leave without an effect, and words for that."""
+        """Yield each setting that the other settings leave without effect, with the reason.
+
+        A setting is given as a dotted path of attributes. The reason is the end of a warning.
+        """
         stop, last = self.stop, self.last_generation
         for key in self.algorithm.ignores:
             yield key, f"has no effect with the algorithm {self.algorithm.name!r}"
@@ -322,7 +327,7 @@ class Config(Section):
         if self.algorithm.is_generational:
             yield from self._idle_generational_settings()
         if self.max_depth is not None and self.max_depth >= self.max_size:
-            yield "max_depth", "has no effect, as no tree within max_size is so deep"
+            yield "max_depth", "has no effect, as no tree within max_size can be that deep"
         if not self.crossover.probability:
             for key in ("crossover.name", "crossover.options"):
                 yield key, "has no effect with a probability of 0"
@@ -350,11 +355,14 @@ class Config(Section):
                 )
 
     def with_programs_read(self, text_of: Callable[[str], str]) -> Self:
-        """With each program that the problem's own keys name as its text, in place of its file."""
+        """Return the config with each program that the problem's own keys name read as text.
+
+        `text_of` returns a program's text, given its file or name.
+        """
         return self
 
     def written_path(self, attributes: tuple[str, ...]) -> tuple[str, ...]:
-        """The keys that a config has for a path of attributes."""
+        """Return the keys that a config file uses for a path of attributes."""
         section: Any = self
         keys = []
         for attribute in attributes:
@@ -363,10 +371,10 @@ class Config(Section):
         return tuple(key for key in keys if key != "options")
 
     def as_dict(self) -> dict[str, Any]:
-        """Every setting that applies to this run, as a config file would have it.
+        """Return every setting that applies to this run, as a config file would hold it.
 
-        A key that the first release lacks is left out while it is unused, so that such a run is
-        stored as it always was.
+        A key that the first release lacks is left out while it is unused, so that a run without the
+        newer keys is stored just as that release stored it.
         """
         optional = ("plugins", "functions", "node_weights", "lineage", "measures", "train", "tests")
         absent: dict[str, Any] = {k: True for k in (*optional, "files") if not getattr(self, k)}
@@ -376,7 +384,8 @@ class Config(Section):
             absent["algorithm"] = True
             absent |= {"resample": True} if self.resample else {}
         settings = self.model_dump(by_alias=True, exclude=absent)
-        # An entry is laid over `rules` when it is read again, so it names all that it goes without.
+        # An entry is merged over `rules` when it is read again. So it sets to None each key of
+        # `rules` that it lacks, or it would inherit that key.
         unset = dict.fromkeys(settings["rules"])
         for entry in settings.get("train", []):
             entry["rules"] = unset | entry["rules"]

@@ -1,4 +1,4 @@
-"""The kinds of value that a config holds, read as people write them."""
+"""The types of value that a config holds, and how each is read from a user's text."""
 
 import math
 import re
@@ -29,7 +29,7 @@ def read_number(value: Any) -> Any:
 
 
 def read_scalar(value: Any) -> Any:
-    """A value whose type nobody has declared: a boolean or a number if it looks like one."""
+    """Read a value of undeclared type: as a boolean or a number if it looks like one."""
     if isinstance(value, list | dict):
         raise ValueError(f"{quoted(value)} is not a number, a boolean or a text")
     if isinstance(value, str) and plain_word(value) in ("true", "false"):
@@ -50,6 +50,7 @@ Weight = Annotated[Real, Field(ge=0, le=1e6)]
 
 
 def canonical_name(value: Any) -> str:
+    """Return a name in lower case, with hyphens in place of spaces and underscores."""
     return re.sub(r"[\s_]+", "-", plain_word(str(value)))
 
 
@@ -68,12 +69,12 @@ def as_list(value: Any) -> Any:
 
 
 def as_words(value: Any) -> Any:
-    """A list, or its items in one line."""
+    """Split text at commas, plus signs and spaces. Any other value is returned unchanged."""
     return re.split(r"\s*[,+]\s*|\s+", value.strip()) if isinstance(value, str) else value
 
 
 class UnknownKey(NamedTuple):
-    """Stands in for the value of an unknown key, so that the error can offer the known ones."""
+    """Replaces the value of an unknown key, so that the error can suggest the known keys."""
 
     known: list[str]
 
@@ -98,20 +99,20 @@ class Section(BaseModel):
 
     @classmethod
     def expand_shorthand(cls, given: Any) -> Any:
-        """The mapping that the section's short form stands for. Anything else stays as it is."""
+        """Return the mapping that a short form stands for, or any other value unchanged."""
         if cls.short_for is None or given is None or isinstance(given, dict):
             return given
         return {cls.short_for: given}
 
     @classmethod
     def merge(cls, old: Any, given: Any) -> Any:
-        """The section once a later file or override has given it again. Mappings are merged."""
+        """Return the section after a later file or override sets it again. Mappings are merged."""
         new = cls.expand_shorthand(given)
         return old | new if isinstance(old, dict) and isinstance(new, dict) else new
 
     @classmethod
     def resolve_paths(cls, given: Any, folder: Path) -> Any:
-        """The section with any paths in it tried beside the config file, which is in `folder`."""
+        """Return the section with its paths looked up in `folder`, the config file's folder."""
         return given
 
     @classmethod
@@ -120,7 +121,7 @@ class Section(BaseModel):
 
 
 class Presets(Section):
-    """A section that starts from a preset. A bare preset replaces all that was given before."""
+    """A section that starts from a preset. A preset's name alone replaces all earlier values."""
 
     short_for = "preset"
 

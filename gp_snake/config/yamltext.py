@@ -1,7 +1,7 @@
-"""YAML as plain lists, mappings and strings, with the line of every key.
+"""Reading YAML as plain lists, mappings and strings, with the line of every key.
 
-Scalars stay text, for the schema to read: PyYAML takes `1e-3` for a string, `010` for 8 and `no`
-for false, and keeps the last of two equal keys without a word.
+Scalars stay text, and the schema reads them. PyYAML's own reading would take `1e-3` for a string,
+`010` for 8 and `no` for false, and would silently keep the last of two equal keys.
 """
 
 import re
@@ -35,18 +35,18 @@ class Document:
 
 
 class _Key(str):
-    """A key in its plain form, which remembers its spelling."""
+    """A normalised key that remembers how the user spelt it."""
 
     written = ""
 
 
 def as_written(key: object) -> str:
-    """For a key that is a user's own name of something."""
+    """Return a key as the user spelt it. This is for keys that are the user's own names."""
     return printable(getattr(key, "written", str(key))).strip()
 
 
 def plain_word(text: str) -> str:
-    """A name or number without the differences that keyboards and word processors make."""
+    """Return text in lower case, without the Unicode variants that word processors insert."""
     return re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", text)).strip().lower()
 
 
@@ -78,7 +78,7 @@ class _Reader:
     def place(self, line: int) -> str:
         return f"{self.source}, line {line + 1}" if self.has_lines else self.source
 
-    def complain(self, line: int, problem: str) -> None:
+    def add_fault(self, line: int, problem: str) -> None:
         self.document.faults.append(f"{self.place(line)}: {problem}")
 
     def read(self, text: str) -> Document:
@@ -86,7 +86,7 @@ class _Reader:
         for number, line in enumerate(lines):
             if indented := re.match(r" *\t[ \t]*([^\s#][^:]*)", line):
                 key = quoted(indented[1].strip())
-                self.complain(number, f"{key} is indented with a tab. Use spaces.")
+                self.add_fault(number, f"{key} is indented with a tab. Use spaces.")
         text = "\n".join(lines).replace("\t", "  ")
         try:
             loader = _BoundedLoader(text)
@@ -96,9 +96,9 @@ class _Reader:
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
             cause = ", ".join(filter(None, [error.context, error.problem]))
-            self.complain(mark.line if mark else 0, f"this is not valid YAML: {cause}.")
+            self.add_fault(mark.line if mark else 0, f"this is not valid YAML: {cause}.")
         except yaml.reader.ReaderError as error:
-            self.complain(text.count("\n", 0, error.position), "there is a control character.")
+            self.add_fault(text.count("\n", 0, error.position), "there is a control character.")
         return self.document
 
     def value(self, node: yaml.Node, path: KeyPath) -> Any:
@@ -118,13 +118,13 @@ class _Reader:
         for key_node, value_node in node.value:
             line = key_node.start_mark.line
             if not isinstance(key_node, yaml.ScalarNode):
-                self.complain(line, "a key must be a plain word.")
+                self.add_fault(line, "a key must be a plain word.")
             elif key_node.value[:1].isdigit() and value_node.value == "" and key:
                 # Between braces, YAML reads "a: 0,5" as "a: 0" and a key "5".
                 name = ".".join(map(str, (*path, key)))
-                self.complain(line, f"{name}: write a decimal point, not a comma.")
+                self.add_fault(line, f"{name}: write a decimal point, not a comma.")
             elif (key := plain_word(key_node.value).replace("-", "_")) in mapping:
-                self.complain(line, f"duplicate key {quoted(key)}. Keep one of them.")
+                self.add_fault(line, f"duplicate key {quoted(key)}. Keep one of them.")
             else:
                 key = _Key(key)
                 key.written = key_node.value
@@ -135,5 +135,9 @@ class _Reader:
 
 
 def read_yaml(text: str, source: str, has_lines: bool = True) -> Document:
-    """Faults that leave the rest readable are listed in the document, to be told at once."""
+    """Read YAML. Faults are collected in the document, so that all can be reported at once.
+
+    Raises:
+        InputError: The text has too many values, or is nested too deeply.
+    """
     return _Reader(source, has_lines).read(text)
