@@ -1,1 +1,1 @@
-"""One run: its loop, its folder, and starting, resuming and reading it. It knows no game."""
+"""One run of any problem: its loop, its folder, and how it is started, resumed and read."""

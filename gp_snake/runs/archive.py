@@ -1,6 +1,6 @@
-"""`archive.csv`: the programs that an algorithm has kept, as trained and on held-out games.
+"""`archive.csv`: the programs that an algorithm has kept, with training and held-out scores.
 
-An elite may owe its place to lucky games, so an archive is summed up and drawn by held-out scores.
+A member may owe its place to lucky games, so an archive is summarised and drawn by held-out scores.
 """
 
 import logging
@@ -23,7 +23,7 @@ from gp_snake.runs.search import Member
 from gp_snake.runs.tables import Table, csv_lines
 
 HELD_OUT = "held_out_"
-_MOST_GAMES = 200
+_MAX_HELD_OUT_GAMES = 200
 _PROGRAMS_AT_ONCE = 1_000
 _LOG_FITNESS = "log_fitness"  # no measure can have this name
 
@@ -31,13 +31,13 @@ log = logging.getLogger(__name__)
 
 
 def held_out_games(experiment: Experiment) -> int:
-    return min(_MOST_GAMES, experiment.config.champion.held_out)
+    return min(_MAX_HELD_OUT_GAMES, experiment.config.champion.held_out)
 
 
-def _measured(
+def _measure(
     trees: Sequence[Tree], games: Games, experiment: Experiment, workers: Workers
 ) -> Measures:
-    """With the log fitness among them."""
+    """Score the trees in batches, and return their measures together with their log fitness."""
     pieces = []
     for start in range(0, len(trees), _PROGRAMS_AT_ONCE):
         some = trees[start : start + _PROGRAMS_AT_ONCE]
@@ -46,16 +46,17 @@ def _measured(
     return Measures.joined(pieces)
 
 
-def _as_trained(
+def _training_measures(
     members: Sequence[Member],
     names: Sequence[str],
     training_games: Callable[[int], Games],
     experiment: Experiment,
     workers: Workers,
 ) -> Measures:
-    """An algorithm need not keep its members' scores, so each plays its training games again.
+    """Return the members' measures on the games that each was trained on.
 
-    A member has NaN if the games changed between generations and its own is not known.
+    An algorithm need not keep its members' scores, so each member plays its training games again. A
+    member gets NaN if the games changed between generations and its generation is not known.
     """
     config, rows_by_games = experiment.config, defaultdict(list)
     are_games_fixed = not config.resample and not config.changes_of_entries
@@ -64,7 +65,7 @@ def _as_trained(
             rows_by_games[training_games((member.individual or 0) // config.population)].append(row)
     trained = Measures({name: np.full(len(members), math.nan) for name in names})
     for games, rows in rows_by_games.items():
-        measured = _measured([members[row].tree for row in rows], games, experiment, workers)
+        measured = _measure([members[row].tree for row in rows], games, experiment, workers)
         for name in names:
             trained[name][rows] = measured[name]
     return trained
@@ -77,7 +78,10 @@ def write_archive(
     experiment: Experiment,
     workers: Workers,
 ) -> dict[str, float]:
-    """Returns the entry `archive` of the run's summary."""
+    """Write `archive.csv`, and return the entry `archive` of the run's summary.
+
+    `training_games` gives the games on which a member from a given generation was last scored.
+    """
     assert experiment.config.seed is not None
     trees, shapes = [member.tree for member in members], experiment.config.algorithm.shapes
     columns: dict[str, list[Any]] = {
@@ -87,8 +91,8 @@ def write_archive(
     figures = {name: 0.0 for shape in shapes for name in shape.figure_names}
     if members:
         games = Games(stream_key(experiment.config.seed, "held-out"), held_out_games(experiment))
-        held_out = _measured(trees, games, experiment, workers)
-        trained = _as_trained(members, list(held_out), training_games, experiment, workers)
+        held_out = _measure(trees, games, experiment, workers)
+        trained = _training_measures(members, list(held_out), training_games, experiment, workers)
         columns[_LOG_FITNESS] = trained[_LOG_FITNESS].tolist()
         del held_out[_LOG_FITNESS]
         for name, values in held_out.items():
@@ -106,13 +110,13 @@ def write_archive(
 
 
 def read_measures(archive: Table, prefix: str = HELD_OUT) -> Measures:
-    """The members' measures on held-out games; or, with no prefix, as they were trained."""
+    """Return the members' measures on held-out games, or on training games if `prefix` is ""."""
     names = [name.removeprefix(HELD_OUT) for name in archive.names if name.startswith(HELD_OUT)]
     return Measures({name: archive.numbers(prefix + name) for name in names})
 
 
 def archive_rows(summary: Mapping[str, Any]) -> list[list[str]]:
-    """A summary's `archive` for people: rows of a label and a value."""
+    """Return a summary's `archive` for display, as rows of a label and a value."""
     figures = summary.get("archive", {})
     basis = "" if summary["champion"].get("fixed_cases") else "held-out "
     forms = {

@@ -1,4 +1,8 @@
-"""Choosing a run's champion on games that had no part in its training."""
+"""Choosing a run's champion on games that had no part in its training.
+
+There are two stages. In the heats, every generation's best and the archive's members play the
+validation games. The fittest few then play the final, on more games, and the winner is champion.
+"""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -19,23 +23,23 @@ from gp_snake.runs.tables import csv_lines
 
 _FINALISTS = 10
 _HEAT_SHARE = 10  # the heats have a tenth of the final's games
-_HEAT_SIZE = 300  # candidates in memory at once
+_HEAT_SIZE = 300  # the number of candidates in memory at once
 
 
 class Candidate(NamedTuple):
     generation: int
     tree: Tree
-    member: Member | None = None  # if it comes from the archive, and not from the log
+    member: Member | None = None  # set if the candidate comes from the archive, and not the log
 
 
-def _scored(
+def _score(
     experiment: Experiment, entrants: list[Candidate], games: Games, workers: Workers
 ) -> Scored:
     return experiment.training.score([each.tree for each in entrants], games, workers, briefly=True)
 
 
 def _fittest(entrants: list[Candidate], scores: Scores) -> list[Candidate]:
-    """The best few that play differently. Of equals the smaller wins, and then the earlier."""
+    """Return the fittest few that play differently. Ties go to the smaller, then the earlier."""
     order = sorted(
         range(len(entrants)),
         key=lambda i: (-scores.log_fitness[i], scores.sizes[i], entrants[i].generation),
@@ -46,10 +50,10 @@ def _fittest(entrants: list[Candidate], scores: Scores) -> list[Candidate]:
     return list(by_behaviour.values())[:_FINALISTS]
 
 
-def _games(experiment: Experiment, purpose: str, number: int, last: int) -> Games:
-    """New games under the rules that generation `last` trained on.
+def _new_games(experiment: Experiment, purpose: str, number: int, last: int) -> Games:
+    """Return `number` new games under the rules that generation `last` trained on.
 
-    A user's fitness means what it did in training only on as many games as it had there.
+    A user's fitness may depend on the number of games, so it gets at least as many as in training.
     """
     config = experiment.config
     assert config.seed is not None
@@ -59,7 +63,7 @@ def _games(experiment: Experiment, purpose: str, number: int, last: int) -> Game
 
 
 def _heat_games(experiment: Experiment, last: int) -> Games:
-    return _games(
+    return _new_games(
         experiment, "heats", max(1, experiment.config.champion.games // _HEAT_SHARE), last
     )
 
@@ -67,9 +71,9 @@ def _heat_games(experiment: Experiment, last: int) -> Games:
 def validate_bests(
     folder: Path, experiment: Experiment, last: int, workers: Workers
 ) -> list[Candidate]:
-    """Play every generation's best on the same new games. Returns the finalists.
+    """Play every generation's best on the same new games, and return the finalists.
 
-    The mean score of each is written to `validation.csv`.
+    Each best's mean score is written to `validation.csv`.
     """
     problem = experiment.problem
     games = _heat_games(experiment, last)
@@ -81,7 +85,7 @@ def validate_bests(
             heat = list(zip(numbers, rows.texts("best_program"), strict=True))
             first_seen = {text: generation for generation, text in reversed(heat)}
             newcomers = [Candidate(n, problem.parse(text)) for text, n in first_seen.items()]
-            scored = _scored(experiment, entrants := finalists + newcomers, games, workers)
+            scored = _score(experiment, entrants := finalists + newcomers, games, workers)
             means = scored.means[problem.measure][len(finalists) :].tolist()
             mean_of = dict(zip(first_seen, means, strict=True))
             validation.write(csv_lines((n, mean_of[text]) for n, text in heat).encode())
@@ -96,17 +100,17 @@ def admit_members(
     last: int,
     workers: Workers,
 ) -> list[Candidate]:
-    """The finalists, once an archive's members have played the same games as the bests."""
+    """Play an archive's members on the same games as the bests, and return the new finalists."""
     games, waiting = _heat_games(experiment, last), iter(members)
     while heat := list(islice(waiting, _HEAT_SIZE)):
         entrants = finalists + heat
-        finalists = _fittest(entrants, _scored(experiment, entrants, games, workers).scores)
+        finalists = _fittest(entrants, _score(experiment, entrants, games, workers).scores)
     return finalists
 
 
 def choose_champion(
     finalists: list[Candidate], experiment: Experiment, last: int, workers: Workers
 ) -> Candidate:
-    """The champion: the fittest of the finalists on yet other games, ten times as many."""
-    games = _games(experiment, "final", experiment.config.champion.games, last)
-    return _fittest(finalists, _scored(experiment, finalists, games, workers).scores)[0]
+    """Return the fittest finalist on new games, ten times as many as in the heats."""
+    games = _new_games(experiment, "final", experiment.config.champion.games, last)
+    return _fittest(finalists, _score(experiment, finalists, games, workers).scores)[0]

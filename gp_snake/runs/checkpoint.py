@@ -1,4 +1,4 @@
-"""All that `resume` needs: one generation's programs, and the algorithm as it stood after them.
+"""`checkpoint.json`: one generation's programs, and the algorithm's state after that generation.
 
 `resume` cuts the logs back to the start of that generation, and scores it again to write its rows.
 Random streams are derived from the seed and the generation's number, so none has a state to save.
@@ -44,6 +44,8 @@ def versions() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Progress:
+    """How far a run has come, and its best fitness so far, by which stagnation is judged."""
+
     generation: int = 0  # the next to be scored
     games: int = 0
     record: float | None = None  # the highest log fitness so far
@@ -52,17 +54,21 @@ class Progress:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    progress: Progress = Progress()  # before the generation
+    """All that `resume` needs to continue a run from one generation."""
+
+    progress: Progress = Progress()  # as it was before the checkpoint's generation
     population: Sequence[Tree] = ()  # empty until the first generation has ended
     history: Mark = Mark()
     lineage: Mark = Mark()
     origins: Sequence[Origin] | None = None  # of the population, in a run with `lineage`
     versions: dict[str, str] = dataclasses.field(default_factory=versions)
-    seconds: float = 0.0  # that the run has used of `stop.seconds`
-    played: PlayCount | None = PlayCount()  # with the generation; None if it was never counted
-    algorithm: str | None = None  # its state, if it has memory
-    log: Mapping[str, float | None] = dataclasses.field(default_factory=dict)  # and its columns
-    sample: Probe | None = None  # of the population's scores, if a user's code gave them
+    seconds: float = 0.0  # how much of `stop.seconds` the run has used
+    # Includes the checkpoint's generation. None if the run began before plays were counted.
+    played: PlayCount | None = PlayCount()
+    algorithm: str | None = None  # the algorithm's state, if it has memory
+    # The algorithm's own columns in the generation's row of the log.
+    log: Mapping[str, float | None] = dataclasses.field(default_factory=dict)
+    sample: Probe | None = None  # some of the population's scores, if a user's code gave them
 
 
 def _digest(state: Any) -> str:
@@ -91,7 +97,7 @@ def save_checkpoint(folder: Path, config: Config, checkpoint: Checkpoint) -> Non
 
 
 def saved_state(folder: Path) -> dict[str, Any] | None:
-    """The checkpoint as stored. None if the run was stopped before its first."""
+    """Return the checkpoint as stored, or None if the run stopped before it wrote one."""
     path = folder / CHECKPOINT
     if not path.exists():
         if (folder / HISTORY).exists() or (folder / SUMMARY).exists():
@@ -104,7 +110,7 @@ def saved_state(folder: Path) -> dict[str, Any] | None:
 
 
 def load_checkpoint(folder: Path, experiment: Experiment) -> Checkpoint | None:
-    """The checkpoint, once the config and the history are seen to be the ones that it goes with."""
+    """Return the checkpoint, if any, after checking that the config and the logs match it."""
     if (state := saved_state(folder)) is None:
         return None
     saved = checked_experiment(Draft.of(state["settings"]), experiment.plugins).config.as_dict()
@@ -121,7 +127,8 @@ def load_checkpoint(folder: Path, experiment: Experiment) -> Checkpoint | None:
     population = [trees[text] for text in state["population"]]
     progress = Progress(**state["progress"])
     played = PlayCount(**state["played"]) if "played" in state else None
-    if played is None and progress.generation == 0:  # an earlier release's, with nothing to keep
+    # An earlier release wrote this checkpoint. It is at generation 0, so the run can start afresh.
+    if played is None and progress.generation == 0:
         return Checkpoint(versions=state["versions"])
     return Checkpoint(
         progress,

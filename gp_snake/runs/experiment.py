@@ -31,7 +31,7 @@ class Experiment:
     plugins: Plugins
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker makes its own problem."""
+        """Pickle only the config and the plug-ins, so that a worker builds its own problem."""
         return Experiment, (self.config, self.plugins)
 
     @functools.cached_property
@@ -51,7 +51,7 @@ class Experiment:
         return self.plugins.among(self.config.named_parts())
 
     def changed(self, **values: Any) -> "Experiment":
-        """With other values for some keys, which are checked."""
+        """Return the experiment with new values for some keys, which are checked."""
         draft = Draft.of(self.config.as_dict()).with_values(values, "The arguments")
         return checked_experiment(draft, self.plugins)
 
@@ -60,7 +60,10 @@ class Experiment:
         return self.config.as_dict()
 
     def differences(self, other: "Experiment") -> list[str]:
-        """The keys in which the two would run differently. `plugins` means their code."""
+        """Return the keys that would make the two experiments run differently.
+
+        The key `plugins` means that the settings agree but the code of their parts differs.
+        """
         mine, theirs = self._settings, other._settings
         keys = [key for key in mine | theirs if key not in ("name", "plugins")]
         changed = [key for key in keys if mine.get(key) != theirs.get(key)]
@@ -70,7 +73,7 @@ class Experiment:
         return changed or (["plugins"] if code[0] != code[1] else [])
 
     def with_fresh_plugins(self) -> "Experiment":
-        """With its files loaded again and a new problem, so that no earlier use leaves a trace."""
+        """Return the experiment with its plug-ins reloaded, free of any state from earlier use."""
         return Experiment(self.config, Plugins(load_afresh(self.plugins), self.plugins.folder))
 
     def with_seed(self, seed: int) -> "Experiment":
@@ -88,17 +91,18 @@ def checked_experiment(draft: Draft, plugins: Plugins) -> Experiment:
     settings = problem_class(name, bool(own)).settings.with_goal(own and own.goal)
     named = draft.with_values({"problem": name}, draft.source)
     config = checked_with_entries(named, settings, plugins.offered)
-    # A config may say `custom` although nothing was passed, and nothing was recorded.
+    # A config may name `custom` although no function was passed or recorded. Such a name gets a
+    # part without code.
     unknown = [n for n in config.named_parts() if n[1] == CUSTOM and not plugins.find(*n)]
     absent = [Part(kind, name, name, sha256="") for kind, name in unknown]
     return Experiment(config, Plugins([*plugins, *absent], plugins.folder) if absent else plugins)
 
 
 def _plugin_paths(draft: Draft) -> dict[str, tuple[str, str]]:
-    """The files that a draft names, with the place of each, by file name.
+    """Return each plug-in's path and its place in the config, by file name.
 
-    Lists add up through `extends`. A later file replaces an earlier list's of the same name, and
-    an empty list drops them all.
+    Lists add up through `extends`. A file replaces one of the same name from an earlier list, and
+    an empty list drops all earlier files.
     """
     paths: dict[str, tuple[str, str]] = {}
     for setting in draft.given("plugins"):
@@ -115,7 +119,7 @@ def _plugin_paths(draft: Draft) -> dict[str, tuple[str, str]]:
 
 
 def _with_needed_files(draft: Draft, parts: Sequence[Part]) -> list[Part]:
-    """The parts with the draft's `files`. Lists add up, and an empty one drops those before it."""
+    """Return the parts with the draft's `files`. Lists add up; an empty one drops earlier ones."""
     listed: list[tuple[Path, str]] = []
     for setting in draft.given("files"):
         given, folder = as_list(setting.nested_value or []), setting.file and setting.file.parent
@@ -124,14 +128,14 @@ def _with_needed_files(draft: Draft, parts: Sequence[Part]) -> list[Part]:
         paths = [(Path(folder or "", user_path(each)), setting.place) for each in given]
         listed = listed + paths if paths else []
     if listed and not parts:
-        raise InputError(f"{listed[0][1]}: files: they are for plug-ins, and there is none.")
+        raise InputError(f"{listed[0][1]}: files: they are for plug-ins, but none is given.")
     own = [Path(part.file.path) for part in parts if part.file]
     files = read_needed_files(listed, own, [path.parent for path in own] or [Path()])
     return [with_files(part, files) for part in parts]
 
 
 def _check_names(settings: type[Config], plugins: Plugins) -> None:
-    """Refuse a name that already has a meaning where it would stand."""
+    """Raise `InputError` if the name of a part or of one of its options is reserved."""
     for part in plugins.of_kind("sensor"):
         if settings.keywords and settings.keywords.fullmatch(part.name):
             raise part.fault(f"{part.name!r} would be read as a word of the language. Rename it.")
@@ -147,8 +151,11 @@ def _check_names(settings: type[Config], plugins: Plugins) -> None:
                 )
 
 
-def _without_other_problem(draft: Draft, name: str) -> Draft:
-    """A shipped config can lend its search to another problem, but not its rules or language."""
+def _drop_settings_of_other_problem(draft: Draft, name: str) -> Draft:
+    """Drop a shipped config's rules, language and fitness unless it is for the problem `name`.
+
+    Its search settings are kept, since they suit any problem.
+    """
     shipped = Draft(settings=tuple(each for each in draft.settings if each.is_shipped))
     if canonical_name(shipped.last_value("problem") or DEFAULT_PROBLEM) == name:
         return draft
@@ -173,7 +180,7 @@ def experiment_with_code(
         parts += load(path)
     plugins = Plugins(_with_needed_files(draft, [*parts, *passed]))
     name = canonical_name(draft.last_value("problem") or DEFAULT_PROBLEM)
-    draft = _without_other_problem(draft, name)
+    draft = _drop_settings_of_other_problem(draft, name)
     if (is_plugin := bool(plugins.find("problem", name))) or name in PROBLEMS:
         _check_names(settings := problem_class(name, is_plugin).settings, plugins)
         draft = with_files_read(draft, settings)

@@ -1,4 +1,4 @@
-"""The end of a run: its last population, its archive, its champion, and last of all its summary."""
+"""Finishing a run: saving its last population, its archive, its champion and then its summary."""
 
 import contextlib
 import functools
@@ -25,17 +25,18 @@ from gp_snake.runs.tables import csv_lines
 
 log = logging.getLogger(__name__)
 
-Draw = Callable[[Path], bytes]  # the curves of a run folder; views lie above this layer
+# Draws the curves of a run folder. The caller supplies it, because `runs` may not import `views`.
+Draw = Callable[[Path], bytes]
 
 
 def save_picture(path: Path, draw: Callable[[], bytes]) -> None:
-    """A picture can be drawn again from the data, so a fault in it must not cost the work."""
+    """Draw and save a picture. A failure only warns, since it can be drawn again from the data."""
     try:
         write_atomically(path, draw())
     except Exception as error:
         log.warning("Warning: %s could not be drawn (%r). `plot` can try again.", path, error)
         with contextlib.suppress(OSError):
-            path.unlink()  # an earlier one would show other data
+            path.unlink()  # an earlier picture would show outdated data
 
 
 def _save_population(folder: Path, scored: Scored) -> None:
@@ -54,9 +55,10 @@ def _save_population(folder: Path, scored: Scored) -> None:
     write_atomically(folder / layout.POPULATION, csv_lines(rows))
 
 
-def _champion(
+def _select_champion(
     folder: Path, experiment: Experiment, members: list[Member], last: int, workers: Workers
 ) -> Candidate:
+    """Choose the champion among the generations' bests and the archive's members."""
     config = experiment.config
 
     def candidate(member: Member) -> Candidate:
@@ -68,15 +70,15 @@ def _champion(
     return choose_champion(finalists, experiment, last, workers)
 
 
-def _result(
+def _held_out_result(
     chosen: Candidate, problem: Problem, config: Config, workers: Workers
 ) -> dict[str, Any]:
-    """The champion's entry of the summary: on held-out games, under the problem's rules."""
+    """Return the champion's entry in the summary: its result on `problem`'s held-out games."""
     assert config.seed is not None
     held_out = Games(stream_key(config.seed, "held-out"), config.champion.held_out)
     result = problem.judge(chosen.tree, held_out, workers)
     result |= {"generation": chosen.generation, "size": len(chosen.tree)}
-    if chosen.member:  # the log cannot tell where it stands in the lineage
+    if chosen.member:  # the log does not have an archive member's id in the lineage
         result["id"] = chosen.member.individual
     return result
 
@@ -102,10 +104,13 @@ def finish_run(
     workers: Workers,
     draw: Draw | None,
 ) -> None:
-    """The summary is written last: a folder that has one is complete."""
+    """Choose the champion and write the run's results.
+
+    The summary is written last, so a folder that has one is complete.
+    """
     config, (row, scored), members = experiment.config, last, search.members()
     _save_population(folder, scored)
-    chosen = _champion(folder, experiment, members or [], row.generation, workers)
+    chosen = _select_champion(folder, experiment, members or [], row.generation, workers)
     summary: dict[str, Any] = {
         "versions": versions(),
         "name": config.name,
@@ -114,17 +119,17 @@ def finish_run(
         "generations": row.generation,
         "games": row.games,
         "stopped_by": reason,
-        "champion": _result(chosen, experiment.problem, config, workers),
+        "champion": _held_out_result(chosen, experiment.problem, config, workers),
     }
     _save_champion(folder, experiment, summary["champion"])
     if members is not None:
         path = folder / layout.ARCHIVE
         trained_on = functools.partial(search.games_of_member, now=row.generation)
         summary["archive"] = write_archive(path, members, trained_on, experiment, workers)
-    if config.tests:  # they come last, so that they can change nothing else
+    if config.tests:  # the tests are played last, so that they cannot affect other results
         problems = {name: experiment.problem.under(rules) for name, rules in config.tests.items()}
         summary["tests"] = {
-            n: _result(chosen, each, config, workers) for n, each in problems.items()
+            n: _held_out_result(chosen, each, config, workers) for n, each in problems.items()
         }
     if row.log:
         summary["log"] = row.log

@@ -20,8 +20,9 @@ from gp_snake.errors import InputError
 from gp_snake.files import MEGABYTE, read_text, write_atomically
 from gp_snake.plugins.loading import COPIES
 
-# tests/samples has a folder of each format. Only `plugins.json` and `study.json` have a format 2,
-# and only with a goal, files or a metric, which a release that knows format 1 would pass over.
+# tests/samples has a folder of each format. Only `plugins.json` and `study.json` have a format 2.
+# It is used only if they hold a goal, files or a metric, which a release that knows only format 1
+# would silently ignore.
 FORMAT, PLUGINS_FORMAT, STUDY_FORMAT = 1, 2, 2
 
 CONFIG = "config.yaml"
@@ -43,10 +44,10 @@ STOP = ".stop"  # asks the run to stop after its generation, as Ctrl-C would
 
 RESULTS = Path("results")
 _MAX_JSON_BYTES = 2048 * MEGABYTE
-_SECONDS_FOR_A_LOOK = 0.3  # `is_being_written` holds a lock for a moment
-_SECONDS_OF_SILENCE = 30
-_LOOKING = threading.Lock()
-_held: set[tuple[int, str]] = set()  # our locks, each with the process that took it
+_LOCK_TIMEOUT_SECONDS = 0.3  # wait this long, since `is_being_written` takes the lock briefly
+_SECONDS_OF_SILENCE = 30  # without locks, a run whose log is older than this counts as stopped
+_LOCK_TEST_MUTEX = threading.Lock()  # lets only one thread at a time test a folder's lock
+_held_locks: set[tuple[int, str]] = set()  # the process id and the path of each lock that we hold
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ def damaged(path: Path, cause: str) -> InputError:
 
 @contextlib.contextmanager
 def blaming(path: Path) -> Iterator[None]:
-    """Around the use of a stored file: a fault in it means that its folder is damaged."""
+    """Turn an `InputError` raised while using a stored file into "the folder is damaged"."""
     try:
         yield
     except InputError as error:
@@ -68,9 +69,10 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 def read_json(path: Path, newest: int = FORMAT) -> dict[str, Any]:
-    """One of our JSON files, if its format is one that this version knows."""
+    """Read one of our JSON files. Raises `InputError` if it is damaged or newer than `newest`."""
     try:
-        content = json.loads(read_text(path, _MAX_JSON_BYTES), parse_constant=int)  # NaN is no JSON
+        # JSON has no NaN or infinity, and `int` raises `ValueError` for them.
+        content = json.loads(read_text(path, _MAX_JSON_BYTES), parse_constant=int)
     except (ValueError, RecursionError):
         raise damaged(path, "cannot be read as JSON") from None
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
@@ -89,7 +91,7 @@ def write_json(path: Path, content: dict[str, Any], version: int = FORMAT) -> No
 
 
 def file_name(name: str) -> str:
-    """A user's text as one harmless part of a path."""
+    """Return a user's text as a safe name for a file or folder."""
     return re.sub(r"[^\w.=,+-]+", "-", name).strip(".-")[:50] or "run"
 
 
@@ -103,7 +105,7 @@ def make_folder(path: Path, exist_ok: bool = True) -> None:
 
 
 def new_folder(name: str) -> Path:
-    """A folder under `results/` that nobody else has, even if started in the same second."""
+    """Make a new folder under `results/`. Runs that start in the same second get different ones."""
     stem = f"{file_name(name)}-{time.strftime('%Y%m%d-%H%M%S')}"
     for number in count(1):
         path = RESULTS / (stem if number == 1 else f"{stem}-{number}")
@@ -114,16 +116,16 @@ def new_folder(name: str) -> Path:
 
 
 def is_unused(path: Path) -> bool:
-    """Whether nothing is there but what a start that was cut short can leave."""
+    """Return whether the path is free, or holds only the leftovers of an interrupted start."""
     leftovers = {PLUGINS, *(f".{name}.tmp" for name in (CONFIG, STUDY, PLUGINS))}
-    if os.path.exists(path / PLUGINS):  # it is written first, so the copies beside it are ours
+    if os.path.exists(path / PLUGINS):  # it is written first, so the copies are ours too
         leftovers.add(COPIES)
     if not path.is_dir():
         return not os.path.exists(path)
     return all(name in leftovers or name.startswith(LOCK) for name in os.listdir(path))
 
 
-def _in_use(folder: Path, is_ours: bool) -> InputError:
+def _in_use_error(folder: Path, is_ours: bool) -> InputError:
     if is_ours:
         return InputError(
             f"{folder} is in use by a run that is still open in this process. Go on with that "
@@ -139,39 +141,46 @@ def _warn_of_no_locks() -> None:
 
 @contextlib.contextmanager
 def locked(folder: Path, name: str = LOCK, waits: bool = False) -> Iterator[None]:
-    """The system holds the lock, so it ends with the process however that ends.
+    """Hold the folder's lock. If it is taken, wait if `waits`, or else raise `InputError`.
 
-    A file cannot stand in where there are no locks, since a killed job would leave it there.
+    The operating system holds the lock, so it is released however the process ends. A file system
+    without locks gets only a warning: a marker file would be left behind by a killed job.
     """
     path = os.path.realpath(folder / name)
-    if not waits and (os.getpid(), path) in _held:
-        raise _in_use(folder, is_ours=True)
-    patience = -1 if waits else _SECONDS_FOR_A_LOOK
-    lock = filelock.FileLock(path, patience, thread_local=False, fallback_to_soft=False)
+    if not waits and (os.getpid(), path) in _held_locks:
+        raise _in_use_error(folder, is_ours=True)
+    timeout = -1 if waits else _LOCK_TIMEOUT_SECONDS
+    lock = filelock.FileLock(path, timeout, thread_local=False, fallback_to_soft=False)
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise _in_use(folder, is_ours=False) from None
+        raise _in_use_error(folder, is_ours=False) from None
     except OSError as error:
         if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
             raise InputError(f"Cannot write to {folder}: {str(error.strerror).lower()}.") from None
         if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
             raise
         _warn_of_no_locks()
-    _held.add(holder := (os.getpid(), path))
+    _held_locks.add(holder := (os.getpid(), path))
     try:
         yield
     finally:
-        _held.discard(holder)
+        _held_locks.discard(holder)
         lock.release()
 
 
 def is_being_written(folder: Path) -> bool:
-    """Whether a run is going on there. Without a lock to ask, a log that still grows says so."""
+    """Return whether a run is writing to the folder.
+
+    If the lock cannot be tested, the answer is whether the log has grown recently.
+    """
     if not os.path.lexists(folder / LOCK):
         return False
     try:
-        with _LOOKING, filelock.FileLock(folder / LOCK, blocking=False, fallback_to_soft=False):
+        with (
+            _LOCK_TEST_MUTEX,
+            filelock.FileLock(folder / LOCK, blocking=False, fallback_to_soft=False),
+        ):
             return False
     except filelock.Timeout:
         return True

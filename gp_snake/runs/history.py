@@ -14,34 +14,54 @@ from gp_snake.gp.scores import Floats, from_log, log_of_mean, mean_without_overf
 
 @dataclass(frozen=True)
 class Generation:
-    """One row of `generations.csv`. "Best" is the fittest; a fitness too large to hold is None."""
+    """One generation's statistics: a row of `generations.csv`.
+
+    The "best" program is the fittest, and among equally fit programs the smallest. Each key of
+    `measures` and `log` can also be read as an attribute, with `_` in place of any `-`. Reading any
+    other name raises `AttributeError`.
+    """
 
     generation: int
+    """The generation's number. The initial population is generation 0."""
     best_fitness: float | None
+    """The best program's fitness, or None if it is too large for a float."""
     best_log_fitness: float
-    mean_fitness: float | None
-    log_mean_fitness: float
-    measures: dict[str, float]
-    """The problem's own columns. They are attributes too: in Snake, `best_length` and so on.
+    """The natural logarithm of the best program's fitness. It is `-inf` for a fitness of 0.
 
-    With a goal, `invalid` counts the programs without a finite score, and the means leave them out.
+    If the problem has a goal, the log fitness is derived from the score: see docs/deap.md.
+    """
+    mean_fitness: float | None
+    """The population's mean fitness, or None if it is too large for a float."""
+    log_mean_fitness: float
+    """The natural logarithm of the population's mean fitness."""
+    measures: dict[str, float]
+    """`best_NAME` and `mean_NAME` for each logged measure: in Snake, `best_length` and so on.
+
+    `best_NAME` is the best program's mean over its games, and `mean_NAME` is the population's mean.
+    If the problem has a goal, `invalid` counts the programs without a finite score, and the means
+    leave those programs out.
     """
     best_size: int
+    """The number of nodes in the best program."""
     mean_size: float
+    """The mean number of nodes in the population's programs."""
     behaviours: int
-    """How many differently playing programs there were."""
+    """The number of distinct behaviours in the population: programs that play alike count once."""
     games: int
     """The training games so far, counted as if no two programs played alike."""
     scored: int | None = field(default=None, kw_only=True)
-    """The programs that were really played so far. None in a run begun before this was counted."""
+    """The number of programs played so far. None if the run began before this was counted."""
     games_played: int | None = field(default=None, kw_only=True)
-    """The training games that were really played so far; or None, as for `scored`."""
+    """The number of training games really played so far. None whenever `scored` is None."""
     log: dict[str, float | None] = field(default_factory=dict, kw_only=True)
-    """The algorithm's own columns, such as `coverage`. They are attributes too."""
+    """The algorithm's own columns, such as `coverage`. A missing or non-finite value is None."""
     best_index: int
+    """The best program's index in the population, counted from 0."""
     best_program: str
+    """The best program, as an S-expression."""
 
     def __getattr__(self, name: str) -> Any:
+        """Return the value called `name` in `measures` or `log`, or raise `AttributeError`."""
         own = vars(self).get("measures", {}) | vars(self).get("log", {})
         for column, value in own.items():
             if name in (column, column.replace("-", "_")):
@@ -49,7 +69,10 @@ class Generation:
         raise AttributeError(f"A generation has no {name!r}.")
 
     def as_dict(self) -> dict[str, Any]:
-        """The row by its columns."""
+        """Return the row as a flat dict, by the column names of `generations.csv`.
+
+        The entries of `measures` and `log` become keys of their own.
+        """
         row: dict[str, Any] = {}
         for name, value in vars(self).items():
             row |= value if isinstance(value, dict) else {name: value}
@@ -79,7 +102,8 @@ def generation_row(
 ) -> Generation:
     trees, scores, means = scored.trees, scored.scores, scored.means
     fittest = np.flatnonzero(scores.log_fitness == scores.log_fitness.max())
-    best = int(fittest[scores.sizes[fittest].argmin()])  # of equals, the easiest to read
+    # Ties go to the smallest, as it is the easiest to read.
+    best = int(fittest[scores.sizes[fittest].argmin()])
     log_best, log_mean = float(scores.log_fitness[best]), log_of_mean(scores.log_fitness)
     valid = scores.measures.valid_rows if scored.counts_invalid else slice(None)
     invalid = {"invalid": len(trees) - len(scores.sizes[valid])} if scored.counts_invalid else {}
@@ -105,7 +129,7 @@ def generation_row(
 
 
 def refuse_new_columns(generation: int, names: Iterable[str], header: Sequence[str]) -> None:
-    """The header is written once, so a value that has no column there would be lost."""
+    """Raise `InputError` if a name is not in the log's header, which is written only once."""
     if new := [name for name in names if name not in header]:
         raise InputError(
             f"Generation {generation} has a column {new[0]!r}, which the log did not begin with. "

@@ -1,4 +1,4 @@
-"""Writing what a run's folder keeps of its plug-ins, and of how they changed on the way."""
+"""Writing the copies of a run's plug-ins, and `plugins.json`, which also records their changes."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,8 +28,11 @@ def _keep_copies(folder: Path, plugins: Plugins) -> None:
 
 
 def keep_plugins(folder: Path, plugins: Plugins) -> None:
-    """For a new run. The record comes first, as it shows that the copies beside it are ours."""
-    (folder / layout.PLUGINS).unlink(missing_ok=True)  # of a start that was cut short
+    """Write a new run's `plugins.json`, and then the copies of its plug-ins.
+
+    `plugins.json` comes first, because `is_unused` takes it as proof that the copies are ours.
+    """
+    (folder / layout.PLUGINS).unlink(missing_ok=True)  # an interrupted start may have left one
     if plugins:
         _write_record(folder, plugins)
         _keep_copies(folder, plugins)
@@ -38,7 +41,10 @@ def keep_plugins(folder: Path, plugins: Plugins) -> None:
 def record_change(
     folder: Path, replaced: Sequence[Part], experiment: Experiment, generation: int
 ) -> None:
-    """Earlier copies and descriptions stay, so the folder tells which code ran when."""
+    """Record that the `replaced` parts were changed at `generation`.
+
+    Earlier copies and descriptions are kept, so the folder shows which code ran when.
+    """
     earlier = replaced_code(folder) + [
         entry | {"until_generation": generation}
         for entry in parts_to_json(replaced)

@@ -1,6 +1,6 @@
 """`lineage.csv`: every individual's parents, in the ALife phylogeny standard.
 
-An individual's `id` is its generation times the population, plus its index.
+An individual's `id` is its generation times the population size, plus its index.
 """
 
 from collections import Counter
@@ -29,19 +29,20 @@ class Origin(NamedTuple):
 
     parents: Sequence[int]  # their ids; the first is the one whose tree it was made from
     operator: str
-    like_parent: bool | None  # whether it has the fingerprint of one of them
+    like_parent: bool | None  # whether it has a parent's fingerprint; None without parents
 
 
 class Pedigree(NamedTuple):
-    """What a tree carries of its past, however long an algorithm keeps it.
+    """The ancestry that a tree carries with it, however long an algorithm keeps the tree.
 
-    A tree that has just been scored is its own only parent, and has no steps: that is what a copy
-    of it would be. It is kept on the tree as a plain tuple, which a checkpoint can store.
+    A tree that has just been scored lists itself as its only parent, with no steps, because that is
+    the right pedigree for an unchanged copy of it. The pedigree is kept on the tree as a plain
+    tuple, which a checkpoint can store.
     """
 
     parents: tuple[tuple[int, str], ...] = ()  # each scored ancestor's id and fingerprint
-    steps: tuple[str, ...] = ()  # the operators that have been applied since
-    text: str = ""  # of the tree, so that a change by the algorithm's own code is noticed
+    steps: tuple[str, ...] = ()  # the operators applied since those ancestors were scored
+    text: str = ""  # the tree's text, to notice a change made by the algorithm's own code
 
 
 def _with_pedigree(tree: Tree, parents: Iterable[tuple[int, str]], steps: Iterable[str]) -> Tree:
@@ -51,28 +52,35 @@ def _with_pedigree(tree: Tree, parents: Iterable[tuple[int, str]], steps: Iterab
     return marked
 
 
-def _title(section: Operator, rivals: Sequence[Operator] = ()) -> str:
-    """Such as `mutation:point`, with its options only if a rival has the same name and others."""
+def _operator_label(section: Operator, rivals: Sequence[Operator] = ()) -> str:
+    """Return an operator's label, such as `mutation:point`.
+
+    The options are added only if one of `rivals` has the same name and different options.
+    """
     is_ambiguous = any(rival.name == section.name and rival != section for rival in rivals)
     options = " ".join(f"{key}={value}" for key, value in section.options.items())
     return f"{section.kind}:{section.name}" + (f"({options})" if is_ambiguous and options else "")
 
 
 class LineageRecorder:
-    """Follows a run. It remembers one generation, and the trees carry the rest."""
+    """Records a run's lineage. It holds one generation's origins, and the trees carry the rest."""
 
     def __init__(self, config: Config, problem: Problem) -> None:
         self._config, self._problem = config, problem
-        self.origins: list[Origin] = []  # of the generation so far
+        self.origins: list[Origin] = []  # of the current generation's trees that have been scored
 
     def _pedigree(self, tree: Tree) -> Pedigree:
+        """Return a tree's pedigree, with one more step if the algorithm has changed the tree."""
         pedigree = Pedigree(*tree._pedigree)
         if pedigree.text == to_exact_text(tree):
             return pedigree
-        return pedigree._replace(steps=(*pedigree.steps, _title(self._config.algorithm)))
+        return pedigree._replace(steps=(*pedigree.steps, _operator_label(self._config.algorithm)))
 
     def mark_founders(self, trees: Sequence[Tree]) -> list[Tree]:
-        return [_with_pedigree(tree, (), [_title(self._config.initialisation)]) for tree in trees]
+        return [
+            _with_pedigree(tree, (), [_operator_label(self._config.initialisation)])
+            for tree in trees
+        ]
 
     def mark_offspring(self, parents: Sequence[Tree], bred: Offspring) -> list[Tree]:
         mutations, pedigrees = self._config.mutation.name, list(map(self._pedigree, parents))
@@ -82,16 +90,16 @@ class LineageRecorder:
             ancestors, steps = pedigrees[own].parents, list(pedigrees[own].steps)
             if mate != NONE:
                 ancestors += pedigrees[mate].parents
-                steps.append(_title(self._config.crossover))
+                steps.append(_operator_label(self._config.crossover))
             if mutation != NONE:
-                steps.append(_title(mutations[mutation], mutations))
+                steps.append(_operator_label(mutations[mutation], mutations))
             children.append(_with_pedigree(child, ancestors, ["elite"] if role == ELITE else steps))
         return children
 
     def add_round(
         self, first_id: int, genes: Sequence[Tree], programs: Sequence[Tree]
     ) -> list[Tree]:
-        """Note the origins of trees that have been scored. Returns them as parents to be."""
+        """Record the origins of scored trees, and return copies that are marked as parents."""
         if first_id % self._config.population == 0:
             self.origins = []
         marked = []
@@ -120,7 +128,7 @@ class LineageRecorder:
 
 
 class TracingTools(Tools):
-    """Tools whose trees know where they came from."""
+    """Tools that give a pedigree to every tree that they make."""
 
     recorder: LineageRecorder
 
@@ -137,9 +145,9 @@ class TracingTools(Tools):
 class Ancestry(NamedTuple):
     """What a report shows of a lineage."""
 
-    descent: list[dict[str, str]]  # the rows of an individual's line, from generation 0
-    children: Counter[str]  # by operator
-    like_parent: Counter[str]
+    descent: list[dict[str, str]]  # the rows of an individual's ancestors, from generation 0
+    children: Counter[str]  # the number of children that each operator made
+    like_parent: Counter[str]  # how many of those children have a parent's fingerprint
 
 
 def _line_of_descent(lineage: LogReader, individual: int) -> list[dict[str, str]]:

@@ -1,4 +1,4 @@
-"""Writing and reading a CSV file that grows as a run goes. `resume` can cut such a log back."""
+"""Writing and reading a CSV log that grows during a run, and that `resume` can truncate."""
 
 import csv
 import hashlib
@@ -23,8 +23,8 @@ class Mark(NamedTuple):
     sha256: str = hashlib.sha256().hexdigest()
 
 
-def _pieces(path: Path) -> Iterator[bytes]:
-    """The file with our own line ends. git may have given it those of Windows."""
+def _chunks(path: Path) -> Iterator[bytes]:
+    """Yield the file in chunks, with LF line ends. git may have changed them to CRLF."""
     if path.is_file():
         with path.open("rb") as stream:
             while piece := stream.read(MEGABYTE) + stream.readline(MEGABYTE):
@@ -33,7 +33,7 @@ def _pieces(path: Path) -> Iterator[bytes]:
 
 def _digest_of_start(path: Path, length: int) -> "hashlib._Hash":
     digest = hashlib.sha256()
-    for piece in _pieces(path):
+    for piece in _chunks(path):
         digest.update(piece[:length])
         if (length := length - len(piece)) <= 0:
             break
@@ -41,19 +41,20 @@ def _digest_of_start(path: Path, length: int) -> "hashlib._Hash":
 
 
 def is_intact(path: Path, mark: Mark) -> bool:
+    """Return whether the file still begins with the bytes that `mark` describes."""
     return _digest_of_start(path, mark.length).hexdigest() == mark.sha256
 
 
 def _restore_line_ends(path: Path) -> None:
-    if path.is_file() and sum(map(len, _pieces(path))) != path.stat().st_size:
+    if path.is_file() and sum(map(len, _chunks(path))) != path.stat().st_size:
         with replacing(path) as stream:
-            stream.writelines(_pieces(path))
+            stream.writelines(_chunks(path))
 
 
 def keep_whole_rows(path: Path) -> int:
-    """Drop a last row that a crash has cut short. Returns the number of rows."""
+    """Drop a last row that a crash has cut short, and return the number of rows."""
     length = whole = 0
-    for piece in _pieces(path):
+    for piece in _chunks(path):
         whole = length + piece.rindex(b"\n") + 1 if b"\n" in piece else whole
         length += len(piece)
     if whole < length:
@@ -62,7 +63,7 @@ def keep_whole_rows(path: Path) -> int:
 
 
 class LogWriter:
-    """Appends from `mark` on. What lay beyond it is dropped: the run will write it again."""
+    """Appends rows to a log from `mark` on. Later rows are dropped, as the run rewrites them."""
 
     def __init__(self, path: Path, mark: Mark) -> None:
         _restore_line_ends(path)
@@ -78,13 +79,13 @@ class LogWriter:
         return Mark(self._length, self._digest.hexdigest())
 
     def append(self, rows: Sequence[Mapping[str, Cell]]) -> None:
-        """The rows follow the file's own header, which another release may have written."""
+        """Append rows under the file's own header, which another release may have written."""
         header = [] if self.columns else [list(rows[0])]
         self.columns = self.columns or header[0]
         data = csv_lines([*header, *(map(row.get, self.columns) for row in rows)]).encode()
         self._digest.update(data)
         self._length += len(data)
-        while data:  # a filling disk takes part of it, and refuses the rest
+        while data:  # a nearly full disk may take only part of the data, and then raise an error
             data = data[self._stream.write(data) :]
 
     def sync(self) -> None:
@@ -95,17 +96,17 @@ class LogWriter:
 
 
 class LogReader:
-    """Reads the whole rows of a log that may be larger than memory, or may still be growing.
+    """Reads the complete rows of a log that may be larger than memory, or may still be growing.
 
-    It keeps an index of the lines, so a second look reads only what is new. Rows count from 0,
-    after the header. A file that does not exist has none.
+    The reader keeps an index of the lines, so a later call scans only the new ones. Rows count from
+    0, after the header. A file that does not exist has no rows.
     """
 
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, Lock()
-        self._forget()
+        self._reset_index()
 
-    def _forget(self) -> None:
+    def _reset_index(self) -> None:
         self._starts: list[int] = []
         self._lines, self._end, self._last_line = 0, 0, b""
 
@@ -115,7 +116,7 @@ class LogReader:
         with self._lock, self.path.open("rb") as stream:
             stream.seek(self._end - len(self._last_line))
             if stream.read(len(self._last_line)) != self._last_line:
-                self._forget()  # `resume` has cut the file back, or it was replaced
+                self._reset_index()  # `resume` has cut the file back, or it was replaced
                 stream.seek(0)
             for line in stream:
                 if not line.endswith(b"\n"):
@@ -138,11 +139,11 @@ class LogReader:
             return self._table(self._line(stream, number + 1) for number in [-1, *numbers])
 
     def row(self, number: int) -> Table | None:
-        """The one row with this number, if the log has it."""
+        """Return the row with this number, or None if the log does not have it."""
         return self._rows([number]) if 0 <= number < self.row_count() else None
 
     def sample(self, most: int) -> Table | None:
-        """Up to `most` evenly spaced rows, and the last two. None if there is no row yet.
+        """Return up to `most` evenly spaced rows and the last two, or None if there are no rows.
 
         The spacing is a power of two, so that a growing curve keeps its points.
         """
@@ -153,7 +154,7 @@ class LogReader:
         return table if len(table := self._rows(sorted(numbers))) else None
 
     def batches(self, size: int) -> Iterator[Table]:
-        """All the rows in order, `size` at a time."""
+        """Yield all the rows in order, `size` at a time."""
         count = self.row_count()
         with self.path.open("rb") as stream:
             header, lines = stream.readline(), islice(stream, count)
@@ -161,7 +162,7 @@ class LogReader:
                 yield self._table([header, *batch])
 
     def thinned(self) -> Table:
-        """The whole log, or evenly spaced rows of it if it is too large to read for a plot."""
+        """Return the whole log, or evenly spaced rows if it is too large to read for a plot."""
         if self.path.is_file() and (size := self.path.stat().st_size) > THINNED_BYTES:
             most = max(1, self.row_count() * THINNED_BYTES // size)
             return self.sample(most) or Table(self.path)

@@ -1,4 +1,4 @@
-"""The loop of a run: it logs and checkpoints each generation. It knows no algorithm."""
+"""The loop of a run, which logs and checkpoints each generation, whatever the algorithm."""
 
 import contextlib
 import dataclasses
@@ -29,7 +29,9 @@ from gp_snake.runs.probe import change_in_words, sample_of, scoring_parts
 from gp_snake.runs.search import Search
 
 CHECKPOINT_SECONDS = 2.0
-_WORK_PER_CHECKPOINT = 100  # times as long as it took to write, so they cost at most 1%
+# The time between checkpoints is at least this many times the time that the last one took to write,
+# so checkpoints cost at most 1% of a run.
+_WORK_PER_CHECKPOINT = 100
 
 REQUEST = "request"  # the `stopped_by` of a run that its user has finished early
 
@@ -50,7 +52,7 @@ def update_progress(progress: Progress, row: Generation) -> Progress:
 def reason_to_stop(
     config: Config, measure: str, row: Generation, progress: Progress, seconds: float
 ) -> str | None:
-    """The key that ends the run after this generation, if any does."""
+    """Return the config key that ends the run after this generation, or None to go on."""
     stop, sign = config.stop, sign_of(config.goal)
     if stop.target is not None and sign * row.measures[f"best_{measure}"] >= sign * stop.target:
         return "target"
@@ -89,21 +91,24 @@ class Loop:
         self._unsaved: Checkpoint | None = None
 
     def _steps(self, start: Checkpoint) -> Iterator[Step]:
-        """The checkpoint's own generation, and then new ones without end."""
+        """Yield the checkpoint's generation, scored again, and then new generations without end."""
         search, played, first = self.search, start.played, start.progress.generation
         for number in count(first):
             if number == first and start.population:
                 scored = search.restore(first, start.population, start.algorithm, start.origins)
                 logged = start.log
-                self._notice_other_scores(start, scored)
+                self._warn_if_scores_changed(start, scored)
             else:
                 scored, logged = search.generation(number), search.log(number)
                 played = played and played.plus(scored)
             games = self.config.games_until(number)
             yield Step(generation_row(number, scored, games, played, logged), scored, played)
 
-    def _notice_other_scores(self, start: Checkpoint, scored: Scored) -> None:
-        """As with a changed plug-in file, the run goes on, and its folder tells of the change."""
+    def _warn_if_scores_changed(self, start: Checkpoint, scored: Scored) -> None:
+        """Warn and record a change if the checkpoint's programs now get different scores.
+
+        The run goes on, as it does after a change to a plug-in file.
+        """
         experiment = self.experiment
         if start.sample is not None and not are_alike(start.sample, sample_of(scored, experiment)):
             log.warning(
@@ -114,7 +119,7 @@ class Loop:
             record_change(self.folder, scoring_parts(experiment), experiment, generation)
 
     def generations(self, start: Checkpoint | None) -> Generator[Generation, None, None]:
-        """Each generation once it is logged. Exhausting this finishes the run."""
+        """Yield each generation once it is logged. Exhausting the generator finishes the run."""
         stop_file = self.folder / layout.STOP
         stop_file.unlink(missing_ok=True)  # it was meant for an earlier process
         if start is None:
@@ -152,7 +157,7 @@ class Loop:
                         saved, lineage=lineage.mark, origins=recorder.origins
                     )
                     lineage.append(list(recorder.rows(row.generation, scored)))
-                if row.generation in changes:  # a record under other rules does not count
+                if row.generation in changes:  # a best fitness under earlier rules no longer counts
                     progress = dataclasses.replace(progress, record=None)
                 progress = update_progress(progress, row)
                 history.append([row.as_dict()])
@@ -166,16 +171,19 @@ class Loop:
                 if os.path.exists(stop_file):
                     stop_file.unlink(missing_ok=True)
                     raise StopRequested("The run was stopped from the web page.")
-                if self.search.has_memory:  # its state now moves on from this generation's
+                # The algorithm's state is about to change, and will no longer match this
+                # generation's checkpoint.
+                if self.search.has_memory:
                     self._unsaved = None
         assert reason
         self._finish(row, scored, reason)
 
     def finishing(self, start: Checkpoint, last: int) -> Generator[Generation, None, None]:
-        """No new generation. Exhausting this chooses the champion among those that are logged.
+        """Finish the run at generation `last`. Exhausting this empty generator does the work.
 
-        The checkpoint may be a few generations older than the `last` logged one. Those are then
-        made again, so that the population and the archive are the ones that the log ends with.
+        The champion is chosen among the logged generations. The checkpoint may be a few generations
+        older than `last`. Those generations are then made again, so that the population and the
+        archive match the end of the log.
         """
         yield from ()
         row, scored, _ = next(step for step in self._steps(start) if step.row.generation >= last)
@@ -199,16 +207,19 @@ class Loop:
         try:
             checkpoint = dataclasses.replace(checkpoint, algorithm=self.search.state())
         except InputError:
-            self._unsaved = None  # it would fail again on the way out
+            self._unsaved = None  # or `_save_on_leaving` would fail in the same way
             raise
         for writer in filter(None, logs):
-            writer.sync()  # the rows that a checkpoint counts on must reach the disk before it does
+            writer.sync()  # the rows must reach the disk before the checkpoint that relies on them
         save_checkpoint(self.folder, self.config, checkpoint)
         now, self._unsaved = time.monotonic(), None
         self._next_checkpoint = now + max(CHECKPOINT_SECONDS, _WORK_PER_CHECKPOINT * (now - began))
 
     def _save_on_leaving(self, owner: int, *logs: LogWriter | None) -> None:
-        """If this fails, the earlier checkpoint still holds. A forked child must write nothing."""
+        """Save any pending checkpoint, unless this process is a forked child of `owner`.
+
+        If saving fails, the earlier checkpoint is still valid.
+        """
         if os.getpid() == owner:
             try:
                 with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""From the names in a config to the algorithm and its operators, built in or a user's."""
+"""Building the algorithm and the operators that a config names, whether built-in or a user's."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -20,17 +20,18 @@ from gp_snake.plugins.operators import UserOperator
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.lineage import LineageRecorder, TracingTools
 
-# Children in a run. Fewer gain less from the kernel than it takes to load. A new install has to
-# compile the engine before its first result, and only a large run makes it wait for this too.
-_LEAST_FOR_KERNEL, _TIMES_AS_MANY_AT_FIRST = 5_000, 20
-# Children in one call. For fewer, Python is quicker than a call of the kernel.
+# The fewest children in a run for which the variation kernel saves more time than it takes to load.
+# A new install must already compile the engine before its first result, so there a run must be 20
+# times as large before it also waits for this kernel to compile.
+_LEAST_FOR_KERNEL, _FACTOR_IF_NOT_COMPILED = 5_000, 20
+# The fewest children in one call for which the kernel is quicker than Python.
 _LEAST_IN_A_CALL = 8
 
 Vary = Callable[[Stream, Sequence[Tree], Matings, Chances], Offspring]
 
 
 def operator(experiment: Experiment, section: Operator, grower: Grower) -> Callable[..., Any]:
-    """The function that a section names, with its options filled in."""
+    """Return the function that a section names, with its options filled in."""
     problem, options = experiment.problem, dict(section.options)
     if part := experiment.plugins.find(section.kind, section.name):
         checked = UserOperator(part, options, problem, grower)
@@ -43,19 +44,19 @@ def operator(experiment: Experiment, section: Operator, grower: Grower) -> Calla
 
 
 def _can_use_kernel(experiment: Experiment, grower: Grower) -> bool:
-    """Whether it has all the operators, the nodes fit in a byte, and it is worth loading."""
+    """Return whether the kernel supports the operators and the nodes, and is worth loading."""
     config, vocabulary = experiment.config, vocabulary_of(experiment.problem.primitive_set)
     fits = len(vocabulary.nodes) <= MAX_ALPHABET and vocabulary.has_named_nodes_only
     fits &= grower.max_depth is None and grower.has_leaves_of_every_type and not grower.unusable
     is_usual = config.crossover.is_built_in("subtree") and not config.crossover.options
     is_usual &= all(each.is_built_in(*packed_variation.MUTATIONS) for each in config.mutation.name)
     is_first_use = not packed_variation.is_compiled()
-    least = _LEAST_FOR_KERNEL * (_TIMES_AS_MANY_AT_FIRST if is_first_use else 1)
+    least = _LEAST_FOR_KERNEL * (_FACTOR_IF_NOT_COMPILED if is_first_use else 1)
     return fits and is_usual and config.population * config.last_generation >= least
 
 
 def _variation(experiment: Experiment, grower: Grower) -> Vary:
-    """The kernel and Python make the same children, so the choice changes no result."""
+    """Return the function that makes children. The kernel and Python give the same children."""
     crossover, mutation = experiment.config.crossover, experiment.config.mutation
     crossing, *mutating = (operator(experiment, s, grower) for s in [crossover, *mutation.name])
     in_python = Variation(grower, crossing, mutating)
@@ -72,7 +73,7 @@ def _variation(experiment: Experiment, grower: Grower) -> Vary:
 
 
 def tools_for(experiment: Experiment, recorder: LineageRecorder | None = None) -> Tools:
-    """The experiment's operators. Its plug-ins must have their code."""
+    """Return the experiment's operators as `Tools`. Its plug-ins must have their code loaded."""
     config, problem = experiment.config, experiment.problem
     grower = Grower(problem.primitive_set, problem.weights, config.max_size, config.max_depth)
     initialise = operator(experiment, config.initialisation, grower)
@@ -86,7 +87,7 @@ def tools_for(experiment: Experiment, recorder: LineageRecorder | None = None) -
 
 
 def algorithm_for(experiment: Experiment, seed: int, grower: Grower) -> Algorithm:
-    """A new instance of the experiment's algorithm."""
+    """Return a new instance of the experiment's algorithm."""
     config, section = experiment.config, experiment.config.algorithm
     if part := experiment.plugins.find(section.kind, section.name):
         return UserAlgorithm(part, section.options, experiment.problem, grower)

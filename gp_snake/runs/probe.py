@@ -1,7 +1,7 @@
-"""Telling whether a user's problem or fitness is still what it was, by what it gives.
+"""Detecting a change in a user's problem or fitness, by the scores that it gives.
 
-A hash of the code cannot see a changed data file, an object's attribute or an unseeded generator.
-The scores of a few fixed trees see them all.
+A hash of the code cannot detect a changed data file, an object's attribute or an unseeded
+generator. A *probe*, the scores of a few fixed trees, detects them all.
 """
 
 import numpy as np
@@ -21,21 +21,21 @@ Probe = list[float | None]
 
 # Stored studies hold the scores of these trees and games, so none of this may ever change.
 _KEY, _TREES = stream_key(0, "probe"), 16
-_OF_A_GENERATION = 100  # programs, whose scores a checkpoint holds
+_SAMPLE_SIZE = 100  # the number of programs whose scores a sample holds
 
 
 def scoring_parts(experiment: Experiment) -> list[Part]:
-    """The users' parts that have a say in a program's scores."""
+    """Return the users' parts that affect a program's scores."""
     return [
         p for p in experiment.used_parts if p.kind in ("problem", "fitness", "sensor", "measure")
     ]
 
 
 def sample_of(scored: Scored, experiment: Experiment) -> Probe:
-    """The fitness and the measures of the first programs, as JSON can hold them."""
+    """Return the log fitness and the measures of the first programs, as a flat list for JSON."""
     own = (part.name for part in experiment.used_parts if part.kind == "measure")
     measures = [scored.scores.measures[name] for name in dict.fromkeys([*scored.logged, *own])]
-    columns = np.array([scored.scores.log_fitness, *measures])[:, :_OF_A_GENERATION]
+    columns = np.array([scored.scores.log_fitness, *measures])[:, :_SAMPLE_SIZE]
     return list(map(finite_or_none, columns.ravel().tolist()))
 
 
@@ -59,9 +59,10 @@ def _probe(experiment: Experiment) -> Probe:
 
 
 def take_probe(experiment: Experiment) -> Probe | None:
-    """None if no user's code scores, or if it does not even agree with itself, as its trial says.
+    """Return the scores of the fixed trees, or None if there is nothing to compare later.
 
-    It leaves traces in the plug-ins' globals, so a run must load them afresh.
+    The result is None if no user's code affects the scores, or if two probes in a row disagree,
+    which `try_out` warns of. Probing may change the plug-ins' globals, so a run must reload them.
     """
     if not scoring_parts(experiment):
         return None
@@ -70,12 +71,12 @@ def take_probe(experiment: Experiment) -> Probe | None:
 
 
 def has_changed(experiment: Experiment, probe: Probe) -> bool:
-    """Whether a fresh load of the plug-ins gives other scores than the probe has."""
+    """Return whether freshly loaded plug-ins give different scores from those in `probe`."""
     return not are_alike(probe, _probe(experiment.with_fresh_plugins()))
 
 
 def change_in_words(experiment: Experiment) -> str:
-    """The start of a sentence."""
+    """Return the clause of a message that says which parts now give different scores."""
     parts = scoring_parts(experiment)
     return (
         f"{' or '.join(f'the {part.kind} {part.function}' for part in parts)} gives other scores "

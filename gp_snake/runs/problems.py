@@ -13,18 +13,18 @@ PROBLEMS = {
     "gomoku": "gp_snake.boards.gomoku.problem:GomokuProblem",
 }
 DEFAULT_PROBLEM = next(iter(PROBLEMS))
-_FOR_PLUGINS = "gp_snake.user_problem.problem:UserProblem"
+_USER_PROBLEM = "gp_snake.user_problem.problem:UserProblem"
 # Format 1 of `.sexp` files names a built-in problem only by the first word of its rules.
 _PROBLEM_OF_RULES = {"gomoku": "gomoku", "tictactoe": "gomoku"}
 
 
 def problem_class(name: str, is_plugin: bool = False) -> type[Problem]:
-    found: type[Problem] = pkgutil.resolve_name(_FOR_PLUGINS if is_plugin else PROBLEMS[name])
+    found: type[Problem] = pkgutil.resolve_name(_USER_PROBLEM if is_plugin else PROBLEMS[name])
     return found
 
 
 def stated_problem(text: str) -> str | None:
-    """The `Problem.name` that a program file gives in its comments, if it has such comments."""
+    """Return the `Problem.name` that a program file's comments give, or None if they give none."""
     if named := sexpr.comment("problem", text):
         return named
     if rules := sexpr.comment("rules", text):
@@ -33,5 +33,5 @@ def stated_problem(text: str) -> str | None:
 
 
 def problem_title(name: str | None) -> str:
-    """What a sentence calls the problem that a file states."""
+    """Return the words that a message uses for the problem with this name."""
     return problem_class(name).title if name in PROBLEMS else f"the problem {quoted(name, 100)}"

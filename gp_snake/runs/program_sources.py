@@ -1,4 +1,4 @@
-"""What a user may give as a PROGRAM: text, a file, standard input, a run folder or a name."""
+"""Finding a user's PROGRAM, which is text, a file, standard input, a run folder or a name."""
 
 import logging
 import os
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def text_of_run(run: StoredRun, generation: int | None = None) -> ProgramText:
-    """A run's champion or a generation's best, as a `.sexp` file has it or would have it."""
+    """Return a run's champion, or a generation's best, as the text of a `.sexp` file."""
     if not run.summary and generation is None:
         log.warning("%s has not finished: this is its latest generation's best.", run.folder)
     found: ProgramText = origin_of(run.program(generation))
@@ -30,7 +30,10 @@ def text_of_run(run: StoredRun, generation: int | None = None) -> ProgramText:
 
 
 def _text_of_tree(tree: gp.PrimitiveTree) -> ProgramText:
-    """With the comments of where it came from. Its nodes may have been changed since."""
+    """Return a tree's text, with the comments of the file or run that the tree came from.
+
+    The text is made from the nodes, since they may have been changed after the tree was read.
+    """
     try:
         text = to_exact_text(tree)
     except (AttributeError, TypeError):
@@ -66,7 +69,7 @@ def _is_leaf(text: str, problem: Problem) -> bool:
 
 
 def is_run(given: object, problem: Problem) -> bool:
-    """Whether `find_text` would take this for a run folder."""
+    """Return whether `find_text` would take `given` for a run folder."""
     if not isinstance(given, str | os.PathLike) or "\0" in os.fspath(given):
         return False
     return os.path.isdir(user_path(given)) and not (
@@ -104,7 +107,7 @@ def _locate(given: str | os.PathLike[str], problem: Problem) -> ProgramText:
 
 
 def check_suits(program: ProgramText, problem: Problem) -> None:
-    """Refuse a program of a newer format, or one that says it is for another problem."""
+    """Raise `InputError` if a program has a newer format, or says it is for another problem."""
     sexpr.check_format(program.text, program.source)
     stated = stated_problem(program.text)
     if stated is None or stated == problem.name:
@@ -120,7 +123,7 @@ def find_text(
     problem: Problem,
     generation: int | None = None,
 ) -> ProgramText:
-    """The text of the program that a user means, for `problem.read`.
+    """Return the text of the program that a user means, for `problem.read`.
 
     A tree becomes text too, so it is checked in the same way, whoever made it.
 

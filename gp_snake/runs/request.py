@@ -1,4 +1,4 @@
-"""From what a user has typed or passed to the experiment of one run."""
+"""Turning what a user has typed or passed into the experiment of one run."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,16 +17,16 @@ def load_experiment(
     values: Mapping[str, Any] | None = None,
     passed: Sequence[Part] = (),
 ) -> Experiment:
-    """The experiment that a user asks for, with its plug-ins loaded.
+    """Return the experiment that a user asks for, with its plug-ins loaded.
 
     Args:
         source: A YAML file, the name of a shipped config, or a mapping.
-        assignments: `KEY=VALUE` texts that override it.
+        assignments: `KEY=VALUE` texts that override `source`.
         values: Dotted keys that override both. Like a mapping, they may hold users' functions.
-        passed: Further parts.
+        passed: Further parts, given from Python.
 
     Raises:
-        InputError: With every fault of the settings, or the first of a plug-in.
+        InputError: It lists every fault in the settings, or the first fault in a plug-in.
     """
     parts = list(passed)
     draft = Draft.of(

@@ -1,4 +1,4 @@
-"""Reading a run folder, finished or not. It never writes, and never runs a user's code."""
+"""Reading a run folder, finished or not, without writing to it or running a user's code."""
 
 import contextlib
 import functools
@@ -24,7 +24,12 @@ from gp_snake.runs.tables import Table
 
 
 def read_summary(folder: Path, measures: Iterable[str] = ()) -> dict[str, Any] | None:
-    """The summary, which only a finished run has. Refuses a folder of a newer format."""
+    """Return the run's summary, or None if the run has not finished.
+
+    Raises:
+        InputError: The folder has a newer format or is damaged, as when the champion lacks one of
+            `measures`.
+    """
     if (folder / layout.SUMMARY).exists():
         summary = layout.read_json(folder / layout.SUMMARY)
         champion = summary.get("champion")
@@ -55,7 +60,7 @@ def _recorded_plugins(folder: Path, are_named: bool) -> Plugins:
 
 
 def replaced_code(folder: Path) -> list[Any]:
-    """The descriptions of the parts that a run began with, and was then resumed without."""
+    """Return the descriptions of the parts that were changed when the run was resumed."""
     path = folder / layout.PLUGINS
     return (
         list(layout.read_json(path, layout.PLUGINS_FORMAT).get("earlier", []))
@@ -65,7 +70,7 @@ def replaced_code(folder: Path) -> list[Any]:
 
 
 def saved_experiment(folder: Path) -> Experiment:
-    """The settings of a run, once the folder is seen to be one. Its plug-ins have no code."""
+    """Return a run's experiment, after checking the folder. Its plug-ins have no code loaded."""
     path = folder / layout.CONFIG
     if not os.path.isdir(folder):
         raise InputError(f"There is no run folder {folder}.")
@@ -90,11 +95,11 @@ class StoredRun:
     """A run folder, as it was when each attribute was first read.
 
     Attributes:
-        experiment: Its settings. Its plug-ins have no code.
+        experiment: The run's settings. Its plug-ins have no code loaded.
         summary: The content of `summary.json`; None until the run has finished.
 
     Raises:
-        InputError: It is no run folder, is damaged, or has a newer format.
+        InputError: The folder is not a run folder, is damaged, or has a newer format.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -104,42 +109,47 @@ class StoredRun:
 
     @property
     def folder(self) -> Path:
+        """The run's folder. The path stays valid if the current directory changes."""
         return self._place.path
 
     @property
     def seed(self) -> int:
+        """The run's seed, whether the config gave it or it was drawn at the start."""
         assert self.experiment.config.seed is not None
         return self.experiment.config.seed
 
     def table(self, name: str) -> Table | None:
-        """One of the CSV files that a run gets when it finishes.
+        """Return one of the CSV files that a run writes when it finishes, or None if it is absent.
 
-        While a run is being extended, the file is that of its earlier finish.
+        While a finished run is being extended, the file is the one from its earlier finish.
         """
         return Table(path) if (path := self.folder / name).exists() else None
 
     @functools.cached_property
     def history(self) -> Table:
+        """The table in `generations.csv`. Raises `InputError` if it has no row yet."""
         return history_table(self.folder)
 
     @functools.cached_property
     def best_programs(self) -> list[str]:
+        """The text of each generation's best program. Raises `InputError` as `history` does."""
         return self.history.texts("best_program")
 
     @functools.cached_property
     def play_counts(self) -> dict[str, int]:
-        """`scored` and `games_played`, from the log's last row. Empty if the log has none."""
+        """`scored` and `games_played` from the log's last row. Empty if the log lacks them."""
         with contextlib.suppress(InputError, ValueError):
             if table := LogReader(self.folder / layout.HISTORY).sample(1):
                 return {name: int(table.numbers(name)[-1]) for name in ("scored", "games_played")}
         return {}
 
     def program(self, generation: int | None = None, problem: Problem | None = None) -> Tree:
-        """The champion or a generation's best, marked with what a `.sexp` file would say of it.
+        """Return the champion or a generation's best, carrying the comments of its `.sexp` file.
 
         Args:
-            generation: Without one, a run in progress gives its latest generation's best.
-            problem: The run's problem with its plug-ins' code, if the caller has that.
+            generation: The generation whose best is wanted. None means the champion, or the latest
+                generation's best if the run has not finished.
+            problem: The run's problem with its plug-ins' code loaded, if the caller has it.
 
         Raises:
             InputError: The run has no such generation.
@@ -160,7 +170,7 @@ class StoredRun:
 
 
 def rows_of_tests(summary: Mapping[str, Any], problem: Problem) -> list[list[str]]:
-    """The champion's score in each test, for people: rows of a label and a value."""
+    """Return the champion's score in each test for display, as rows of a label and a value."""
     rows = []
     for name, result in summary.get("tests", {}).items():
         label, value = problem.result_rows(result)[0]
@@ -179,9 +189,9 @@ def history_table(folder: Path, may_thin: bool = False) -> Table:
 
 
 def last_programs(run: StoredRun) -> list[str]:
-    """The distinct programs of a finished run's archive, and then of its last generation.
+    """Return the distinct programs of a finished run's archive, and then of its last generation.
 
-    In each, the fittest come first.
+    Within each of the two, the fittest come first.
     """
     programs = []
     for table in filter(None, [run.table(layout.ARCHIVE), Table(run.folder / layout.POPULATION)]):

@@ -27,7 +27,7 @@ class Member(NamedTuple):
     """A program that an algorithm has kept."""
 
     tree: Tree
-    individual: int | None  # the id that it was last scored under, if the tree still knows it
+    individual: int | None  # its id when it was last scored, if the tree still carries one
 
 
 def _with_behaviours(scored: Scored, behaviours: Indices) -> Scored:
@@ -35,8 +35,8 @@ def _with_behaviours(scored: Scored, behaviours: Indices) -> Scored:
     return scored._replace(scores=scores)
 
 
-def _joined(rounds: Sequence[Scored]) -> Scored:
-    """The rounds of one generation, whose behaviours are numbered alike, as one."""
+def _join_rounds(rounds: Sequence[Scored]) -> Scored:
+    """Join the rounds of one generation, whose behaviours must share one numbering."""
     if len(rounds) == 1:
         return rounds[0]
     whole = rounds[0]._replace(
@@ -49,12 +49,12 @@ def _joined(rounds: Sequence[Scored]) -> Scored:
 
 
 class Search:
-    """One run of an experiment's algorithm. Its plug-ins must have their code.
+    """One run of an experiment's algorithm.
 
     Args:
-        experiment: The settings.
-        seed: The run's.
-        score: Plays programs.
+        experiment: The settings. Their plug-ins must have their code loaded.
+        seed: The run's seed.
+        score: The function that scores programs on given games.
     """
 
     def __init__(self, experiment: Experiment, seed: int, score: Score) -> None:
@@ -67,32 +67,32 @@ class Search:
         )
         self.lineage = LineageRecorder(config, problem) if config.lineage else None
         self.tools = tools_for(experiment, self.lineage)
-        self._entries = list(vocabulary_of(problem.primitive_set).by_key.values())
+        self._alphabet = list(vocabulary_of(problem.primitive_set).by_key.values())
         self._changes = config.changes_of_entries
         self._new_algorithm = functools.partial(algorithm_for, experiment, seed, self.tools.grower)
-        with self._repeatable("start"):
+        with self._seeded_rngs("start"):
             self._algorithm = self._new_algorithm()
         self.has_memory = self._algorithm.has_memory
 
-    def _repeatable(self, *step: int | str) -> AbstractContextManager[None]:
-        """Around a call that may reach a user's code, which may draw from the global generators."""
+    def _seeded_rngs(self, *step: int | str) -> AbstractContextManager[None]:
+        """Return a context that seeds the global generators, which a user's code may draw from."""
         if not self._has_user_code:
             return contextlib.nullcontext()
         return global_generators_seeded(stream_key(self._seed, "global generators", *step))
 
     def games(self, generation: int) -> Games:
-        """What a generation plays."""
+        """Return the training games of a generation."""
         config = self._config
         key = stream_key(self._seed, "training", generation if config.resample else 0)
         return Games(key, config.fitness.games, config.entries_in_force(generation))
 
     def games_of_member(self, born: int, now: int) -> Games:
-        """Those on which a member from generation `born` was last scored."""
+        """Return the games on which a member from generation `born` was last scored."""
         changes = self._changes if self._algorithm.kept() else []
         return self.games(max([born, *(change for change in changes if change <= now)]))
 
     def _rescore_kept(self, generation: int) -> Scored | None:
-        """When the entries of `train` change, the scores of the trees that are kept are renewed."""
+        """Score the algorithm's kept trees again if the `train` entries change in `generation`."""
         if generation not in self._changes or not (kept := self._algorithm.kept()):
             return None
         scored = self._score(self._encoding.programs(kept), self.games(generation))
@@ -101,13 +101,13 @@ class Search:
         return scored
 
     def rounds(self, generation: int) -> Iterator[Scored]:
-        """Make a generation. Each round is handed out once the algorithm has been told of it."""
+        """Make a generation, yielding each round after the algorithm has been told its scores."""
         population, games = self._config.population, self.games(generation)
         rng, self.tools.generation = array_generator(self._seed, "ask", generation), generation
         behaviours: dict[bytes, int] = {}
         proposed = 0
         while proposed < population:
-            with self._repeatable(generation, *([proposed] if proposed else [])):
+            with self._seeded_rngs(generation, *([proposed] if proposed else [])):
                 genes = self._algorithm.ask(rng, population - proposed, self.tools)
             scored = self._score(self._encoding.programs(genes), games)
             if len(genes) < population:  # each round has numbered its behaviours from 0
@@ -123,11 +123,11 @@ class Search:
             genes = self.lineage.add_round(first_id, genes, scored.trees)
         elif self.has_memory:
             genes = with_ids(genes, first_id)
-        with self._repeatable("tell", first_id) if self.has_memory else contextlib.nullcontext():
+        with self._seeded_rngs("tell", first_id) if self.has_memory else contextlib.nullcontext():
             self._algorithm.tell(genes, scored.scores)
 
     def generation(self, number: int) -> Scored:
-        again, scored = self._rescore_kept(number), _joined(list(self.rounds(number)))
+        again, scored = self._rescore_kept(number), _join_rounds(list(self.rounds(number)))
         if again is None:
             return scored
         return scored._replace(
@@ -136,11 +136,15 @@ class Search:
         )
 
     def state(self) -> str | None:
-        """For a checkpoint. Raises `InputError` if it cannot be stored."""
-        return self._algorithm.state(self._entries) if self.has_memory else None
+        """Return the algorithm's state for a checkpoint, or None if it has no memory.
+
+        Raises:
+            InputError: The state cannot be stored.
+        """
+        return self._algorithm.state(self._alphabet) if self.has_memory else None
 
     def restore_state(self, state: str) -> None:
-        self._algorithm.restore(state, self._entries)
+        self._algorithm.restore(state, self._alphabet)
 
     def restore(
         self,
@@ -149,7 +153,10 @@ class Search:
         state: str | None,
         origins: Sequence[Origin] | None,
     ) -> Scored:
-        """Be as at the end of a generation, which is scored again for its row of the log."""
+        """Restore the search to the end of a generation, and return that generation rescored.
+
+        The caller needs the scores to write the generation's row of the log again.
+        """
         scored = self._score(programs, self.games(generation))
         if state is None:
             self._tell(generation * len(programs), self._encoding.genes(programs), scored)
@@ -160,13 +167,13 @@ class Search:
         return scored
 
     def log(self, generation: int) -> Mapping[str, float | None]:
-        with self._repeatable("log", generation) if self.has_memory else contextlib.nullcontext():
+        with self._seeded_rngs("log", generation) if self.has_memory else contextlib.nullcontext():
             columns = self._algorithm.log()
         return {name: value and finite_or_none(value) for name, value in columns.items()}
 
     def members(self) -> list[Member] | None:
-        """None if the algorithm has no archive."""
-        with self._repeatable("members"):
+        """Return the programs in the algorithm's archive, or None if it has no archive."""
+        with self._seeded_rngs("members"):
             genes = self._algorithm.members()
         if not genes:
             return None if genes is None else []

@@ -1,4 +1,4 @@
-"""Settling what a config leaves to the moment: its seed, and the programs it starts from."""
+"""Settling what a config leaves open until the run starts: its seed, and its seed programs."""
 
 import secrets
 
@@ -16,7 +16,7 @@ MAX_SEED_CHARACTERS = 500_000
 
 
 def _trees_of_run(run: StoredRun, experiment: Experiment) -> list[Tree]:
-    """Its champion, archive and last generation, read in the language of the new experiment."""
+    """Return a run's champion, archive and last generation, parsed by the new experiment."""
     if not run.summary:
         raise InputError(f"Cannot seed from {run.folder}: it has not finished.")
     problem = experiment.problem
@@ -26,6 +26,7 @@ def _trees_of_run(run: StoredRun, experiment: Experiment) -> list[Tree]:
 
 
 def _seed_programs(experiment: Experiment) -> list[str]:
+    """Return the texts of the seed programs, after checking that the config allows each."""
     config, problem = experiment.config, experiment.problem
     options = config.initialisation.options
     trees = [problem.read(find_text(given, problem)) for given in options["programs"]]
@@ -62,7 +63,7 @@ def _seed_programs(experiment: Experiment) -> list[str]:
 
 
 def with_seed_programs(experiment: Experiment) -> Experiment:
-    """With the text of every program that it starts from or plays, in place of their files."""
+    """Return the experiment with the text of each seed program or opponent in place of its file."""
     problem = experiment.problem
     config = experiment.config.with_programs_read(
         lambda given: str(problem.read(find_text(given, problem)))
@@ -81,7 +82,7 @@ def with_seed_programs(experiment: Experiment) -> Experiment:
 
 
 def resolve_seeds(experiment: Experiment) -> Experiment:
-    """With nothing left that depends on chance or on other files."""
+    """Return the experiment with a seed drawn if it has none, and its programs read as text."""
     if experiment.config.seed is None:
         experiment = experiment.with_seed(secrets.randbelow(10**9))
     return with_seed_programs(experiment)

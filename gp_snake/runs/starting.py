@@ -33,18 +33,18 @@ log = logging.getLogger(__name__)
 
 
 class Resources(NamedTuple):
-    """What a run is carried out with. None of it changes a result."""
+    """The means by which a run is carried out. None of them changes a result."""
 
     jobs: int | None = None
     dask: str | None = None
     draw: Draw | None = None
-    tries_plugins: bool = True  # a study has done so before it starts its runs
+    tries_plugins: bool = True  # false in a study, which tries the plug-ins before its runs start
 
 
 class OpenRun(NamedTuple):
     folder: Path
     experiment: Experiment
-    generations: Iterator[Generation]  # those still to come; exhausting it finishes the run
+    generations: Iterator[Generation]  # those to come; exhausting the iterator finishes the run
 
 
 def _refuse_if_used(folder: Path) -> None:
@@ -71,7 +71,7 @@ def start_run(experiment: Experiment, out: Path | None, resources: Resources) ->
         folder = out or layout.new_folder(experiment.config.name)
         layout.make_folder(folder)
         with layout.locked(folder):
-            _refuse_if_used(folder)  # another run may have come and gone since the first look
+            _refuse_if_used(folder)  # another run may have used it since the first check
             keep_plugins(folder, experiment.plugins)
             write_atomically(folder / layout.CONFIG, to_yaml(experiment.config))
             rows = Loop(folder, experiment, workers, resources.draw).generations(None)
@@ -90,7 +90,7 @@ def _warn_of_other_versions(checkpoint: Checkpoint) -> None:
 
 
 def with_code(stored: Experiment, given: Sequence[Part]) -> Experiment:
-    """A stored experiment with the code of the parts that are given. Others stay without."""
+    """Return a stored experiment with the `given` parts' code. Other parts stay without code."""
     if not given:
         return stored
     plugins = attach_code(stored.plugins, list(stored.config.named_parts()), Plugins(given))
@@ -98,7 +98,7 @@ def with_code(stored: Experiment, given: Sequence[Part]) -> Experiment:
         return checked_experiment(Draft.of(stored.plugins.folder / layout.CONFIG), plugins)
     except InputError as error:
         raise InputError(
-            f"This code no longer takes the run's settings. Give it its options back.\n{error}"
+            f"This code no longer takes the run's settings. Restore its options.\n{error}"
         ) from None
 
 
@@ -110,12 +110,13 @@ def resume_run(
     resources: Resources,
     finish: bool = False,
 ) -> Iterator[OpenRun]:
-    """Take up a saved run, with the code that is `given`, and hold its lock.
+    """Continue a saved run with the `given` parts' code, and hold its lock.
 
-    With `finish`, it breeds no more, and chooses its champion among the generations that it has.
+    If `finish` is true, the run makes no new generation, and chooses its champion among those that
+    it has.
     """
     if finish and generations is not None:
-        raise InputError("A run is either finished where it stands, or taken to a generation.")
+        raise InputError("A run can be finished now or continued to a generation, but not both.")
     saved_experiment(folder)  # so that no lock is left in a folder that is not a run's
     with layout.locked(folder), open_workers(resources.jobs, resources.dask) as workers:
         stored = saved_experiment(folder)  # again, now that nobody else can change it
@@ -142,7 +143,7 @@ def resume_run(
             raise InputError("This run has no generation yet, so it cannot have a champion.")
         if start:
             _warn_of_other_versions(start)
-            if summary:  # whoever resumes a run that has ended grants it its time anew
+            if summary:  # a finished run that is resumed gets its whole time limit again
                 start = dataclasses.replace(start, seconds=0.0)
         if resources.tries_plugins and not finish:
             try_out(experiment)
@@ -151,14 +152,16 @@ def resume_run(
             # Each load of a user's problem has nodes and types of its own.
             trees = [experiment.problem.parse(to_exact_text(tree)) for tree in start.population]
             start = dataclasses.replace(start, population=trees)
-        # The summary marks a finished run, so it steps aside. The other results stay as they are
-        # until new ones replace them.
+        # A summary marks a finished run, so it is renamed. The other results stay as they are until
+        # new ones replace them.
         if summary:
             (folder / layout.SUMMARY).replace(folder / layout.EARLIER_SUMMARY)
         pairs = zip(stored.plugins, experiment.plugins, strict=True)
         if replaced := [old for old, new in pairs if old.version != new.version]:
             record_change(folder, replaced, experiment, reached)
-            start = start and dataclasses.replace(start, sample=None)  # it has been warned of
+            # The user has been warned of the changed code, so the sample must not cause a second
+            # warning.
+            start = start and dataclasses.replace(start, sample=None)
         elif config != stored.config:
             repeats = not replaced_code(folder)
             write_atomically(folder / layout.CONFIG, to_yaml(config, repeats))

@@ -1,4 +1,4 @@
-"""CSV files: written plainly, and read even after a spreadsheet has saved them again."""
+"""Writing plain CSV files, and reading them even after a spreadsheet has saved them again."""
 
 import csv
 import io
@@ -27,8 +27,8 @@ def _text(cell: Cell) -> str:
     return "" if cell is None else str(cell)
 
 
-def _without_guard(text: str) -> str:
-    """The text that was written, without the quote that keeps it from being run as a formula."""
+def _without_formula_quote(text: str) -> str:
+    """Return the text without the quote that keeps a spreadsheet from running it as a formula."""
     return text[1:] if text.startswith(("'-", "'+", "'=", "'@")) else text
 
 
@@ -46,7 +46,7 @@ class Table:
     """A CSV file's columns by name. A last row that is still being written is left out."""
 
     def __init__(self, path: Path, text: str | None = None) -> None:
-        """With `text`, the caller has read the lines that it wants."""
+        """Read the file at `path`, or parse `text` if the caller has already read some lines."""
         self.path = path
         if text is None:
             text = read_text(path, MAX_BYTES)
@@ -86,15 +86,15 @@ class Table:
         if self.names.count(name) != 1:
             raise InputError(f"{self.path} must have one column {name!r}, named in its first line.")
         column = self.names.index(name)
-        return [_without_guard(row[column].strip()) for _, row in self._rows]
+        return [_without_formula_quote(row[column].strip()) for _, row in self._rows]
 
     def records(self) -> list[dict[str, str]]:
-        """Each row, by the names of its columns."""
+        """Return each row as a dict, by column name."""
         rows = zip(*map(self.texts, self.names), strict=True)
         return [dict(zip(self.names, row, strict=True)) for row in rows]
 
     def numbers(self, name: str) -> Floats:
-        """An empty cell is NaN."""
+        """Return a column as floats, with NaN for an empty cell."""
         texts = [re.sub(r"[\s']", "", text).replace("\u2212", "-") for text in self.texts(name)]
         decimal, grouping = self._separators()
         values = np.full(len(texts), np.nan)
@@ -114,7 +114,7 @@ class Table:
         return values
 
     def _separators(self) -> tuple[str, str]:
-        """The decimal and the thousands separator, told by a cell that cannot be read both ways."""
+        """Return the decimal and thousands separators, judged by the first unambiguous cell."""
         for _, row in self._rows:
             for cell in row:
                 found = re.fullmatch(r"-?[\d.,\s]*([.,])(\d{1,2}|\d{4,}|\d+[eE].*)", cell.strip())

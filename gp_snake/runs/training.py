@@ -12,9 +12,9 @@ from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
 
 
-def _combined(parts: Sequence[Scored], problem: Problem) -> Scored:
-    """The same programs' results under several rules, as one."""
-    scores, first = [part.scores for part in parts], parts[0]
+def _combine(results: Sequence[Scored], problem: Problem) -> Scored:
+    """Combine the results that the same programs got under several rules."""
+    scores, first = [result.scores for result in results], results[0]
     games = [each.cases.shape[1] for each in scores]
     measures = Measures(
         (name, np.average([each.measures[name] for each in scores], axis=0, weights=games))
@@ -25,7 +25,7 @@ def _combined(parts: Sequence[Scored], problem: Problem) -> Scored:
     styles = [each.styles for each in scores if each.styles is not None]
 
     def keys() -> Iterable[bytes]:
-        of_entries = [list(part.behaviour_keys()) for part in parts]
+        of_entries = [list(result.behaviour_keys()) for result in results]
         for row in distinct.tolist():
             yield repr([own[number] for own, number in zip(of_entries, row, strict=True)]).encode()
 
@@ -37,7 +37,10 @@ def _combined(parts: Sequence[Scored], problem: Problem) -> Scored:
         np.mean(styles, axis=0) if styles else None,
         measures,
     )
-    played = max(part.programs_played for part in parts), sum(part.games_played for part in parts)
+    played = (
+        max(result.programs_played for result in results),
+        sum(result.games_played for result in results),
+    )
     return Scored(first.trees, together, first.logged, keys, *played, first.counts_invalid)
 
 
@@ -50,11 +53,16 @@ class Training:
     def score(
         self, trees: Sequence[Tree], games: Games, workers: Workers, briefly: bool = False
     ) -> Scored:
-        """As `Problem.score` or `score_briefly`, with all of `games` under each of its entries."""
-        parts = []
+        """Score as `Problem.score` or `score_briefly` does, under each of `games.entries`.
+
+        Each entry plays `games.number` games, and the entries' results are combined.
+        """
+        results = []
         for place, problem in enumerate(
             [self._entries[n] for n in games.entries] or [self._problem]
         ):
             own = Games(stream_key(games.key, place) if place else games.key, games.number)
-            parts.append((problem.score_briefly if briefly else problem.score)(trees, own, workers))
-        return parts[0] if len(parts) == 1 else _combined(parts, self._problem)
+            results.append(
+                (problem.score_briefly if briefly else problem.score)(trees, own, workers)
+            )
+        return results[0] if len(results) == 1 else _combine(results, self._problem)

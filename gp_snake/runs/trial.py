@@ -1,6 +1,6 @@
 """A short trial of a run's plug-ins, so that most mistakes show before any folder is touched.
 
-It draws from streams of its own, and so does not change the run.
+The trial draws from random streams of its own, and so does not change the run.
 """
 
 import logging
@@ -35,26 +35,26 @@ log = logging.getLogger(__name__)
 
 _KEY = stream_key(0, "trial")
 _SCORED_TREES, _VARIED_TREES = 6, 12
-# An algorithm's trial ends after so many generations, or with the one in which it has had enough
-# rounds. Only a generation of very many rounds is cut short.
+# An algorithm's trial ends after `_GENERATIONS` generations, or after the generation in which it
+# reaches `_ENOUGH_ROUNDS` rounds. A generation is cut short only at `_MOST_ROUNDS` rounds.
 _GENERATIONS, _ENOUGH_ROUNDS, _MOST_ROUNDS = 3, 500, 20_000
-_AT_ONCE, _SCORING_SECONDS = 25, 2.0
+_BATCH_SIZE, _SCORING_SECONDS = 25, 2.0
 
 
-def _repeated(
-    part: Part, work: Callable[[], Outcome], essence: Callable[[Outcome], Any]
+def _run_twice(
+    part: Part, work: Callable[[], Outcome], comparable: Callable[[Outcome], Any]
 ) -> Outcome:
-    """Do the work twice, and warn if the outcomes differ."""
+    """Do the work twice, and return the first outcome. Warn if their `comparable` forms differ."""
     outcomes = []
     for _ in range(2):
         with global_generators_seeded(_KEY):
             outcomes.append(work())
-    if essence(outcomes[0]) != essence(outcomes[1]):
-        _warn_of_chance(part)
+    if comparable(outcomes[0]) != comparable(outcomes[1]):
+        _warn_not_repeatable(part)
     return outcomes[0]
 
 
-def _warn_of_chance(part: Part) -> None:
+def _warn_not_repeatable(part: Part) -> None:
     state = (
         "all state in the instance's attributes"
         if part.kind == "algorithm"
@@ -73,8 +73,8 @@ def _texts(trees: Sequence[Tree]) -> list[str]:
     return list(map(to_exact_text, trees))
 
 
-def _outcome_of(part: Part, scored: Scored) -> list[bytes]:
-    """The scores that this part answers for."""
+def _scores_from_part(part: Part, scored: Scored) -> list[bytes]:
+    """Return the scores that this part is responsible for, as bytes."""
     measures = scored.scores.measures
     if part.kind == "measure":
         return [measures[part.name].tobytes()]
@@ -85,8 +85,8 @@ def _outcome_of(part: Part, scored: Scored) -> list[bytes]:
 class _QuickScoring:
     """Scores trees for an algorithm's trial, within a few seconds.
 
-    Once the time is spent, trees get the scores of earlier ones. A round that comes again gets the
-    same scores as before.
+    Once the time is spent, trees are given the scores of earlier trees. A round with the same trees
+    and games as an earlier round gets the same scores.
     """
 
     def __init__(self, training: Training, workers: Workers) -> None:
@@ -98,8 +98,8 @@ class _QuickScoring:
         key = games, hash(tuple(_texts(trees)))
         if key not in self._rounds:
             pieces = [
-                self._some(trees[at : at + _AT_ONCE], games)
-                for at in range(0, len(trees), _AT_ONCE)
+                self._score_batch(trees[at : at + _BATCH_SIZE], games)
+                for at in range(0, len(trees), _BATCH_SIZE)
             ]
             assert self._latest
             scores = Scores.joined(pieces)
@@ -107,7 +107,7 @@ class _QuickScoring:
             self._rounds[key] = Scored(trees, scores, self._latest.logged, lambda: names, 0, 0)
         return self._rounds[key]
 
-    def _some(self, trees: Sequence[Tree], games: Games) -> Scores:
+    def _score_batch(self, trees: Sequence[Tree], games: Games) -> Scores:
         if self._latest is None or self._seconds < _SCORING_SECONDS:
             began, is_first = time.monotonic(), self._latest is None  # the first may compile
             self._latest = self._training.score(trees, games, self._workers)
@@ -119,8 +119,11 @@ class _Trial:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.config = experiment, experiment.config
         self.tools = tools_for(experiment)
-        problem = self.marked("problem", self.config.problem)  # whose constants are drawn here
-        self.trees = _repeated(problem, self._grown, _texts) if problem else self._grown()
+        # Growing trees draws a user's problem's constants, so check that those draws repeat.
+        problem = self.marked_part("problem", self.config.problem)
+        self.trees = (
+            _run_twice(problem, self._random_trees, _texts) if problem else self._random_trees()
+        )
 
     def operator(self, section: Operator) -> Callable[..., Any]:
         return operator(self.experiment, section, self.tools.grower)
@@ -128,18 +131,19 @@ class _Trial:
     def _first_trees(self) -> Sequence[Tree]:
         return self.tools.initial(ScalarStream(0, "initialisation"), self.config.population)
 
-    def _grown(self) -> list[Tree]:
+    def _random_trees(self) -> list[Tree]:
         grower, rng = self.tools.grower, ScalarStream(0, "trial")
         depths = [n % 4 for n in range(_VARIED_TREES)]
         return [Tree(grower.grow(rng, grower.root_type, depth, depth)) for depth in depths]
 
-    def marked(self, kind: str, name: str) -> Part | None:
+    def marked_part(self, kind: str, name: str) -> Part | None:
+        """Return the user's part of this kind and name, or None if it is absent or unmarked."""
         part = self.experiment.plugins.find(kind, name)
         return None if part is None or part.is_unmarked else part
 
-    def initialisation(self) -> None:
-        if part := self.marked("initialisation", self.config.initialisation.name):
-            first = _repeated(part, self._first_trees, _texts)
+    def try_initialisation(self) -> None:
+        if part := self.marked_part("initialisation", self.config.initialisation.name):
+            first = _run_twice(part, self._first_trees, _texts)
         elif self.config.initialisation.is_built_in("seeded"):
             first = self._first_trees()
         else:
@@ -147,8 +151,8 @@ class _Trial:
         # The other operators may count on the shape of the trees that the run starts from.
         self.trees = list(islice(cycle(first), _VARIED_TREES))
 
-    def variation(self, section: Operator) -> None:
-        if not (part := self.marked(section.kind, section.name)):
+    def try_variation(self, section: Operator) -> None:
+        if not (part := self.marked_part(section.kind, section.name)):
             return
         vary, limit = self.operator(section), self.config.max_size
 
@@ -159,21 +163,21 @@ class _Trial:
             pairs = zip(self.trees, reversed(self.trees), strict=True)
             return [child for pair in pairs for child in vary(rng, *pair)]
 
-        if (smallest := min(map(len, _repeated(part, children, _texts)))) > limit:
+        if (smallest := min(map(len, _run_twice(part, children, _texts)))) > limit:
             raise part.fault(
                 f"in a trial, even its smallest tree had {smallest} nodes. As max_size is {limit}, "
                 "none would be used. Make smaller trees, or raise max_size."
             )
 
-    def scoring(self) -> Scored:
+    def try_scoring(self) -> Scored:
         trees, games = self.trees[:_SCORED_TREES], Games(_KEY, self.config.fitness.games)
         with open_workers(1) as workers:
             scored = self.experiment.problem.score(trees, games, workers)
             for part in self.experiment.used_parts:
                 if part.kind in ("problem", "fitness", "measure"):
                     again = self.experiment.problem.score(trees, games, workers)
-                    if _outcome_of(part, scored) != _outcome_of(part, again):
-                        _warn_of_chance(part)
+                    if _scores_from_part(part, scored) != _scores_from_part(part, again):
+                        _warn_not_repeatable(part)
             for rules in [
                 *(entry.rules for entry in self.config.train),
                 *self.config.tests.values(),
@@ -181,8 +185,11 @@ class _Trial:
                 self.experiment.problem.under(rules).score(trees[:2], games, workers)
         return scored
 
-    def measures_of_problem(self, part: Part, scored: Scored) -> None:
-        """Warn of a count or a sum, which means something else on an archive's held-out games."""
+    def check_measures_are_means(self, part: Part, scored: Scored) -> None:
+        """Warn of a measure that is a count or a sum, and so grows with the number of games.
+
+        Such a measure would mean something else on an archive's held-out games.
+        """
         few, many = self.config.fitness.games, held_out_games(self.experiment)
         if len(scored.logged) == 1 or 0.5 < many / few < 2:
             return
@@ -198,9 +205,9 @@ class _Trial:
                     name,
                 )
 
-    def selection(self, scored: Scored) -> None:
-        """The few scores are repeated to the size of an island, which a selection may count on."""
-        if part := self.marked("selection", self.config.selection.name):
+    def try_selection(self, scored: Scored) -> None:
+        """Try a user's selection on scores repeated to an island's size, which it may rely on."""
+        if part := self.marked_part("selection", self.config.selection.name):
             select = self.operator(self.config.selection)
             size = max(1, self.config.population // self.config.islands.count)
             rows = np.arange(size) % len(scored.trees)
@@ -209,7 +216,7 @@ class _Trial:
                 rng = ScalarStream(0, "trial").for_plugins
                 return select(rng, scored.scores.take(rows), max(1, size - self.config.elitism))
 
-            _repeated(part, parents, list)
+            _run_twice(part, parents, list)
 
     def _warn_of_lone_parents(self, most_parents: int) -> None:
         crossover = self.config.crossover
@@ -222,8 +229,11 @@ class _Trial:
                 self.config.algorithm.name,
             )
 
-    def _searched(self, score: _QuickScoring, is_resumed: bool) -> tuple[list[Any], list[str]]:
-        """All that the algorithm does in its first generations, and its columns of the log."""
+    def _run_search(self, score: _QuickScoring, is_resumed: bool) -> tuple[list[Any], list[str]]:
+        """Run the first generations, and return all that the algorithm did and its log's columns.
+
+        If `is_resumed` is true, the search is restored from its saved state after each generation.
+        """
         search, outcome = Search(self.experiment, 0, score), list[Any]()
         columns: list[str] = []
         for number in range(min(_GENERATIONS, self.config.last_generation + 1)):
@@ -240,19 +250,22 @@ class _Trial:
             self._warn_of_lone_parents(search.tools.most_parents)
         return outcome, columns
 
-    def algorithm(self, part: Part, is_for_study: bool) -> list[str]:
-        """Run it twice, the second time through checkpoints. Returns its columns of the log."""
+    def try_algorithm(self, part: Part, is_for_study: bool) -> list[str]:
+        """Run a user's algorithm twice, the second time through checkpoints, and compare the runs.
+
+        Returns the algorithm's columns of the log.
+        """
         with open_workers(1) as workers:
             score = _QuickScoring(self.experiment.training, workers)
-            outcome, columns = self._searched(score, is_resumed=False)
-            if self._searched(score, is_resumed=True)[0] != outcome:
+            outcome, columns = self._run_search(score, is_resumed=False)
+            if self._run_search(score, is_resumed=True)[0] != outcome:
                 if is_for_study and not part.file:
                     raise part.fault(
                         "it gave two results for one input. A class that is passed from Python is "
                         "not loaded afresh, so each run would inherit what the last one left in "
                         "globals or class attributes. Keep all state in the instance's attributes."
                     )
-                _warn_of_chance(part)
+                _warn_not_repeatable(part)
         return columns
 
 
@@ -263,7 +276,7 @@ def _unusable_functions(grower: Grower) -> Iterator[str]:
 
 
 class NamesInTrial(NamedTuple):
-    """The names that only running the plug-ins can tell."""
+    """The names of measures and log columns, which are known only once the plug-ins have run."""
 
     measures: Sequence[str] = ()
     log: Sequence[str] = ()
@@ -275,7 +288,7 @@ def try_out(experiment: Experiment, is_for_study: bool = False) -> NamesInTrial:
     This may change the plug-ins' globals, so the run itself must load them afresh.
 
     Raises:
-        InputError: A part has no code, or has a mistake.
+        InputError: A part has no code loaded, or has a mistake.
     """
     used, found = experiment.used_parts, NamesInTrial()
     experiment.plugins.require_code(used)
@@ -283,19 +296,19 @@ def try_out(experiment: Experiment, is_for_study: bool = False) -> NamesInTrial:
         return found
     trial, config = _Trial(experiment), experiment.config
     warn([*experiment.problem.doubts(), *_unusable_functions(trial.tools.grower)])
-    trial.initialisation()
+    trial.try_initialisation()
     for section in [config.crossover, *config.mutation.name]:
-        trial.variation(section)
+        trial.try_variation(section)
     kinds = {part.kind for part in used if not part.is_unmarked}
     unmarked = {part.kind for part in used if part.is_unmarked}
     if (
         kinds & {"problem", "fitness", "sensor", "measure", "selection"}
         and "fitness" not in unmarked
     ):
-        trial.selection(scored := trial.scoring())
-        if part := trial.marked("problem", config.problem):
-            trial.measures_of_problem(part, scored)
+        trial.try_selection(scored := trial.try_scoring())
+        if part := trial.marked_part("problem", config.problem):
+            trial.check_measures_are_means(part, scored)
         found = found._replace(measures=scored.logged)
-    if part := trial.marked("algorithm", config.algorithm.name):
-        found = found._replace(log=trial.algorithm(part, is_for_study))
+    if part := trial.marked_part("algorithm", config.algorithm.name):
+        found = found._replace(log=trial.try_algorithm(part, is_for_study))
     return found

@@ -1,4 +1,4 @@
-"""What is allowed in an experiment, but is probably not what the user meant."""
+"""Warnings about settings that are allowed, but are probably not what the user meant."""
 
 import functools
 import logging
@@ -21,9 +21,9 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def idle_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
-    """Settings that differ from their defaults, and that others have left without an effect.
+    """Yield a warning for each setting that differs from its default but has no effect.
 
-    What a shipped config has set is passed over: the user did not ask for it.
+    What a shipped config has set is skipped, since the user did not ask for it.
     """
     config, offered = experiment.config, experiment.plugins.offered
     needed = {key: value for key, value in config.as_dict().items() if key in ("problem", "rules")}
@@ -34,23 +34,23 @@ def idle_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
         for name, field in weights.items()
         if (field.alias or name) not in experiment.problem.weight_kinds()
     ]
-    unreached = [
+    unused_by_algorithm = [
         (key, f"has no effect, as the algorithm {part.name!r} never calls tools.{tool}")
         for part in experiment.plugins.among([("algorithm", config.algorithm.name)])
         for key, tool in unused_keys(part)
     ]
-    told = set()
-    for key, consequence in [*unreached, *config.idle_settings(), *idle_weights]:
+    reported = set()
+    for key, consequence in [*unused_by_algorithm, *config.idle_settings(), *idle_weights]:
         path = tuple(key.split("."))
         value, default = (functools.reduce(getattr, path, each) for each in (config, usual))
         written = config.written_path(path)
-        if value != default and key not in told and not draft.is_shipped(written, type(config)):
-            told.add(key)
+        if value != default and key not in reported and not draft.is_shipped(written, type(config)):
+            reported.add(key)
             yield f"{draft.place_of(written)}: {'.'.join(written)} {consequence}"
 
 
-def shadows(experiment: Experiment) -> Iterator[str]:
-    """Users' parts that have the name of a built-in one."""
+def shadowing_parts(experiment: Experiment) -> Iterator[str]:
+    """Yield a warning for each user's part that has the name of a built-in one."""
     config = experiment.config
     operators = {section.kind: section.built_in for section in config.operator_sections()}
     built_in: dict[str, Any] = {**operators, "sensor": config.sensors, "problem": PROBLEMS}
@@ -61,7 +61,7 @@ def shadows(experiment: Experiment) -> Iterator[str]:
 
 
 def unused_plugins(experiments: Iterable[Experiment]) -> Iterator[str]:
-    """Files, and functions from Python, that none of the experiments has a use for."""
+    """Yield a warning for each plug-in or passed function that none of the experiments uses."""
     is_used: dict[str, bool] = {}
     for experiment in experiments:
         for part in experiment.plugins:
@@ -71,7 +71,7 @@ def unused_plugins(experiments: Iterable[Experiment]) -> Iterator[str]:
 
 
 def unkept_modules(experiment: Experiment) -> Iterator[str]:
-    """Modules that a plug-in imports from beside it, and that a run's folder would lack."""
+    """Yield a warning for each neighbouring module that a plug-in imports and `files` omits."""
     for file in dict.fromkeys(part.file for part in experiment.used_parts if part.file):
         for module in modules_not_kept(file):
             yield (
@@ -81,7 +81,7 @@ def unkept_modules(experiment: Experiment) -> Iterator[str]:
 
 
 def unread_copies(experiment: Experiment) -> Iterator[str]:
-    """Listed data that the plug-ins must be opening from the current folder."""
+    """Yield a warning if the plug-ins read a listed file from the current folder, not its copy."""
     unread = [data_read_in_place(part.file) for part in experiment.used_parts if part.file]
     if unread and all(unread):
         yield (
@@ -90,7 +90,8 @@ def unread_copies(experiment: Experiment) -> Iterator[str]:
         )
 
 
-def against_goal(experiment: Experiment) -> Iterator[str]:
+def objectives_against_goal(experiment: Experiment) -> Iterator[str]:
+    """Yield a warning if an objective pulls the problem's score against the problem's goal."""
     config = experiment.config
     if config.goal and (front := config.algorithm.objectives):
         for name, sign in zip(front.names, front.signs, strict=True):
@@ -99,7 +100,7 @@ def against_goal(experiment: Experiment) -> Iterator[str]:
 
 
 def doubts(experiment: Experiment, draft: Draft) -> Iterator[str]:
-    """All the warnings on one experiment that can be given without running its plug-ins' parts."""
+    """Yield all the warnings on one experiment that need none of its parts to be run."""
     yield from idle_settings(experiment, draft)
-    for check in (shadows, unkept_modules, unread_copies, against_goal):
+    for check in (shadowing_parts, unkept_modules, unread_copies, objectives_against_goal):
         yield from check(experiment)
