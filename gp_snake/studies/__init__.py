@@ -1,1 +1,1 @@
-"""Studies: a sweep of settings times a list of seeds, and the statistics that compare them."""
+"""Studies: each variant of a config run with each seed, and statistics that compare them."""

@@ -1,4 +1,4 @@
-"""Carrying out a study: the runs that are missing, each whole on one core or Dask worker."""
+"""Carrying out a study's missing runs. Each run stays on one core or Dask worker."""
 
 import contextlib
 import os
@@ -36,11 +36,12 @@ from gp_snake.studies.stored import (
     saved_plan,
 )
 
-_TURN = f"{layout.LOCK}-turn"  # held briefly, by whichever shard is writing the plan or the tables
+# The lock that a shard holds briefly while it writes the plan or the tables.
+_SHARED_FILES_LOCK = f"{layout.LOCK}-turn"
 
 
 class Shard(NamedTuple):
-    """Every `total`th run of a study, from run `number`, which counts from 1."""
+    """Every `total`th run of a study, starting with run `number`, which counts from 1."""
 
     number: int = 1
     total: int = 1
@@ -67,7 +68,7 @@ class Task(NamedTuple):
 class Outcome(NamedTuple):
     folder: Path
     error: str | None = None
-    contents: dict[str, bytes] | None = None  # of a run that was made on another machine
+    contents: dict[str, bytes] | None = None  # the files of a run made on another machine
 
 
 def _failure(task: Task, error: BaseException) -> Outcome:
@@ -75,13 +76,14 @@ def _failure(task: Task, error: BaseException) -> Outcome:
     return Outcome(task.folder, f"{named}{error}")
 
 
-def _complete(task: Task, folder: Path) -> None:
+def _complete_run(task: Task, folder: Path) -> None:
+    """Start or resume a task's run in `folder`, or add the validation curve that it lacks."""
     experiment = task.variant.experiment.with_seed(task.seed)
     require_same_scores(task.variant, "This run would not compare with the study's others.")
     resources = Resources(jobs=1, draw=task.draw, tries_plugins=False)
     if layout.is_unused(folder):
         opened = start_run(experiment, folder, resources)
-    elif (folder / layout.SUMMARY).exists():  # made before there were validation curves
+    elif (folder / layout.SUMMARY).exists():  # finished by a release without validation curves
         last = len(planned_run(folder, task.variant, task.seed).best_programs) - 1
         with layout.locked(folder), open_workers(1) as workers:
             validate_bests(folder, experiment.with_fresh_plugins(), last, workers)
@@ -95,17 +97,17 @@ def _complete(task: Task, folder: Path) -> None:
 
 def _run_here(task: Task) -> Outcome:
     try:
-        _complete(task, task.folder)
+        _complete_run(task, task.folder)
     except Exception as error:
         return _failure(task, error)
     return Outcome(task.folder)
 
 
-def _run_elsewhere(task: Task) -> Outcome:
-    """A Dask worker need not share our disk, so it sends the files back."""
+def _run_on_worker(task: Task) -> Outcome:
+    """Make a run on a Dask worker and return its files, as the worker may not share our disk."""
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            _complete(task, Path(scratch))
+            _complete_run(task, Path(scratch))
             paths = [p for p in Path(scratch).rglob("*") if p.is_file() and p.name != layout.LOCK]
             contents = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}
             return Outcome(task.folder, contents=contents)
@@ -114,7 +116,7 @@ def _run_elsewhere(task: Task) -> Outcome:
 
 
 def _store(outcome: Outcome) -> Outcome:
-    """The folder appears whole or not at all."""
+    """Write the files of a run from another machine. The folder appears whole or not at all."""
     if outcome.contents:
         draft = outcome.folder.with_name(f".{outcome.folder.name}.tmp")
         for name, content in outcome.contents.items():
@@ -125,14 +127,18 @@ def _store(outcome: Outcome) -> Outcome:
 
 
 def _on_cluster(tasks: list[Task], address: str) -> Iterator[Outcome]:
-    """Dask blames a worker's death on the tasks that waited there too, so each is tried singly."""
+    """Yield the tasks' outcomes from a Dask cluster.
+
+    When a worker dies, Dask also blames the tasks that were only waiting there. So each blamed task
+    is tried again alone.
+    """
     from gp_snake.parallel.cluster import Cluster, WorkersKilled
 
     with contextlib.closing(Cluster(address)) as cluster:
         rounds = deque([tasks])
         while rounds:
             together = rounds.popleft()
-            for place, result in cluster.as_they_finish(_run_elsewhere, together):
+            for place, result in cluster.as_they_finish(_run_on_worker, together):
                 if not isinstance(result, WorkersKilled):
                     yield _store(result)
                 elif len(together) > 1:
@@ -142,7 +148,10 @@ def _on_cluster(tasks: list[Task], address: str) -> Iterator[Outcome]:
 
 
 def _in_processes(tasks: list[Task], count: int) -> Iterator[Outcome]:
-    """A process that dies breaks the pool. The runs that were under way are then tried singly."""
+    """Yield the tasks' outcomes from a pool of `count` processes.
+
+    A process that dies breaks the pool. Each run that was under way is then tried again alone.
+    """
     waiting = deque(tasks)
     while waiting:
         running: dict[futures.Future[Outcome], Task] = {}
@@ -160,7 +169,7 @@ def _in_processes(tasks: list[Task], count: int) -> Iterator[Outcome]:
                     yield outcome
         for task in running.values():
             if count > 1:
-                yield from _in_processes([task], 1)  # from its checkpoint
+                yield from _in_processes([task], 1)  # the run resumes from its checkpoint
             else:
                 yield Outcome(task.folder, "Its process was killed.")
 
@@ -170,16 +179,17 @@ def _outcomes(
 ) -> Generator[Outcome, None, None]:
     if dask is not None:
         new = [task for task in tasks if not task.folder.exists()]
-        tasks = [task for task in tasks if task.folder.exists()]  # begun here, so finished here
+        # A run that was begun on this machine is finished on it.
+        tasks = [task for task in tasks if task.folder.exists()]
         yield from _on_cluster(new, dask) if new else ()
     count = min(job_count(jobs), len(tasks))
     yield from _in_processes(tasks, count) if count > 1 and can_start() else map(_run_here, tasks)
 
 
 class OpenStudy(NamedTuple):
-    missing: int
-    planned: int  # of this shard
-    outcomes: Iterator[Outcome]  # exhausting it finishes the shard
+    missing: int  # the number of this shard's runs that are still to do
+    planned: int  # the number of all this shard's runs
+    outcomes: Iterator[Outcome]  # exhausting the iterator finishes the shard
 
 
 def _is_to_do(task: Task, plan: Plan) -> bool:
@@ -188,7 +198,10 @@ def _is_to_do(task: Task, plan: Plan) -> bool:
 
 
 def _with_probe(variant: Variant) -> Variant:
-    """A new probe is checked too, since each load of the plug-ins may make other data."""
+    """Return the variant with a probe, after checking that its plug-ins still match the probe.
+
+    Even a new probe is checked, since each load of the plug-ins may make different data.
+    """
     if variant.probe is None:
         variant = variant._replace(probe=take_probe(variant.experiment.with_fresh_plugins()))
     require_same_scores(
@@ -203,7 +216,7 @@ def requested_plan(
     values: Mapping[str, Any],
     given: Sequence[Part],
 ) -> tuple[Plan, Path]:
-    """From a config, or from a study's folder; with the folder that it goes to by default."""
+    """Return the plan in a config or a study's folder, and the study's default folder."""
     if isinstance(source, str | os.PathLike) and is_study(folder := user_path(source)):
         if assignments or values:
             raise InputError(f"{folder} is a study's folder. To change settings, give its config.")
@@ -214,10 +227,11 @@ def requested_plan(
 
 @contextlib.contextmanager
 def open_study(plan: Plan, folder: Path, shard: Shard, resources: Resources) -> Iterator[OpenStudy]:
-    """Start a study in `folder`, or take it up. Other shards may be at work there."""
+    """Start or continue a study in `folder`. Other shards may be at work there."""
     statistics.require_scipy()
     job_count(resources.jobs)
-    # In this order: another shard may write the plan, and then its runs, between the two looks.
+    # The order of these two checks matters: another shard may write the plan, and then its runs,
+    # between them.
     if not layout.is_unused(folder) and not is_study(folder):
         raise InputError(f"{folder} already exists and is not a study. Choose another --out.")
     plan = reconcile_plan(plan, saved_plan(folder) if is_study(folder) else None, folder)
@@ -229,7 +243,7 @@ def open_study(plan: Plan, folder: Path, shard: Shard, resources: Resources) -> 
     layout.make_folder(folder)
     own_lock = layout.LOCK if shard == Shard() else f"{layout.LOCK}-{shard.number}-of-{shard.total}"
     with layout.locked(folder, own_lock):
-        with layout.locked(folder, _TURN, waits=True):
+        with layout.locked(folder, _SHARED_FILES_LOCK, waits=True):
             if is_study(folder):  # again, now that nobody else can change it
                 plan = reconcile_plan(plan, saved_plan(folder), folder)
             save_plan(folder, plan)
@@ -244,8 +258,8 @@ def open_study(plan: Plan, folder: Path, shard: Shard, resources: Resources) -> 
 
 
 def conclude(folder: Path, draw: Callable[[Results], bytes]) -> Results:
-    """Write the tables and the plot of all that has finished, whichever shard made it."""
-    with layout.locked(folder, _TURN, waits=True):
+    """Write the tables and the plot of all finished runs, whichever shard made them."""
+    with layout.locked(folder, _SHARED_FILES_LOCK, waits=True):
         results = Results(folder)
         results.warn()
         if results.groups:

@@ -1,4 +1,4 @@
-"""The figures that a study has of each run, and the one of them that it compares."""
+"""The figures that a study collects from each run, and the metric: the figure that it compares."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,6 +11,7 @@ from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.saved import StoredRun
 from gp_snake.runs.trial import NamesInTrial
 
+# The names of the figures that describe a run's champion, the run itself, and its archive.
 _OF_CHAMPION = ("log_fitness", "size")
 _OF_RUN = ("generations", "games", "scored", "games_played")
 _OF_ARCHIVE = ("coverage", "qd_score", "hypervolume")
@@ -22,11 +23,12 @@ class Metric(NamedTuple):
 
     @classmethod
     def usual(cls, problem: Problem) -> "Metric":
+        """Return the default metric: the champion's mean score on held-out games."""
         return cls(f"mean_{problem.measure}", "higher" if problem.sign > 0 else "lower")
 
     @property
     def sign(self) -> int:
-        """Times this, higher is better."""
+        """1 if a higher value is better, and -1 if a lower one is."""
         return 1 if self.better == "higher" else -1
 
     @property
@@ -35,14 +37,14 @@ class Metric(NamedTuple):
 
     @property
     def title(self) -> str:
-        """Such as "held-out length"."""
+        """The metric in words, such as "held-out length"."""
         is_held_out = self.name.startswith("mean_") or self.name in ("log_fitness", *_OF_ARCHIVE)
         words = f"held-out {self.name.removeprefix('mean_')}" if is_held_out else self.name
         return words + ("" if self.better == "higher" else " (lower is better)")
 
 
 def _figures_of_test(result: Mapping[str, Any], problem: Problem) -> dict[str, float]:
-    """By what follows `tests.NAME` in the column's name."""
+    """Return a test's figures, keyed by what follows `tests.NAME` in the column's name."""
     further = problem.result_columns(result)
     return {"": result[f"mean_{problem.measure}"]} | {
         f".{n}": further[n] for n in problem.result_names
@@ -50,7 +52,7 @@ def _figures_of_test(result: Mapping[str, Any], problem: Problem) -> dict[str, f
 
 
 def figures_of(run: StoredRun) -> dict[str, float | None]:
-    """A finished run's numeric columns of `results.csv`."""
+    """Return a finished run's numeric columns of `results.csv`."""
     summary, problem = run.summary or {}, run.experiment.problem
     champion = summary["champion"]
     keys = [*(f"mean_{name}" for name in problem.measures), *_OF_CHAMPION]
@@ -70,7 +72,7 @@ def figures_of(run: StoredRun) -> dict[str, float | None]:
 
 
 def figure_names(experiment: Experiment, found: NamesInTrial) -> list[str]:
-    """The keys that `figures_of` will give for a run of the experiment."""
+    """Return the keys that `figures_of` will give for a run of the experiment."""
     problem, algorithm = experiment.problem, experiment.config.algorithm
     of_archive = ["members", *(name for shape in algorithm.shapes for name in shape.figure_names)]
     if part := experiment.plugins.find(algorithm.kind, algorithm.name):
@@ -95,9 +97,10 @@ def figure_names(experiment: Experiment, found: NamesInTrial) -> list[str]:
 def checked_metric(
     metric: Metric, names_by_variant: Mapping[str, Sequence[str]], problem: Problem
 ) -> Metric:
-    """The metric under the exact name of its column. `mean_` and `log.` may be left out.
+    """Return the metric with its column's exact name. A user may leave out `mean_` or `log.`.
 
-    Unless it says otherwise, a score is better in the direction of the problem's goal.
+    Unless the metric says which way is better, a score follows the problem's goal, and any other
+    figure is better when higher.
 
     Raises:
         InputError: Some variant will not have that column.
@@ -122,18 +125,18 @@ def checked_metric(
     return Metric(column, metric.better or (usual.better if is_score else "higher"))
 
 
-def _training(experiment: Experiment) -> object:
+def _training_rules(experiment: Experiment) -> object:
     return experiment.config.train or experiment.config.rules
 
 
 def _conditions(metric: Metric, experiment: Experiment) -> dict[str, object]:
-    """What the metric is measured under. Only runs that agree in all of it compare."""
+    """Return the settings that the metric is measured under. Runs compare only if these agree."""
     config, name = experiment.config, metric.name.removeprefix("log.")
     if metric.name.startswith("tests."):
         return {"rules for that test": config.tests.get(name.split(".")[1])}
     conditions: dict[str, object] = {}
     if metric.name.startswith("log."):
-        conditions["training rules"] = _training(experiment)
+        conditions["training rules"] = _training_rules(experiment)
     elif name not in (*_OF_RUN, "size", "members"):
         conditions["rules"] = config.rules
     if name in ("coverage", "qd_score") and (grid := config.algorithm.grid):
@@ -149,11 +152,11 @@ def _conditions(metric: Metric, experiment: Experiment) -> dict[str, object]:
 
 
 def training_differs(one: Experiment, other: Experiment) -> bool:
-    return _training(one) != _training(other)
+    return _training_rules(one) != _training_rules(other)
 
 
-def unfairness(metric: Metric, one: Experiment, other: Experiment) -> str | None:
-    """Words for why the metric does not compare between the two. None if it does."""
+def why_incomparable(metric: Metric, one: Experiment, other: Experiment) -> str | None:
+    """Return why the metric cannot be compared between two experiments, or None if it can."""
     mine, theirs = _conditions(metric, one), _conditions(metric, other)
     if not (cause := next((key for key in mine if mine[key] != theirs.get(key)), None)):
         return None

@@ -34,10 +34,10 @@ MAX_SEEDS = 1_000
 class Variant(NamedTuple):
     label: str
     folder: str
-    values: dict[str, str]  # of the swept keys, in words
+    values: dict[str, str]  # the value of each swept key, in words
     experiment: Experiment  # without a seed
     baseline: str | None = None  # the label of the variant that it is tested against
-    probe: Probe | None = None  # what its user's problem or fitness gave when the study began
+    probe: Probe | None = None  # the scores from the user's code when the study began
 
     def run_folder(self, study: Path, seed: int) -> Path:
         return study / self.folder / f"seed-{seed}"
@@ -77,7 +77,7 @@ class _StudyKeys(Section):
 
     @field_validator("seeds", mode="before")
     @classmethod
-    def _count_from_one(cls, given: Any) -> Any:
+    def _expand_seed_count(cls, given: Any) -> Any:
         if isinstance(given, Iterable) and not isinstance(given, str | dict):
             return list(islice(given, MAX_SEEDS + 1))
         if (count := read_number(given)) not in range(1, MAX_SEEDS + 1):
@@ -86,7 +86,7 @@ class _StudyKeys(Section):
 
     @field_validator("sweep", mode="before")
     @classmethod
-    def _keys_are_dotted(cls, given: Any) -> Any:
+    def _check_sweep_keys(cls, given: Any) -> Any:
         for key, values in given.items() if isinstance(given, dict) else ():
             if isinstance(values, dict) and values:
                 raise ValueError(
@@ -96,14 +96,14 @@ class _StudyKeys(Section):
 
     @field_validator("seeds")
     @classmethod
-    def _seeds_differ(cls, seeds: list[int]) -> list[int]:
+    def _check_seeds_differ(cls, seeds: list[int]) -> list[int]:
         if len(set(seeds)) < len(seeds):
             raise ValueError("a seed is listed twice")
         return seeds
 
 
-def _entries(draft: Draft, key: str) -> Any:
-    """`sweep` or `variants`, merged over files and overrides. A key inside may have dots."""
+def _merged_entries(draft: Draft, key: str) -> Any:
+    """Return `sweep` or `variants`, merged over files and overrides. Inner keys may have dots."""
     entries: Any = {}
     for setting in draft.given(key):
         given, inner = setting.value, setting.path[1:]
@@ -134,19 +134,19 @@ def _in_words(value: Any) -> str:
     return "default" if value is None else str(value)
 
 
-def _speaks_for_itself(words: str) -> bool:
-    """A name does; a number or a boolean needs its key."""
+def _is_clear_without_key(words: str) -> bool:
+    """Return whether a value is clear in a label without its key: a name is, a number is not."""
     vague = ("default", "unchanged", "true", "false", "yes", "no", "on", "off")
     return words[:1].isalpha() and words.lower() not in vague
 
 
 class _Cell(NamedTuple):
-    """One named variant, if there are any, at one point of the sweep."""
+    """One combination of a named variant (if the study has any) and a point of the sweep."""
 
     name: str | None
     values: dict[str, str]
     settings: list[Setting]
-    parts: list[str]  # of its label: the name, and the words for each swept key
+    parts: list[str]  # the pieces of the label: the name, and the words for each swept key
 
     @property
     def label(self) -> str:
@@ -166,7 +166,7 @@ def _cells(whole: Draft, keys: _StudyKeys) -> Iterator[_Cell]:
             setting(key, value, "variants", name, *key.split("."))
             for key, value in (own or {}).items()
         ]
-        for name, own in (_entries(whole, "variants") or {}).items()
+        for name, own in (_merged_entries(whole, "variants") or {}).items()
     }
     axes = [
         [setting(key, value, "sweep", *key.split("."), place) for place, value in enumerate(values)]
@@ -176,7 +176,7 @@ def _cells(whole: Draft, keys: _StudyKeys) -> Iterator[_Cell]:
     for name, point in product(named or [None], product(*axes)):
         values = {swept.dotted_key: _in_words(swept.value) for swept in point}
         parts = [
-            words if _speaks_for_itself(words) and keys_with[words] == 1 else f"{key}={words}"
+            words if _is_clear_without_key(words) and keys_with[words] == 1 else f"{key}={words}"
             for key, words in values.items()
         ]
         yield _Cell(
@@ -184,7 +184,7 @@ def _cells(whole: Draft, keys: _StudyKeys) -> Iterator[_Cell]:
         )
 
 
-_NOT_VARIED = {
+_WHY_NOT_VARIED = {
     "seed": "list seeds under 'seeds', not here",
     "lineage": "it changes no result, so set it for the whole study",
     "problem": "the scores of different problems cannot be compared",
@@ -193,7 +193,7 @@ _NOT_VARIED = {
 
 
 def _clashes(cell: _Cell, overrides: Sequence[Setting], model: type[Section]) -> Iterator[str]:
-    """Two settings of one key: a label, or an override, would then be untrue of the runs."""
+    """Yield a fault for each key that is set twice, as a label or override would then be untrue."""
     for one, other in combinations([*overrides, *cell.settings], 2):
         if other not in overrides and (shared := one.leaves(model) & other.leaves(model)):
             advice = "Change the study's own list instead" if one in overrides else "Keep one"
@@ -201,9 +201,11 @@ def _clashes(cell: _Cell, overrides: Sequence[Setting], model: type[Section]) ->
 
 
 def _draft_of(cell: _Cell, base: Draft, overrides: Sequence[Setting]) -> Draft:
-    """Short forms come first, then mappings, and then single keys, in whatever order given.
+    """Return a cell's draft: `base`, and then the overrides and the cell's own settings.
 
-    All are laid twice: naming another operator drops the options that were given before it.
+    Short forms are applied first, then mappings, and then dotted keys, whatever order they were
+    given in. All are applied twice, because naming another operator drops the options that were
+    given before it.
     """
     names_first = sorted(
         [*overrides, *cell.settings], key=lambda s: (len(s.path), isinstance(s.value, dict))
@@ -211,8 +213,13 @@ def _draft_of(cell: _Cell, base: Draft, overrides: Sequence[Setting]) -> Draft:
     return base.with_settings(*names_first, *names_first)
 
 
-def _hidden_settings(files: Draft, cells: Sequence[_Cell], model: type[Section]) -> Iterator[str]:
-    """What the study's file, or one that extends it, sets and every variant then sets again."""
+def _overridden_settings(
+    files: Draft, cells: Sequence[_Cell], model: type[Section]
+) -> Iterator[str]:
+    """Yield a warning for each setting that every variant overrides, and for a `seed`.
+
+    Only settings from the study's file, or from a file that extends it, count as overridden.
+    """
     everywhere = set.intersection(
         *({leaf for setting in cell.settings for leaf in setting.leaves(model)} for cell in cells)
     )
@@ -225,7 +232,10 @@ def _hidden_settings(files: Draft, cells: Sequence[_Cell], model: type[Section])
 
 
 def _dropped_rules(base: Draft, draft: Draft, model: type[Section]) -> Iterator[str]:
-    """A bare preset starts afresh, so a variant may play on another board than the user thinks."""
+    """Yield a warning for each rule that a variant drops by naming a preset alone.
+
+    A preset's name replaces all earlier rules, so the variant may play on an unexpected board.
+    """
     before, after = (each.merged(model).get("rules") or {} for each in (base, draft))
     for key in (key for key in before if key not in after):
         place = base.place_of(("rules", key))
@@ -242,7 +252,7 @@ def _misspelt_keys(draft: Draft) -> Iterator[str]:
 
 
 def _baselines(cells: Sequence[_Cell], wanted: str, place: str) -> list[str]:
-    """For each cell, its baseline's label.
+    """Return the label of each cell's baseline.
 
     With `baseline: plain`, each variant is compared with `plain` at the same sweep values.
     """
@@ -258,14 +268,14 @@ def _baselines(cells: Sequence[_Cell], wanted: str, place: str) -> list[str]:
 
 
 def _with_labels(warnings: Mapping[str, list[str]], count: int) -> Iterator[str]:
-    """A warning that does not hold for all `count` variants names the first that it holds for."""
+    """Yield the warnings. One that holds for only some variants names the first of them."""
     for warning, labels in warnings.items():
         others = f" and {len(labels) - 1} more" if len(labels) > 1 else ""
         yield warning if len(labels) == count else f"{warning} (in {labels[0]!r}{others})"
 
 
 def is_plan(config: Path) -> bool:
-    """Whether a config describes a study, and not one run."""
+    """Return whether a config describes a study, and not one run."""
     return any(setting.path[0] in _StudyKeys.model_fields for setting in Draft.of(config).settings)
 
 
@@ -275,10 +285,10 @@ def load_plan(
     values: Mapping[str, Any] | None = None,
     passed: Sequence[Part] = (),
 ) -> Plan:
-    """The study that a user asks for. The arguments are those of `load_experiment`.
+    """Return the study that a user asks for. The arguments are those of `load_experiment`.
 
     Raises:
-        InputError: With the faults of every variant.
+        InputError: It lists the faults of every variant.
     """
     parts = list(passed)
     is_mapping = isinstance(source, Mapping)
@@ -293,7 +303,7 @@ def load_plan(
     )
     own_keys = list(_StudyKeys.model_fields)
     data = {key: whole.last_value(key) for key in own_keys}
-    data |= {key: _entries(whole, key) for key in ("sweep", "variants")}
+    data |= {key: _merged_entries(whole, key) for key in ("sweep", "variants")}
     layers = (setting.nested_value for setting in whole.given("metric"))
     data["metric"] = functools.reduce(_MetricSection.merge, layers, None)
     keys = checked(whole.with_faults(*_misspelt_keys(whole)), _StudyKeys, data=data)
@@ -302,15 +312,15 @@ def load_plan(
     base, load = files.without(*own_keys, "seed"), functools.cache(load_file)
 
     faults = [
-        f"{s.place}: seed: {_NOT_VARIED['seed']}."
+        f"{s.place}: seed: {_WHY_NOT_VARIED['seed']}."
         for s in overrides
         if s.dotted_key == "seed" and s.value is not None
     ]
     variants: list[Variant] = []
-    warnings: dict[str, list[str]] = defaultdict(list)  # with the labels that each holds for
+    warnings: dict[str, list[str]] = defaultdict(list)  # the variants' labels, by warning
     for number, cell in enumerate(cells, 1):
-        if fixed := [s for s in cell.settings if s.path[0] in _NOT_VARIED]:
-            faults += [f"{s.place}: {s.path[0]}: {_NOT_VARIED[s.path[0]]}." for s in fixed]
+        if fixed := [s for s in cell.settings if s.path[0] in _WHY_NOT_VARIED]:
+            faults += [f"{s.place}: {s.path[0]}: {_WHY_NOT_VARIED[s.path[0]]}." for s in fixed]
             continue
         try:
             experiment = experiment_with_code(
@@ -336,7 +346,7 @@ def load_plan(
         baselines = _baselines(cells, keys.baseline, whole.place_of(("baseline",)))
         variants = [v._replace(baseline=b) for v, b in zip(variants, baselines, strict=True)]
     warn(_with_labels(warnings, len(variants)))
-    warn(_hidden_settings(files, cells, type(variants[0].experiment.config)))
+    warn(_overridden_settings(files, cells, type(variants[0].experiment.config)))
     warn(unused_plugins(variant.experiment for variant in variants))
     name = str(whole.last_value("name") or "study")
     metric = Metric(keys.metric.name, keys.metric.better) if keys.metric else None

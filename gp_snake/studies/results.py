@@ -1,4 +1,4 @@
-"""What a study's folder holds: the runs that have finished as the plan says, and their tables."""
+"""Reading a study's folder: the runs that have finished as planned, and their tables."""
 
 import functools
 import logging
@@ -20,7 +20,7 @@ from gp_snake.runs.saved import StoredRun, replaced_code
 from gp_snake.runs.tables import Cell, Table
 from gp_snake.runs.warnings import warn
 from gp_snake.studies import statistics, success
-from gp_snake.studies.metric import Metric, figures_of, training_differs, unfairness
+from gp_snake.studies.metric import Metric, figures_of, training_differs, why_incomparable
 from gp_snake.studies.plan import Plan, Variant
 from gp_snake.studies.stored import saved_plan
 
@@ -40,7 +40,7 @@ class Group(NamedTuple):
 
 
 def planned_run(folder: Path, variant: Variant, seed: int) -> StoredRun:
-    """The run in `folder`, finished or not. Raises `InputError` unless it is the planned one."""
+    """Return the run in `folder`, finished or not. Raises `InputError` if it is not as planned."""
     run = StoredRun(folder)
     differences = run.experiment.differences(variant.experiment.with_seed(seed))
     if replaced_code(folder):
@@ -51,7 +51,11 @@ def planned_run(folder: Path, variant: Variant, seed: int) -> StoredRun:
 
 
 def counted_run(folder: Path, variant: Variant, seed: int) -> StoredRun | None:
-    """The run in `folder`, if it has finished. Raises `InputError` if it must be left out."""
+    """Return the run in `folder`, or None if it has not finished.
+
+    Raises:
+        InputError: The run must be left out of the results. The message says why.
+    """
     if not (folder / layout.SUMMARY).exists():
         return None
     run = planned_run(folder, variant, seed)
@@ -60,8 +64,8 @@ def counted_run(folder: Path, variant: Variant, seed: int) -> StoredRun | None:
         raise InputError("It was finished early, and `gp-snake resume` can take it to its end.")
     is_as_long = summary.get("generations") == planned or summary.get("stopped_by") != "generations"
     if summary.get("seed") != seed or not is_as_long:
-        raise InputError(f"Its {layout.SUMMARY} is not that of its config.")
-    _figures(run)  # which refuses a damaged summary
+        raise InputError(f"Its {layout.SUMMARY} does not match its config.")
+    _figures(run)  # raises `InputError` if the summary is damaged
     return run
 
 
@@ -78,7 +82,7 @@ def _figures(run: StoredRun) -> dict[str, float | None]:
 
 
 def _prefixes(folders: Sequence[Path], plans: Sequence[Plan]) -> list[str]:
-    """What tells the studies apart: their names, or else their folders."""
+    """Return a prefix for each study's labels: its name, or its folder if names are shared."""
     if len(plans) == 1:
         return [""]
     names = [plan.name for plan in plans]
@@ -90,7 +94,7 @@ def _columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, l
 
 
 class Results:
-    """One study, or several side by side. A warning names each run that is not counted.
+    """The results of one study, or of several side by side.
 
     Attributes:
         metric: What the runs are compared by.
@@ -103,7 +107,7 @@ class Results:
             raise InputError("A study is given twice.")
         self.folders, self.plans = folders, [saved_plan(folder) for folder in folders]
         if len({(plan.problem.name, plan.problem.goal) for plan in self.plans}) > 1:
-            raise InputError("These studies are of different problems. Give each by itself.")
+            raise InputError("These studies are of different problems. Give them one at a time.")
         self.problem = self.plans[0].problem
         usual = Metric.usual(self.problem)
         self._metrics = {plan.metric or usual for plan in self.plans}
@@ -131,7 +135,7 @@ class Results:
         return runs
 
     def warn(self) -> None:
-        """Of the runs that are left out, and of figures that do not compare."""
+        """Warn of the runs that are left out, and of figures that cannot be compared."""
         if len(self._metrics) > 1:
             warn([f"these studies have different metrics, so they go by {self.metric.title}"])
         if lacking := sum(math.isinf(score) for own in self.scores.values() for score in own):
@@ -159,7 +163,7 @@ class Results:
         return sum(len(group.runs) for group in self.groups)
 
     def score_of(self, run: StoredRun) -> float:
-        """The run's value of the metric. A run that has none counts as the worst."""
+        """Return the run's value of the metric. A run that has none counts as the worst."""
         value = _figures(run).get(self.metric.name)
         return float(value) if is_finite_number(value) else -self.metric.sign * math.inf
 
@@ -173,7 +177,10 @@ class Results:
 
     @property
     def _pairs(self) -> list[tuple[str, str]]:
-        """Each variant with its baseline; or, without one or across studies, all pairs."""
+        """The pairs of labels to test: each variant with its baseline.
+
+        Without a baseline, or across several studies, all pairs are tested.
+        """
         if len(self.plans) > 1 or not any(group.baseline for group in self.groups):
             return list(combinations(self.scores, 2))
         pairs = [(g.label, str(g.baseline)) for g in self.groups if g.baseline != g.label]
@@ -187,11 +194,11 @@ class Results:
 
     @functools.cached_property
     def caveats(self) -> list[str]:
-        """Why some of the comparisons are not of like with like. Each names its first pair."""
+        """The reasons why some comparisons are unfair, each with the first pair it holds for."""
         experiments = {group.label: group.variant.experiment for group in self.groups}
         found: dict[str, str] = {}
         for first, second in self._pairs:
-            if words := unfairness(self.metric, experiments[first], experiments[second]):
+            if words := why_incomparable(self.metric, experiments[first], experiments[second]):
                 found.setdefault(words, f"{first!r} and {second!r} {words}")
             if self.target is not None and training_differs(
                 experiments[first], experiments[second]
@@ -202,7 +209,10 @@ class Results:
 
     @functools.cached_property
     def target(self) -> float | None:
-        """The score that counts as a success, if there is one and every run can be held to it."""
+        """The score that counts as a success.
+
+        None unless the studies share one target and every run has a validation curve.
+        """
         targets = {plan.target for plan in self.plans}
         if len(targets) > 1:
             log.warning("Warning: success is left out, as these studies do not share one target.")
@@ -217,7 +227,7 @@ class Results:
 
     @functools.cached_property
     def attempts(self) -> dict[str, list[success.Attempt]]:
-        """By label. Empty without a target."""
+        """Each run's attempt at the target, by variant label. Empty without a target."""
         if (target := self.target) is None:
             return {}
 
@@ -243,7 +253,7 @@ class Results:
         ]
 
     def run_rows(self) -> list[dict[str, Cell]]:
-        """`results.csv`: a row for each counted run."""
+        """Return the rows of `results.csv`, one for each counted run."""
         return [
             {
                 "variant": group.label,
@@ -259,7 +269,7 @@ class Results:
         ]
 
     def tables(self) -> dict[str, dict[str, list[Any]]]:
-        """Each table by its name, as columns."""
+        """Return each table by its name, as a mapping of columns."""
         rows = self.run_rows()
         last = ["stopped_by", "folder", "program"] if rows else []
         names = [*dict.fromkeys(key for row in rows for key in row if key not in last), *last]
@@ -272,7 +282,7 @@ class Results:
 
 
 def read_results(*folders: Path) -> Results:
-    """For a reader: with the warnings given, and at least one run in each study."""
+    """Read studies for display, and warn. Raises `InputError` if one has no finished run."""
     results = Results(*folders)
     results.warn()
     results.require_runs()

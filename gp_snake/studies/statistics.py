@@ -14,9 +14,11 @@ from gp_snake.errors import missing_extra
 from gp_snake.gp.scores import Floats, Indices
 
 ALPHA = 0.05
-MIN_SEEDS = 6  # with fewer, even the whole range covers the median under 95% of the time
-# A pair of up to so many runs is always counted exactly. A larger one is, if that takes no more
-# steps than this. Otherwise it has so many different values that the normal curve is close.
+# With fewer seeds, even the range of all the values covers the median less than 95% of the time.
+MIN_SEEDS = 6
+# The p-value of a pair with at most `_MOST_RUNS_FOR_TABLE` runs in all is always exact. That of a
+# larger pair is exact if counting takes at most `_MOST_STEPS` steps. Otherwise the pair has so many
+# different values that the normal approximation is close.
 _MOST_RUNS_FOR_TABLE, _MOST_STEPS = 120, 10_000_000
 
 
@@ -59,7 +61,7 @@ def medians(scores: Mapping[str, Sequence[float]]) -> list[Median]:
 
 @functools.lru_cache(maxsize=256)
 def _rank_sum_chances(ranks: tuple[int, ...], count: int) -> Floats:
-    """For each sum, the chance that `count` of the ranks, drawn at random, have it."""
+    """Return, indexed by sum, the probability that `count` ranks drawn at random have that sum."""
     ways = np.zeros((count + 1, sum(ranks[-count:]) + 1))  # by how many are drawn, and their sum
     ways[0, 0] = 1
     for rank in ranks:
@@ -69,9 +71,10 @@ def _rank_sum_chances(ranks: tuple[int, ...], count: int) -> Floats:
 
 @functools.lru_cache(maxsize=256)
 def _chances_with_ties(ranks: tuple[int, ...], count: int) -> tuple[Indices, Floats] | None:
-    """The sums that `count` of the ranks can have, and their chances. None if that takes too long.
+    """Return the possible sums of `count` of the ranks, and their probabilities.
 
-    Equal ranks are drawn together, the largest group last: it gives whatever is still missing.
+    The result is None if counting would take too long. Equal ranks are drawn as a group. The
+    largest group comes last and needs no counting, since it supplies all the remaining draws.
     """
     from scipy.special import gammaln
 
@@ -100,9 +103,11 @@ def _chances_with_ties(ranks: tuple[int, ...], count: int) -> tuple[Indices, Flo
 
 
 def mann_whitney(first: Sequence[float], second: Sequence[float]) -> tuple[float, float]:
-    """A12, and the two-sided p: the share of all relabellings of the runs that are as far apart.
+    """Return A12 and the two-sided p-value of the Mann-Whitney test.
 
-    SciPy's exact test cannot take ties, and its approximation misleads on few or distant samples.
+    The p-value is the share of all relabellings of the runs that set the two samples at least as
+    far apart. SciPy's exact test cannot handle ties, and its approximation misleads when the
+    samples are small or far apart.
     """
     from scipy import stats
 
@@ -124,7 +129,7 @@ def mann_whitney(first: Sequence[float], second: Sequence[float]) -> tuple[float
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's (1979) step-down correction for testing many pairs."""
+    """Return the p-values after Holm's (1979) step-down correction for testing many pairs."""
     corrected, highest = [0.0] * len(p_values), 0.0
     for step, index in enumerate(np.argsort(p_values, kind="stable")):
         corrected[index] = highest = min(
@@ -136,7 +141,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 def comparisons(
     scores: Mapping[str, Sequence[float]], pairs: Sequence[tuple[str, str]]
 ) -> list[Comparison]:
-    """A test of each pair of variants. One is called better exactly when `p_holm` is below 5%."""
+    """Test each pair of variants. One is called better exactly when `p_holm` is below 5%."""
     require_scipy()
     tests = [mann_whitney(scores[first], scores[second]) for first, second in pairs]
     corrected, rows = holm([p for _, p in tests]), []

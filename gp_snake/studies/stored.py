@@ -26,13 +26,13 @@ def is_study(folder: Path) -> bool:
     return (folder / layout.STUDY).is_file()
 
 
-def _given(**values: Any) -> dict[str, Any]:
+def _without_none(**values: Any) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
 
 
 def save_plan(folder: Path, plan: Plan) -> None:
     variants = [
-        _given(
+        _without_none(
             label=variant.label,
             folder=variant.folder,
             values=variant.values,
@@ -44,12 +44,12 @@ def save_plan(folder: Path, plan: Plan) -> None:
         for variant in plan.variants
     ]
     metric = plan.metric._asdict() if plan.metric else None
-    content = _given(**plan._asdict() | {"variants": variants, "metric": metric})
-    is_later = metric or any(needs_format_2(v.experiment.plugins) for v in plan.variants)
-    layout.write_json(folder / layout.STUDY, content, layout.STUDY_FORMAT if is_later else 1)
+    content = _without_none(**plan._asdict() | {"variants": variants, "metric": metric})
+    is_format_2 = metric or any(needs_format_2(v.experiment.plugins) for v in plan.variants)
+    layout.write_json(folder / layout.STUDY, content, layout.STUDY_FORMAT if is_format_2 else 1)
 
 
-def _variant(stored: dict[str, Any], study: Path) -> Variant:
+def _variant_from_json(stored: dict[str, Any], study: Path) -> Variant:
     if Path(folder := str(stored["folder"])).name != folder:
         raise ValueError("a variant's folder lies inside the study's")
     plugins = parts_from_json(stored.get("plugins", []), study)
@@ -60,7 +60,7 @@ def _variant(stored: dict[str, Any], study: Path) -> Variant:
     return Variant(label, folder, values, experiment, stored.get("baseline"), probe)
 
 
-def _metric(stored: dict[str, Any] | None) -> Metric | None:
+def _metric_from_json(stored: dict[str, Any] | None) -> Metric | None:
     if stored is None:
         return None
     if stored["better"] not in ("higher", "lower"):
@@ -69,22 +69,27 @@ def _metric(stored: dict[str, Any] | None) -> Metric | None:
 
 
 def saved_plan(folder: Path) -> Plan:
-    """Its plug-ins have no code."""
+    """Return the plan in a study's folder. Its plug-ins have no code loaded."""
     if not is_study(folder):
         raise InputError(f"{folder} is not a study's folder: it has no {layout.STUDY}.")
     content = layout.read_json(folder / layout.STUDY, layout.STUDY_FORMAT)
     try:
-        first, *others = (_variant(stored, folder) for stored in content["variants"])
+        first, *others = (_variant_from_json(stored, folder) for stored in content["variants"])
         target = None if content.get("target") is None else float(content["target"])
         seeds = [int(seed) for seed in content["seeds"]]
         name, source = str(content["name"]), content.get("source")
-        return Plan(name, [first, *others], seeds, target, source, _metric(content.get("metric")))
+        return Plan(
+            name, [first, *others], seeds, target, source, _metric_from_json(content.get("metric"))
+        )
     except (AttributeError, KeyError, TypeError, ValueError):
         raise layout.damaged(folder / layout.STUDY, "does not hold a study's plan") from None
 
 
-def _seeded(variant: Variant, stored: Plan | None) -> Variant:
-    """With its seed programs as text. The stored plan has them too, if their source has gone."""
+def _read_seed_programs(variant: Variant, stored: Plan | None) -> Variant:
+    """Return the variant with its seed programs as text.
+
+    If the programs' source can no longer be read, they are taken from the stored plan.
+    """
     try:
         return variant._replace(experiment=with_seed_programs(variant.experiment))
     except InputError as error:
@@ -100,7 +105,10 @@ def _seeded(variant: Variant, stored: Plan | None) -> Variant:
 
 
 def _what_changed(lost: Variant, plan: Plan) -> str:
-    """Why a stored variant has no equal in the plan: by its namesake, or else its nearest."""
+    """Describe why a stored variant has no equal in the plan.
+
+    It is compared with the variant of the same label, or else with the most similar variant.
+    """
     changes = {v.label: lost.experiment.differences(v.experiment) for v in plan.variants}
     if lost.label in changes:
         return ", ".join(changes[lost.label])
@@ -109,12 +117,14 @@ def _what_changed(lost: Variant, plan: Plan) -> str:
 
 
 def reconcile_plan(plan: Plan, stored: Plan | None, folder: Path) -> Plan:
-    """The plan as it is to be stored: with its seed programs, and the folders that it already has.
+    """Return the plan to store: with seed programs as text, and the stored folders and probes.
 
     Raises:
-        InputError: It does not include every run of the `stored` plan.
+        InputError: `plan` does not include every run of the `stored` plan.
     """
-    plan = plan._replace(variants=[_seeded(variant, stored) for variant in plan.variants])
+    plan = plan._replace(
+        variants=[_read_seed_programs(variant, stored) for variant in plan.variants]
+    )
     if stored is None:
         return plan
 
@@ -129,13 +139,14 @@ def reconcile_plan(plan: Plan, stored: Plan | None, folder: Path) -> Plan:
     folders: dict[str, str] = {}
     probes: dict[str, Probe | None] = {}
     for old in stored.variants:
-        # A variant may get a new label, but its old one must not pass to other settings.
+        # A variant may get a new label, but its old label must not be reused for other settings.
         namesakes = [v for v in plan.variants if v.label == old.label] or plan.variants
         same = [v.label for v in namesakes if not old.experiment.differences(v.experiment)]
         if not same:
             raise refusal(_what_changed(old, plan))
         folders[same[0]], probes[same[0]] = old.folder, old.probe
-        if old.experiment.config.goal != plan.problem.goal:  # as in a study from before goals
+        # A study from an older release has no goal.
+        if old.experiment.config.goal != plan.problem.goal:
             raise refusal("the problem's goal")
     for variant in plan.variants:
         folders.setdefault(variant.label, folder_name(len(folders) + 1, variant.label))
@@ -147,13 +158,13 @@ def reconcile_plan(plan: Plan, stored: Plan | None, folder: Path) -> Plan:
 
 
 def require_same_scores(variant: Variant, advice: str) -> None:
-    """Refuse a user's problem or fitness that is not what the study began with."""
+    """Raise `InputError` if a user's code gives different scores than when the study began."""
     if variant.probe and has_changed(variant.experiment, variant.probe):
         raise InputError(f"In {variant.label!r}, {change_in_words(variant.experiment)}. {advice}")
 
 
 def plan_with_kept_code(folder: Path, given: Sequence[Part]) -> Plan:
-    """A stored study's plan, with the plug-ins that are given, or else those that its runs keep."""
+    """Return a stored study's plan, with the `given` parts or else its runs' copies of them."""
     plan, load = saved_plan(folder), functools.cache(load_file)
 
     def with_code(variant: Variant) -> Variant:

@@ -1,4 +1,4 @@
-"""A study as the Python API hands it out."""
+"""`Study`: a study's results, as the Python API returns them."""
 
 import html
 from pathlib import Path
@@ -11,19 +11,30 @@ from gp_snake.words import html_table
 
 
 class Study:
-    """A study's tables. Each is a mapping of columns, which `pandas.DataFrame` takes.
+    """A study's tables, as `run_study` and `load_study` return them.
 
-    It can be given wherever its folder can.
+    Each table is a dict from a column's name to a list with one value for each row, which
+    `pandas.DataFrame` accepts. A `Study` can be given wherever the path of its folder can.
 
     Attributes:
-        results: A row for each run that is counted, as in `results.csv`.
-        medians: A row for each variant.
-        comparisons: A row for each pair that is tested.
-        success: With a `target`, a row for each variant.
-        left_out: The runs that failed, are damaged or differ from the plan, with the reason.
+        results: A row for each run that is counted, as in `results.csv`: its `variant`, its swept
+            values (`sweep.KEY`), its `seed`, its figures, `stopped_by`, `folder`, and the
+            champion's `program`.
+        medians: A row for each variant that has a finished run: `variant`, `seeds`, the metric's
+            `median`, and its 95% interval from `low` to `high`, which are None below 6 seeds.
+        comparisons: A row for each pair of variants that is tested: `first`, `second`, `a12` (the
+            chance that a run of the first beats one of the second), the Mann-Whitney `p`, `p_holm`
+            (after Holm's correction) and the `verdict`.
+        success: A row for each variant that has a finished run, or no rows if the study has no
+            `target`: `variant`, `seeds`, `successes`, `success_rate` with its 95% interval from
+            `low` to `high`, `expected_evaluations`, and Koza's `effort` with its interval from
+            `effort_low` to `effort_high`. A cost or bound that is not finite is None.
+        left_out: A dict from the folder of each run that failed, is damaged or differs from the
+            plan, to the reason.
     """
 
     def __init__(self, results: Results) -> None:
+        """Make the tables from `results`. Users call `run_study` or `load_study` instead."""
         tables = results.tables()
         self._place, self.left_out = Anchored(results.folders[0]), dict(results.left_out)
         self._in_words = list(study_tables(results)) if results.groups else []
@@ -36,16 +47,18 @@ class Study:
 
     @property
     def folder(self) -> Path:
-        """Where it is."""
+        """The study's folder. The path stays valid if the current directory changes."""
         return self._place.path
 
     def __fspath__(self) -> str:
+        """Return the folder's path, so that the study can be used as a path."""
         return str(self.folder)
 
     def __repr__(self) -> str:
         return f"Study({str(self.folder)!r})"
 
     def _repr_html_(self) -> str:
+        """Return the tables as HTML, for a notebook."""
         parts = [html_table(rows, True) + _paragraph(note) for rows, note in self._in_words]
         if self.left_out:
             parts.append(_paragraph(f"Runs not counted: {len(self.left_out)}. See left_out."))

@@ -1,4 +1,4 @@
-"""How often, and at what cost, a variant reaches a target. An evaluation is one program scored."""
+"""How often a variant reaches a target, and at what cost in evaluations (programs proposed)."""
 
 import math
 from collections.abc import Sequence
@@ -10,11 +10,13 @@ from gp_snake.gp.scores import Floats, finite_or_none
 from gp_snake.gp.streams import array_generator
 from gp_snake.studies.statistics import ALPHA, MIN_SEEDS, require_scipy
 
-_RISK = 0.01  # Koza's: effort buys a 99% chance of at least one success
+_RISK = 0.01  # Koza's effort is the cost of a 99% chance of at least one success
 _RESAMPLES = 1999
 
 
 class Attempt(NamedTuple):
+    """Whether one run reached the target, and the evaluations that it used."""
+
     succeeded: bool
     evaluations: int  # up to the end of the first generation that succeeded, or of the run
 
@@ -28,19 +30,20 @@ class Success(NamedTuple):
     high: float
     expected_evaluations: float | None  # for one success, restarting after each failed run
     effort: float | None
-    effort_low: float | None  # a 95% percentile bootstrap interval; None is "no bound"
+    effort_low: float | None  # a 95% percentile bootstrap interval; None means no bound
     effort_high: float | None
 
 
 def effort(costs: Floats) -> float:
-    """Koza's (1992) computational effort, from each run's evaluations; infinity if it failed.
+    """Return Koza's (1992) computational effort, or infinity if no run succeeded.
 
-    It is the least, over the lengths at which runs could be cut, of that length times the number
-    of runs that make a success 99% sure. The least is always at the end of a successful run.
+    `costs` has each run's evaluations, with infinity for a run that failed. For each length at
+    which runs could be cut off, take that length times the number of runs that give a 99% chance of
+    a success. The effort is the least such product, which is always at the end of a successful run.
     """
     lengths = np.sort(costs[np.isfinite(costs)])
     failing = 1 - np.arange(1, len(lengths) + 1) / len(costs)
-    # Rounded first, or a share of exactly 90% would ask for 2.0000000000000004 runs.
+    # Round first, or a success rate of exactly 90% would need 2.0000000000000004 runs.
     runs = np.ceil(np.round(math.log(_RISK) / np.log(np.maximum(failing, _RISK)), 9))
     return float(np.min(lengths * runs, initial=math.inf))
 
