@@ -49,7 +49,7 @@ def idle_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
             yield f"{draft.place_of(written)}: {'.'.join(written)} {consequence}"
 
 
-def shadowing_parts(experiment: Experiment) -> Iterator[str]:
+def shadows(experiment: Experiment) -> Iterator[str]:
     """Yield a warning for each user's part that has the name of a built-in one."""
     config = experiment.config
     operators = {section.kind: section.built_in for section in config.operator_sections()}
@@ -102,5 +102,5 @@ def objectives_against_goal(experiment: Experiment) -> Iterator[str]:
 def doubts(experiment: Experiment, draft: Draft) -> Iterator[str]:
     """Yield all the warnings on one experiment that need none of its parts to be run."""
     yield from idle_settings(experiment, draft)
-    for check in (shadowing_parts, unkept_modules, unread_copies, objectives_against_goal):
+    for check in (shadows, unkept_modules, unread_copies, objectives_against_goal):
         yield from check(experiment)
