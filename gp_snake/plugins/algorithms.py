@@ -1,4 +1,4 @@
-"""A user's algorithm in the form of a built-in one. All that passes between the two is checked."""
+"""Adapts a user's algorithm to the built-in contract, and checks everything passed between them."""
 
 import copy
 import inspect
@@ -17,66 +17,74 @@ from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import Indices, Scores, is_number
 from gp_snake.plugins.columns import LOG_COLUMNS, fault_in_names
-from gp_snake.plugins.digest import closed_over, names_in
-from gp_snake.plugins.operators import in_brief, is_tree
+from gp_snake.plugins.digest import closure_variables, names_in
+from gp_snake.plugins.operators import describe_value, is_tree
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.trees import Language, TreeChecker
 
 MAX_MEMBERS = 1_000_000
-# The config's keys that have an effect only through each of the tools.
+# For each method of `Tools`, the config's keys that have an effect only if it is called.
 _KEYS_OF_TOOLS = {
     "initial": ("initialisation",),
     "select": ("selection",),
     "vary": ("crossover", "mutation"),
 }
-_LIBRARIES = ("gp_snake", "numpy", "deap", "numba", "scipy")  # none of them calls a tool
-_MARKS = ("_individual", "_pedigree")  # what a run notes on a tree: see `runs/lineage.py`
+# Code in these packages never calls `Tools`, so `unused_keys` does not search it.
+_LIBRARIES = ("gp_snake", "numpy", "deap", "numba", "scipy")
+# The attributes that a run sets on a tree to track its ancestry: see `runs/lineage.py`.
+_LINEAGE_ATTRIBUTES = ("_individual", "_pedigree")
 
 
-def _with_marks_of(source: Any, target: Any) -> Any:
-    for name in _MARKS:
-        if (mark := getattr(source, name, None)) not in (None, ()):
-            setattr(target, name, mark)
+def _copy_lineage(source: Any, target: Any) -> Any:
+    """Copy the lineage attributes of the tree `source` to `target`, and return `target`."""
+    for name in _LINEAGE_ATTRIBUTES:
+        if (value := getattr(source, name, None)) not in (None, ()):
+            setattr(target, name, value)
     return target
 
 
 class _TreeExchange:
-    """Trees cross between the run and the user's code as copies, so neither can harm the other."""
+    """Copies trees to and from the user's code, so that neither side can change the other's."""
 
     def __init__(self, problem: Problem, grower: Grower) -> None:
         self._problem, self._grower = problem, grower
         self._checker = TreeChecker(problem.primitive_set)
 
     def to_user(self, trees: Sequence[Tree]) -> list[gp.PrimitiveTree]:
-        return [_with_marks_of(tree, self._problem.copy_for_plugin(tree)) for tree in trees]
+        return [_copy_lineage(tree, self._problem.copy_for_plugin(tree)) for tree in trees]
 
     def from_user(self, given: Any) -> list[Tree]:
-        """Raises `InputError` with words that complete "it returned ..."."""
+        """Return checked copies of a list of trees from the user's code.
+
+        Raises:
+            InputError: `given` is not a list of well-typed trees within the size and depth limits.
+                The message completes the sentence "it returned ...".
+        """
         is_array = isinstance(given, np.ndarray) and given.ndim == 1
         if not (is_array or isinstance(given, list | tuple)) or is_tree(given):
-            found = "one tree" if is_tree(given) else in_brief(given)
+            found = "one tree" if is_tree(given) else describe_value(given)
             raise InputError(f"{found}, and not a list of trees")
         given, checked = list(given), {}
         for tree in given:
             if id(tree) not in checked:
-                checked[id(tree)] = _with_marks_of(tree, self._checker.checked(tree))
+                checked[id(tree)] = _copy_lineage(tree, self._checker.checked(tree))
                 if excess := self._grower.excess(tree):
                     raise InputError(f"a tree of {excess}")
         return [checked[id(tree)] for tree in given]
 
 
-def _check_call(method: str, rng: Any, count: Any) -> None:
+def _check_rng_and_count(method: str, rng: Any, count: Any) -> None:
     if not isinstance(rng, Generator):
-        raise InputError(f"tools.{method} takes the rng of ask first, not {in_brief(rng)}")
+        raise InputError(f"tools.{method} takes the rng of ask first, not {describe_value(rng)}")
     if not isinstance(count, int | np.integer) or count < 0:
         raise InputError(f"tools.{method} takes a whole count from 0, not {quoted(count)}")
 
 
 class Tools:
-    """What `ask` is given to make trees with: the operators that the config names.
+    """The config's operators, which an algorithm's `ask` is given to make trees with.
 
     Attributes:
-        language: The run's `Language`, to build or compare trees by hand.
+        language: The run's `Language`, for building or comparing trees without the operators.
     """
 
     def __init__(self, tools: contract.Tools, language: Language, exchange: _TreeExchange) -> None:
@@ -85,21 +93,41 @@ class Tools:
 
     @property
     def generation(self) -> int:
-        """The number of the generation that is being proposed, from 0."""
+        """The number of the generation that is being proposed, counted from 0."""
         return self._tools.generation
 
     def initial(self, rng: Generator, count: int) -> list[gp.PrimitiveTree]:
-        """`count` new trees, by the config's `initialisation`."""
-        _check_call("initial", rng, count)
+        """Make new trees with the config's `initialisation`.
+
+        Args:
+            rng: The generator that `ask` was given.
+            count: The number of trees to make, which may be 0.
+
+        Returns:
+            A list of `count` trees.
+
+        Raises:
+            InputError: `rng` is not a NumPy generator, or `count` is not a whole number from 0.
+        """
+        _check_rng_and_count("initial", rng, count)
         return self._exchange.to_user(self._tools.initial(rng, int(count))) if count else []
 
     def select(self, rng: Generator, scores: Scores, count: int) -> Indices:
-        """The indices of `count` rows of `scores`, by the config's `selection`.
+        """Choose parents with the config's `selection`.
+
+        Args:
+            rng: The generator that `ask` was given.
+            scores: The `Scores` of the candidates, such as those that `tell` was given.
+            count: The number of parents to choose, which may be 0.
+
+        Returns:
+            Indices of rows of `scores`, as an array shaped (count,).
 
         Raises:
-            InputError: `scores` is no `Scores`, or has no row.
+            InputError: `scores` is not a `Scores` with at least one row, `rng` is not a NumPy
+                generator, or `count` is not a whole number from 0.
         """
-        _check_call("select", rng, count)
+        _check_rng_and_count("select", rng, count)
         if not isinstance(scores, Scores) or not len(scores):
             raise InputError("tools.select takes Scores of at least one row, as tell was given")
         return self._tools.select(rng, scores, int(count)) if count else np.empty(0, np.intp)
@@ -112,16 +140,23 @@ class Tools:
         crossover: float | None = None,
         mutation: float | None = None,
     ) -> list[gp.PrimitiveTree]:
-        """One child for each parent, by the config's `crossover` and `mutation`.
+        """Breed offspring with the config's `crossover` and `mutation`.
 
-        Neighbours are paired, and the last of an odd number has no mate. The parents stay as they
-        are. `crossover` and `mutation` are probabilities that replace the config's for this call.
+        Args:
+            rng: The generator that `ask` was given.
+            parents: A list of trees, which are not changed. Neighbours are paired for crossover, so
+                the last of an odd number has no mate.
+            crossover: A probability of crossover that replaces the config's for this call.
+            mutation: A probability of mutation that replaces the config's for this call.
+
+        Returns:
+            A list with one child for each parent.
 
         Raises:
-            InputError: A parent is not a well-typed tree within `max_size`, or a probability is
-                not from 0 to 1.
+            InputError: A parent is not a well-typed tree within `max_size` and `max_depth`, a
+                probability is not from 0 to 1, or `rng` is not a NumPy generator.
         """
-        _check_call("vary", rng, 0)
+        _check_rng_and_count("vary", rng, 0)
         chances = self._tools.chances
         for name, chance in {"crossover": crossover, "mutation": mutation}.items():
             if chance is not None:
@@ -136,6 +171,8 @@ class Tools:
 
 
 class UserAlgorithm(contract.Algorithm):
+    """Wraps an instance of a user's algorithm class as a `contract.Algorithm`."""
+
     def __init__(
         self, part: Part, options: Mapping[str, Any], problem: Problem, grower: Grower
     ) -> None:
@@ -149,9 +186,9 @@ class UserAlgorithm(contract.Algorithm):
             Language(problem, grower),
             _TreeExchange(problem, grower),
         )
-        self._of_goal = ["invalid"] if problem.goal else []  # the log's further column
-        self._asked: list[Any] = []
-        self._measures: Sequence[str] = ()
+        self._goal_columns = ["invalid"] if problem.goal else []  # a goal adds this log column
+        self._proposed: list[Any] = []
+        self._measure_names: Sequence[str] = ()
 
     def _call(self, method: str, *arguments: Any) -> Any:
         function = getattr(self._instance, method)
@@ -159,11 +196,14 @@ class UserAlgorithm(contract.Algorithm):
             raise self._part.fault(f"the attribute {method!r} hides the method. Rename it.")
         return self._part.guarded(function)(*arguments)
 
-    def _has(self, method: str) -> bool:
-        """The class decides, since `members` and `log` are likely names for attributes too."""
+    def _has_method(self, method: str) -> bool:
+        """Return whether the user's class defines this method.
+
+        The instance is not asked, since `members` and `log` are likely names for attributes too.
+        """
         return callable(getattr(self._part.code, method, None))
 
-    def _trees(self, method: str, returned: Any) -> list[Tree]:
+    def _checked_trees(self, method: str, returned: Any) -> list[Tree]:
         try:
             return self._exchange.from_user(returned)
         except InputError as error:
@@ -171,54 +211,61 @@ class UserAlgorithm(contract.Algorithm):
 
     def ask(self, rng: Generator, count: int, tools: contract.Tools) -> Sequence[Tree]:
         returned = self._call("ask", rng, count, Tools(tools, self._language, self._exchange))
-        trees = self._trees("ask", returned)
+        trees = self._checked_trees("ask", returned)
         if not 1 <= len(trees) <= count:
             fault = (
                 f"it returned {len(trees):,} trees, and must return from 1 to count ({count:,})."
             )
             raise self._part.fault(fault, "ask")
-        self._asked = list(returned)
+        self._proposed = list(returned)
         return trees
 
     def tell(self, trees: Sequence[Tree], scores: Scores) -> None:
-        """The algorithm gets back the very objects that it proposed, with whatever it has noted on
-        them. A tree that it proposed twice is copied, since each is an individual of its own."""
+        """Give the user's algorithm the scores, with the same tree objects that it proposed.
+
+        The trees therefore keep any attributes that the algorithm set on them. A tree that was
+        proposed twice is copied, since each occurrence is a separate individual.
+        """
         told: dict[int, gp.PrimitiveTree] = {}
-        for proposed, scored in zip(self._asked, trees, strict=True):
+        for proposed, scored in zip(self._proposed, trees, strict=True):
             if not isinstance(proposed, gp.PrimitiveTree):
                 (proposed,) = self._exchange.to_user([scored])
             elif id(proposed) in told:
                 proposed = copy.deepcopy(proposed)
-            told[id(proposed)] = _with_marks_of(scored, proposed)
-        self._measures = list(scores.measures)
+            told[id(proposed)] = _copy_lineage(scored, proposed)
+        self._measure_names = list(scores.measures)
         self._call("tell", list(told.values()), scores.take(np.arange(len(scores))))
 
-    def _members(self) -> Any:
+    def _call_members(self) -> Any:
         returned = self._call("members")
         return list(returned) if isinstance(returned, ValuesView) else returned
 
     def members(self) -> Sequence[Tree] | None:
-        if not self._has("members"):
+        if not self._has_method("members"):
             return None
-        if len(members := self._trees("members", self._members())) > MAX_MEMBERS:
+        if len(members := self._checked_trees("members", self._call_members())) > MAX_MEMBERS:
             raise self._part.fault(f"it passes the limit of {MAX_MEMBERS:,} members.", "members")
         return members
 
     def log(self) -> Mapping[str, float | None]:
-        given = self._call("log") if self._has("log") else {}
+        given = self._call("log") if self._has_method("log") else {}
         if not isinstance(given, Mapping):
-            raise self._part.fault(f"it must return a dict, but gave {in_brief(given)}.", "log")
-        of_measures = (
-            f"{which}{name}" for name in self._measures for which in ("", "best_", "mean_")
+            raise self._part.fault(
+                f"it must return a dict, but gave {describe_value(given)}.", "log"
+            )
+        measure_columns = (
+            f"{which}{name}" for name in self._measure_names for which in ("", "best_", "mean_")
         )
-        if fault := fault_in_names(tuple(given), (*LOG_COLUMNS, *self._of_goal, *of_measures)):
+        if fault := fault_in_names(
+            tuple(given), (*LOG_COLUMNS, *self._goal_columns, *measure_columns)
+        ):
             raise self._part.fault(fault, "log")
         columns: dict[str, float | None] = {}
-        if self._has("members") and isinstance(members := self._members(), Sized):
+        if self._has_method("members") and isinstance(members := self._call_members(), Sized):
             columns["members"] = len(members)
         for name, value in given.items():
             if value is not None and not is_number(value):
-                fault = f"it gave {in_brief(value)} for {name!r}. Return a number or None."
+                fault = f"it gave {describe_value(value)} for {name!r}. Return a number or None."
                 raise self._part.fault(fault, "log")
             is_whole = isinstance(value, int | np.integer | np.bool_)
             columns[name.lower()] = None if value is None else (int if is_whole else float)(value)
@@ -235,7 +282,7 @@ class UserAlgorithm(contract.Algorithm):
 
 
 def _mentioned_names(code: Any, seen: dict[int, Any]) -> set[str]:
-    """The attributes and globals in a class or function, and in all the code that it names."""
+    """Return the attribute and global names used by a class or function, or by code it names."""
     code = code.__func__ if isinstance(code, staticmethod | classmethod) else code
     if id(code) in seen or str(getattr(code, "__module__", "")).partition(".")[0] in _LIBRARIES:
         return set()
@@ -247,14 +294,17 @@ def _mentioned_names(code: Any, seen: dict[int, Any]) -> set[str]:
         named = [code.__globals__.get(name) for name in names]
         modules = [vars(each) for each in named if inspect.ismodule(each)]
         inner = [*named, *(module.get(name) for module in modules for name in names)]
-        inner += [value for _, value in closed_over(code)]
+        inner += [value for _, value in closure_variables(code)]
     else:
         return set()
     return names.union(*(_mentioned_names(each, seen) for each in inner))
 
 
 def unused_keys(part: Part) -> list[tuple[str, str]]:
-    """The config's keys that an algorithm's code never reaches, each with the tool that would."""
+    """Return the config's keys that cannot affect a user's algorithm, as pairs (key, tool).
+
+    `tool` is the method of `Tools` that would use the key, and that the algorithm never mentions.
+    """
     names = _mentioned_names(part.code, {})
     return [
         (key, tool) for tool, keys in _KEYS_OF_TOOLS.items() if tool not in names for key in keys

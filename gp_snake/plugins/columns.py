@@ -1,4 +1,4 @@
-"""The names that a user's measures and log columns may have."""
+"""Checks the names of users' measures and log columns."""
 
 import functools
 import re
@@ -7,13 +7,14 @@ from gp_snake.errors import quoted
 from gp_snake.gp.scores import measure_key
 
 MAX_NAMES = 50
-# The columns of the log that no problem or algorithm decides.
+# The columns that every log has, whatever the problem and the algorithm.
 LOG_COLUMNS = (
     *("generation", "behaviours", "games", "scored", "games_played"),
     *("best_fitness", "best_log_fitness", "mean_fitness", "log_mean_fitness"),
     *("best_size", "mean_size", "best_index", "best_program"),
 )
-# A measure also has columns under its bare name, and with `best_` and `mean_` before it.
+# The names that a user's measure may not have. A measure gets columns under its own name and with
+# `best_` and `mean_` in front, so a measure called `size` would clash with `best_size`.
 TAKEN_BY_MEASURES = (
     *LOG_COLUMNS,
     "invalid",
@@ -24,7 +25,10 @@ TAKEN_BY_MEASURES = (
 
 @functools.lru_cache(maxsize=64)
 def fault_in_names(names: tuple[object, ...], taken: tuple[str, ...]) -> str | None:
-    """The end of a sentence on why the names cannot all be columns. None if they can."""
+    """Return why these names cannot all be columns, or None if they can.
+
+    The text is the end of a sentence. `taken` has the names that are already in use.
+    """
     if len(names) > MAX_NAMES:
         return f"{len(names)} names pass the limit of {MAX_NAMES}."
     seen = set(map(measure_key, taken))

@@ -1,4 +1,7 @@
-"""A digest of a function that has no file of its own to hash: of its code and what it reads."""
+"""Computes a digest of a passed part from its code and the values that the code reads.
+
+A part in a plug-in is identified by the hash of its file, but a passed part has no file to hash.
+"""
 
 import contextlib
 import functools
@@ -15,25 +18,32 @@ _PLAIN = bool | int | float | complex | str | bytes | None | np.generic | np.dty
 
 
 def names_in(code: CodeType) -> list[str]:
-    """The globals and attributes that code mentions, also in the functions inside it."""
+    """Return the names of the globals and attributes that `code` or its nested functions use."""
     inner = (names_in(c) for c in code.co_consts if isinstance(c, CodeType))
     return list(dict.fromkeys([*code.co_names, *(name for names in inner for name in names)]))
 
 
-def closed_over(function: FunctionType) -> Iterator[tuple[str, Any]]:
+def closure_variables(function: FunctionType) -> Iterator[tuple[str, Any]]:
+    """Yield the name and value of each variable in the function's closure."""
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with contextlib.suppress(ValueError):  # the variable has no value yet
             yield name, cell.cell_contents
 
 
-class _Description:
+class _Describer:
+    """Turns code and values into plain data, whose `repr` is hashed."""
+
     def __init__(self, with_lists: bool) -> None:
         self._sequences = (tuple, list) if with_lists else (tuple,)
         self._seen: dict[int, int] = {}
-        self._home: str | None = None  # the module of the first function
+        self._own_module: str | None = None  # the module of the first callable described
 
-    def of(self, value: Any, names: list[str]) -> Iterator[object]:
-        """`names` are those that the code around it mentions."""
+    def describe(self, value: Any, names: list[str]) -> Iterator[object]:
+        """Yield plain data that describes `value`.
+
+        `names` are the names that the surrounding code uses. If `value` is a module, only its
+        attributes with those names are described.
+        """
         is_compiled = hasattr(value, "py_func")
         value = value.py_func if is_compiled else value
         if isinstance(value, _PLAIN):
@@ -43,43 +53,51 @@ class _Description:
         elif isinstance(value, frozenset):  # its order differs between processes
             yield sorted(map(repr, value))
         elif isinstance(value, self._sequences):
-            yield [list(self.of(item, names)) for item in value]
+            yield [list(self.describe(item, names)) for item in value]
         elif isinstance(value, CodeType):
-            yield value.co_code, value.co_names, list(self.of(value.co_consts, names))
+            yield value.co_code, value.co_names, list(self.describe(value.co_consts, names))
         elif isinstance(value, ModuleType):
             items = [(name, vars(value)[name]) for name in names if name in vars(value)]
-            yield value.__name__, [list(self.of(item, [])) for item in items]
+            yield value.__name__, [list(self.describe(item, [])) for item in items]
         elif not callable(value):
             yield type(value).__name__
         elif id(value) in self._seen:
             yield "as before", self._seen[id(value)]
         else:
             self._seen[id(value)] = len(self._seen)
-            yield from self._callable(value, is_compiled)
+            yield from self._describe_callable(value, is_compiled)
 
-    def _callable(self, value: Any, is_compiled: bool) -> Iterator[object]:
+    def _describe_callable(self, value: Any, is_compiled: bool) -> Iterator[object]:
         if isinstance(value, functools.partial):
-            yield from self.of((value.func, value.args, tuple(value.keywords.items())), [])
+            yield from self.describe((value.func, value.args, tuple(value.keywords.items())), [])
             return
         value = getattr(value, "__func__", value)
-        self._home = self._home or getattr(value, "__module__", None)
-        if getattr(value, "__module__", None) != self._home and not is_compiled:
-            yield getattr(value, "__name__", type(value).__name__)  # it is a library's
+        self._own_module = self._own_module or getattr(value, "__module__", None)
+        if getattr(value, "__module__", None) != self._own_module and not is_compiled:
+            # A callable from another module, such as a library, counts only by its name.
+            yield getattr(value, "__name__", type(value).__name__)
         elif isinstance(value, FunctionType):
             names, scope = names_in(value.__code__), value.__globals__
-            read = [*closed_over(value), *((name, scope[name]) for name in names if name in scope)]
+            read = [
+                *closure_variables(value),
+                *((name, scope[name]) for name in names if name in scope),
+            ]
             defaults = value.__defaults__, tuple((value.__kwdefaults__ or {}).items())
-            yield from self.of((value.__code__, defaults, tuple(read)), names)
+            yield from self.describe((value.__code__, defaults, tuple(read)), names)
         else:  # a class, or an instance that can be called
             members = {**vars(type(value)), **getattr(value, "__dict__", {})}
             members = dict(vars(value)) if inspect.isclass(value) else members
             kept = [(k, v) for k, v in members.items() if callable(v) or not k.startswith("__")]
-            yield from self.of(tuple(kept), [])
+            yield from self.describe(tuple(kept), [])
 
 
 def code_digest(code: Any, with_lists: bool = False) -> str:
-    """It covers the code, its defaults and closure, and the constants and functions of its module.
+    """Return a SHA-256 digest of a function or class.
 
-    Lists are left out unless asked for, since a function may well use one to take notes.
+    The digest covers the code, its defaults and its closure, and the constants and functions that
+    it uses from its own module. The content of lists counts only if `with_lists` is true, since a
+    function may well append notes to a list as it runs.
     """
-    return hashlib.sha256(repr(list(_Description(with_lists).of(code, []))).encode()).hexdigest()
+    return hashlib.sha256(
+        repr(list(_Describer(with_lists).describe(code, []))).encode()
+    ).hexdigest()

@@ -1,4 +1,4 @@
-"""Running a plug-in file and collecting its marks. No other module runs a user's file."""
+"""Runs a plug-in and collects the parts that it marks. No other module runs a user's file."""
 
 import ast
 import copyreg
@@ -19,25 +19,25 @@ from gp_snake.files import decode, read_bytes
 from gp_snake.parallel.workers import ThreadCache
 from gp_snake.paths import user_path
 from gp_snake.plugins.marks import KINDS, kind_of
-from gp_snake.plugins.needed_files import NeededFile, folder_with
+from gp_snake.plugins.needed_files import NeededFile, folder_holding
 from gp_snake.plugins.neighbours import importing_from, unlisted_imports
 from gp_snake.plugins.parts import (
     Part,
     PluginFile,
-    advice_on_files,
+    advice_on_missing_file,
     checked_options,
     config_name,
+    describe_error,
     goal_of,
-    in_words,
     place_of_error,
 )
 from gp_snake.plugins.randomness import global_generators_seeded
 
-COPIES = "plugins"  # the folder for them, inside a run folder
+COPIES = "plugins"  # the subfolder of a run folder that has the copies of the plug-ins
 
 
 class _Loader(SourceLoader):
-    """Runs the text that was hashed and will be copied, and leaves no `__pycache__` behind."""
+    """Runs the same text that is hashed and copied to the run folder. Writes no `__pycache__`."""
 
     def __init__(self, path: str, text: str) -> None:
         self._path, self._text = path, text
@@ -50,7 +50,10 @@ class _Loader(SourceLoader):
 
 
 def _refuse_marks_defined_twice(path: str, text: str) -> None:
-    """Python would let the second definition replace the first without a word."""
+    """Raise `InputError` if the file defines a marked function or class a second time.
+
+    Python would silently let the second definition replace the first.
+    """
     marked: dict[str, int] = {}
     for node in ast.parse(text, path).body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
@@ -64,11 +67,15 @@ def _refuse_marks_defined_twice(path: str, text: str) -> None:
 
 
 def silence_pickling_warning() -> None:
-    """DEAP warns of a lambda as an ephemeral constant, but our trees travel as text."""
+    """Hide DEAP's warning that a lambda as an ephemeral constant cannot be pickled.
+
+    The warning does not apply here, because trees are sent to workers as text.
+    """
     warnings.filterwarnings("ignore", "Ephemeral .* cannot be pickled")
 
 
-def _run(file: PluginFile, text: str, digest: str) -> ModuleType:
+def _run_file(file: PluginFile, text: str, digest: str) -> ModuleType:
+    """Run a plug-in's text as a new module, and return the module."""
     path = file.path
     try:
         _refuse_marks_defined_twice(path, text)
@@ -76,30 +83,34 @@ def _run(file: PluginFile, text: str, digest: str) -> ModuleType:
         place = f"{path}, line {error.lineno or 1}"
         raise InputError(f"{place}: SyntaxError: {error.msg}. Correct that line.") from None
     module = ModuleType(f"gp_snake_plugin_{digest[:16]}")
-    folder = folder_with(file.needs, usual := Path(path).parent)
+    folder = folder_holding(file.needs, usual := Path(path).parent)
     module.__file__ = path if folder == usual else str(folder / os.path.basename(path))
     sys.modules[module.__name__] = module  # dataclasses and `inspect` look for it there
     for name in (path, module.__file__):
         linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
     silence_pickling_warning()
     try:
-        # Random data that it makes is then alike on all workers.
+        # With a fixed seed, any random data that the file makes is the same on every worker.
         with global_generators_seeded(0), importing_from(folder, file.needs):
             _Loader(path, text).exec_module(module)
     except (Exception, SystemExit) as error:
         place = place_of_error(error, path) or f"{path}, line {getattr(error, 'lineno', 1)}"
-        advice = advice_on_files(error) or "Correct that line."
-        raise InputError(f"{place}: {in_words(error)} {advice}") from error
+        advice = advice_on_missing_file(error) or "Correct that line."
+        raise InputError(f"{place}: {describe_error(error)} {advice}") from error
     return module
 
 
 def modules_not_kept(file: PluginFile) -> list[str]:
-    """Those beside the file that it imports, and that the config's `files` does not list."""
+    """Return the modules that a plug-in imports from its folder, but `files` does not list."""
     return unlisted_imports(Path(file.path), decode(file.data, file.path), file.needs)
 
 
 def data_read_in_place(file: PluginFile) -> list[str]:
-    """The listed data files, if no code asks where it lies and so could open the run's copies."""
+    """Return the listed data files whose copies in a run folder the plug-in would not open.
+
+    Code can find the copies only through `__file__`. So the result has all listed data files if
+    neither the plug-in nor a listed module mentions `__file__`, and is otherwise empty.
+    """
     modules = [need for need in file.needs if need.name.endswith(".py")]
     sources = [file.data, *(module.data or b"" for module in modules)]
     if any("__file__" in decode(source, file.path) for source in sources):
@@ -108,24 +119,28 @@ def data_read_in_place(file: PluginFile) -> list[str]:
 
 
 def with_files(part: Part, files: tuple[NeededFile, ...]) -> Part:
-    """The part with a config's `files`, which are there from its next load on."""
+    """Return the part with the config's `files` attached. They take effect at its next load.
+
+    If the plug-in may use files beside it that the run does not keep, `original` is set too.
+    """
     if part.file is None:
         return dataclasses.replace(part, files=files)
     file = dataclasses.replace(part.file, needs=files)
     may_read_neighbours = not files and "__file__" in decode(file.data, file.path)
-    needs_its_place = may_read_neighbours or modules_not_kept(file)
-    original = os.path.abspath(file.path) if needs_its_place else None
+    needs_original = may_read_neighbours or modules_not_kept(file)
+    original = os.path.abspath(file.path) if needs_original else None
     return dataclasses.replace(part, files=files, file=file, original=original)
 
 
-def parts_in(file: PluginFile) -> list[Part]:
-    """Run the file, and return what it marks.
+def load_parts(file: PluginFile) -> list[Part]:
+    """Run a plug-in, and return the parts that it marks.
 
     Raises:
-        InputError: It fails, marks nothing, or marks something with a wrong signature.
+        InputError: The file raises an error, marks nothing, or has a part with a wrong signature.
     """
     text = decode(file.data, file.path)
-    digest = hashlib.sha256(text.encode()).hexdigest()  # of the text, so line ends do not count
+    # The decoded text is hashed, so that the style of line ends does not change the digest.
+    digest = hashlib.sha256(text.encode()).hexdigest()
     copy = f"{COPIES}/{os.path.basename(file.path)}"
     parts = [
         Part(
@@ -140,7 +155,7 @@ def parts_in(file: PluginFile) -> list[Part]:
             goal=goal_of(code, kind),
             files=file.needs,
         )
-        for name, code in vars(_run(file, text, digest)).items()
+        for name, code in vars(_run_file(file, text, digest)).items()
         if (kind := kind_of(code))
     ]
     if not parts:
@@ -152,29 +167,30 @@ def parts_in(file: PluginFile) -> list[Part]:
 
 
 def load_file(path: str | os.PathLike[str]) -> list[Part]:
-    """As `parts_in`, from a path."""
+    """Read and run the plug-in at `path`, and return its parts, as `load_parts` does."""
     path = user_path(path)
-    return parts_in(PluginFile(str(path), read_bytes(path)))
+    return load_parts(PluginFile(str(path), read_bytes(path)))
 
 
 def load_afresh(parts: Iterable[Part]) -> list[Part]:
-    """The same parts from a new load of their files, so that their globals are as at the start.
+    """Run the parts' plug-ins again to reset their globals, and return the new parts.
 
-    Each file is run from the text that was read the first time, whatever is on the disk by now.
+    Each file is run from the text that was read the first time, even if it has changed on disk
+    since. Passed parts are returned as they are.
     """
     loads: dict[PluginFile, list[Part]] = {}
     fresh = []
     for part in parts:
         if file := part.file:
             if file not in loads:
-                loads[file] = parts_in(PluginFile(file.path, file.data, file.needs))
-            new = _find(loads[file], part.kind, part.function)
+                loads[file] = load_parts(PluginFile(file.path, file.data, file.needs))
+            new = _find_part(loads[file], part.kind, part.function)
             part = dataclasses.replace(part, code=new.code, file=new.file)
         fresh.append(part)
     return fresh
 
 
-def _find(parts: list[Part], kind: str, function: str) -> Part:
+def _find_part(parts: list[Part], kind: str, function: str) -> Part:
     return next(part for part in parts if (part.kind, part.function) == (kind, function))
 
 
@@ -184,15 +200,18 @@ _loads_on_worker: ThreadCache[list[Part]] = ThreadCache(size=8)
 def _part_on_worker(
     file: PluginFile, kind: str, function: str, copy: str, goal: Any, original: Any
 ) -> Part:
-    """Unpickles a `Part`. Each thread of a worker runs a file once for each run."""
-    parts = _loads_on_worker.get(file.token, lambda: parts_in(file))
+    """Rebuild a pickled `Part`. Each thread of a worker runs a plug-in once for each run."""
+    parts = _loads_on_worker.get(file.token, lambda: load_parts(file))
     return dataclasses.replace(
-        _find(parts, kind, function), kept_at=copy, goal=goal, original=original
+        _find_part(parts, kind, function), kept_at=copy, goal=goal, original=original
     )
 
 
 def _pickle_part(part: Part) -> Any:
-    """A worker runs the file for itself, since its module cannot be imported by name."""
+    """Tell `pickle` how to send a part to a worker.
+
+    A plug-in's module cannot be imported by name, so the worker gets the file and runs it.
+    """
     if part.file:
         return _part_on_worker, (
             part.file,

@@ -6,7 +6,7 @@ from gp_snake.words import with_article
 
 Marked = TypeVar("Marked")
 
-# Each kind with the arguments that it is called with. A class is called with its options alone.
+# The arguments that each kind of part is called with. A class is called with its options alone.
 KINDS = {
     "selection": ("rng", "scores", "count"),
     "fitness": ("performance",),
@@ -18,7 +18,7 @@ KINDS = {
     "problem": (),
     "algorithm": (),
 }
-# For the kinds that are classes: their methods, each with its arguments after `self`.
+# The required methods of the kinds that are classes, each with its arguments after `self`.
 METHODS: dict[str, dict[str, tuple[str, ...]]] = {
     "problem": {"score": ("tree", "rng", "games")},
     "algorithm": {"ask": ("rng", "count", "tools"), "tell": ("trees", "scores")},
@@ -29,6 +29,7 @@ _MARK = "__gp_snake_kind__"
 
 
 def mark(code: Marked, kind: str) -> Marked:
+    """Record on a function or class which kind of part it is, and return it."""
     if not callable(code):
         raise TypeError(f"plugin.{kind} goes right above a def or class, and takes no arguments")
     if (earlier := kind_of(code)) not in (None, kind):
@@ -40,6 +41,6 @@ def mark(code: Marked, kind: str) -> Marked:
 
 
 def kind_of(code: object) -> str | None:
-    """The kind that `code` itself is marked with. A subclass does not inherit a mark."""
+    """Return the kind that `code` is marked with, or None. A subclass does not inherit a mark."""
     kind: str | None = getattr(code, "__dict__", {}).get(_MARK) if callable(code) else None
     return kind

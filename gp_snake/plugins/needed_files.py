@@ -1,6 +1,7 @@
-"""The files that a config's `files` names: the data and modules that its plug-ins need.
+"""The data files and modules that a config lists under `files`, because its plug-ins need them.
 
-They are read once. A run keeps them beside its copies of the plug-ins, and workers are sent them.
+Each file is read once. A run keeps copies beside its copies of the plug-ins, and sends the content
+to workers.
 """
 
 import hashlib
@@ -14,14 +15,15 @@ from pathlib import Path
 from gp_snake.errors import InputError
 from gp_snake.files import MEGABYTE, read_bytes
 
-MAX_FILES, MAX_BYTES = 1_000, 256 * MEGABYTE  # of all together
+MAX_FILES, MAX_BYTES = 1_000, 256 * MEGABYTE  # for all listed files together
 
 
 @dataclass(frozen=True)
 class NeededFile:
     name: str  # its path from the plug-in's folder, with forward slashes
     sha256: str
-    data: bytes | None = field(default=None, repr=False, compare=False)  # None in a mere record
+    # The content, or None if the file is known only from a run's record.
+    data: bytes | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def read(cls, path: Path, name: str) -> "NeededFile":
@@ -29,45 +31,51 @@ class NeededFile:
         return cls(name, hashlib.sha256(data).hexdigest(), data)
 
     def is_in(self, folder: Path) -> bool:
+        """Return whether `folder` has a file with this name and this content."""
         path = folder / self.name
-        is_as_long = path.is_file() and path.stat().st_size == len(self.data or b"")
-        return is_as_long and path.read_bytes() == self.data
+        has_same_size = path.is_file() and path.stat().st_size == len(self.data or b"")
+        return has_same_size and path.read_bytes() == self.data
 
 
 def _files_at(path: Path) -> Iterable[Path]:
-    """A folder stands for all in it, but for hidden files and Python's own cache."""
+    """Yield `path`, or all files below it if it is a folder, skipping hidden ones and caches."""
     if not path.is_dir():
         yield path
-    for folder, inner, names in os.walk(path, followlinks=True):
-        inner[:] = sorted(name for name in inner if name[0] != "." and name != "__pycache__")
+    for folder, subfolders, names in os.walk(path, followlinks=True):
+        subfolders[:] = sorted(
+            name for name in subfolders if name[0] != "." and name != "__pycache__"
+        )
         yield from (Path(folder, name) for name in sorted(names) if name[0] != ".")
 
 
 def read_needed_files(
     listed: Sequence[tuple[Path, str]], plugins: Sequence[Path], folders: Sequence[Path]
 ) -> tuple[NeededFile, ...]:
-    """Each file keeps its path from the first of `folders` that holds it; or else its bare name.
+    """Read the files that a config lists under `files`, and return them sorted by name.
+
+    A file's name is its path from the first of `folders` that contains it. A listed file or folder
+    that lies outside all of them keeps only its own name, without the folders above it.
 
     Args:
         listed: Paths of files and folders, each with the place in a config that names it.
-        plugins: The plug-in files, which a run keeps anyway.
-        folders: Those of the plug-ins.
+        plugins: The plug-in files. They are skipped, because a run keeps them anyway.
+        folders: The folders that the plug-ins are in.
     """
     found: dict[str, NeededFile] = {}
-    own = {Path(os.path.abspath(path)) for path in plugins}
+    skipped = {Path(os.path.abspath(path)) for path in plugins}
     homes, size = [Path(os.path.abspath(folder)) for folder in folders], 0
     for given, place in listed:
         if not (given.is_file() or given.is_dir()):
             raise InputError(f"{place}: files: there is no file {given}.")
-        outer = Path(os.path.abspath(given))
-        home = next((home for home in homes if outer.is_relative_to(home)), outer.parent)
-        for path in (path for path in _files_at(outer) if path not in own):
+        absolute = Path(os.path.abspath(given))
+        home = next((home for home in homes if absolute.is_relative_to(home)), absolute.parent)
+        for path in (path for path in _files_at(absolute) if path not in skipped):
             size += path.stat().st_size
             if size > MAX_BYTES or len(found) == MAX_FILES:
                 limits = f"{MAX_FILES:,} files or {MAX_BYTES // MEGABYTE} MB"
                 raise InputError(f"{place}: files: together they pass the limit of {limits}.")
             file = NeededFile.read(path, path.relative_to(home).as_posix())
-            if found.setdefault(file.name, file) != file or file.name in {p.name for p in own}:
+            if found.setdefault(file.name, file) != file or file.name in {p.name for p in skipped}:
                 raise InputError(f"{place}: files: two files are called {file.name}.")
     return tuple(found[name] for name in sorted(found))
 
@@ -76,8 +84,12 @@ _unpacked: dict[tuple[NeededFile, ...], tempfile.TemporaryDirectory[str]] = {}
 _UNPACKING = threading.Lock()
 
 
-def folder_with(files: tuple[NeededFile, ...], usual: Path) -> Path:
-    """`usual`, if it has these very files. Else a temporary folder that lasts with the process."""
+def folder_holding(files: tuple[NeededFile, ...], usual: Path) -> Path:
+    """Return a folder that holds these files with exactly this content.
+
+    That is `usual` if it does. Otherwise the files are written to a temporary folder, which lasts
+    until the process ends.
+    """
     if all(file.is_in(usual) for file in files):
         return usual
     with _UNPACKING:

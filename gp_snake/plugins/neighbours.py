@@ -1,7 +1,8 @@
-"""Letting a plug-in import the modules beside it, each time afresh.
+"""Lets a plug-in import the modules in its folder. They are imported again at each load.
 
-A module that `files` lists comes before any other of its name. Any other neighbour comes last, so
-that a stray `random.py` beside a plug-in replaces nothing.
+A module that the config lists under `files` takes priority over any other module of the same name.
+The folder's other modules have the lowest priority, so that a stray `random.py` beside a plug-in
+does not replace the real one.
 """
 
 import ast
@@ -16,9 +17,12 @@ from typing import Any
 from gp_snake.plugins.needed_files import NeededFile
 
 
-class _Uncached(SourceFileLoader):
+class _UncachedLoader(SourceFileLoader):
     def path_stats(self, path: str) -> Any:
-        """Python then neither reads nor writes a `.pyc`, which can miss an edit within a second."""
+        """Fail, so that Python neither reads nor writes a `.pyc` file.
+
+        A `.pyc` file can miss an edit that is made within the same second.
+        """
         raise OSError
 
 
@@ -27,7 +31,7 @@ class _Finder(MetaPathFinder):
 
     def __init__(self) -> None:
         self.folder = Path()
-        self.names: set[str] = set()  # of the top-level modules that it may find
+        self.names: set[str] = set()  # the top-level modules that this finder may find
         self.found: set[str] = set()
 
     def find_spec(
@@ -37,17 +41,19 @@ class _Finder(MetaPathFinder):
         if package not in (self.names if path is None else self.found):
             return None
         for folder in [str(self.folder)] if path is None else path:
-            if spec := FileFinder(folder, (_Uncached, [".py"])).find_spec(fullname):
+            if spec := FileFinder(folder, (_UncachedLoader, [".py"])).find_spec(fullname):
                 self.found.add(package)
                 return spec
         return None
 
     def start_afresh(self, folder: Path, names: set[str]) -> None:
-        _take_modules(self.found)
+        """Forget the modules found so far, and look for `names` in `folder` from now on."""
+        _remove_imported(self.found)
         self.folder, self.names, self.found = folder.absolute(), names, set()
 
 
-def _take_modules(packages: set[str]) -> dict[str, Any]:
+def _remove_imported(packages: set[str]) -> dict[str, Any]:
+    """Remove these packages and their submodules from `sys.modules`, and return the entries."""
     names = [name for name in list(sys.modules) if name.partition(".")[0] in packages]
     return {name: sys.modules.pop(name) for name in names}
 
@@ -69,20 +75,24 @@ def _modules_in(folder: Path) -> set[str]:
 
 @contextlib.contextmanager
 def importing_from(folder: Path, files: Sequence[NeededFile]) -> Iterator[None]:
-    """Around the load of a plug-in. Its functions can go on importing until the next load."""
+    """Make the modules in `folder` importable. Load a plug-in inside this context.
+
+    The plug-in's functions can still import from the folder afterwards, until the next load.
+    """
     if _LISTED not in sys.meta_path:
         sys.meta_path[:] = [_LISTED, *sys.meta_path, _OTHERS]
     _LISTED.start_afresh(folder, listed := _listed_modules(files))
     _OTHERS.start_afresh(folder, _modules_in(folder))
-    callers = _take_modules(listed) if listed else {}  # which the user's own script has imported
+    # The user's own script may have imported a listed module. Set that one aside during the load.
+    already_imported = _remove_imported(listed) if listed else {}
     try:
         yield
     finally:
-        sys.modules.update(callers)
+        sys.modules.update(already_imported)
 
 
 def unlisted_imports(path: Path, text: str, files: Sequence[NeededFile]) -> list[str]:
-    """The modules beside a plug-in that it imports, and that a run would not keep."""
+    """Return the modules that a plug-in imports from its folder, but `files` does not list."""
     imported = set()
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import):

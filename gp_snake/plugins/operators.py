@@ -1,4 +1,4 @@
-"""Users' operators in the form of the built-in ones. All that they return is checked."""
+"""Adapts users' operators to the signatures of the built-in ones, and checks what they return."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,10 +15,11 @@ from gp_snake.gp.streams import Stream, generator_of
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.trees import Language, TreeChecker
 
-_ADVICE = "Build it from language.grow(rng, node.ret) and subtrees of the same type."
+_ADVICE_ON_BAD_TREE = "Build it from language.grow(rng, node.ret) and subtrees of the same type."
 
 
-def in_brief(value: Any) -> str:
+def describe_value(value: Any) -> str:
+    """Return a few words that describe a wrong value in an error message."""
     if isinstance(value, np.ndarray):
         return f"an array shaped {value.shape}"
     if isinstance(value, list | tuple | set):
@@ -31,7 +32,10 @@ def is_tree(value: Any) -> bool:
 
 
 class UserOperator:
-    """A user's operator. The method of its kind has the signature of a built-in one."""
+    """Wraps a user's operator. Call the method that is named after the part's kind.
+
+    Each of those methods has the same signature as the built-in operators of that kind.
+    """
 
     def __init__(
         self, part: Part, options: Mapping[str, Any], problem: Problem, grower: Grower
@@ -44,10 +48,10 @@ class UserOperator:
         returned = self._call(rng, scores, count)
         try:
             parents = np.asarray(returned)
-        except ValueError:  # lists of different lengths
+        except ValueError:  # the selection returned lists of different lengths
             parents = np.empty(0)
         if parents.shape != (count,):
-            found = in_brief(returned)
+            found = describe_value(returned)
         elif parents.dtype.kind not in "iu":
             found = f"values of type {parents.dtype}"
         elif parents.min() < 0 or parents.max() >= len(scores):
@@ -62,28 +66,33 @@ class UserOperator:
         children = self._call(
             generator_of(rng), self._copy_tree(one), self._copy_tree(other), self._language
         )
-        first, second = self._trees(children, 2)
+        first, second = self._checked_trees(children, 2)
         return first, second
 
     def mutation(self, rng: Stream, tree: Tree, grower: Grower) -> Tree:
         mutant = self._call(generator_of(rng), self._copy_tree(tree), self._language)
-        return self._trees(mutant if isinstance(mutant, tuple) else (mutant,), 1)[0]
+        return self._checked_trees(mutant if isinstance(mutant, tuple) else (mutant,), 1)[0]
 
     def initialisation(self, rng: Stream, grower: Grower, count: int) -> list[Tree]:
-        trees = self._trees(self._call(generator_of(rng), count, self._language), count)
+        trees = self._checked_trees(self._call(generator_of(rng), count, self._language), count)
         if excess := grower.excess(max(trees, key=len)) or grower.excess(max(trees, key=depth_of)):
             raise self._part.fault(
                 f"it returned a tree of {excess}. Make smaller trees, or raise the limit."
             )
         return trees
 
-    def _trees(self, returned: Any, count: int) -> list[Tree]:
+    def _checked_trees(self, returned: Any, count: int) -> list[Tree]:
+        """Return checked copies of `returned`, which must be `count` well-typed trees."""
         if not isinstance(returned, list | tuple) or is_tree(returned) or len(returned) != count:
-            found = "one tree" if is_tree(returned) else in_brief(returned)
+            found = "one tree" if is_tree(returned) else describe_value(returned)
             wanted = "one tree" if count == 1 else f"{count} trees"
             raise self._part.fault(f"it must return {wanted}, but gave {found}.")
         try:
             return [self._checker.checked(tree) for tree in returned]
         except InputError as error:
-            advice = _ADVICE if all(isinstance(t, list) for t in returned) else "Return the tree."
+            advice = (
+                _ADVICE_ON_BAD_TREE
+                if all(isinstance(t, list) for t in returned)
+                else "Return the tree."
+            )
             raise self._part.fault(f"it returned {error}. {advice}") from None

@@ -1,4 +1,4 @@
-"""One part of a user's, and how a mistake in it is told: by file, line and function."""
+"""`Part`: one function or class of a user's. Its errors name the file, line and function."""
 
 import functools
 import inspect
@@ -21,34 +21,35 @@ from gp_snake.words import with_article
 
 @dataclass(frozen=True)
 class PluginFile:
-    """The content of a plug-in. It travels to workers, which need not have the file."""
+    """The content of a plug-in. It is sent to workers, so they need not have the file."""
 
     path: str  # as the user gave it
     data: bytes = field(repr=False)
-    needs: tuple[NeededFile, ...] = ()  # the config's `files`
-    # Each load of a file has another, so that a worker does not take one run's load for the next.
+    needs: tuple[NeededFile, ...] = ()  # the files that the config lists under `files`
+    # Each load of a file gets a new token, so that a worker never reuses one run's loaded module
+    # for the next run.
     token: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
 
 
-def _innermost(code: Any) -> Any:
-    """The function or class behind a decorator, a `partial`, a numba function or an instance."""
+def _unwrap(code: Any) -> Any:
+    """Return the function or class behind a decorator, `partial`, numba function or instance."""
     code = inspect.unwrap(getattr(code, "py_func", code))
     if isinstance(code, functools.partial):
-        return _innermost(code.func)
+        return _unwrap(code.func)
     return code if inspect.isroutine(code) or inspect.isclass(code) else type(code)
 
 
 def function_name(code: Any) -> str:
-    return str(_innermost(code).__name__)
+    return str(_unwrap(code).__name__)
 
 
 def config_name(name: str) -> str:
-    """`top_share` is `top-share` in a config, and `SantaFe` is `santa-fe`."""
+    """Return a Python name as a config writes it: `SantaFe` and `santa_fe` give `santa-fe`."""
     return canonical_name(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", name)).strip("-")
 
 
-def _definition(code: Any) -> tuple[str, int]:
-    """The file of a function or class, and the line of its `def`, below any decorators."""
+def _file_and_line(code: Any) -> tuple[str, int]:
+    """Return the file of a function or class, and the line of its `def` or `class` keyword."""
     try:
         lines, first = inspect.getsourcelines(code)
         heads = (n for n, line in enumerate(lines) if re.match(r"\s*(def|class)\b", line))
@@ -59,14 +60,18 @@ def _definition(code: Any) -> tuple[str, int]:
 
 
 def place_of_error(error: BaseException, file: str) -> str | None:
-    """The last line of `file` that ran before the error."""
+    """Return the last line of `file` in the error's traceback, as "FILE, line N, in FUNCTION".
+
+    The result is None if the traceback does not pass through `file`.
+    """
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
     named = [frame.name for frame in frames if not frame.name.startswith("<")]
     inside = f", in {named[-1]}" if named else ""
     return f"{file}, line {frames[-1].lineno}{inside}" if frames else None
 
 
-def in_words(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
+    """Return an exception as a sentence. A misspelt attribute also gets a suggestion."""
     kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
     words = f"{kind}{str(error)[:500]}".rstrip(".: ")
     if isinstance(error, AttributeError) and error.name and error.obj is not None:
@@ -75,7 +80,8 @@ def in_words(error: BaseException) -> str:
     return f"{words}."
 
 
-def advice_on_files(error: BaseException) -> str | None:
+def advice_on_missing_file(error: BaseException) -> str | None:
+    """Return advice if the error is about a missing module or file, and otherwise None."""
     if isinstance(error, ModuleNotFoundError):
         return "Install it; or put it beside the plug-in, and list it under 'files'."
     if isinstance(error, FileNotFoundError):
@@ -88,7 +94,10 @@ def advice_on_files(error: BaseException) -> str | None:
 
 
 def goal_of(code: Any, kind: str) -> Goal | None:
-    """Only a class attribute counts, as a run must know its goal without making an instance."""
+    """Return a problem class's `goal`, or None if it has no valid one.
+
+    Only a class attribute counts, because a run must know the goal without making an instance.
+    """
     goal: Any = inspect.getattr_static(code, "goal", None) if kind == "problem" else None
     return cast(Goal, goal) if isinstance(goal, str) and goal in ("min", "max") else None
 
@@ -98,59 +107,72 @@ class Part:
     """A user's algorithm, operator, fitness, sensor, measure or problem."""
 
     kind: str
-    name: str  # in a config
+    name: str  # its name in a config
     function: str  # its name in Python
-    sha256: str  # of its file or, if it was passed from Python, of its code
+    sha256: str  # the hash of its plug-in, or the digest of its code if it was passed
     options: Options = field(default_factory=dict)
-    kept_at: str | None = None  # where a run folder keeps its file; None if passed from Python
-    code: Any = None  # None if it is known only from a folder's record
+    kept_at: str | None = None  # its plug-in's copy in a run folder; None for a passed part
+    code: Any = None  # the function or class; None if the part is known only from a record
     file: PluginFile | None = None
     is_unmarked: bool = False
-    """An unmarked fitness or selection from Python. It is called only as the run needs it, and its
-    exceptions pass unchanged."""
-    goal: Goal | None = None  # of a problem
-    files: tuple[NeededFile, ...] = ()  # the config's `files`, whichever part needs them
+    """Whether it is a fitness or selection that was passed without a decorator.
+
+    Such a part is left out of the trial before a run, and its exceptions reach the user unchanged.
+    """
+    goal: Goal | None = None  # only a problem has one
+    files: tuple[NeededFile, ...] = ()  # the config's `files`; every part has them all
     original: str | None = None
-    """The path of its file, if a copy would not work: it needs neighbours that are not kept."""
+    """The path of the user's own file, if the run's copy of the plug-in may not work.
+
+    That is so when the plug-in uses files beside it that the run does not keep.
+    """
 
     @property
     def version(self) -> tuple[object, ...]:
-        """It changes with the code, and with the files that are kept for it."""
+        """A value that changes when the part's code or the config's `files` change."""
         return self.sha256, self.files
 
     @property
     def origin(self) -> str:
-        """What the user gave: a file, or a function."""
+        """What the user gave, for messages: the plug-in's path, or the passed function."""
         return self.file.path if self.file else f"the {self.kind} function {self.function}"
 
     @property
     def summary(self) -> str:
-        """The first line of its docstring."""
-        docstring = _innermost(self.code).__doc__ if self.code else None
+        """The first line of the part's docstring."""
+        docstring = _unwrap(self.code).__doc__ if self.code else None
         return inspect.cleandoc(docstring or "").partition("\n")[0]
 
     def place(self, method: str | None = None) -> str:
-        code = _innermost(getattr(self.code, method) if method else self.code)
-        file, line = _definition(code)
+        """Return where the part or its `method` is defined, as "FILE, line N, in FUNCTION"."""
+        code = _unwrap(getattr(self.code, method) if method else self.code)
+        file, line = _file_and_line(code)
         if self.file and os.path.basename(file) != os.path.basename(self.file.path):
-            return f"{self.file.path}, in {self.function}"  # it marks something that it imports
+            # The plug-in marks code that it imports, so the plug-in has no line to point at.
+            return f"{self.file.path}, in {self.function}"
         file = self.file.path if self.file else file
         return f"{file}, line {line}, in {self.function}{f'.{method}' if method else ''}"
 
     def fault(self, problem: str, method: str | None = None) -> InputError:
-        """An error that points at the part's definition, or at one of its methods."""
+        """Return an error that points at the part's definition, or at one of its methods."""
         return InputError(f"{self.place(method)}: {problem}")
 
     def crash(self, error: BaseException, occasion: str = "") -> InputError:
-        """An error that points at the line of the user's file where `error` arose."""
-        file = self.file.path if self.file else _definition(_innermost(self.code))[0]
-        advice = advice_on_files(error) or f"Correct the {self.kind} {self.function} there."
-        return InputError(
-            f"{place_of_error(error, file) or self.place()}: {in_words(error)} {occasion}{advice}"
-        )
+        """Return an error that points at the line of the user's file where `error` was raised.
+
+        `occasion` is a sentence, with a space after it, on what the part was doing at the time.
+        """
+        file = self.file.path if self.file else _file_and_line(_unwrap(self.code))[0]
+        advice = advice_on_missing_file(error) or f"Correct the {self.kind} {self.function} there."
+        place = place_of_error(error, file) or self.place()
+        return InputError(f"{place}: {describe_error(error)} {occasion}{advice}")
 
     def guarded(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """`function`, which runs this part's code, with its exceptions told as `crash` does."""
+        """Wrap a function that runs this part's code, so that exceptions are reported by `crash`.
+
+        A returned iterator is read into a list, so that its exceptions are caught too. For an
+        unmarked part, `function` is returned as it is.
+        """
 
         def call(*arguments: Any) -> Any:
             try:
@@ -162,33 +184,36 @@ class Part:
         return function if self.is_unmarked else call
 
     def with_options(self, values: Mapping[str, Any]) -> Callable[..., Any]:
-        """The guarded code, with a config's options filled in."""
+        """Return the part's code, wrapped by `guarded`, with a config's options filled in."""
         return self.guarded(functools.partial(self.code, **as_keywords(self.options, values)))
 
 
 def _check_arguments(part: Part, method: str | None, wanted: tuple[str, ...]) -> None:
+    """Raise `InputError` unless the part, or its `method`, takes the `wanted` arguments."""
     signature = inspect.signature(getattr(part.code, method) if method else part.code)
     positional = [p.name for p in signature.parameters.values() if p.kind <= p.VAR_POSITIONAL]
     options = {n: None for n, p in signature.parameters.items() if p.kind is p.KEYWORD_ONLY}
     try:
         signature.bind(*wanted, **options)
         is_shuffled = set(positional) == set(wanted) and tuple(positional) != wanted
-        fits = not is_shuffled  # any names will do, but ours in another order are a slip
+        # The parameters may have any names, but our own names in another order are a mistake.
+        fits = not is_shuffled
     except TypeError:
         fits = False
     if not fits:
         name = method or ("__init__" if part.kind in METHODS else part.function)
-        options_go = (
+        about_options = (
             "" if method or part.kind in WITHOUT_OPTIONS else ", with any options after a *"
         )
         raise part.fault(
             f"it takes ({', '.join(positional)}), which is not how {with_article(part.kind)} is "
-            f"called. Write def {name}({', '.join(wanted) or 'self'}){options_go}.",
+            f"called. Write def {name}({', '.join(wanted) or 'self'}){about_options}.",
             method,
         )
 
 
 def _check_methods(part: Part) -> None:
+    """Raise `InputError` if the class lacks a required method, or one has wrong parameters."""
     required = METHODS[part.kind]
     present = {
         method: wanted
@@ -205,9 +230,9 @@ def _check_methods(part: Part) -> None:
 
 
 def checked_options(part: Part) -> Options:
-    """The options of a part's code, once its signature is seen to suit its kind."""
+    """Check that a part's signature suits its kind, and return the options a config can set."""
     wanted = KINDS[part.kind]
-    if _innermost(part.code).__module__.startswith("deap."):
+    if _unwrap(part.code).__module__.startswith("deap."):
         raise part.fault(
             "DEAP's own functions take other arguments. Call it from a function of yours, which "
             f"takes ({', '.join(wanted)})."

@@ -19,13 +19,15 @@ _KIND_BY_KEY = {**{kind: kind for kind in KINDS}, "functions": "sensor", "measur
 
 
 def passed_part(code: Any, kind: str, keeps_unmarked: bool = True) -> Part:
-    """The part that `code` is where a `kind` is wanted. It need not be marked.
+    """Make a `Part` of this kind from a passed function or class, which need not be marked.
 
-    Without `keeps_unmarked`, an unmarked fitness or selection counts as marked, and has a name.
+    An unmarked fitness or selection is called `custom` and has no options (see `Part.is_unmarked`).
+    If `keeps_unmarked` is false, it is treated like a marked one and keeps its own name.
     """
     if not callable(code):
         raise InputError(
-            f"{kind}: {quoted(code)} is not a function. A saved run keeps its settings."
+            f"{kind}: {quoted(code)} is not a function. A saved run keeps its settings, so this "
+            "argument of resume takes only code."
         )
     function = function_name(code)
     name = CUSTOM if function == "<lambda>" else config_name(function)
@@ -38,7 +40,10 @@ def passed_part(code: Any, kind: str, keeps_unmarked: bool = True) -> Part:
 
 
 def given_parts(plugins: Any) -> list[Part]:
-    """The parts of `plugins=` or `--plugin`: paths of files, and marked functions and classes."""
+    """Return the parts given with `plugins=` or `--plugin`.
+
+    `plugins` may have paths of plug-ins, which are loaded, and marked functions and classes.
+    """
     parts: list[Part] = []
     for each in [] if plugins is None else as_list(plain(plugins)):
         if isinstance(each, str | os.PathLike):
@@ -56,21 +61,27 @@ def given_parts(plugins: Any) -> list[Part]:
 def replace_code_with_names(
     settings: Mapping[str, Any], found: list[Part], keeps_unmarked: bool = True
 ) -> dict[str, Any]:
-    """The settings as plain values. A function or class is added to `found`, and its name used."""
+    """Return the settings as plain values, with each function or class replaced by its name.
 
-    def named(value: Any, kind: str | None) -> Any:
+    The `Part` for each function or class is appended to `found`.
+    """
+
+    def replace_code(value: Any, kind: str | None) -> Any:
         if isinstance(value, Mapping):
-            return {key: named(item, _kind_under(key) or kind) for key, item in value.items()}
+            return {
+                key: replace_code(item, _kind_for_key(key) or kind) for key, item in value.items()
+            }
         if isinstance(value, list) and kind:
-            return [named(item, kind) for item in value]
+            return [replace_code(item, kind) for item in value]
         if not callable(value) or not kind:
             return value
         found.append(part := passed_part(value, kind, keeps_unmarked))
         return f"if-{part.name}" if kind == "sensor" else part.name
 
-    return dict(named(plain(settings), None))
+    return dict(replace_code(plain(settings), None))
 
 
-def _kind_under(key: object) -> str | None:
+def _kind_for_key(key: object) -> str | None:
+    """Return the kind of part that a config key takes, or None. The key may be dotted."""
     kinds = [_KIND_BY_KEY[word] for word in str(key).split(".") if word in _KIND_BY_KEY]
     return kinds[-1] if kinds else None

@@ -1,4 +1,4 @@
-"""What a folder keeps of its plug-ins: copies of the files, and a description of every part.
+"""A folder's record of its plug-ins: copies of the files, and a description of every part.
 
 The description lets a reader check a config and read a champion without running any code.
 """
@@ -22,20 +22,22 @@ from gp_snake.plugins.parts import Part
 
 log = logging.getLogger(__name__)
 
-_CHANGE = "Warning: %s. What follows may differ from what its config gives."
+_CHANGE_WARNING = "Warning: %s. Later results may differ from those that its config gives."
 _Word = Annotated[str, Field(pattern=r"^[^\x00-\x20\x7f-\x9f]{1,200}$")]
 
 
-def _stays_inside(name: str) -> str:
+def _require_inside_folder(name: str) -> str:
     if (path := PureWindowsPath(name)).anchor or ".." in path.parts:
         raise ValueError("a kept file lies inside the run's folder")
     return name
 
 
-_InsideFolder = Annotated[str, AfterValidator(_stays_inside)]
+_InsideFolder = Annotated[str, AfterValidator(_require_inside_folder)]
 
 
 class _Entry(BaseModel, defer_build=True):
+    """The schema of one part's description in `plugins.json`."""
+
     kind: Literal[*KINDS]  # type: ignore[valid-type]
     name: _Word
     function: _Word
@@ -43,24 +45,28 @@ class _Entry(BaseModel, defer_build=True):
     sha256: str
     options: dict[str, Literal[*options.TYPES]]  # type: ignore[valid-type]
     goal: Goal | None = None
-    files: dict[_InsideFolder, str] = {}  # the SHA-256 of each
+    files: dict[_InsideFolder, str] = {}  # the SHA-256 of each file, by name
     original: str | None = None
 
 
-def _later_keys(part: Part) -> dict[str, Any]:
-    """Those that are written only when they are used."""
+def _optional_keys(part: Part) -> dict[str, Any]:
+    """Return the keys of a part's description that are written only if they have a value."""
     files = {file.name: file.sha256 for file in part.files}
     given = {"goal": part.goal, "files": files, "original": part.original}
     return {key: value for key, value in given.items() if value}
 
 
 def needs_format_2(parts: Iterable[Part]) -> bool:
-    """A release that knows only format 1 would take an error for a score, or lack the files."""
+    """Return whether the record of these parts must be marked as format 2.
+
+    A release that knows only format 1 would ignore a goal, and so treat an error to minimise as a
+    score to maximise. It would also lack the config's `files`.
+    """
     return any(part.goal or part.files for part in parts)
 
 
 def parts_to_json(parts: Iterable[Part]) -> list[dict[str, Any]]:
-    """The parts as JSON."""
+    """Return a description of each part, without its code, that can be written as JSON."""
     return [
         {
             "kind": part.kind,
@@ -69,14 +75,18 @@ def parts_to_json(parts: Iterable[Part]) -> list[dict[str, Any]]:
             "file": part.kept_at,
             "sha256": part.sha256,
             "options": {key: option.type_name for key, option in part.options.items()},
-            **_later_keys(part),
+            **_optional_keys(part),
         }
         for part in parts
     ]
 
 
 def parts_from_json(description: Any, folder: Path) -> Plugins:
-    """The parts without their code. Raises a `ValueError` if `parts_to_json` did not write this."""
+    """Return the described parts, which have no code.
+
+    Raises:
+        ValueError: `description` is not something that `parts_to_json` writes.
+    """
     entries = TypeAdapter(list[_Entry]).validate_python(description)
     if sum(entry.kind == "sensor" for entry in entries) > MAX_SENSORS:
         raise ValueError("too many sensors")
@@ -91,10 +101,12 @@ def parts_from_json(description: Any, folder: Path) -> Plugins:
     return Plugins(parts.values(), folder)
 
 
-def _successor(recorded: Part, given: Part, files: tuple[NeededFile, ...]) -> Part:
-    """`given` in the place of `recorded`. A changed file gets a copy beside the earlier one.
+def _replacement_part(recorded: Part, given: Part, files: tuple[NeededFile, ...]) -> Part:
+    """Return the part `given`, adapted to take the place of the part `recorded` in a stored run.
 
-    The goal stays. A run from before there were goals has none, whatever its class says.
+    If the plug-in has changed, its copy gets a new file name, so the earlier copy is kept too. The
+    goal stays as recorded: a run that began before goals existed has none, whatever its class says
+    now.
     """
     if recorded.goal and given.goal != recorded.goal:
         raise given.fault(f"the run began with the goal {recorded.goal!r}. Give it that goal back.")
@@ -111,15 +123,19 @@ def _successor(recorded: Part, given: Part, files: tuple[NeededFile, ...]) -> Pa
     )
 
 
-def _kept_files(recorded: Plugins, given: Plugins) -> tuple[NeededFile, ...]:
-    """The run's own copies of its `files`. A warning tells of each that is not as it was."""
+def _read_kept_files(recorded: Plugins, given: Plugins) -> tuple[NeededFile, ...]:
+    """Read the run's own copies of the config's `files`.
+
+    A warning is logged for each copy that has changed, or that differs from the file of the same
+    name beside a given plug-in.
+    """
     files, homes = [], {Path(part.file.path).parent for part in given if part.file}
     for old in recorded.files:
         if not (copy := recorded.folder / COPIES / old.name).is_file():
             raise InputError(f"The run needs {copy}, which is missing. Restore that file.")
         files.append(file := NeededFile.read(copy, old.name))
         if file != old:
-            log.warning(_CHANGE, f"{copy} has changed since the run last used it")
+            log.warning(_CHANGE_WARNING, f"{copy} has changed since the run last used it")
         for home in homes:
             if (home / file.name).exists() and not file.is_in(home):
                 log.warning(
@@ -131,7 +147,8 @@ def _kept_files(recorded: Plugins, given: Plugins) -> tuple[NeededFile, ...]:
     return tuple(files)
 
 
-def _change(old: Part, new: Part) -> str | None:
+def _describe_change(old: Part, new: Part) -> str | None:
+    """Return a clause on how the part's code differs from the record, or None if it does not."""
     if new.file and new.sha256 != old.sha256:
         return f"{new.file.path} has changed since the run last used it"
     if old.sha256 and (new.function, new.sha256) != (old.function, old.sha256):
@@ -140,10 +157,12 @@ def _change(old: Part, new: Part) -> str | None:
     return None
 
 
-def _matches(recorded: Plugins, used: Sequence[Named], given: Plugins) -> list[Part | None]:
-    """For each recorded part, the given one of its name.
+def _match_recorded_parts(
+    recorded: Plugins, used: Sequence[Named], given: Plugins
+) -> list[Part | None]:
+    """Return, for each recorded part, the given part of the same kind and name, or None.
 
-    A function from Python may also be replaced by one of its kind that has another name.
+    A passed part that the run uses may also match a passed part of its kind with another name.
     """
     spare = [part for part in given if not part.file and not recorded.find(part.kind, part.name)]
     matches = []
@@ -157,19 +176,27 @@ def _matches(recorded: Plugins, used: Sequence[Named], given: Plugins) -> list[P
 
 
 def attach_code(recorded: Plugins, used: Sequence[Named], given: Plugins) -> Plugins:
-    """A stored run's plug-ins with the code that is given now. A warning tells of other code.
+    """Return a stored run's parts with the code that is given now. Warn of changed code.
 
-    Only recorded names are taken, so a part that a file has gained cannot change the run.
+    Only recorded parts are taken, so a part that was added to a plug-in later cannot change the
+    run.
+
+    Args:
+        recorded: The parts of the folder's record, without code.
+        used: The kind and name of each part that the config uses.
+        given: The parts that the user has loaded or passed.
 
     Raises:
         InputError: A file or function is given that the run has no use for.
     """
-    pairs = list(zip(recorded, _matches(recorded, used, given), strict=True))
+    pairs = list(zip(recorded, _match_recorded_parts(recorded, used, given), strict=True))
     taken = {new.origin for _, new in pairs if new}
     if unused := [part.origin for part in given if part.origin not in taken]:
         raise InputError(f"This run has no use for {unused[0]}. Leave it out.")
-    for change in filter(None, dict.fromkeys(_change(old, new) for old, new in pairs if new)):
-        log.warning(_CHANGE, change)
-    files = _kept_files(recorded, given)
-    parts = [_successor(old, new, files) if new else old for old, new in pairs]
+    for change in filter(
+        None, dict.fromkeys(_describe_change(old, new) for old, new in pairs if new)
+    ):
+        log.warning(_CHANGE_WARNING, change)
+    files = _read_kept_files(recorded, given)
+    parts = [_replacement_part(old, new, files) if new else old for old, new in pairs]
     return Plugins(load_afresh(parts) if files else parts, recorded.folder)

@@ -1,4 +1,4 @@
-"""The language as a user's operator sees it, and the check of the trees that it hands back."""
+"""`Language`, which users' operators are given, and the check of the trees that they return."""
 
 from typing import Any
 
@@ -28,8 +28,11 @@ class TreeChecker:
             if not is_kind_of_constant(node)
         }
 
-    def _is_plainly_right(self, given: list[Any]) -> bool:
-        """A quick look that passes the usual tree: our own nodes, each of the type wanted."""
+    def _passes_quick_check(self, given: list[Any]) -> bool:
+        """Return whether all nodes are the set's own objects, each of exactly the required type.
+
+        Most trees pass this check. A tree that fails it may still be valid.
+        """
         wanted = [self._root]
         try:
             for returns, takes in map(self._types_by_id.__getitem__, map(id, given)):
@@ -41,21 +44,24 @@ class TreeChecker:
         return not wanted
 
     def checked(self, given: Any) -> Tree:
-        """A new tree, of the language's own nodes.
+        """Return a copy of a user's tree that is made of the primitive set's own nodes.
 
         Raises:
-            InputError: With words that complete "it returned ...".
+            InputError: `given` is not a complete, well-typed tree of this primitive set. The
+                message completes the sentence "it returned ...".
         """
         if not isinstance(given, list):
             raise InputError(f"{quoted(repr(given))}, which is no DEAP tree or list of nodes")
         if len(given) > MAX_NODES:
             raise InputError(f"a tree of {len(given):,} nodes, past the limit of {MAX_NODES:,}")
-        if self._is_plainly_right(given):
+        if self._passes_quick_check(given):
             return Tree(given)
         tree, wanted = Tree([]), [self._root]
         for each in given:
             is_ours = id(each) in self._types_by_id
-            node = each if is_ours else self._counterpart(each, wanted[-1] if wanted else object)
+            node = (
+                each if is_ours else self._equivalent_node(each, wanted[-1] if wanted else object)
+            )
             if not wanted:
                 raise InputError(f"a tree with nodes left over, from {word_of(node)!r} on")
             if node.ret is not (kind := wanted.pop()) and not issubclass(node.ret, kind):
@@ -70,8 +76,8 @@ class TreeChecker:
             raise InputError(f"an incomplete tree, which lacks {len(wanted)} of its subtrees")
         return tree
 
-    def _counterpart(self, given: Any, wanted: type) -> Node:
-        """This language's node for a constant, or for a node of another primitive set."""
+    def _equivalent_node(self, given: Any, wanted: type) -> Node:
+        """Return this primitive set's node for a constant, or for a node of another set."""
         if not isinstance(given, gp.Primitive | gp.Terminal):
             raise InputError(f"a tree that holds {quoted(repr(given))}, which is no DEAP node")
         if is_kind_of_constant(namesake := self._by_name.get(given.name)):
@@ -87,12 +93,12 @@ class TreeChecker:
 
 
 class Language:
-    """What a user's crossover, mutation or initialisation is told of the run's programs.
+    """The nodes and limits of a run's programs, as given to users' operators and algorithms.
 
     Attributes:
-        primitive_set: The DEAP set that the config's programs are made of. Do not change it.
+        primitive_set: The DEAP primitive set that the run's programs are made of. Do not change it.
         max_size: The most nodes that a program may have.
-        max_depth: The greatest depth that a program may have, or None.
+        max_depth: The greatest depth that a program may have, or None if there is no limit.
     """
 
     def __init__(self, problem: Problem, grower: Grower) -> None:
@@ -102,11 +108,15 @@ class Language:
         self._checker = TreeChecker(self.primitive_set)
 
     def grow(self, rng: Generator, type: type | None = None) -> gp.PrimitiveTree:
-        """A random tree within `max_size` and `max_depth`, by the config's node weights.
+        """Grow a random tree, drawing its nodes with the config's `node_weights`.
 
         Args:
             rng: The generator that the operator was given.
-            type: What the tree returns, such as a node's `ret`. By default, a whole program.
+            type: The type that the tree returns, such as a node's `ret`. The default is the type of
+                a whole program.
+
+        Returns:
+            A DEAP tree within `max_size` and `max_depth`.
 
         Raises:
             InputError: The language has no such type.
@@ -117,7 +127,14 @@ class Language:
         return self._problem.copy_for_plugin(Tree(grown))
 
     def fingerprint(self, tree: gp.PrimitiveTree) -> str:
-        """A text that two programs share only if they play alike in every game.
+        """Identify a program by its behaviour.
+
+        Args:
+            tree: A whole program.
+
+        Returns:
+            A text that two programs share only if they play alike in every game. For a user's
+                problem, it is the text of the tree.
 
         Raises:
             InputError: `tree` is not a whole, well-typed program.

@@ -1,1 +1,1 @@
-"""A user's problem class, made to fulfil the same contract as the built-in problems."""
+"""Adapts a user's problem class to the same `Problem` contract as the built-in problems."""

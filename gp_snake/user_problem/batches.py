@@ -1,4 +1,4 @@
-"""Scoring a user's trees on workers, each of which makes an instance of the problem for itself."""
+"""Scores trees for a user's problem on workers. Each worker makes its own instance of the class."""
 
 import math
 import uuid
@@ -17,8 +17,9 @@ from gp_snake.user_problem.instance import Cases, Instance, Keys
 _BATCHES_PER_WORKER = 4
 _SAMPLE_SIZE = 5
 
-# Each of a worker's threads has its own instances, as `score` may use one for scratch space.
-_instances: ThreadCache[dict[str, Instance]] = ThreadCache(size=2)  # by run, and then by rules
+# Each thread of a worker has its own instances, because the user's `score` may use its instance as
+# scratch space. They are cached by the run's token, and then by the rules.
+_instances: ThreadCache[dict[str, Instance]] = ThreadCache(size=2)
 
 
 class _Sample(NamedTuple):
@@ -37,7 +38,7 @@ def _means(results: Sequence[Cases]) -> list[float]:
 class _SentBatch(NamedTuple):
     """A batch as a worker gets it."""
 
-    part: Part | None  # None while the worker is assumed to have it
+    part: Part | None  # None if the worker is assumed to have an instance already
     rules: Mapping[str, Any]
     token: str
     draws_globally: bool
@@ -45,17 +46,22 @@ class _SentBatch(NamedTuple):
     trees: Sequence[Keys]
     games: Games
 
-    def scored(self) -> list[Cases] | None:
-        of_run = _instances.get(self.token, dict)
-        if (key := repr(self.rules)) not in of_run:
+    def score(self) -> list[Cases] | None:
+        """Score the trees on a worker. Return None if the worker needs to be sent the part."""
+        by_rules = _instances.get(self.token, dict)
+        if (key := repr(self.rules)) not in by_rules:
             if self.part is None:
                 return None
-            of_run[key] = self._checked(Instance(self.part, self.rules))
-        of_run[key].draws_globally |= self.draws_globally
-        return of_run[key].cases(self.trees, self.games)
+            by_rules[key] = self._check_against_sample(Instance(self.part, self.rules))
+        by_rules[key].draws_globally |= self.draws_globally
+        return by_rules[key].cases(self.trees, self.games)
 
-    def _checked(self, instance: Instance) -> Instance:
-        """A problem that does not even agree with itself has been warned of in the run's trial."""
+    def _check_against_sample(self, instance: Instance) -> Instance:
+        """Return the instance, or raise `InputError` if its scores differ from the sample's.
+
+        No error is raised if the instance gives different scores each time, because the trial
+        before the run has already warned of that.
+        """
         trees, games, expected = self.sample
         instance.draws_globally = self.draws_globally
         means = _means(instance.cases(trees, games))
@@ -71,7 +77,7 @@ class _SentBatch(NamedTuple):
 
 
 class _Batch(NamedTuple):
-    """Trees to score. It is scored by the run's own instance unless it is sent to a worker."""
+    """Trees to score with the run's own instance. Pickling turns a batch into a `_SentBatch`."""
 
     instance: Instance
     sent: _SentBatch
@@ -79,28 +85,34 @@ class _Batch(NamedTuple):
     def __reduce__(self) -> tuple[Any, ...]:
         return _SentBatch, tuple(self.sent)
 
-    def scored(self) -> list[Cases] | None:
+    def score(self) -> list[Cases] | None:
         return self.instance.cases(self.sent.trees, self.sent.games)
 
 
-def new_token() -> str:
-    """Tells a worker that the instances it has are another run's."""
+def new_run_token() -> str:
+    """Return a unique token, by which a worker keeps the instances of different runs apart."""
     return uuid.uuid4().hex
 
 
 class Scorer:
-    """Spreads trees over workers. The very first are scored here, for each worker to be held to."""
+    """Divides trees among workers to be scored.
+
+    The first few trees are scored in the run's own process. They become the sample that each
+    worker's instance must score in the same way.
+    """
 
     def __init__(self, instance: Instance, token: str) -> None:
         self._instance, self._token = instance, token
         self._sample: _Sample | None = None
 
     def cases(self, trees: Sequence[Keys], games: Games, workers: Workers) -> list[Cases]:
+        """Score the trees, and return their results in the same order."""
         instance, first = self._instance, list[Cases]()
         if self._sample is None:
             first = instance.cases(trees[:_SAMPLE_SIZE], games)
             self._sample = _Sample(trees[:_SAMPLE_SIZE], games, _means(first))
-        # Data files may be large, so they go only to a worker that asks for them.
+        # A part's data files may be large, so such a part is sent only with the batches that a
+        # worker could not score without it.
         part = None if instance.part.files else instance.part
         common = part, instance.rules, self._token, instance.draws_globally, self._sample
         size = math.ceil(len(trees) / (_BATCHES_PER_WORKER * workers.count))
@@ -117,4 +129,4 @@ class Scorer:
 
     def _map(self, sent: Sequence[_SentBatch], workers: Workers) -> list[list[Cases] | None]:
         batches = [_Batch(self._instance, each) for each in sent]
-        return workers.map_python(methodcaller("scored"), batches) if batches else []
+        return workers.map_python(methodcaller("score"), batches) if batches else []

@@ -1,4 +1,4 @@
-"""The settings of a user's problem. Its `rules` are the options of its class."""
+"""The settings of a user's problem. The config's `rules` are the options of the user's class."""
 
 from typing import Any
 
@@ -30,27 +30,29 @@ class UserConfig(Config):
 
     @classmethod
     def known_measures(cls, info: ValidationInfo) -> None:
+        """Return None, because the measures are not known until the user's `score` has run."""
         return None
 
     @field_validator("rules", mode="before")
     @classmethod
-    def _are_options_of_the_class(cls, given: Any, info: ValidationInfo) -> dict[str, Any]:
+    def _read_rules_as_options(cls, given: Any, info: ValidationInfo) -> dict[str, Any]:
         if not isinstance(given, dict):
             raise ValueError("for a problem of your own, give its options, such as {bits: 5}")
         return read_options(offered_by_plugins(info, "problem")[info.data["problem"]], given)
 
     @field_validator("functions", mode="before")
     @classmethod
-    def _are_not_given(cls, given: Any) -> None:
+    def _refuse_functions(cls, given: Any) -> None:
         if given is not None:
             raise ValueError(
-                "a problem of your own has its primitives. To go without one, give it 0 under "
-                "node_weights"
+                "a problem of your own defines its own primitives. To leave a primitive out, give "
+                "it the weight 0 under node_weights"
             )
 
     @field_validator("node_weights", mode="before")
     @classmethod
-    def _keep_their_spelling(cls, given: Any) -> Any:
+    def _read_node_weights(cls, given: Any) -> Any:
+        """Keep the nodes' names as the user spelt them, and drop the entries without a value."""
         if given is None:
             return None
         if not isinstance(given, dict):

@@ -1,4 +1,4 @@
-"""Checking a user's primitive set, and making it fit for `deap.gp.compile`."""
+"""Checks a user's primitive set, and makes it work with `deap.gp.compile`."""
 
 import keyword
 from collections import defaultdict
@@ -24,7 +24,11 @@ def is_python_name(word: str) -> bool:
 
 
 def _make_compilable(primitives: gp.PrimitiveSetTyped) -> None:
-    """`deap.gp.compile` reads a tree as Python, so a name such as `if-then` gets a second one."""
+    """Give an alias to each node whose name, such as `if-then`, is not a Python name.
+
+    `deap.gp.compile` evaluates a tree's text as Python. For the same reason, terminals that are
+    NumPy numbers become Python numbers.
+    """
     numbers = {word: number for number, word in enumerate(primitives.mapping)}
     for node in all_entries(primitives):
         if is_kind_of_constant(node):
@@ -43,7 +47,7 @@ def _make_compilable(primitives: gp.PrimitiveSetTyped) -> None:
 
 
 def _fault_in_names(primitives: gp.PrimitiveSetTyped) -> str | None:
-    """Every program must be written so that it reads back with the same meaning."""
+    """Return why some tree could not be written as text and read back unchanged, or None."""
     meanings: dict[str, set[Any]] = defaultdict(set)
     has_constants = any(map(is_kind_of_constant, primitives.mapping.values()))
     for node in all_entries(primitives):
@@ -70,7 +74,11 @@ def _fault_in_names(primitives: gp.PrimitiveSetTyped) -> str | None:
 
 
 def checked_vocabulary(primitives: Any, part: Part) -> Vocabulary:
-    """Raises `InputError` unless a run can make, store and read every tree of the set."""
+    """Return the vocabulary of a user's primitive set, after making the set compilable.
+
+    Raises:
+        InputError: A run could not make, store or read every tree of the set.
+    """
     if not isinstance(primitives, gp.PrimitiveSetTyped):
         raise part.fault("set self.primitives to a deap.gp.PrimitiveSet or PrimitiveSetTyped.")
     _make_compilable(primitives)
@@ -86,24 +94,31 @@ def checked_vocabulary(primitives: Any, part: Part) -> Vocabulary:
 
 
 def _node_named(word: str, vocabulary: Vocabulary) -> Node:
-    """A config's keys may have lost their capitals, as with `--set`."""
+    """Return the node that a key of `node_weights` names.
+
+    A key may have lost its capitals, as it does with `--set`. So without an exact match, the one
+    node whose name differs only in case, or in `-` and `_`, is taken.
+    """
     words = {n.name if is_kind_of_constant(n) else word_of(n): n for n in vocabulary.nodes}
-    alike = [
+    matches = [
         own for own in words if own.lower().replace("-", "_") == word.lower().replace("-", "_")
     ]
-    if word not in words and len(alike) != 1:
+    if word not in words and len(matches) != 1:
         hint = suggestion(word, words)
         raise InputError(f"node_weights: the problem has no node {quoted(word)}. {hint}")
-    return words[word if word in words else alike[0]]
+    return words[word if word in words else matches[0]]
 
 
 def weights_by_name(
     given: Mapping[str, float], primitives: gp.PrimitiveSetTyped
 ) -> Mapping[str, float]:
-    """The config's `node_weights`, by DEAP's names. A renamed input keeps its first name there.
+    """Return the config's `node_weights`, keyed by each node's `name` in DEAP.
+
+    A renamed input keeps its original `name` in DEAP, such as `ARG0`.
 
     Raises:
-        InputError: A word is not the set's, or some type could no longer end.
+        InputError: A key names no node of the set, or the weights leave some type without a way to
+            end a tree.
     """
     vocabulary, weights = vocabulary_of(primitives), defaultdict[str, float](lambda: 1.0)
     before = Grower(primitives, weights, _NO_LIMIT).smallest

@@ -1,4 +1,4 @@
-"""The `Problem` of `gp/problem.py`, made from a user's class that scores one tree at a time."""
+"""Implements `gp/problem.py`'s `Problem` with a user's class that scores one tree at a time."""
 
 import functools
 import json
@@ -28,39 +28,51 @@ from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.loading import load_afresh
-from gp_snake.user_problem.batches import Scorer, new_token
+from gp_snake.user_problem.batches import Scorer, new_run_token
 from gp_snake.user_problem.config import UserConfig
 from gp_snake.user_problem.instance import Cases, Instance, Keys, copy_for_user
 from gp_snake.user_problem.primitives import weights_by_name
 
-_WITHOUT_A_GOAL = (
+_SCORES_WITHOUT_A_GOAL = (
     "finite numbers that are not negative, with numpy.nan_to_num or 0 for NaN; or give the class "
     'a goal = "min" or "max", which allows any numbers'
 )
-_DEAP_WEIGHTS = [{"-1"}, {"-1.0"}, {"-1", "1"}, {"-1.0", "1.0"}]  # of a fitness that minimises
+# The distinct `weights` of a DEAP fitness that minimises some objective, by their `repr`.
+_MINIMISING_DEAP_WEIGHTS = [{"-1"}, {"-1.0"}, {"-1", "1"}, {"-1.0", "1.0"}]
 
 
-def _log_fitness(merits: Floats) -> Floats:
-    """With a goal. It rises with any real number, and an error e has the fitness 1 / (1 + e)."""
-    return np.asarray(np.sign(merits) * np.log1p(np.abs(merits)) + 0.0)
+def _signed_log(signed_scores: Floats) -> Floats:
+    """Return the log fitness for a problem with a goal. In `signed_scores`, higher is better.
+
+    The function is increasing over all real numbers. An error e that is minimised gets the fitness
+    1 / (1 + e).
+    """
+    return np.asarray(np.sign(signed_scores) * np.log1p(np.abs(signed_scores)) + 0.0)
 
 
 class UserProblem(Problem):
     settings = UserConfig
     title = "a problem of your own"
-    measures = UserConfig.usual_measures  # the log also has those that `score` returns
+    measures = UserConfig.usual_measures  # the log also has the measures that `score` returns
 
     def __init__(self, config: UserConfig, plugins: Plugins) -> None:
         self._config = config
-        self._main = self  # the one that has the config's own rules, and whose trees are scored
-        self._token, self.goal = new_token(), config.goal
+        # The problem under the config's own rules. The trees to score are made of its nodes, even
+        # when `under` has made this problem for other rules.
+        self._main = self
+        self._token, self.goal = new_run_token(), config.goal
         self.name = f"{config.problem} (a plug-in)"
         self._rules, self._plugins = config.rules, plugins
         (self._part,) = plugins.among([("problem", config.problem)])
         shapes = config.algorithm.shapes
-        self._wanted = [*config.measures, *(name for shape in shapes for name in shape.names)]
-        # A class that was passed from Python cannot be loaded afresh, and so shares its globals.
-        self._is_unchecked = False
+        self._required_measures = [
+            *config.measures,
+            *(name for shape in shapes for name in shape.names),
+        ]
+        # A passed class cannot be loaded afresh, so its instances share their globals. This is true
+        # until it has been checked that making this instance leaves the main one's scores
+        # unchanged.
+        self._must_check_globals = False
         self._measure_names: list[str] | None = None
 
     @functools.cached_property
@@ -80,15 +92,18 @@ class UserProblem(Problem):
     def under(self, rules: Any) -> Problem:
         other = UserProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
         other._main = self._main
-        other._is_unchecked = self._part.file is None
+        other._must_check_globals = self._part.file is None
         return other
 
     def combined_fitness(self, log_fitness: Floats) -> Floats:
-        """The plain mean."""
+        """Combine the results under several rules by their arithmetic mean, as a log fitness.
+
+        With a goal, the mean is of the scores. Without one, it is of the fitnesses.
+        """
         if self.goal:
             with np.errstate(over="ignore"):
-                merits = np.sign(log_fitness) * np.expm1(np.abs(log_fitness))
-            return _log_fitness(mean_without_overflow(merits.clip(max=WORST).T))
+                signed_scores = np.sign(log_fitness) * np.expm1(np.abs(log_fitness))
+            return _signed_log(mean_without_overflow(signed_scores.clip(max=WORST).T))
         return np.asarray(np.logaddexp.reduce(log_fitness) - math.log(len(log_fitness)))
 
     @property
@@ -107,7 +122,7 @@ class UserProblem(Problem):
                 'goal = "min" or "max" counts, as it was when the run began'
             )
         weights = getattr(self._part.code, "weights", None)
-        if isinstance(weights, tuple) and {*map(repr, weights)} in _DEAP_WEIGHTS:
+        if isinstance(weights, tuple) and {*map(repr, weights)} in _MINIMISING_DEAP_WEIGHTS:
             yield (
                 f"{self._part.place()}: DEAP's weights have no effect here. The direction is the "
                 'class attribute goal = "min" or "max", and a second objective is a measure'
@@ -124,11 +139,19 @@ class UserProblem(Problem):
     def copy_for_plugin(self, tree: Tree) -> gp.PrimitiveTree:
         return copy_for_user(tree)
 
-    def _measures(self, trees: Sequence[Keys], results: list[Cases]) -> dict[str, Floats]:
+    def _measure_columns(self, trees: Sequence[Keys], results: list[Cases]) -> dict[str, Floats]:
+        """Return each of the user's measures as an array shaped (trees,).
+
+        Raises:
+            InputError: The trees do not all have the same measures, or one that the config names is
+                missing.
+        """
         if (names := self._main._measure_names) is None:
             names = self._main._measure_names = list(results[0].measures)
             known = [*self.measures, *map(measure_key, names), "size"]
-            if unknown := [name for name in self._wanted if measure_key(name) not in known]:
+            if unknown := [
+                name for name in self._required_measures if measure_key(name) not in known
+            ]:
                 hint = suggestion(unknown[0], known)
                 fault = f"it gives no measure {quoted(unknown[0])}, which the config names. {hint}"
                 raise self._part.fault(fault, "score")
@@ -143,7 +166,7 @@ class UserProblem(Problem):
         return {name: np.array([result.measures[name] for result in results]) for name in names}
 
     def _case_table(self, trees: Sequence[Keys], results: list[Cases]) -> Floats:
-        """Shaped (trees, cases)."""
+        """Return the scores shaped (trees, cases), after checking their number and their range."""
         instance, rows = self._instance, [result.scores for result in results]
         for tree, row in zip(trees, rows, strict=True):
             if len(row) != len(rows[0]):
@@ -154,39 +177,43 @@ class UserProblem(Problem):
                     "score",
                 )
         table = np.array(rows)
-        table += 0.0  # which makes -0.0 into 0.0
+        table += 0.0  # this turns -0.0 into 0.0
         if not self.goal and not 0 <= table.min() <= table.max() < math.inf:
             row, case = np.argwhere(~(np.isfinite(table) & (table >= 0)))[0]
-            raise instance.fault(trees[row], f"the score {table[row, case]:g}", _WITHOUT_A_GOAL)
+            raise instance.fault(
+                trees[row], f"the score {table[row, case]:g}", _SCORES_WITHOUT_A_GOAL
+            )
         return table
 
-    def _played(
+    def _score_and_check(
         self, trees: Sequence[Keys], games: Games, workers: Workers
     ) -> tuple[list[Cases], Floats, dict[str, Floats]]:
-        """What `score` returned, the table of cases, and each measure in the user's own numbers.
+        """Score the trees, and return the raw results, the table of cases, and the measures.
 
-        A tree that has NaN or infinity among them gets the worst infinity as its score.
+        The table is shaped (trees, cases), and each measure (trees,). All values are as the user
+        gave them, with no change of sign. The measure `score` is the mean over the cases. If a
+        tree's score or any of its measures is NaN or infinite, its `score` becomes infinitely bad.
         """
-        if self._is_unchecked:
-            self._is_unchecked = False
-            with self._main._instance.kept_unchanged(trees[:5], games, self._rules):
+        if self._must_check_globals:
+            self._must_check_globals = False
+            with self._main._instance.checking_scores_stay(trees[:5], games, self._rules):
                 _ = self._instance
         results = self._scorer.cases(trees, games, workers)
         table = self._case_table(trees, results)
-        means = {"score": mean_without_overflow(table), **self._measures(trees, results)}
+        means = {"score": mean_without_overflow(table), **self._measure_columns(trees, results)}
         means["score"][~np.isfinite(list(means.values())).all(axis=0)] = -self.sign * math.inf
         return results, table, means
 
     def _log_fitness(self, means: Floats) -> Floats:
         with np.errstate(divide="ignore"):
-            return _log_fitness(self.sign * means) if self.goal else np.log(means)
+            return _signed_log(self.sign * means) if self.goal else np.log(means)
 
     def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
         trees, places = list(trees), dict[Keys, int]()  # equal trees are scored once
         keys = map(self._main._instance.vocabulary.keys_of, trees)
         rows = np.array([places.setdefault(each, len(places)) for each in keys])
-        _, table, means = self._played(list(places), games, workers)
-        if self.goal:  # for operators, higher is better
+        _, table, means = self._score_and_check(list(places), games, workers)
+        if self.goal:  # operators expect that higher is better
             table *= self.sign
             table.clip(-WORST / 10, WORST / 10, out=table)
             table[np.isinf(means["score"])] = -WORST
@@ -200,8 +227,12 @@ class UserProblem(Problem):
             trees, scores, list(means), numbers.keys, len(table), table.size, bool(self.goal)
         )
 
-    def _are_fixed(self, keys: Keys, cases: Cases, games: Games, workers: Workers) -> bool:
-        """Code that seeds the global generators for itself draws the same cases every time."""
+    def _are_cases_fixed(self, keys: Keys, cases: Cases, games: Games, workers: Workers) -> bool:
+        """Return whether the cases that a tree was scored on do not depend on chance.
+
+        Code that uses the global generators may seed them itself, and so draw the same cases every
+        time. To find out, the tree is scored again with another random stream.
+        """
         if cases.draws_from_rng or not cases.draws_globally:
             return not cases.draws_from_rng
         other = Games(stream_key(games.key, "other"), games.number)
@@ -210,14 +241,14 @@ class UserProblem(Problem):
 
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
         keys = self._main._instance.vocabulary.keys_of(tree)
-        (cases,), (scores,), means = self._played([keys], games, workers)
+        (cases,), (scores,), means = self._score_and_check([keys], games, workers)
         mean, log_fitness = float(means["score"][0]), float(self._log_fitness(means["score"])[0])
         return {
             "program": str(tree),
             "simplified": str(tree),
             "rules": self._rules,
             "games": len(scores),
-            "fixed_cases": self._are_fixed(keys, cases, games, workers),
+            "fixed_cases": self._are_cases_fixed(keys, cases, games, workers),
             "mean_score": finite_or_none(mean),
             "min_score": finite_or_none(float(scores.min())),
             "max_score": finite_or_none(float(scores.max())),
@@ -227,7 +258,10 @@ class UserProblem(Problem):
         }
 
     def result_heading(self, result: Result) -> str:
-        """Cases that owe nothing to chance are the ones that the champion was trained on."""
+        """Return the number of cases, and whether they were fixed or newly drawn.
+
+        Fixed cases are not a held-out set: they are the ones that the champion was trained on.
+        """
         kind = "fixed" if result["fixed_cases"] else "newly drawn"
         return f"{result['games']:,} {kind} case{'s' * (result['games'] > 1)}"
 

@@ -1,4 +1,4 @@
-"""`gp_snake.compile`: a tree as a function, for Python and for numba, without `eval`."""
+"""`gp_snake.compile`, which turns a tree into a function for Python and numba, without `eval`."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class CompiledTree:
-    """A tree as a function of its primitive set's inputs. numba takes it as an argument."""
+    """A tree as a function of its primitive set's inputs. It can be passed to a numba function."""
 
     __slots__ = ("_native", "_primitives", "_registers", "_reuses", "_steps")
 
@@ -40,7 +40,10 @@ class CompiledTree:
 
     @property
     def _numba_type_(self) -> Any:
-        """numba asks for this when it is given the tree. It then reads `_native`."""
+        """The type that numba asks for when it is given this tree.
+
+        Reading the property also sets `_native`, which numba reads next to get the instructions.
+        """
         if self._native is None:
             from gp_snake.user_problem.compiling.native import NativeTree
 
@@ -51,25 +54,28 @@ class CompiledTree:
 def compile(
     tree: gp.PrimitiveTree | str, primitives: gp.PrimitiveSetTyped, *, reuse: bool = False
 ) -> Any:
-    """A tree as a function, in place of `deap.gp.compile`.
+    """Turn a tree into a function. Use this in place of `deap.gp.compile`.
 
-    It uses no `eval`, has no limit of depth, and takes any names. Called from Python, the function
-    works with any primitives and values. Passed to a numba function, it is called there as machine
-    code, if the primitives work on numbers and booleans.
+    Unlike DEAP's, it uses no `eval`, has no limit on depth, and accepts nodes with any names. When
+    the function is called from Python, it works with any primitives and values. It can also be
+    passed to a numba function and called there as machine code, provided that the primitives work
+    on numbers and booleans.
 
     Args:
         tree: A DEAP tree, a stored champion, or the text of either.
-        primitives: The set that the tree is made of.
-        reuse: Whether to keep the results of subtrees, so that other trees need not compute them
-            again for equal inputs. It pays with NumPy arrays. Each primitive's result must then
-            depend on its arguments alone, and the primitive must not change them.
+        primitives: The primitive set that the tree is made of.
+        reuse: Whether to cache the results of subtrees, so that other trees need not compute them
+            again for equal inputs. This pays off with NumPy arrays. Each primitive's result must
+            then depend on its arguments alone, and the primitive must not change its arguments.
 
     Returns:
-        A function of the set's inputs. For a set without inputs, as in DEAP, the tree's value.
+        A function of the set's inputs, which it takes by position or by name. If the set has no
+            inputs, the tree's value is returned in place of a function, as in DEAP.
 
     Raises:
-        InputError: The tree is not a whole program of this set. When numba compiles a function
-            that calls the tree: a primitive cannot be compiled, and the message names it.
+        InputError: The tree is not a whole program of this set. The error is also raised later,
+            when numba compiles a function that calls the tree, if a primitive cannot be compiled.
+            The message then names the primitive.
 
     Example:
         >>> import operator
@@ -79,7 +85,9 @@ def compile(
         8
     """
     if not isinstance(primitives, gp.PrimitiveSetTyped):
-        raise InputError(f"compile takes a DEAP primitive set second, not {quoted(primitives)}.")
+        raise InputError(
+            f"compile takes a DEAP primitive set as its second argument, not {quoted(primitives)}."
+        )
     if isinstance(tree, list) and tree and isinstance(tree[-1], sexpr.UnknownLeaf):
         tree = to_text(tree)  # a stored program that was read without its problem's code
     if isinstance(tree, str):

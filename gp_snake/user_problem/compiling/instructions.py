@@ -1,4 +1,7 @@
-"""What a primitive set becomes in machine code, and which number types its values then have."""
+"""Works out how numba calls each primitive of a set, and the number type of each value.
+
+A "set type" is a type of the DEAP primitive set. A "machine type" is one of `MACHINE_TYPES`.
+"""
 
 import contextlib
 import inspect
@@ -12,12 +15,12 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from gp_snake.errors import InputError
 
-# A value of one of these can stand for any value of an earlier one.
+# From the narrowest to the widest: each type can stand in for the types before it.
 MACHINE_TYPES = (types.boolean, types.int64, types.float64)
 
 
 class Function(NamedTuple):
-    """One primitive. `returns` and `takes` are the primitive set's types."""
+    """One primitive. `returns` and `takes` are the set types of its result and arguments."""
 
     name: str
     code: Callable[..., Any]
@@ -26,7 +29,7 @@ class Function(NamedTuple):
 
 
 def machine_type(numba_type: Any) -> Any:
-    """The one of `MACHINE_TYPES` that holds such a value. None if it is no number or boolean."""
+    """Return the machine type for a numba type, or None if that is not a number or a boolean."""
     kinds = (types.Boolean, types.Integer, types.Float)
     found = (
         m for m, kind in zip(MACHINE_TYPES, kinds, strict=True) if isinstance(numba_type, kind)
@@ -35,14 +38,14 @@ def machine_type(numba_type: Any) -> Any:
 
 
 class Call(NamedTuple):
-    """How a function is called: numba's type for it, its signature, and its arguments' types."""
+    """How numba calls a primitive: its numba type, its signature, and the arguments' types."""
 
     callee: Any
     signature: Any
     takes: tuple[Any, ...]
 
 
-def _refusal(function: Function, takes: Sequence[Any], cause: str) -> InputError:
+def _cannot_compile_error(function: Function, takes: Sequence[Any], cause: str) -> InputError:
     return InputError(
         f"numba cannot compile the primitive {function.name!r} for ({', '.join(map(str, takes))}): "
         f"{cause.rstrip('.')}. Write it with numbers, booleans, `if` and math's functions alone; "
@@ -51,6 +54,7 @@ def _refusal(function: Function, takes: Sequence[Any], cause: str) -> InputError
 
 
 def _first_cause(error: Exception) -> str:
+    """Return one line on why numba failed, taken from its long error message."""
     if "exception_match" in str(error):
         return "it cannot catch one kind of exception, so test with `if`, as in `if right == 0`"
     lines = re.sub(r"\x1b\[\d*m", "", str(error)).splitlines()
@@ -58,13 +62,13 @@ def _first_cause(error: Exception) -> str:
 
 
 class InstructionSet:
-    """The functions and leaves of a primitive set. Each instance is one type for numba.
+    """The primitives and leaves of a primitive set. Each instance has its own numba type.
 
     Args:
-        functions: In the order of their opcodes.
-        inputs: The set's type of each input.
-        leaves: Each pair of a set's type and a machine type that some leaf has.
-        root: The set's type of a whole tree.
+        functions: The primitives, in the order of their opcodes.
+        inputs: The set type of each input.
+        leaves: The pairs (set type, machine type) that occur among the leaves.
+        root: The set type of a whole tree.
     """
 
     def __init__(
@@ -75,42 +79,47 @@ class InstructionSet:
         root: type,
     ) -> None:
         self.functions, self.inputs, self._leaves, self._root = functions, inputs, leaves, root
-        # numba's cache on disk cannot see a change to a primitive, so no entry may ever match.
+        # The disk cache of numba cannot detect a change to a primitive. A unique name ensures that
+        # no cached entry ever matches.
         self.name = f"tree-{uuid.uuid4().hex}"
-        self._jitted: dict[tuple[int, bool], Any] = {}  # numba's types do not keep them alive
+        # The jitted primitives are kept here, because numba's types do not keep them alive.
+        self._jitted: dict[tuple[int, bool], Any] = {}
 
-    def _callee(self, context: Any, function: Function) -> Any:
+    def _callee_type(self, context: Any, function: Function) -> Any:
         code = function.code
-        with contextlib.suppress(ValueError):  # numba knows `operator`, `math` and its own
+        # The functions of `operator` and `math`, and jitted ones, already have a type in numba.
+        with contextlib.suppress(ValueError):
             return context.resolve_value_type(code)
         if not inspect.isfunction(code):
             raise NumbaError(f"it is of type {type(code).__name__}, and no plain function")
         return context.resolve_value_type(self._jitted.setdefault((id(code), False), njit(code)))
 
-    def _call(self, context: Any, function: Function, takes: tuple[Any, ...]) -> Call:
+    def _resolve_call(self, context: Any, function: Function, takes: tuple[Any, ...]) -> Call:
         try:
-            callee = self._callee(context, function)
+            callee = self._callee_type(context, function)
             signature = context.resolve_function_type(callee, takes, {})
             if signature and not all(map(machine_type, signature.args)):
-                packed = self._jitted.setdefault((id(function.code), True), _packing(callee))
+                packed = self._jitted.setdefault(
+                    (id(function.code), True), _taking_one_tuple(callee)
+                )
                 callee = context.resolve_value_type(packed)
                 signature = context.resolve_function_type(callee, (types.Tuple(takes),), {})
         except (NumbaError, UnsupportedBytecodeError, TypeError) as error:
-            raise _refusal(function, takes, _first_cause(error)) from None
+            raise _cannot_compile_error(function, takes, _first_cause(error)) from None
         if signature is None:
-            raise _refusal(function, takes, "it takes no such arguments")
+            raise _cannot_compile_error(function, takes, "it takes no such arguments")
         if not machine_type(signature.return_type):
-            raise _refusal(function, takes, f"it returns {signature.return_type}")
+            raise _cannot_compile_error(function, takes, f"it returns {signature.return_type}")
         return Call(callee, signature, takes)
 
     def resolve(self, context: Any, input_types: Sequence[Any]) -> tuple[Any, dict[int, Call]]:
-        """The machine type of a tree's value; and, by opcode, the calls that a tree can make.
+        """Return the machine type of a tree's value, and the calls a tree can make, by opcode.
 
-        Each of the set's types gets the widest machine type that any of its nodes can give. A
-        function's result may widen its own arguments, so this is repeated until nothing changes.
+        Each set type gets the widest machine type that any of its nodes can give. A primitive's
+        result may widen the types of its own arguments, so this is repeated until nothing changes.
 
         Raises:
-            InputError: A function cannot be compiled.
+            InputError: A primitive cannot be compiled.
         """
         given = {*self._leaves, *zip(self.inputs, map(machine_type, input_types), strict=True)}
 
@@ -123,13 +132,16 @@ class InstructionSet:
             before = len(given)
             for opcode, function in enumerate(self.functions):
                 if all(takes := tuple(map(widest, function.takes))):
-                    call = calls[opcode] = self._call(context, function, takes)
+                    call = calls[opcode] = self._resolve_call(context, function, takes)
                     given.add((function.returns, machine_type(call.signature.return_type)))
             if len(given) == before:
                 return widest(self._root) or types.float64, calls
 
 
-def _packing(callee: Any) -> Any:
-    """It takes the arguments as one tuple. Only numba's own calls fill in defaults and `*args`."""
+def _taking_one_tuple(callee: Any) -> Any:
+    """Return a jitted wrapper of a primitive that takes all the arguments as one tuple.
+
+    Defaults and `*args` are filled in only in calls that numba compiles itself, like this one.
+    """
     function = callee.dispatcher if isinstance(callee, types.Dispatcher) else callee.typing_key
     return njit(lambda arguments: function(*arguments))

@@ -1,7 +1,8 @@
-"""A tree as an argument of a user's numba function.
+"""Lets a user's numba function take a tree as an argument and call it.
 
-The tree is data: an array of instructions. numba's type for it stands for the primitive set, and a
-call of it is one interpreter over that set's compiled primitives. So a new tree compiles nothing.
+The tree is passed as data: an array of instructions. Its numba type stands for the primitive set.
+Calling a value of that type runs an interpreter over the set's compiled primitives, so a new tree
+needs no compilation.
 """
 
 import functools
@@ -32,15 +33,17 @@ from gp_snake.user_problem.compiling.instructions import (
 )
 from gp_snake.user_problem.compiling.steps import INPUT, VALUE, Step, steps_of
 
-# An instruction is an opcode and an operand. Functions have the opcodes from 0. The first
-# instruction is a header, whose operand is the most values that are on the stack at once.
-_FLOAT, _INTEGER, _FIRST_INPUT = -1, -2, -3  # the later inputs count down from the first
+# An instruction is an opcode and an operand. Primitives have the opcodes from 0 upwards, and leaves
+# have negative ones. The first instruction is a header, whose operand is the stack's greatest size.
+_FLOAT, _INTEGER, _FIRST_INPUT = -1, -2, -3  # input n has the opcode _FIRST_INPUT - n
 _CODE = types.Array(types.int64, 1, "C")
-_MAX_STACK = 10_000  # values; they lie on the thread's own stack
-_SAMPLES = 20  # of each kind of constant, to see which types it has
+_MAX_STACK = 10_000  # counted in values, which lie on the thread's own stack
+_SAMPLES = 20  # draws of each ephemeral constant, to find which types its values have
 
 
 class TreeType(types.Callable):  # type: ignore[misc]
+    """The numba type of the trees of one primitive set."""
+
     def __init__(self, instructions: InstructionSet) -> None:
         self.instructions = instructions
         super().__init__(instructions.name)
@@ -83,10 +86,10 @@ def _unbox_tree(numba_type: TreeType, given: Any, c: Any) -> NativeValue:
 
 
 class _Stack:
-    """Writes the machine code for a stack of values.
+    """Emits the machine code for the interpreter's stack of values.
 
-    It has a column of floats and one of integers. A value is written to each column that can hold
-    it, since a function may take it as a wider type than it has.
+    The stack has a column of floats and a column of integers. A value is written to each column
+    that can hold it, since a primitive may read the value as a wider type.
     """
 
     def __init__(self, context: Any, builder: Any, size: Any) -> None:
@@ -115,7 +118,7 @@ class _Stack:
     def call(self, call: Call) -> None:
         context, builder, signature = self._context, self._builder, call.signature
         values, kinds = [self.pop(kind) for kind in reversed(call.takes)][::-1], call.takes
-        if not all(map(machine_type, signature.args)):  # it takes them as one tuple
+        if not all(map(machine_type, signature.args)):  # the callee takes one tuple
             values, kinds = [context.make_tuple(builder, signature.args[0], values)], signature.args
         casts = zip(values, kinds, signature.args, strict=True)
         arguments = [context.cast(builder, *cast) for cast in casts]
@@ -125,6 +128,7 @@ class _Stack:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _interpret(typing_context: Any, tree: TreeType, inputs: Any) -> tuple[Any, Any]:
+    """Emit the interpreter: a loop over the instructions, with a case for each opcode."""
     result, calls = tree.instructions.resolve(typing_context, inputs)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -164,7 +168,10 @@ def _run_tree(tree: Any, inputs: Any) -> Any:
 
 @lower_builtin(TreeType, TreeType, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
 def _call_tree(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The interpreter is a function of its own, so that its stack is freed after each call."""
+    """Emit a call of a tree.
+
+    The interpreter is compiled as a separate function, so that its stack is freed after each call.
+    """
     inputs = types.Tuple(signature.args[1:])
     packed = [arguments[0], context.make_tuple(builder, inputs, arguments[1:])]
     inner = signature.return_type(signature.args[0], inputs)
@@ -186,9 +193,11 @@ def _type_of_leaf(value: Any, node: Node) -> Any:
 
 @functools.lru_cache(maxsize=32)
 def _tree_type(digests: tuple[str, ...], *description: Any) -> TreeType:
-    """Sets with the same functions share a type, such as those for `train` and for `tests`.
+    """Return the numba type for a primitive set, from the arguments of `InstructionSet`.
 
-    numba freezes the globals that a function reads, so their `digests` must agree too.
+    The cache lets sets with the same functions share a type, such as the sets for `train` and for
+    `tests`. numba freezes the globals that a function reads, so the functions' `digests` are part
+    of the cache key.
     """
     return TreeType(InstructionSet(*description))
 
@@ -261,6 +270,8 @@ _encoders: WeakKeyDictionary[Vocabulary, _Encoder] = WeakKeyDictionary()
 
 
 class NativeTree(NamedTuple):
+    """A tree's instructions, with the numba type that interprets them."""
+
     numba_type: TreeType
     code: NDArray[np.int64]
 

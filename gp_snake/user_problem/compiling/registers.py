@@ -1,4 +1,4 @@
-"""Running a tree's steps in Python. Leaves cost nothing, since they wait in numbered registers."""
+"""Runs a tree's steps in Python. Leaves take no time, as their values are already in registers."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,10 +7,11 @@ from gp_snake.user_problem.compiling.steps import INPUT, VALUE, Step
 
 
 class RegisterProgram:
-    """The registers hold the inputs, then the leaves' values, and then the functions' results.
+    """A tree as a list of calls that read and write numbered registers.
 
-    Results are numbered from the end. A result takes the register of its place on the stack of
-    values, so that large arrays do not pile up.
+    The registers hold the inputs, then the leaves' values, and then the functions' results. Results
+    have negative indices, counted from the end. A result's register is chosen by its position on
+    the stack of values, so registers are reused and large arrays do not pile up.
     """
 
     __slots__ = ("_calls", "_result", "_values")
@@ -47,6 +48,6 @@ class RegisterProgram:
                 registers[result] = function(registers[first], registers[second])
             elif arity == 1:
                 registers[result] = function(registers[first])
-            else:  # `first` lists them all
+            else:  # for any other arity, `first` lists the registers of all the arguments
                 registers[result] = function(*map(registers.__getitem__, first))
         return registers[self._result]

@@ -1,4 +1,4 @@
-"""Computing each subtree once. A child has most of its subtrees from its parents."""
+"""Caches the values of subtrees, since a child shares most of its subtrees with its parents."""
 
 import threading
 from collections.abc import Hashable, Sequence
@@ -14,18 +14,22 @@ from gp_snake.files import MEGABYTE
 from gp_snake.user_problem.compiling.steps import INPUT, VALUE, Step
 
 MAX_BYTES = 64 * MEGABYTE  # for one primitive set, on one thread
-_BYTES_OF_ENTRY = 300  # beside its array
+_BYTES_PER_ENTRY = 300  # not counting the entry's array
 _SCALARS = (float, int, complex, str, np.generic, type(None))
 
-Entry = tuple[int, Any]  # a number that no other entry has ever had, and a value
+Entry = tuple[int, Any]  # a number that is never used for another entry, and the cached value
 
 
 def _key_of_value(value: Any) -> tuple[Any, ...]:
-    """Equal only for values that give the same results. An array may change, so its bytes count."""
+    """Return a cache key that two values share only if they always give the same results.
+
+    An array may be changed in place, so its key has its bytes.
+    """
     if type(value) is np.ndarray and not value.dtype.hasobject:
         return value.dtype, value.shape, value.tobytes()
     if isinstance(value, _SCALARS):
-        return type(value), value or repr(value)  # 0.0 and -0.0 are equal, but differ
+        # `repr` separates 0.0 from -0.0
+        return type(value), value or repr(value)
     raise InputError(
         f"with reuse=True, inputs and terminals are numbers or NumPy arrays of numbers, not "
         f"{type(value).__name__}. Convert it with numpy.asarray, or leave reuse out"
@@ -33,18 +37,21 @@ def _key_of_value(value: Any) -> tuple[Any, ...]:
 
 
 class SharedResults(threading.local):
-    """The values of leaves by their content, and of functions by their arguments' numbers."""
+    """The cache of subtree values for one primitive set. Each thread has its own content.
+
+    A leaf's key is its value. A function's key is the function and its arguments' entry numbers.
+    """
 
     def __init__(self) -> None:
         self._entries: dict[Hashable, Entry] = {}
-        self._last_inputs: dict[int, tuple[Hashable, Entry]] = {}  # by place
+        self._last_inputs: dict[int, tuple[Hashable, Entry]] = {}  # by the input's position
         self._numbers, self._bytes = count(), 0
 
     def _add(self, key: Hashable, value: Any) -> Entry:
-        if self._bytes > MAX_BYTES:  # the next generation's subtrees soon fill it again
+        if self._bytes > MAX_BYTES:  # the next generation's subtrees soon refill the cache
             self._entries.clear()
             self._bytes = 0
-        self._bytes += _BYTES_OF_ENTRY
+        self._bytes += _BYTES_PER_ENTRY
         if isinstance(value, np.ndarray):
             self._bytes += value.nbytes
             value = value.view()
@@ -58,7 +65,11 @@ class SharedResults(threading.local):
         return self._add(key, value.copy() if isinstance(value, np.ndarray) else value)
 
     def _input(self, place: int, value: Any) -> Entry:
-        """It is usually the last call's, and comparing bytes is far quicker than hashing them."""
+        """Return the cache entry for the value of the input at position `place`.
+
+        The value is usually the same as in the last call. That is checked first, because comparing
+        bytes is far quicker than hashing them.
+        """
         key, last = _key_of_value(value), self._last_inputs.get(place)
         if last is None or last[0] != key:
             last = self._last_inputs[place] = key, self._leaf(key, value)
@@ -92,8 +103,10 @@ class SharedResults(threading.local):
         return result.copy() if isinstance(result, np.ndarray) else result
 
 
-_of_sets: WeakKeyDictionary[gp.PrimitiveSetTyped, SharedResults] = WeakKeyDictionary()
+_results_by_set: WeakKeyDictionary[gp.PrimitiveSetTyped, SharedResults] = WeakKeyDictionary()
 
 
 def shared_results(primitives: gp.PrimitiveSetTyped) -> SharedResults:
-    return _of_sets.get(primitives) or _of_sets.setdefault(primitives, SharedResults())
+    return _results_by_set.get(primitives) or _results_by_set.setdefault(
+        primitives, SharedResults()
+    )

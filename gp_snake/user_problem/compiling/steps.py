@@ -1,6 +1,7 @@
-"""A tree as the steps that evaluate it: each function after its arguments, from left to right.
+"""Lists the steps that evaluate a tree: each function after its arguments, from left to right.
 
-That is the order in which Python evaluates DEAP's text, so side effects come in the same order.
+Python evaluates DEAP's text in that order, so side effects come in the same order as with
+`deap.gp.compile`.
 """
 
 import copy
@@ -13,18 +14,24 @@ from gp_snake.errors import InputError, quoted
 from gp_snake.gp.language import Node
 
 VALUE, INPUT = -1, -2
-# A function's number of arguments and the function; or VALUE and the value; or INPUT and the
-# input's place. The node comes last.
+# A step is (arity, function, node), (VALUE, value, node) or (INPUT, the input's position, node).
 Step = tuple[int, Any, Node]
-_MADE_ANEW = {list, dict, set}  # terminals of which DEAP's text makes a new one for each call
+# Evaluating DEAP's text makes a new object for such a terminal in each call, so we copy it too.
+_MUTABLE_TYPES = {list, dict, set}
 
 
 def steps_of(tree: gp.PrimitiveTree, primitives: gp.PrimitiveSetTyped) -> list[Step]:
-    """Raises `InputError` unless the tree is whole, and the set has all of its names."""
+    """Return the steps that evaluate a tree.
+
+    Raises:
+        InputError: The tree is not whole, or has a name that the primitive set lacks.
+    """
     context, inputs = primitives.context, primitives.arguments
     steps: list[Step] = []
-    waiting: list[tuple[Step, int]] = []  # functions with arguments to come, and `missing` outside
-    missing = 1  # subtrees: of the innermost waiting function, or else of the tree
+    # The functions whose arguments are not complete, each with the value of `missing` outside it.
+    waiting: list[tuple[Step, int]] = []
+    # The number of subtrees still to come for the innermost waiting function, or else for the tree.
+    missing = 1
     try:
         for node in tree:
             if isinstance(node, gp.Primitive):
@@ -33,14 +40,14 @@ def steps_of(tree: gp.PrimitiveTree, primitives: gp.PrimitiveSetTyped) -> list[S
                     waiting.append((step, missing))
                     missing = step[0]
                     continue
-            elif node.conv_fct is not repr:  # DEAP's mark of a terminal whose `value` is a name
+            elif node.conv_fct is not repr:  # in DEAP, this means that the `value` is a name
                 is_input = node.value in inputs
                 step = (
                     (INPUT, inputs.index(node.value), node)
                     if is_input
                     else (VALUE, context[node.value], node)
                 )
-            elif type(node.value) in _MADE_ANEW:
+            elif type(node.value) in _MUTABLE_TYPES:
                 step = 0, functools.partial(copy.deepcopy, node.value), node
             else:
                 step = VALUE, node.value, node
