@@ -1,6 +1,7 @@
 """Evolve Snake-playing programs by genetic programming.
 
-The names in `__all__` are the public API, described in docs/python.md. All else is private.
+The names in `__all__` are the public API, which docs/python.md describes. Everything else is
+private.
 """
 
 from importlib import import_module
@@ -46,7 +47,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Import on first use, so that the command line starts without numba and DEAP."""
+        """Import a public name on first use, so the command line starts without numba and DEAP."""
         if name not in __all__:
             raise AttributeError(f"module 'gp_snake' has no attribute {name!r}")
         if name == "plugin":

@@ -1,4 +1,4 @@
-"""The Python API, which `gp_snake` exports. docs/python.md shows it at work."""
+"""The Python API, which `gp_snake` exports. docs/python.md has examples."""
 
 from gp_snake.api.evolution import Evolution as Evolution
 from gp_snake.api.programs import explain as explain

@@ -1,4 +1,4 @@
-"""The kinds of argument that several public functions take."""
+"""The types of the arguments that several public functions share."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping

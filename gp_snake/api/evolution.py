@@ -1,4 +1,4 @@
-"""A run's life in a Python program: under way, stopped, finished, or forgotten."""
+"""`Evolution`: a run that a Python program drives, one generation at a time."""
 
 import contextlib
 import logging
@@ -25,83 +25,101 @@ from gp_snake.views.notebook import ProgressBar
 log = logging.getLogger(__name__)
 
 
-def _latest_interruption() -> int | None:
-    """Tells apart the interruptions that have ended a notebook's cell, or a prompt's command.
+def _latest_interrupt_id() -> int | None:
+    """Return the id of the Ctrl-C that last ended a notebook cell or a command at the prompt.
 
-    One that strikes in the body of the user's loop never passes through the run.
+    The result is None if the last uncaught exception was not a `KeyboardInterrupt`. An interrupt in
+    the body of the user's loop never passes through the run, so the run has to look for it here.
     """
     error = getattr(sys, "last_value", None)
     return id(error) if isinstance(error, KeyboardInterrupt) else None
 
 
-class Scratch:
-    """The folder of a run without `out`. It goes when nothing refers to it any more."""
+class TemporaryFolder:
+    """The folder of a run without `out`. It is removed once nothing refers to this object."""
 
-    living: ClassVar["weakref.WeakValueDictionary[Path, Scratch]"] = weakref.WeakValueDictionary()
+    by_path: ClassVar["weakref.WeakValueDictionary[Path, TemporaryFolder]"] = (
+        weakref.WeakValueDictionary()
+    )
 
     def __init__(self) -> None:
         self.path = Path(tempfile.mkdtemp(prefix="gp-snake-"))
-        self.living[self.path] = self
+        self.by_path[self.path] = self
         weakref.finalize(self, self._remove, self.path, os.getpid())
 
     @staticmethod
-    def _remove(path: Path, owner: int) -> None:
-        if os.getpid() == owner:  # a forked child leaves it to its parent
+    def _remove(path: Path, owner_pid: int) -> None:
+        if os.getpid() == owner_pid:  # a forked child leaves the removal to its parent
             shutil.rmtree(path, ignore_errors=True)
 
 
 class Evolution:
-    """A run under way: an iterator of its generations, which does the work as it is consumed.
+    """A run in progress, as `evolve` and `resume` return it: an iterator of `Generation` rows.
 
-    It can be given wherever a run folder can.
+    Each generation is bred and scored only when its row is asked for. An `Evolution` is accepted
+    wherever a run folder is. It is also a context manager, which closes the run on exit.
 
     Attributes:
-        summary: The content of `summary.json`, once the run has finished.
+        summary: The content of `summary.json`; None until the run has finished.
+
+    Raises:
+        InputError: While iterating, if a user's part has a mistake, or if the process is a fork of
+            the one that started the run. Any exception inside the run closes the run.
+
+    Example:
+        >>> with gp_snake.evolve(seed=1, population=10, generations=50, jobs=1) as run:
+        ...     first = next(run)
+        >>> first.generation
+        0
+        >>> run
+        <Evolution 'standard': stopped>
     """
 
     def __init__(self, opened: AbstractContextManager[OpenRun], resources: Resources) -> None:
-        self._resources, self._owner = resources, os.getpid()
-        self._known_interruption = _latest_interruption()
+        self._resources, self._owner_pid = resources, os.getpid()
+        self._seen_interrupt_id = _latest_interrupt_id()
         self._champion: Tree | None = None
         self.summary: dict[str, Any] | None = None
         run = self._open(opened)
-        self._place, self._experiment = Anchored(run.folder), run.experiment
-        self._scratch = Scratch.living.get(run.folder)
+        self._folder, self._experiment = Anchored(run.folder), run.experiment
+        self._temporary_folder = TemporaryFolder.by_path.get(run.folder)
 
     def _open(self, opened: AbstractContextManager[OpenRun]) -> OpenRun:
         closing = contextlib.ExitStack()
         run = closing.enter_context(opened)
         self._rows: Iterator[Generation] | None = run.generations
         self._progress = ProgressBar("Generation", run.experiment.config.last_generation)
-        self._latest: Generation | None = None
+        self._latest_row: Generation | None = None
         closing.callback(self._progress.close)
-        # It also closes a run that is forgotten, or is still open when Python exits.
+        # The finaliser also closes a run that is garbage collected, or is still open when Python
+        # exits.
         self._close = weakref.finalize(self, closing.close)
         return run
 
     @property
     def folder(self) -> Path | None:
-        """The run folder, or None if nothing is kept."""
-        return None if self._scratch else self._place.path
+        """The run folder, or None if the run was started without `out`."""
+        return None if self._temporary_folder else self._folder.path
 
     def __fspath__(self) -> str:
-        return str(self._place.path)
+        return str(self._folder.path)
 
     @property
     def champion(self) -> Tree:
-        """The champion, which brings its rules. Asking for it first finishes the run.
+        """The run's champion, which carries the run's rules. Reading it finishes the run first.
 
-        An open run goes on to its end. One that was closed or interrupted is finished where it
-        stands. If the user's code fails in that, the latest generation's best stands in.
+        An open run continues to its last generation. A run that was closed or interrupted is
+        finished with the generations that it has. If that fails, as when the user's code raises an
+        error, a warning is logged and the result is the latest generation's best program.
         """
-        if self._rows and _latest_interruption() not in (None, self._known_interruption):
+        if self._rows and _latest_interrupt_id() not in (None, self._seen_interrupt_id):
             log.warning("The run was interrupted, so it is finished where it stands.")
             self.close()
         self._run_to_its_end()
         try:
             return self.finish()
         except Exception as error:
-            latest = StoredRun(self._place.path).program(problem=self._experiment.problem)
+            latest = StoredRun(self._folder.path).program(problem=self._experiment.problem)
             log.warning(
                 "Warning: no champion could be chosen (%r). This is the latest best.", error
             )
@@ -111,28 +129,35 @@ class Evolution:
         deque(self, maxlen=0)
 
     def finish(self) -> Tree:
-        """End the run with the generations that it has, and return its champion.
+        """End the run with the generations that it has, and choose the champion among them.
 
-        `resume` can still take it further.
+        `resume` can still extend the run afterwards.
+
+        Returns:
+            The champion, which carries the run's rules.
+
+        Raises:
+            InputError: The run has no generation yet, a user's part has a mistake, or the process
+                is a fork of the one that started the run.
         """
         if self._champion is None:
             self._refuse_in_fork()
             self.close()
             parts = self._experiment.used_parts
-            self._open(resume_run(self._place.path, None, parts, self._resources, finish=True))
+            self._open(resume_run(self._folder.path, None, parts, self._resources, finish=True))
             self._run_to_its_end()
         assert self._champion is not None
         return self._champion
 
     def _refuse_in_fork(self) -> None:
-        if os.getpid() != self._owner:
+        if os.getpid() != self._owner_pid:
             raise InputError(
                 "This run belongs to the process that started it, and a forked one cannot go on "
                 "with it. Start the run in the new process, or read it there with load_run."
             )
 
     def _show_progress(self) -> None:
-        if row := self._latest:
+        if row := self._latest_row:
             measure = self._experiment.problem.measure
             best = row.measures[f"best_{measure}"]
             self._progress.show(row.generation, f"best {measure} {best:.4g}")
@@ -147,12 +172,12 @@ class Evolution:
             raise StopIteration
         self._refuse_in_fork()
         try:
-            self._known_interruption = _latest_interruption()
+            self._seen_interrupt_id = _latest_interrupt_id()
             self._show_progress()
             if (row := next(self._rows, None)) is not None:
-                self._latest = row
+                self._latest_row = row
                 return row
-            finished = StoredRun(self._place.path)
+            finished = StoredRun(self._folder.path)
             self._champion = finished.program(problem=self._experiment.problem)
             self.summary = finished.summary
             raise StopIteration
@@ -161,7 +186,7 @@ class Evolution:
             raise
 
     def close(self) -> None:
-        """Stop the run and release its folder. `champion` and `resume` still work."""
+        """Stop the run and unlock its folder. `champion` and `resume` still work afterwards."""
         self._rows = None
         self._close()
 
@@ -178,5 +203,5 @@ class Evolution:
 
     def _repr_html_(self) -> str | None:
         with contextlib.suppress(InputError):  # the user may have removed the folder
-            return as_html(StoredRun(self._place.path), with_folder=not self._scratch)
+            return as_html(StoredRun(self._folder.path), with_folder=not self._temporary_folder)
         return None

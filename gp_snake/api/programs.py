@@ -22,14 +22,23 @@ from gp_snake.views.replay import Replay
 
 
 def parse(text: GivenProgram, *, plugins: PluginList = None) -> Tree:
-    """The DEAP tree of a Snake program; `str` of the tree gives the S-expression back.
+    """Read a Snake program into a DEAP tree.
 
     Args:
-        text: An S-expression with any comments, or DEAP's printed form; or a `Path` or a tree.
-        plugins: Files or marked functions whose sensors it may use.
+        text: An S-expression, which may have comments, or a tree as DEAP prints it. The `Path` of a
+            file, or a tree, is accepted too.
+        plugins: Plug-in files or marked functions, with sensors that the program may use.
+
+    Returns:
+        The program as a `Tree`, whose `str` is the S-expression.
 
     Raises:
-        InputError: It is no program. The message gives the line and column.
+        InputError: The text is not a program. The message gives the line and column.
+
+    Example:
+        >>> tree = gp_snake.parse("(if-1 l f)  ; a comment")
+        >>> print(tree, len(tree))
+        (if-1 l f) 3
     """
     snake = snake_with(given_parts(plugins))
     if isinstance(text, str):
@@ -38,18 +47,25 @@ def parse(text: GivenProgram, *, plugins: PluginList = None) -> Tree:
 
 
 def primitive_set(functions: str | Iterable[str] = "published") -> gp.PrimitiveSetTyped:
-    """A new DEAP primitive set for Snake.
+    """Make a new DEAP primitive set for Snake.
 
     Args:
-        functions: A named function set, or a list of sets and primitives, as in a config.
+        functions: The name of a function set, or a list of sets and primitives, as in a config.
+
+    Returns:
+        A typed primitive set, which works with DEAP's generators, crossover and mutations.
 
     Raises:
-        InputError: A name is unknown, or the names make no language.
+        InputError: A name is unknown, or no program can be built from the named primitives.
+
+    Example:
+        >>> "if-1" in gp_snake.primitive_set("published").mapping
+        True
     """
     return load_experiment({"functions": functions}).problem.primitive_set
 
 
-def _found(
+def _find_tree_rules_and_dialect(
     program: GivenProgram, rules: GivenRules, generation: int | None, plugins: PluginList
 ) -> tuple[Tree, Rules, Dialect]:
     snake = snake_with(given_parts(plugins))
@@ -67,22 +83,32 @@ def simulate(
     jobs: int | None = 1,
     plugins: PluginList = None,
 ) -> Simulation:
-    """Play a Snake program for many games.
+    """Play many games of Snake with one program.
 
     Args:
-        program: A DEAP tree, an S-expression, a file, a run or a shipped name.
-        rules: A preset or a mapping. By default those that the program brings, or `standard`.
-        games: How many to play.
-        seed: Fixes the games.
-        generation: Of a run, play that generation's best in place of the champion.
-        jobs: The cores to use; None for all.
-        plugins: Files or marked functions whose sensors the program may use.
+        program: A DEAP tree, an S-expression, a file, a run, or the name of a shipped program.
+        rules: A preset or a mapping. The default is the program's own rules if it carries any, as a
+            champion does, and otherwise `standard`.
+        games: The number of games to play.
+        seed: Chooses the games. The same seed always gives the same games.
+        generation: If `program` is a run, play this generation's best in place of the champion.
+        jobs: The number of cores to use, or None for all of them.
+        plugins: Plug-in files or marked functions, with sensors that the program may use.
+
+    Returns:
+        A `Simulation`, with means, confidence intervals and a count of each ending. Its `lengths`
+            and `times` are arrays shaped (games,), or None beyond a million games.
 
     Raises:
         InputError: The program cannot be found or read, or an argument is out of range.
+
+    Example:
+        >>> result = gp_snake.simulate("f", games=20)  # always straight on
+        >>> result.lengths.shape, result.endings["wall"]
+        ((20,), 20)
     """
     games, seed = whole(games, "games"), whole(seed, "seed")
-    tree, chosen, dialect = _found(program, rules, generation, plugins)
+    tree, chosen, dialect = _find_tree_rules_and_dialect(program, rules, generation, plugins)
     with (
         open_workers(optional_whole(jobs, "jobs")) as workers,
         progress("Game", games, patience=1.0) as advance,
@@ -101,12 +127,27 @@ def explain(
     prune: bool = False,
     plugins: PluginList = None,
 ) -> Explanation:
-    """Simplify a Snake program exactly, and put it in plain English.
+    """Simplify a Snake program without changing any of its moves, and put it in plain English.
 
-    With `prune`, it also cuts the tests that made no difference in many games, which is not exact.
-    The other arguments and the errors are those of `simulate`.
+    Args:
+        program: A DEAP tree, an S-expression, a file, a run, or the name of a shipped program.
+        rules: A preset or a mapping, with the same default as in `simulate`.
+        generation: If `program` is a run, explain this generation's best in place of the champion.
+        prune: Whether to also remove the tests that made no difference in many games. Pruning is
+            approximate: the pruned program may play some games differently.
+        plugins: Plug-in files or marked functions, with sensors that the program may use.
+
+    Returns:
+        An `Explanation`, whose `str` is what `gp-snake explain` prints.
+
+    Raises:
+        InputError: The program cannot be found or read, or an argument is out of range.
+
+    Example:
+        >>> gp_snake.explain("(if-1 l (if-1 r f))").simplified
+        '(if-1 l f)'
     """
-    return Explanation.of(*_found(program, rules, generation, plugins), prune)
+    return Explanation.of(*_find_tree_rules_and_dialect(program, rules, generation, plugins), prune)
 
 
 def replay(
@@ -117,8 +158,27 @@ def replay(
     generation: int | None = None,
     plugins: PluginList = None,
 ) -> Replay:
-    """The first of the games that `simulate` plays with this seed. A notebook animates it.
+    """Record the first of the games that `simulate` plays with the same seed.
 
-    The arguments and errors are those of `simulate`.
+    Args:
+        program: A DEAP tree, an S-expression, a file, a run, or the name of a shipped program.
+        rules: A preset or a mapping, with the same default as in `simulate`.
+        seed: Chooses the game.
+        generation: If `program` is a run, play this generation's best in place of the champion.
+        plugins: Plug-in files or marked functions, with sensors that the program may use.
+
+    Returns:
+        A `Replay`, which a notebook shows as an animation, and which can be saved as a GIF or a web
+            page.
+
+    Raises:
+        InputError: The program cannot be found or read, or an argument is out of range.
+
+    Example:
+        >>> game = gp_snake.replay("f")
+        >>> set(game.moves), game.ending
+        ({'f'}, 'wall')
     """
-    return Replay(*_found(program, rules, generation, plugins), whole(seed, "seed"))
+    return Replay(
+        *_find_tree_rules_and_dialect(program, rules, generation, plugins), whole(seed, "seed")
+    )

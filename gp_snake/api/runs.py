@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from gp_snake.api.arguments import Code, Folder, PluginList, optional_whole
-from gp_snake.api.evolution import Evolution, Scratch
+from gp_snake.api.evolution import Evolution, TemporaryFolder
 from gp_snake.api.stored_run import Run
 from gp_snake.config.python_values import plain
 from gp_snake.config.values import as_list
@@ -36,19 +36,33 @@ def evolve(
     plugins: PluginList = None,
     **settings: Any,
 ) -> Evolution:
-    """Start a run. Wherever a setting names an algorithm, operator or problem, its code will do.
+    """Start a run.
+
+    Wherever a setting names an algorithm, an operator or a problem, you can pass the function or
+    class itself.
 
     Args:
         config: A YAML file, the name of a shipped config, or a mapping.
-        out: A new folder for the run. Without one, nothing is kept.
-        jobs: The cores to use; all by default.
-        fitness: A setting, like those of `settings`.
-        selection: A setting, like those of `settings`.
-        plugins: Files, or marked functions and classes, beside those that the config lists.
-        **settings: Keys that override the config's.
+        out: A new folder for the run. Without `out`, the run is kept only as long as its object.
+        jobs: The number of cores to use; all of them by default.
+        fitness: Overrides the config's `fitness`, with a name, a mapping or a function.
+        selection: Overrides the config's `selection`, with a name, a mapping or a function.
+        plugins: Plug-in files, or marked functions and classes, to add to the config's plug-ins.
+        **settings: Config keys whose values override those of `config`.
+
+    Returns:
+        An `Evolution`, which has not scored any generation yet. Iterate over it to get a
+            `Generation` row at a time, or read its `champion` to run it to the end.
 
     Raises:
         InputError: A setting or a plug-in has a mistake, or `out` is in use.
+
+    Example:
+        >>> run = gp_snake.evolve(seed=1, population=10, generations=2, jobs=1)
+        >>> [row.generation for row in run]
+        [0, 1, 2]
+        >>> str(run.champion) == run.summary["champion"]["program"]
+        True
     """
     chosen = {"fitness": fitness, "selection": selection}
     settings |= {key: value for key, value in chosen.items() if value is not None}
@@ -56,8 +70,8 @@ def evolve(
     resources = Resources(optional_whole(jobs, "jobs"), draw=None if out is None else draw_run)
     if out is not None:
         return Evolution(start_run(experiment, user_path(out, "out"), resources), resources)
-    scratch = Scratch()
-    return Evolution(start_run(experiment, scratch.path, resources), resources)
+    temporary = TemporaryFolder()
+    return Evolution(start_run(experiment, temporary.path, resources), resources)
 
 
 def resume(
@@ -75,19 +89,39 @@ def resume(
     algorithm: Code | None = None,
     plugins: PluginList = None,
 ) -> Evolution:
-    """Continue or extend a saved run. Its own code must be passed again; other code is warned of.
+    """Continue a saved run that was stopped, or extend one that has finished.
+
+    No code is run from the folder, so any plug-ins and passed parts that the run uses must be given
+    again. If the code differs from what the run used before, a warning is logged.
 
     Args:
-        folder: The run's.
-        generations: A new last generation.
-        finish: Whether to end it with the generations that it has, as `resume --finish` does.
-        jobs: The cores to use; all by default.
-        fitness, selection, crossover, mutation, initialisation, problem, algorithm: As `evolve`
-            had them.
-        plugins: Files, such as the folder's copies, or marked functions and classes.
+        folder: The run's folder, or its `Evolution` or `Run`.
+        generations: A new number for the last generation.
+        finish: Whether to end the run at once with the generations that it has, as `gp-snake resume
+            --finish` does.
+        jobs: The number of cores to use; all of them by default.
+        fitness: The fitness function that was passed to `evolve`, if any.
+        selection: The selection function that was passed to `evolve`, if any.
+        crossover: The crossover function that was passed to `evolve`, if any.
+        mutation: The mutation function that was passed to `evolve`, if any.
+        initialisation: The initialisation function that was passed to `evolve`, if any.
+        problem: The problem class that was passed to `evolve`, if any.
+        algorithm: The algorithm class that was passed to `evolve`, if any.
+        plugins: Plug-in files, such as the copies in the folder, or marked functions and classes.
+
+    Returns:
+        An `Evolution`. Its first row is that of the checkpoint's generation, which is scored again.
 
     Raises:
-        InputError: The folder is damaged or in use, or code that the run needs is missing.
+        InputError: The folder is damaged or in use, code that the run needs is missing, the run is
+            already past `generations`, or both `generations` and `finish` are given.
+
+    Example:
+        >>> run = gp_snake.evolve(seed=1, population=10, generations=1, jobs=1)
+        >>> [row.generation for row in run]
+        [0, 1]
+        >>> [row.generation for row in gp_snake.resume(run, generations=3, jobs=1)]
+        [1, 2, 3]
     """
     by_kind = {
         "fitness": fitness,
@@ -104,15 +138,27 @@ def resume(
     last = optional_whole(generations, "generations")
     run = Evolution(resume_run(user_path(folder), last, parts, resources, finish), resources)
     if finish:
-        deque(run, maxlen=0)  # there are no rows to hand out, so the work is done at once
+        deque(run, maxlen=0)  # finishing yields no rows, so do the work now
     return run
 
 
 def load_run(folder: Folder) -> Run:
-    """Open a run folder, finished or not. No code is ever run from it.
+    """Open a run folder, finished or not. No code is ever run from the folder.
+
+    Args:
+        folder: The run's folder, or its `Evolution` or `Run`.
+
+    Returns:
+        A `Run`, with the config, the logs as columns, and the champion.
 
     Raises:
-        InputError: It is no run folder, is damaged, or has a newer format.
+        InputError: The folder is not a run folder, is damaged, or has a newer format.
+
+    Example:
+        >>> run = gp_snake.evolve(seed=1, population=10, generations=2, jobs=1)
+        >>> rows = list(run)
+        >>> gp_snake.load_run(run).generations["best_length"].shape
+        (3,)
     """
     return Run(folder)
 
@@ -127,27 +173,34 @@ def run_study(
     plugins: PluginList = None,
     **settings: Any,
 ) -> Study:
-    """Do what is missing of a study, as `gp-snake study` does. Each run that fails is warned of.
+    """Carry out those runs of a study that are not yet done, as `gp-snake study` does.
+
+    A run that fails does not stop the study. A warning is logged, and the run is listed in the
+    result's `left_out`.
 
     Args:
-        config: A YAML file, the name of a shipped config, or a mapping. Or a study's folder, to
-            finish or repeat it with the plug-ins that its runs keep.
-        out: Its folder; by default `results/NAME`.
-        jobs: The cores to use; all by default.
-        dask: The address of a Dask scheduler, whose workers are used instead.
-        shard: `"I/N"`, to do only that part.
-        plugins: Files, or marked functions and classes, beside those that the config lists.
-        **settings: Keys that override the config's, such as `seeds`, `variants` and `sweep`.
+        config: A YAML file, the name of a shipped config, or a mapping. It may also be a study's
+            folder, to finish or repeat that study with the plug-ins that its runs keep.
+        out: The study's folder; by default `results/NAME`, or the folder given as `config`.
+        jobs: The number of cores to use; all of them by default.
+        dask: The address of a Dask scheduler, whose workers are then used in place of local cores.
+        shard: A text `"I/N"`, to carry out only the I-th of N shares of the runs.
+        plugins: Plug-in files, or marked functions and classes, to add to the config's plug-ins.
+        **settings: Config keys whose values override those of `config`, such as `seeds`, `variants`
+            and `sweep`.
+
+    Returns:
+        A `Study`, whose tables are mappings of columns.
 
     Raises:
         InputError: A setting or a plug-in has a mistake, or `out` holds another study.
     """
-    part = Shard.read(shard)
+    own_shard = Shard.read(shard)
     plan, usual_folder = requested_plan(config, [], settings, given_parts(plugins))
     folder, failures = usual_folder if out is None else user_path(out, "out"), {}
     resources = Resources(optional_whole(jobs, "jobs"), dask, draw_run)
     with (
-        open_study(plan, folder, part, resources) as work,
+        open_study(plan, folder, own_shard, resources) as work,
         progress("Run", work.missing) as advance,
     ):
         for done, outcome in enumerate(work.outcomes, 1):
@@ -161,10 +214,16 @@ def run_study(
 
 
 def load_study(folder: Folder) -> Study:
-    """Open a study's folder, finished or not. No code is ever run from it.
+    """Open a study's folder, finished or not. No code is ever run from the folder.
+
+    Args:
+        folder: The study's folder, or its `Study`.
+
+    Returns:
+        A `Study` of the runs that have finished. Its tables are mappings of columns.
 
     Raises:
-        InputError: It is no study's folder, is damaged, or has no finished run.
+        InputError: The folder is not a study's, is damaged, or has no finished run.
     """
     return Study(read_results(user_path(folder)))
 
@@ -176,17 +235,22 @@ def plot(
     size: str | tuple[float, float] | None = None,
     band: bool = False,
 ) -> "Figure":
-    """The curves of runs or of studies, as `gp-snake plot` draws them.
+    """Draw the curves of runs or of studies, as `gp-snake plot` does.
 
     Args:
-        *runs_or_studies: Their folders or objects, one by one or in a list.
-        against: What runs along the x axis: `generations` or `games`.
-        panels: Such as `["length", "diversity"]`.
-        size: Width and height in inches, or a text such as `"18x11cm"`.
-        band: Whether to sum several runs up as a median within quartiles.
+        *runs_or_studies: Folders, or `Evolution`, `Run` or `Study` objects, one by one or in a
+            list.
+        against: The quantity on the x axis: `generations` or `games`.
+        panels: The names of the panels to draw, such as `["length", "diversity"]`.
+        size: The width and height in inches, or a text such as `"18x11cm"`.
+        band: Whether to summarise several runs as their median, with a band between the quartiles.
+
+    Returns:
+        A matplotlib `Figure`.
 
     Raises:
-        InputError: A folder cannot be read, or they cannot be drawn together or in this way.
+        InputError: A folder cannot be read, the folders cannot be drawn together, or an option does
+            not suit them.
     """
     from gp_snake.views.charts.panels import Choices
     from gp_snake.views.charts.plots import figure_of

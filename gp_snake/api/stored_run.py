@@ -1,4 +1,4 @@
-"""A run folder as the Python API hands it out."""
+"""`Run`: a run folder as `load_run` returns it."""
 
 import functools
 import os
@@ -16,28 +16,32 @@ from gp_snake.words import html_table
 
 
 class Run:
-    """A run folder, as it was when each attribute was first read.
+    """The content of a run folder. A `Run` is accepted wherever its folder is.
 
-    It can be given wherever its folder can.
+    Each attribute is read once, so it does not follow a run that is still in progress.
+
+    Args:
+        folder: The run's folder, or its `Evolution`.
 
     Attributes:
-        config: Every setting.
-        summary: The content of `summary.json`; None until the run has finished. It has the
-            champion's held-out result under `champion`, and each test's under `tests`.
+        config: Every setting of the run, including the defaults.
+        summary: The content of `summary.json`; None until the run has finished. The champion's
+            held-out result is under `champion`, and the result of each test is under `tests`.
 
     Raises:
-        InputError: It is no run folder, is damaged, or has a newer format.
+        InputError: The folder is not a run folder, is damaged, or has a newer format.
     """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self._given = folder  # a run without `out` has its folder only while its object lives
+        # This reference keeps an `Evolution` without `out` alive, and with it the temporary folder.
+        self._given = folder
         self._stored = StoredRun(user_path(folder))
         self.config: dict[str, Any] = self._stored.experiment.config.as_dict()
         self.summary = self._stored.summary
 
     @property
     def folder(self) -> Path:
-        """Where it is."""
+        """The path of the run folder."""
         return self._stored.folder
 
     def __fspath__(self) -> str:
@@ -51,21 +55,29 @@ class Run:
 
     @functools.cached_property
     def generations(self) -> dict[str, Floats]:
-        """The numeric columns of `generations.csv`. An empty cell is NaN."""
+        """The numeric columns of `generations.csv`, by name.
+
+        Each column is an array shaped (rows,), with a row for each generation from 0. An empty cell
+        is NaN.
+        """
         table = self._stored.history
         return {name: table.numbers(name) for name in table.names if name != "best_program"}
 
     @functools.cached_property
     def validation(self) -> dict[str, Floats] | None:
-        """The columns of `validation.csv`, which a run gets when it finishes."""
+        """The columns of `validation.csv` by name, each an array shaped (rows,).
+
+        The file is written when the run finishes. Until then this is None.
+        """
         table = self._stored.table(layout.VALIDATION)
         return None if table is None else {name: table.numbers(name) for name in table.names}
 
     @functools.cached_property
     def archive(self) -> dict[str, Any] | None:
-        """The columns of `archive.csv`, which a run with members gets when it finishes.
+        """The columns of `archive.csv` by name, or None if the run has no such file.
 
-        `program` is a list of texts, and the others are NumPy arrays.
+        The file is written when the run finishes, if its algorithm keeps an archive. `program` is a
+        list of texts, and the other columns are arrays shaped (members,).
         """
         if (table := self._stored.table(layout.ARCHIVE)) is None:
             return None
@@ -73,17 +85,20 @@ class Run:
 
     @functools.cached_property
     def best_programs(self) -> list[str]:
-        """The best program of each generation."""
+        """The text of each generation's best program."""
         return self._stored.best_programs
 
     @functools.cached_property
     def champion(self) -> Tree:
-        """The champion; or, of a run in progress, the latest best. It brings the run's rules."""
+        """The champion, or the latest generation's best program if the run has not finished.
+
+        The tree carries the run's rules, so `simulate` plays it under them.
+        """
         return self._stored.program()
 
 
 def as_html(run: StoredRun, with_folder: bool = True) -> str:
-    """A table for a notebook."""
+    """Return the HTML table that a notebook shows for a run."""
     config, problem = run.experiment.config, run.experiment.problem
     rows = [["run", f"{config.name}, seed {config.seed}"]]
     rows += [["folder", readable(run.folder)]] if with_folder else []
