@@ -5,7 +5,8 @@ generations: 200
 seeds: 10
 champion: {games: 500, held_out: 2000}
 variants:
-  generational: {}
+  generational: {} # as `strides` has it, with niches and islands
+  tournament: {selection: tournament, islands: 1} # a plain generational search, as a control
   plus: {algorithm: {name: plus, parents: 500}}
   nsga2: {algorithm: {name: nsga2, objectives: {length: max, pace: min}, unique: true}}
   map-elites: {algorithm: {name: map-elites, grid: {pace: [0, 120, 40], turns: [0, 1, 20]}}}

@@ -28,7 +28,7 @@ def user_path(given: FilePath, name: str = "The path") -> Path:
     return Path(os.path.expanduser(expanded))
 
 
-class Anchored:
+class StablePath:
     """A path that keeps meaning the same place when the process changes its directory."""
 
     def __init__(self, given: Path) -> None:
@@ -72,7 +72,7 @@ def shell_line(*words: object) -> str:
     return " ".join(map(shell_word, words))
 
 
-def unmistakable(path: str | os.PathLike[str]) -> str:
+def as_explicit_path(path: str | os.PathLike[str]) -> str:
     """Return the path with `./` in front if it is a bare name or begins with `-` or `~`.
 
     A command could otherwise take the path for an option, a move, or the name of a built-in file.

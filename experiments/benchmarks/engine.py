@@ -15,7 +15,7 @@ from benchmarks.timing import (
     timed,
     yardsticks,
 )
-from gp_snake.plugins.passed import given_parts
+from gp_snake.plugins.passed import load_given_parts
 from gp_snake.runs.tables import Table
 from gp_snake.snake.analysis import machine_of
 from gp_snake.snake.config import parse_rules
@@ -68,7 +68,7 @@ def moves_in(batch: playing.Batch) -> float:
 
 def sensors() -> None:
     """A user's copy of a built-in sensor against the original, on one core."""
-    snake = snake_with(given_parts(EXPERIMENTS / "sensor_copies.py"))
+    snake = snake_with(load_given_parts(EXPERIMENTS / "sensor_copies.py"))
     greedy, rules = find_program("greedy").tree, PRESETS["standard"]
     # The two branches play differently, so the sensor is asked at least every second move.
     other = f"(proc {greedy} (if-0 {greedy} (if-2 {greedy} (if-1 r {greedy}))))"

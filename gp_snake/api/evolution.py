@@ -16,7 +16,7 @@ from typing import Any, ClassVar, Self
 from gp_snake.api.stored_run import as_html
 from gp_snake.errors import InputError
 from gp_snake.gp.language import Tree
-from gp_snake.paths import Anchored, readable
+from gp_snake.paths import StablePath, readable
 from gp_snake.runs.history import Generation
 from gp_snake.runs.saved import StoredRun
 from gp_snake.runs.starting import OpenRun, Resources, resume_run
@@ -81,7 +81,7 @@ class Evolution:
         self._champion: Tree | None = None
         self.summary: dict[str, Any] | None = None
         run = self._open(opened)
-        self._folder, self._experiment = Anchored(run.folder), run.experiment
+        self._folder, self._experiment = StablePath(run.folder), run.experiment
         self._temporary_folder = TemporaryFolder.by_path.get(run.folder)
 
     def _open(self, opened: AbstractContextManager[OpenRun]) -> OpenRun:

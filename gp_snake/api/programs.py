@@ -9,7 +9,7 @@ from gp_snake.config.python_values import whole
 from gp_snake.gp.language import Tree
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.parallel.workers import open_workers
-from gp_snake.plugins.passed import given_parts
+from gp_snake.plugins.passed import load_given_parts
 from gp_snake.runs.request import load_experiment
 from gp_snake.snake import simulation
 from gp_snake.snake.explanation import Explanation
@@ -40,7 +40,7 @@ def parse(text: GivenProgram, *, plugins: PluginList = None) -> Tree:
         >>> print(tree, len(tree))
         (if-1 l f) 3
     """
-    snake = snake_with(given_parts(plugins))
+    snake = snake_with(load_given_parts(plugins))
     if isinstance(text, str):
         return read_program(ProgramText(text), snake)
     return find_program(text, snake).tree
@@ -68,7 +68,7 @@ def primitive_set(functions: str | Iterable[str] = "published") -> gp.PrimitiveS
 def _find_tree_rules_and_dialect(
     program: GivenProgram, rules: GivenRules, generation: int | None, plugins: PluginList
 ) -> tuple[Tree, Rules, Dialect]:
-    snake = snake_with(given_parts(plugins))
+    snake = snake_with(load_given_parts(plugins))
     found = find_program(program, snake, optional_whole(generation, "generation"))
     return found.tree, rules_for([found], rules, "rules="), snake.dialect
 

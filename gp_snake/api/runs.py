@@ -11,10 +11,10 @@ from gp_snake.api.stored_run import Run
 from gp_snake.config.python_values import plain
 from gp_snake.config.values import as_list
 from gp_snake.paths import user_path
-from gp_snake.plugins.passed import given_parts, passed_part
+from gp_snake.plugins.passed import load_given_parts, passed_part
 from gp_snake.runs.request import load_experiment
 from gp_snake.runs.starting import Resources, resume_run, start_run
-from gp_snake.studies.execution import Shard, conclude, open_study, requested_plan
+from gp_snake.studies.execution import Shard, open_study, requested_plan, write_results
 from gp_snake.studies.results import read_results
 from gp_snake.studies.study import Study
 from gp_snake.views import draw_run, draw_study
@@ -66,7 +66,7 @@ def evolve(
     """
     chosen = {"fitness": fitness, "selection": selection}
     settings |= {key: value for key, value in chosen.items() if value is not None}
-    experiment = load_experiment(config, values=settings, passed=given_parts(plugins))
+    experiment = load_experiment(config, values=settings, passed=load_given_parts(plugins))
     resources = Resources(optional_whole(jobs, "jobs"), draw=None if out is None else draw_run)
     if out is not None:
         return Evolution(start_run(experiment, user_path(out, "out"), resources), resources)
@@ -133,7 +133,7 @@ def resume(
         "algorithm": algorithm,
     }
     parts = [passed_part(code, kind) for kind, code in by_kind.items() if code is not None]
-    parts += given_parts(plugins)
+    parts += load_given_parts(plugins)
     resources = Resources(optional_whole(jobs, "jobs"), draw=draw_run)
     last = optional_whole(generations, "generations")
     run = Evolution(resume_run(user_path(folder), last, parts, resources, finish), resources)
@@ -196,7 +196,7 @@ def run_study(
         InputError: A setting or a plug-in has a mistake, or `out` holds another study.
     """
     own_shard = Shard.read(shard)
-    plan, usual_folder = requested_plan(config, [], settings, given_parts(plugins))
+    plan, usual_folder = requested_plan(config, [], settings, load_given_parts(plugins))
     folder, failures = usual_folder if out is None else user_path(out, "out"), {}
     resources = Resources(optional_whole(jobs, "jobs"), dask, draw_run)
     with (
@@ -208,7 +208,7 @@ def run_study(
             if outcome.error:
                 log.warning("Warning: %s failed: %s", outcome.folder, outcome.error)
                 failures[outcome.folder] = str(outcome.error)
-        study = Study(conclude(folder, draw_study))
+        study = Study(write_results(folder, draw_study))
     study.left_out |= failures
     return study
 

@@ -94,7 +94,7 @@ def in_order(played: Played) -> Played:
     return {pair: sorted(records, key=lambda r: r[:2]) for pair, records in played.items()}
 
 
-def results_of(records: Sequence[Record]) -> Results:
+def results_from_records(records: Sequence[Record]) -> Results:
     rounds, points = zip(*((record.round, record.points) for record in records), strict=True)
     return Results(np.array(rounds, np.intp), np.array(points))
 
@@ -105,7 +105,7 @@ class SavedGame(NamedTuple):
     moves: list[str]
     outcome: Outcome | None
 
-    def replayed(self) -> Game:
+    def replay_game(self) -> Game:
         return game_after(self.game, self.moves)
 
 
@@ -141,7 +141,7 @@ def games_file(games: Sequence[SavedGame]) -> str:
 def pgn_file(games: Sequence[SavedGame], date: datetime.date) -> str:
     from gp_snake.boards.chess.game import as_chess
 
-    return "".join(as_chess(g.replayed(), "PGN").pgn(g.players, g.outcome, date) for g in games)
+    return "".join(as_chess(g.replay_game(), "PGN").pgn(g.players, g.outcome, date) for g in games)
 
 
 def check_save_path(path: Path, title: str) -> None:

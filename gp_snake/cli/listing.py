@@ -9,7 +9,7 @@ from gp_snake.config.layers import shipped_configs
 from gp_snake.config.options import REQUIRED, Options
 from gp_snake.files import read_text
 from gp_snake.plugins.collection import Plugins
-from gp_snake.plugins.passed import given_parts
+from gp_snake.plugins.passed import load_given_parts
 from gp_snake.runs.problems import PROBLEMS
 from gp_snake.snake.config import parse_rules
 from gp_snake.snake.language import BUILT_IN
@@ -73,5 +73,5 @@ def _tables(plugins: Plugins) -> Iterator[tuple[str, Rows]]:
 
 
 def list_names(plugins: Sequence[Path]) -> None:
-    tables = _tables(Plugins(given_parts(plugins)))
+    tables = _tables(Plugins(load_given_parts(plugins)))
     print("\n".join(f"{title}:\n{aligned(rows, '  ')}" for title, rows in tables))

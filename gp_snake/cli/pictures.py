@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gp_snake.errors import InputError
 from gp_snake.files import save_output
-from gp_snake.plugins.passed import given_parts
+from gp_snake.plugins.passed import load_given_parts
 from gp_snake.runs import folder as layout
 from gp_snake.studies import results
 from gp_snake.studies.stored import is_study
@@ -38,7 +38,7 @@ def report(folders: list[Path], out: Path | None, plugins: list[Path]) -> None:
     else:
         if out and out.suffix.lower() not in ("", ".html", ".htm"):
             print(f"Warning: {out} is written as HTML, whatever its suffix.", file=sys.stderr)
-        page = report_page(*folders, given=given_parts(plugins))
+        page = report_page(*folders, given=load_given_parts(plugins))
     usual = folders[0] / "report.html" if len(folders) == 1 else Path("comparison.html")
     save_output(out := out or usual, page)
     print(out)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gp_snake.errors import InputError
 from gp_snake.files import save_output
 from gp_snake.parallel.workers import open_workers
-from gp_snake.plugins.passed import given_parts
+from gp_snake.plugins.passed import load_given_parts
 from gp_snake.runs.program_sources import is_run
 from gp_snake.snake import simulation
 from gp_snake.snake.explanation import Explanation, boxes_of
@@ -95,7 +95,7 @@ def simulate(
     if len(given) > 1 and first_game.is_wanted:
         print("The game that is shown or saved is the first program's.", file=sys.stderr)
     first_game.check()
-    snake = snake_with(given_parts(plugins))
+    snake = snake_with(load_given_parts(plugins))
     # --generation applies only to the programs that are runs. If none is a run, it is applied to
     # all of them, so that `find_program` reports the error.
     runs = [text for text in given if is_run(text, snake)] or given
@@ -128,7 +128,7 @@ def explain(
     out: Path | None,
     plugins: list[Path],
 ) -> None:
-    snake = snake_with(given_parts(plugins))
+    snake = snake_with(load_given_parts(plugins))
     program = find_program(given, snake, generation)
     rules = rules_for([program], rules_given)
     explanation = Explanation.of(program.tree, rules, snake.dialect, prune)

@@ -13,7 +13,7 @@ from gp_snake.cli.progress import progress_bar
 from gp_snake.config.layers import shipped_configs
 from gp_snake.gp.scores import Goal, score_in_words
 from gp_snake.paths import shell_argument, shell_line, shell_word
-from gp_snake.plugins.passed import given_parts
+from gp_snake.plugins.passed import load_given_parts
 from gp_snake.runs.archive import archive_rows
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.folder import ARCHIVE, RESULTS
@@ -133,7 +133,7 @@ def run(
     quiet: bool,
 ) -> None:
     values = {} if seed is None else {"seed": seed}
-    experiment = load_experiment(source, assignments, values, given_parts(plugins))
+    experiment = load_experiment(source, assignments, values, load_given_parts(plugins))
     _run_and_print(start_run(experiment, out, Resources(jobs, dask, draw_run)), quiet)
 
 
@@ -148,5 +148,6 @@ def resume(
 ) -> None:
     resources = Resources(jobs, dask, draw_run)
     _run_and_print(
-        resume_run(folder, generations, given_parts(plugins), resources, finish), quiet or finish
+        resume_run(folder, generations, load_given_parts(plugins), resources, finish),
+        quiet or finish,
     )

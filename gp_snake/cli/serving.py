@@ -8,7 +8,7 @@ import platformdirs
 import uvicorn
 
 from gp_snake.errors import InputError
-from gp_snake.plugins.passed import given_parts
+from gp_snake.plugins.passed import load_given_parts
 from gp_snake.runs.folder import make_folder
 from gp_snake.web.guard import is_loopback
 from gp_snake.web.server import application
@@ -21,7 +21,7 @@ def serve(
         if not place.is_dir():
             raise InputError(f"--runs: there is no folder {place}.")
     make_folder(data := data or platformdirs.user_data_path("gp-snake", appauthor=False))
-    app = application(data, runs, host, first_page, given_parts(plugins))
+    app = application(data, runs, host, first_page, load_given_parts(plugins))
     family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
         listener = socket.create_server((host, port), family=family)

@@ -8,9 +8,9 @@ import typer
 from gp_snake.cli.ending import FAILED, ending
 from gp_snake.cli.progress import progress_bar
 from gp_snake.paths import shell_argument, shell_line
-from gp_snake.plugins.passed import given_parts
+from gp_snake.plugins.passed import load_given_parts
 from gp_snake.runs.starting import Resources
-from gp_snake.studies.execution import Shard, conclude, open_study, requested_plan
+from gp_snake.studies.execution import Shard, open_study, requested_plan, write_results
 from gp_snake.studies.tables import study_tables
 from gp_snake.views import draw_run, draw_study
 from gp_snake.words import aligned
@@ -26,7 +26,7 @@ def study(
     out: Path | None,
 ) -> None:
     shard = Shard.read(shard_given)
-    plan, usual_folder = requested_plan(source, assignments, {}, given_parts(plugins))
+    plan, usual_folder = requested_plan(source, assignments, {}, load_given_parts(plugins))
     folder, failures = out or usual_folder, 0
     with open_study(plan, folder, shard, Resources(jobs, dask, draw_run)) as work:
         ending.advice = f"To continue: gp-snake {shell_line(*sys.argv[1:])}"
@@ -41,7 +41,7 @@ def study(
                 if outcome.error:
                     failures += 1
                     print(f"{outcome.folder} failed: {outcome.error}", file=sys.stderr)
-        results = conclude(folder, draw_study)
+        results = write_results(folder, draw_study)
     ending.advice = None
     if shard.total > 1 and results.finished + len(results.left_out) < results.planned:
         so_far = f"{results.finished} of the study's {results.planned} runs have finished."

@@ -28,7 +28,7 @@ from gp_snake.config.values import (
 from gp_snake.gp.growth import INITIALISATIONS
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.gp.variation import CROSSOVERS, MUTATIONS
-from gp_snake.paths import unmistakable
+from gp_snake.paths import as_explicit_path
 from gp_snake.words import with_article
 
 CUSTOM = "custom"  # the name of an unmarked function that was passed from Python
@@ -226,7 +226,9 @@ class Initialisation(Operator):
         def resolve(name: Any) -> Any:
             path = folder / str(name)
             return (
-                unmistakable(path) if name and len(str(name)) > 1 and os.path.exists(path) else name
+                as_explicit_path(path)
+                if name and len(str(name)) > 1 and os.path.exists(path)
+                else name
             )
 
         if not isinstance(given, dict):
@@ -239,7 +241,7 @@ class Initialisation(Operator):
 
 def _as_programs(given: Any) -> Any:
     """Return a list in which a `Path` cannot be mistaken for a program, even if it is `r`."""
-    return [unmistakable(each) if isinstance(each, Path) else each for each in as_list(given)]
+    return [as_explicit_path(each) if isinstance(each, Path) else each for each in as_list(given)]
 
 
 _SEED_SOURCES = {

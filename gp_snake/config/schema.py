@@ -288,7 +288,7 @@ class Config(Section):
         return min([self.generations, *self.budgets.values()])
 
     @property
-    def fitness_user(self) -> tuple[str, FitnessUse]:
+    def parent_selector(self) -> tuple[str, FitnessUse]:
         """The selection or algorithm that chooses parents, in words, and how it uses fitness."""
         algorithm, selection = self.algorithm, self.selection
         if not algorithm.is_generational:
@@ -313,7 +313,7 @@ class Config(Section):
         if self.crossover.probability and children == 1:
             yield "crossover", "has no effect, as one child at a time is bred"
 
-    def idle_settings(self) -> Iterator[tuple[str, str]]:
+    def ineffective_settings(self) -> Iterator[tuple[str, str]]:
         """Yield each setting that the other settings leave without effect, with the reason.
 
         A setting is given as a dotted path of attributes. The reason is the end of a warning.

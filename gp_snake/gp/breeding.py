@@ -74,17 +74,19 @@ class Variation:
 
         A crossover or mutation is undone for a child that it takes past the limit of size or depth.
         """
-        places, excess = matings.parents.tolist(), self.grower.excess
+        places, exceeded_limit = matings.parents.tolist(), self.grower.exceeded_limit
         children = [trees[place] for place in places]
         mates, mutations = np.full((2, len(children)), NONE)
         for own, role in enumerate(matings.roles.tolist()):
             if role == FIRST and rng.random() < chances.crossover:
                 pair = self.crossover(rng, children[own], children[own + 1])
                 for child, index, mate in zip(pair, (own, own + 1), (own + 1, own), strict=True):
-                    if not excess(child):
+                    if not exceeded_limit(child):
                         children[index], mates[index] = child, places[mate]
             if role != ELITE and rng.random() < chances.mutation:
                 chosen = pick(rng, range(len(self.mutations)))
-                if not excess(mutant := self.mutations[chosen](rng, children[own], self.grower)):
+                if not exceeded_limit(
+                    mutant := self.mutations[chosen](rng, children[own], self.grower)
+                ):
                     children[own], mutations[own] = mutant, chosen
         return Offspring(children, matings, mates, mutations)

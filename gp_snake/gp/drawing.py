@@ -67,7 +67,7 @@ def _width(text: str) -> float:
     return round(cells * _CHARACTER) + 2 * _PADDING
 
 
-def arranged(boxes: Sequence[Box]) -> Drawing:
+def lay_out(boxes: Sequence[Box]) -> Drawing:
     """Lay out the boxes in pixels.
 
     A box in its parent's column goes under the parent, and a box in the next column goes beside it.
@@ -115,7 +115,7 @@ def as_svg(boxes: Sequence[Box]) -> str:
 
     A style sheet can override every colour.
     """
-    shapes, width, height = arranged(boxes)
+    shapes, width, height = lay_out(boxes)
     picture = _add(
         Element("document"),
         "svg",

@@ -137,7 +137,7 @@ class Grower:
     def has_leaves_of_every_type(self) -> bool:
         return all(size == 1 for size, _ in self.smallest.values())
 
-    def excess(self, tree: Sequence[Node]) -> str | None:
+    def exceeded_limit(self, tree: Sequence[Node]) -> str | None:
         """Describe the limit that a tree exceeds, or return None if the tree fits.
 
         The text completes the phrase "a tree of ...".
@@ -183,7 +183,7 @@ class Grower:
                 nodes.append(node)
                 if node.arity:
                     pending += [(argument, depth + 1) for argument in reversed(node.args)]
-            if not pending and not self.excess(nodes):
+            if not pending and not self.exceeded_limit(nodes):
                 return list(map(redrawn, nodes)) if self._has_constants else nodes
             min_depth -= 1  # a full tree of this depth may not fit at all
             if not pending:  # endings of more than one node have made the tree too deep

@@ -100,7 +100,7 @@ class Problem(ABC):
     """The name and axis title of each measure that is logged. Targets use the first measure."""
     result_names: ClassVar[Sequence[str]] = ()
     """The keys of `result_columns`, as far as they are known before a run."""
-    likeness: ClassVar[str] = "have the same text as"
+    same_fingerprint_phrase: ClassVar[str] = "have the same text as"
     """What equal fingerprints mean. Completes the heading "children that ... a parent"."""
     name: str
     """Two runs have the same problem name only if their programs are in the same language."""
@@ -176,7 +176,7 @@ class Problem(ABC):
         """Return the file of each built-in program, by the name that users give for it."""
         return {}
 
-    def doubts(self) -> Iterator[str]:
+    def config_warnings(self) -> Iterator[str]:
         """Yield the warnings that can be found only by running a user's code."""
         yield from ()
 
@@ -197,7 +197,7 @@ class Problem(ABC):
         """
 
     @abstractmethod
-    def under(self, rules: Any) -> "Problem":
+    def with_rules(self, rules: Any) -> "Problem":
         """Return this problem with another value of the config's `rules`.
 
         The new problem accepts this problem's trees.
@@ -230,7 +230,7 @@ class Problem(ABC):
         """Describe the rules for a page. Return None to show the config's `rules` as written."""
         return None
 
-    def imposed(self) -> list[str]:
+    def imposed_by_config(self) -> list[str]:
         """Return sentences on what the config gives every program, so that it need not evolve."""
         return []
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from gp_snake.gp.scores import Indices
-from gp_snake.jit import inlined, is_worth_waiting_for, kernel, signed
+from gp_snake.jit import inlined, kernel, should_use_kernel, signed
 
 _FEW_ROWS = 500  # up to this many rows, plain Python may stand in for an uncompiled kernel
 
@@ -52,7 +52,7 @@ class Ragged:
         The rows may be compacted in place within `items`. So neither this object nor any other that
         shares its items may be used afterwards.
         """
-        if len(self) <= _FEW_ROWS and not is_worth_waiting_for(_drop_repeats, 1e-6 * len(self)):
+        if len(self) <= _FEW_ROWS and not should_use_kernel(_drop_repeats, 1e-6 * len(self)):
             known: dict[bytes, int] = {}
             rows = (self[index].tobytes() for index in range(len(self)))
             places = np.array([known.setdefault(row, len(known)) for row in rows], np.intp)

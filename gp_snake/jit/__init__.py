@@ -76,7 +76,7 @@ def is_ready(compiled: Any) -> bool:
     return bool(compiled.signatures) or _was_on_disk(compiled.py_func)
 
 
-def is_worth_waiting_for(compiled: Any, seconds_lost: float) -> bool:
+def should_use_kernel(compiled: Any, seconds_lost: float) -> bool:
     """Return whether to use a kernel for a job that a slower way can do with the same result.
 
     Compiling takes seconds. So a kernel that is not ready is compiled only once the slower way has

@@ -16,7 +16,7 @@ from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import Indices, Scores, is_number
-from gp_snake.plugins.columns import LOG_COLUMNS, fault_in_names
+from gp_snake.plugins.columns import LOG_COLUMNS, column_name_error
 from gp_snake.plugins.digest import closure_variables, names_in
 from gp_snake.plugins.operators import describe_value, is_tree
 from gp_snake.plugins.parts import Part
@@ -68,7 +68,7 @@ class _TreeExchange:
         for tree in given:
             if id(tree) not in checked:
                 checked[id(tree)] = _copy_lineage(tree, self._checker.checked(tree))
-                if excess := self._grower.excess(tree):
+                if excess := self._grower.exceeded_limit(tree):
                     raise InputError(f"a tree of {excess}")
         return [checked[id(tree)] for tree in given]
 
@@ -194,7 +194,7 @@ class UserAlgorithm(contract.Algorithm):
         function = getattr(self._instance, method)
         if not callable(function):
             raise self._part.fault(f"the attribute {method!r} hides the method. Rename it.")
-        return self._part.guarded(function)(*arguments)
+        return self._part.with_errors_explained(function)(*arguments)
 
     def _has_method(self, method: str) -> bool:
         """Return whether the user's class defines this method.
@@ -256,7 +256,7 @@ class UserAlgorithm(contract.Algorithm):
         measure_columns = (
             f"{which}{name}" for name in self._measure_names for which in ("", "best_", "mean_")
         )
-        if fault := fault_in_names(
+        if fault := column_name_error(
             tuple(given), (*LOG_COLUMNS, *self._goal_columns, *measure_columns)
         ):
             raise self._part.fault(fault, "log")

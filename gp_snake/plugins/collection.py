@@ -70,7 +70,7 @@ class Plugins:
     def of_kind(self, kind: str) -> list[Part]:
         return [part for part in self if part.kind == kind]
 
-    def among(self, names: Iterable[Named]) -> list[Part]:
+    def find_all(self, names: Iterable[Named]) -> list[Part]:
         """Return the users' parts that have these kinds and names. Built-in names are skipped."""
         return [self._parts[named] for named in dict.fromkeys(names) if named in self._parts]
 

@@ -24,7 +24,7 @@ TAKEN_BY_MEASURES = (
 
 
 @functools.lru_cache(maxsize=64)
-def fault_in_names(names: tuple[object, ...], taken: tuple[str, ...]) -> str | None:
+def column_name_error(names: tuple[object, ...], taken: tuple[str, ...]) -> str | None:
     """Return why these names cannot all be columns, or None if they can.
 
     The text is the end of a sentence. `taken` has the names that are already in use.

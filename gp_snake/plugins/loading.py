@@ -105,7 +105,7 @@ def modules_not_kept(file: PluginFile) -> list[str]:
     return unlisted_imports(Path(file.path), decode(file.data, file.path), file.needs)
 
 
-def data_read_in_place(file: PluginFile) -> list[str]:
+def data_files_with_unused_copies(file: PluginFile) -> list[str]:
     """Return the listed data files whose copies in a run folder the plug-in would not open.
 
     Code can find the copies only through `__file__`. So the result has all listed data files if

@@ -75,7 +75,9 @@ class UserOperator:
 
     def initialisation(self, rng: Stream, grower: Grower, count: int) -> list[Tree]:
         trees = self._checked_trees(self._call(generator_of(rng), count, self._language), count)
-        if excess := grower.excess(max(trees, key=len)) or grower.excess(max(trees, key=depth_of)):
+        if excess := grower.exceeded_limit(max(trees, key=len)) or grower.exceeded_limit(
+            max(trees, key=depth_of)
+        ):
             raise self._part.fault(
                 f"it returned a tree of {excess}. Make smaller trees, or raise the limit."
             )

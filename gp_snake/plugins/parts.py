@@ -167,7 +167,7 @@ class Part:
         place = place_of_error(error, file) or self.place()
         return InputError(f"{place}: {describe_error(error)} {occasion}{advice}")
 
-    def guarded(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def with_errors_explained(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """Wrap a function that runs this part's code, so that exceptions are reported by `crash`.
 
         A returned iterator is read into a list, so that its exceptions are caught too. For an
@@ -184,8 +184,10 @@ class Part:
         return function if self.is_unmarked else call
 
     def with_options(self, values: Mapping[str, Any]) -> Callable[..., Any]:
-        """Return the part's code, wrapped by `guarded`, with a config's options filled in."""
-        return self.guarded(functools.partial(self.code, **as_keywords(self.options, values)))
+        """Return the part's code, with errors explained and a config's options filled in."""
+        return self.with_errors_explained(
+            functools.partial(self.code, **as_keywords(self.options, values))
+        )
 
 
 def _check_arguments(part: Part, method: str | None, wanted: tuple[str, ...]) -> None:
@@ -240,7 +242,7 @@ def checked_options(part: Part) -> Options:
     if part.kind in METHODS:
         _check_methods(part)
     _check_arguments(part, None, wanted)
-    options: Options = part.guarded(options_of)(part.code, len(wanted))
+    options: Options = part.with_errors_explained(options_of)(part.code, len(wanted))
     if options and part.kind in WITHOUT_OPTIONS:
         raise part.fault(f"a {part.kind} takes no options. Make the value a constant of the file.")
     for option in options.values():

@@ -39,7 +39,7 @@ def passed_part(code: Any, kind: str, keeps_unmarked: bool = True) -> Part:
     return dataclasses.replace(part, options=checked_options(part))
 
 
-def given_parts(plugins: Any) -> list[Part]:
+def load_given_parts(plugins: Any) -> list[Part]:
     """Return the parts given with `plugins=` or `--plugin`.
 
     `plugins` may have paths of plug-ins, which are loaded, and marked functions and classes.

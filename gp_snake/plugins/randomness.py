@@ -70,7 +70,7 @@ def global_generators_seeded(key: int) -> Iterator[None]:
             np.random.set_state(numpy_state)
 
 
-def is_source_of_chance(value: object) -> bool:
+def is_random_function(value: object) -> bool:
     """Return whether `value` is one of the functions of `random` or `numpy.random`."""
     owner = getattr(value, "__self__", None)
     is_ours = any(value is function for function in _DISPATCHERS.values())

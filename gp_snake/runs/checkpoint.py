@@ -31,7 +31,7 @@ from gp_snake.runs.folder import (
 )
 from gp_snake.runs.history import PlayCount
 from gp_snake.runs.lineage import Origin
-from gp_snake.runs.logfile import Mark, is_intact
+from gp_snake.runs.logfile import LogPosition, is_intact
 from gp_snake.runs.probe import Probe
 from gp_snake.version import __version__
 
@@ -58,8 +58,8 @@ class Checkpoint:
 
     progress: Progress = Progress()  # as it was before the checkpoint's generation
     population: Sequence[Tree] = ()  # empty until the first generation has ended
-    history: Mark = Mark()
-    lineage: Mark = Mark()
+    history: LogPosition = LogPosition()
+    lineage: LogPosition = LogPosition()
     origins: Sequence[Origin] | None = None  # of the population, in a run with `lineage`
     versions: dict[str, str] = dataclasses.field(default_factory=versions)
     seconds: float = 0.0  # how much of `stop.seconds` the run has used
@@ -118,7 +118,10 @@ def load_checkpoint(folder: Path, experiment: Experiment) -> Checkpoint | None:
     for key in saved | present:
         if key not in ("name", "generations") and saved.get(key) != present.get(key):
             raise damaged(folder / CONFIG, f"has changed: {key} was {saved.get(key, False)}")
-    marks = {HISTORY: Mark(**state["history"]), LINEAGE: Mark(**state.get("lineage", {}))}
+    marks = {
+        HISTORY: LogPosition(**state["history"]),
+        LINEAGE: LogPosition(**state.get("lineage", {})),
+    }
     for name, mark in marks.items():
         if not is_intact(folder / name, mark):
             raise damaged(folder / name, "is not as the run wrote it")

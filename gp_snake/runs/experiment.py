@@ -17,7 +17,7 @@ from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.problem import Problem
 from gp_snake.paths import user_path
 from gp_snake.plugins.collection import Plugins
-from gp_snake.plugins.columns import TAKEN_BY_MEASURES, fault_in_names
+from gp_snake.plugins.columns import TAKEN_BY_MEASURES, column_name_error
 from gp_snake.plugins.loading import COPIES, load_afresh, load_file, with_files
 from gp_snake.plugins.needed_files import read_needed_files
 from gp_snake.plugins.parts import Part
@@ -48,7 +48,7 @@ class Experiment:
     @property
     def used_parts(self) -> list[Part]:
         """The users' parts that the settings name."""
-        return self.plugins.among(self.config.named_parts())
+        return self.plugins.find_all(self.config.named_parts())
 
     def changed(self, **values: Any) -> "Experiment":
         """Return the experiment with new values for some keys, which are checked."""
@@ -140,7 +140,7 @@ def _check_names(settings: type[Config], plugins: Plugins) -> None:
         if settings.keywords and settings.keywords.fullmatch(part.name):
             raise part.fault(f"{part.name!r} would be read as a word of the language. Rename it.")
     for part in plugins.of_kind("measure"):
-        if fault := fault_in_names((part.name,), (*TAKEN_BY_MEASURES, *settings.usual_measures)):
+        if fault := column_name_error((part.name,), (*TAKEN_BY_MEASURES, *settings.usual_measures)):
             raise part.fault(fault)
     for section in settings.operator_sections():
         for part in plugins.of_kind(section.kind):

@@ -127,7 +127,9 @@ def finish_run(
         trained_on = functools.partial(search.games_of_member, now=row.generation)
         summary["archive"] = write_archive(path, members, trained_on, experiment, workers)
     if config.tests:  # the tests are played last, so that they cannot affect other results
-        problems = {name: experiment.problem.under(rules) for name, rules in config.tests.items()}
+        problems = {
+            name: experiment.problem.with_rules(rules) for name, rules in config.tests.items()
+        }
         summary["tests"] = {
             n: _held_out_result(chosen, each, config, workers) for n, each in problems.items()
         }

@@ -16,7 +16,7 @@ THINNED_BYTES = 8 * MEGABYTE
 _INDEX_STEP = 16  # a reader remembers the start of one line in this many
 
 
-class Mark(NamedTuple):
+class LogPosition(NamedTuple):
     """The log's length and SHA-256 when the checkpoint was taken."""
 
     length: int = 0
@@ -40,7 +40,7 @@ def _digest_of_start(path: Path, length: int) -> "hashlib._Hash":
     return digest
 
 
-def is_intact(path: Path, mark: Mark) -> bool:
+def is_intact(path: Path, mark: LogPosition) -> bool:
     """Return whether the file still begins with the bytes that `mark` describes."""
     return _digest_of_start(path, mark.length).hexdigest() == mark.sha256
 
@@ -58,14 +58,14 @@ def keep_whole_rows(path: Path) -> int:
         whole = length + piece.rindex(b"\n") + 1 if b"\n" in piece else whole
         length += len(piece)
     if whole < length:
-        LogWriter(path, Mark(whole)).close()
+        LogWriter(path, LogPosition(whole)).close()
     return LogReader(path).row_count()
 
 
 class LogWriter:
     """Appends rows to a log from `mark` on. Later rows are dropped, as the run rewrites them."""
 
-    def __init__(self, path: Path, mark: Mark) -> None:
+    def __init__(self, path: Path, mark: LogPosition) -> None:
         _restore_line_ends(path)
         self._digest = _digest_of_start(path, mark.length)
         self._length = mark.length
@@ -75,8 +75,8 @@ class LogWriter:
             self.columns: list[str] = next(csv.reader(written), [])
 
     @property
-    def mark(self) -> Mark:
-        return Mark(self._length, self._digest.hexdigest())
+    def mark(self) -> LogPosition:
+        return LogPosition(self._length, self._digest.hexdigest())
 
     def append(self, rows: Sequence[Mapping[str, Cell]]) -> None:
         """Append rows under the file's own header, which another release may have written."""

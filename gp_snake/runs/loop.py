@@ -24,7 +24,7 @@ from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.finishing import Draw, finish_run
 from gp_snake.runs.history import Generation, PlayCount, generation_row, refuse_new_columns
 from gp_snake.runs.kept_code import record_change
-from gp_snake.runs.logfile import LogWriter, Mark
+from gp_snake.runs.logfile import LogPosition, LogWriter
 from gp_snake.runs.probe import change_in_words, sample_of, scoring_parts
 from gp_snake.runs.search import Search
 
@@ -128,7 +128,7 @@ class Loop:
         began, changes = time.monotonic() - start.seconds, config.changes_of_entries
         with contextlib.ExitStack() as closing:
 
-            def opened(name: str, mark: Mark) -> LogWriter:
+            def opened(name: str, mark: LogPosition) -> LogWriter:
                 return closing.enter_context(
                     contextlib.closing(LogWriter(self.folder / name, mark))
                 )

@@ -51,7 +51,7 @@ def _probe(experiment: Experiment) -> Probe:
             trees = list(tools_for(experiment).initial(rng, config.population)[:_TREES])
         return [
             value
-            for each in [problem, *map(problem.under, other_rules)]
+            for each in [problem, *map(problem.with_rules, other_rules)]
             for value in sample_of(
                 each.score(trees, Games(_KEY, config.fitness.games), workers), experiment
             )

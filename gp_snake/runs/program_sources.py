@@ -106,7 +106,7 @@ def _locate(given: str | os.PathLike[str], problem: Problem) -> ProgramText:
     return ProgramText(text)
 
 
-def check_suits(program: ProgramText, problem: Problem) -> None:
+def require_same_problem(program: ProgramText, problem: Problem) -> None:
     """Raise `InputError` if a program has a newer format, or says it is for another problem."""
     sexpr.check_format(program.text, program.source)
     stated = stated_problem(program.text)
@@ -139,5 +139,5 @@ def find_text(
         program = _locate(given, problem)
     else:
         program = _text_of_tree(given)
-    check_suits(program, problem)
+    require_same_problem(program, problem)
     return program

@@ -8,7 +8,7 @@ from gp_snake.config.layers import Draft
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.passed import replace_code_with_names
 from gp_snake.runs.experiment import Experiment, experiment_with_code
-from gp_snake.runs.warnings import doubts, unused_plugins, warn
+from gp_snake.runs.warnings import config_warnings, unused_plugins, warn
 
 
 def load_experiment(
@@ -35,5 +35,5 @@ def load_experiment(
     draft = draft.with_assignments(assignments)
     draft = draft.with_values(replace_code_with_names(values or {}, parts), "The arguments")
     experiment = experiment_with_code(draft, parts)
-    warn([*doubts(experiment, draft), *unused_plugins([experiment])])
+    warn([*config_warnings(experiment, draft), *unused_plugins([experiment])])
     return experiment

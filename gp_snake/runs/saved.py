@@ -14,7 +14,7 @@ from gp_snake.errors import InputError
 from gp_snake.gp.language import Tree, with_origin
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.sexpr import ProgramText, program_file
-from gp_snake.paths import Anchored
+from gp_snake.paths import StablePath
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.record import parts_from_json
 from gp_snake.runs import folder as layout
@@ -103,7 +103,7 @@ class StoredRun:
     """
 
     def __init__(self, folder: Path) -> None:
-        self._place = Anchored(folder)
+        self._place = StablePath(folder)
         self.experiment = saved_experiment(folder)
         self.summary = read_summary(folder, self.experiment.problem.measures)
 

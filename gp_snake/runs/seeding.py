@@ -7,7 +7,7 @@ from gp_snake.gp.language import Tree, depth_of
 from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.paths import user_path
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.program_sources import check_suits, find_text, text_of_run
+from gp_snake.runs.program_sources import find_text, require_same_problem, text_of_run
 from gp_snake.runs.saved import StoredRun, last_programs
 
 # The programs are written into `config.yaml`, which has to stay within a config's limits.
@@ -20,7 +20,7 @@ def _trees_of_run(run: StoredRun, experiment: Experiment) -> list[Tree]:
     if not run.summary:
         raise InputError(f"Cannot seed from {run.folder}: it has not finished.")
     problem = experiment.problem
-    check_suits(champion := text_of_run(run), problem)
+    require_same_problem(champion := text_of_run(run), problem)
     others = last_programs(run)[: min(MAX_SEEDS, experiment.config.population)]
     return [problem.read(champion), *(problem.parse(text, str(run.folder)) for text in others)]
 

@@ -48,7 +48,7 @@ class Training:
     """A problem under the rules of each entry of a config's `train`."""
 
     def __init__(self, problem: Problem, rules: Sequence[Any]) -> None:
-        self._problem, self._entries = problem, list(map(problem.under, rules))
+        self._problem, self._entries = problem, list(map(problem.with_rules, rules))
 
     def score(
         self, trees: Sequence[Tree], games: Games, workers: Workers, briefly: bool = False

@@ -182,7 +182,7 @@ class _Trial:
                 *(entry.rules for entry in self.config.train),
                 *self.config.tests.values(),
             ]:
-                self.experiment.problem.under(rules).score(trees[:2], games, workers)
+                self.experiment.problem.with_rules(rules).score(trees[:2], games, workers)
         return scored
 
     def check_measures_are_means(self, part: Part, scored: Scored) -> None:
@@ -295,7 +295,7 @@ def try_out(experiment: Experiment, is_for_study: bool = False) -> NamesInTrial:
     if all(part.is_unmarked for part in used):
         return found
     trial, config = _Trial(experiment), experiment.config
-    warn([*experiment.problem.doubts(), *_unusable_functions(trial.tools.grower)])
+    warn([*experiment.problem.config_warnings(), *_unusable_functions(trial.tools.grower)])
     trial.try_initialisation()
     for section in [config.crossover, *config.mutation.name]:
         trial.try_variation(section)

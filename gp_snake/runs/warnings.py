@@ -8,7 +8,7 @@ from typing import Any
 from gp_snake.config.layers import Draft
 from gp_snake.gp.scores import measure_key
 from gp_snake.plugins.algorithms import unused_keys
-from gp_snake.plugins.loading import data_read_in_place, modules_not_kept
+from gp_snake.plugins.loading import data_files_with_unused_copies, modules_not_kept
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.problems import PROBLEMS
 
@@ -20,7 +20,7 @@ def warn(warnings: Iterable[str]) -> None:
         log.warning("Warning: %s.", warning)
 
 
-def idle_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
+def ineffective_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
     """Yield a warning for each setting that differs from its default but has no effect.
 
     What a shipped config has set is skipped, since the user did not ask for it.
@@ -36,11 +36,11 @@ def idle_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
     ]
     unused_by_algorithm = [
         (key, f"has no effect, as the algorithm {part.name!r} never calls tools.{tool}")
-        for part in experiment.plugins.among([("algorithm", config.algorithm.name)])
+        for part in experiment.plugins.find_all([("algorithm", config.algorithm.name)])
         for key, tool in unused_keys(part)
     ]
     reported = set()
-    for key, consequence in [*unused_by_algorithm, *config.idle_settings(), *idle_weights]:
+    for key, consequence in [*unused_by_algorithm, *config.ineffective_settings(), *idle_weights]:
         path = tuple(key.split("."))
         value, default = (functools.reduce(getattr, path, each) for each in (config, usual))
         written = config.written_path(path)
@@ -49,7 +49,7 @@ def idle_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
             yield f"{draft.place_of(written)}: {'.'.join(written)} {consequence}"
 
 
-def shadows(experiment: Experiment) -> Iterator[str]:
+def shadowing_warnings(experiment: Experiment) -> Iterator[str]:
     """Yield a warning for each user's part that has the name of a built-in one."""
     config = experiment.config
     operators = {section.kind: section.built_in for section in config.operator_sections()}
@@ -82,7 +82,9 @@ def unkept_modules(experiment: Experiment) -> Iterator[str]:
 
 def unread_copies(experiment: Experiment) -> Iterator[str]:
     """Yield a warning if the plug-ins read a listed file from the current folder, not its copy."""
-    unread = [data_read_in_place(part.file) for part in experiment.used_parts if part.file]
+    unread = [
+        data_files_with_unused_copies(part.file) for part in experiment.used_parts if part.file
+    ]
     if unread and all(unread):
         yield (
             f"the run's copy of {unread[0][0]} is not the one that is read, so a change to that "
@@ -99,8 +101,8 @@ def objectives_against_goal(experiment: Experiment) -> Iterator[str]:
                 yield f"the objective {name} goes against the problem's goal, {config.goal!r}"
 
 
-def doubts(experiment: Experiment, draft: Draft) -> Iterator[str]:
+def config_warnings(experiment: Experiment, draft: Draft) -> Iterator[str]:
     """Yield all the warnings on one experiment that need none of its parts to be run."""
-    yield from idle_settings(experiment, draft)
-    for check in (shadows, unkept_modules, unread_copies, objectives_against_goal):
+    yield from ineffective_settings(experiment, draft)
+    for check in (shadowing_warnings, unkept_modules, unread_copies, objectives_against_goal):
         yield from check(experiment)

@@ -199,9 +199,9 @@ class SnakeConfig(Config):
             del settings["stride"]
         return settings
 
-    def idle_settings(self) -> Iterator[tuple[str, str]]:
-        yield from super().idle_settings()
-        section, (user, use) = self.fitness, self.fitness_user
+    def ineffective_settings(self) -> Iterator[tuple[str, str]]:
+        yield from super().ineffective_settings()
+        section, (user, use) = self.fitness, self.parent_selector
         constants = [f"fitness.{name}" for name in fitness.Constants._fields]
         if not section.is_built_in("published"):
             for key in constants:

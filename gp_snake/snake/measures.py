@@ -72,7 +72,7 @@ class _Task(NamedTuple):
 
 
 def _value(part: Part, game: PlayedGame) -> float:
-    value = part.guarded(part.code)(game)
+    value = part.with_errors_explained(part.code)(game)
     if not is_finite_number(value):
         raise part.fault(
             f"it gave {quoted(repr(value))} for a game of {len(game.path) - 1} moves. Return a "

@@ -47,7 +47,7 @@ class SnakeProblem(Problem):
     settings = SnakeConfig
     name, title = "snake", "Snake"
     result_names = ("win_rate",)
-    likeness = "play exactly like"
+    same_fingerprint_phrase = "play exactly like"
 
     def __init__(self, config: SnakeConfig, plugins: Plugins) -> None:
         self._config, self._plugins, self.rules = config, plugins, config.rules.build()
@@ -59,7 +59,7 @@ class SnakeProblem(Problem):
         offered = {part.name: title_of(part.name) for part in plugins.of_kind("measure")}
         titles = {**config.optional_measures, **offered}
         self._asked = config.asked_measures(titles)
-        self._user_measures = plugins.among(("measure", name) for name in self._asked)
+        self._user_measures = plugins.find_all(("measure", name) for name in self._asked)
         self._counted = [name for name in self._asked if name in COUNTED and name not in offered]
         self.measures = {**config.usual_measures, **{name: titles[name] for name in self._asked}}
 
@@ -111,7 +111,7 @@ class SnakeProblem(Problem):
         """Champions and scripted players."""
         return {path.stem: path for path in sorted(Path(__file__).parent.glob("*/*.sexp"))}
 
-    def under(self, rules: Any) -> Problem:
+    def with_rules(self, rules: Any) -> Problem:
         other = SnakeProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
         other._compiled = self._compiled
         return other
@@ -185,7 +185,7 @@ class SnakeProblem(Problem):
     def rules_in_words(self) -> str:
         return self.rules.in_words
 
-    def imposed(self) -> list[str]:
+    def imposed_by_config(self) -> list[str]:
         sentences = [f"The language is: {', '.join(self._config.functions)}."]
         if self._config.stride == 2:
             sentences.append("Every move is made twice (stride: 2).")

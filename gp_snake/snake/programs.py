@@ -18,7 +18,7 @@ from gp_snake.gp.sexpr import ProgramText
 from gp_snake.plugins.parts import Part
 from gp_snake.runs.experiment import experiment_with_code
 from gp_snake.runs.program_sources import find_text
-from gp_snake.runs.warnings import shadows, warn
+from gp_snake.runs.warnings import shadowing_warnings, warn
 from gp_snake.snake.config import parse_rules
 from gp_snake.snake.problem import SnakeProblem
 from gp_snake.snake.published import published_generation
@@ -35,7 +35,7 @@ class Program(NamedTuple):
 
 def _snake(sensors: Sequence[Part]) -> SnakeProblem:
     experiment = experiment_with_code(Draft(), sensors)
-    warn(shadows(experiment))
+    warn(shadowing_warnings(experiment))
     assert isinstance(experiment.problem, SnakeProblem)
     return experiment.problem
 

@@ -257,7 +257,7 @@ def open_study(plan: Plan, folder: Path, shard: Shard, resources: Resources) -> 
             yield OpenStudy(len(missing), len(tasks), outcomes)
 
 
-def conclude(folder: Path, draw: Callable[[Results], bytes]) -> Results:
+def write_results(folder: Path, draw: Callable[[Results], bytes]) -> Results:
     """Write the tables and the plot of all finished runs, whichever shard made them."""
     with layout.locked(folder, _SHARED_FILES_LOCK, waits=True):
         results = Results(folder)

@@ -24,7 +24,7 @@ from gp_snake.runs.experiment import Experiment, experiment_with_code
 from gp_snake.runs.folder import file_name
 from gp_snake.runs.probe import Probe
 from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
-from gp_snake.runs.warnings import doubts, unused_plugins, warn
+from gp_snake.runs.warnings import config_warnings, unused_plugins, warn
 from gp_snake.studies.metric import Metric
 
 MAX_VARIANTS = 100
@@ -331,7 +331,7 @@ def load_plan(
             continue
         faults += _clashes(cell, overrides, type(experiment.config))
         dropped = _dropped_rules(base, draft, type(experiment.config))
-        for warning in [*doubts(experiment, draft), *dropped]:
+        for warning in [*config_warnings(experiment, draft), *dropped]:
             warnings[warning].append(cell.label)
         if any(not v.experiment.differences(experiment) or v.label == cell.label for v in variants):
             place = whole.place_of(("variants",) if cell.name else ("sweep",))

@@ -4,7 +4,7 @@ import html
 from pathlib import Path
 
 from gp_snake.config.values import read_scalar
-from gp_snake.paths import Anchored
+from gp_snake.paths import StablePath
 from gp_snake.studies.results import Results
 from gp_snake.studies.tables import study_tables
 from gp_snake.words import html_table
@@ -36,7 +36,7 @@ class Study:
     def __init__(self, results: Results) -> None:
         """Make the tables from `results`. Users call `run_study` or `load_study` instead."""
         tables = results.tables()
-        self._place, self.left_out = Anchored(results.folders[0]), dict(results.left_out)
+        self._place, self.left_out = StablePath(results.folders[0]), dict(results.left_out)
         self._in_words = list(study_tables(results)) if results.groups else []
         self.results = {
             name: list(map(read_scalar, column)) if name.startswith("sweep.") else column

@@ -14,7 +14,7 @@ from gp_snake.gp.language import Tree, depth_of, word_of
 from gp_snake.gp.problem import Games
 from gp_snake.gp.scores import Floats, finite_or_none, is_finite_number, is_number
 from gp_snake.gp.vocabulary import Key, Vocabulary
-from gp_snake.plugins.columns import TAKEN_BY_MEASURES, fault_in_names
+from gp_snake.plugins.columns import TAKEN_BY_MEASURES, column_name_error
 from gp_snake.plugins.loading import silence_pickling_warning
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.randomness import global_generators_seeded, state_of_global_generators
@@ -99,7 +99,7 @@ class Instance:
         silence_pickling_warning()
         with global_generators_seeded(0):
             made = part.with_options(rules)()
-            self.primitives = part.guarded(getattr)(made, "primitives", None)
+            self.primitives = part.with_errors_explained(getattr)(made, "primitives", None)
             self.vocabulary = checked_vocabulary(self.primitives, part)
         self.stated_goal = getattr(made, "goal", None)
         self._score = made.score
@@ -221,7 +221,7 @@ class Instance:
             wanted = 'the scores under that key, as in {"cases": [...], "distance": 3.5}'
             raise self.fault(keys, "a mapping without 'cases'", wanted)
         given = {name: value for name, value in returned.items() if name != "cases"}
-        if fault := fault_in_names(tuple(given), (*TAKEN_BY_MEASURES, "score")):
+        if fault := column_name_error(tuple(given), (*TAKEN_BY_MEASURES, "score")):
             raise self.part.fault(f"it gave a measure, and {fault}", "score")
         for name, value in given.items():
             if not (is_number if self.part.goal else is_finite_number)(value):

@@ -85,7 +85,7 @@ def checked_vocabulary(primitives: Any, part: Part) -> Vocabulary:
     if fault := _fault_in_names(primitives):
         raise part.fault(fault)
     for kind in filter(is_kind_of_constant, primitives.mapping.values()):
-        part.guarded(lambda kind: constant(kind, kind.func()))(kind)
+        part.with_errors_explained(lambda kind: constant(kind, kind.func()))(kind)
     try:
         Grower(primitives, defaultdict(lambda: 1.0), _NO_LIMIT)
     except InputError as error:

@@ -63,7 +63,7 @@ class UserProblem(Problem):
         self._token, self.goal = new_run_token(), config.goal
         self.name = f"{config.problem} (a plug-in)"
         self._rules, self._plugins = config.rules, plugins
-        (self._part,) = plugins.among([("problem", config.problem)])
+        (self._part,) = plugins.find_all([("problem", config.problem)])
         shapes = config.algorithm.shapes
         self._required_measures = [
             *config.measures,
@@ -89,7 +89,7 @@ class UserProblem(Problem):
     def _scorer(self) -> Scorer:
         return Scorer(self._instance, self._main._token)
 
-    def under(self, rules: Any) -> Problem:
+    def with_rules(self, rules: Any) -> Problem:
         other = UserProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
         other._main = self._main
         other._must_check_globals = self._part.file is None
@@ -114,7 +114,7 @@ class UserProblem(Problem):
     def weights(self) -> Mapping[str, float]:
         return weights_by_name(self._config.node_weights or {}, self.primitive_set)
 
-    def doubts(self) -> Iterator[str]:
+    def config_warnings(self) -> Iterator[str]:
         stated = self._instance.stated_goal
         if isinstance(stated, str) and stated != self.goal and stated[:3].lower() in ("min", "max"):
             yield (

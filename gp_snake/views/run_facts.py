@@ -49,11 +49,11 @@ def run_facts(run: StoredRun) -> Rows:
     rows = [["Rules", _rules(problem, written.get("rules", {}))]]
     for entry, as_written in zip(config.train, written.get("train", []), strict=True):
         span = entry.generations(config.last_generation)
-        rules = _rules(problem.under(entry.rules), as_written.get("rules", {}))
+        rules = _rules(problem.with_rules(entry.rules), as_written.get("rules", {}))
         rows.append(["Trained on", f"{rules}, in generations {span.start:,} to {span.stop - 1:,}"])
     for name, rules in config.tests.items():
-        rows.append([f"Test {name}", _rules(problem.under(rules), written["tests"][name])])
-    imposed = [*problem.imposed(), f"A program may have {config.max_size:,} nodes."]
+        rows.append([f"Test {name}", _rules(problem.with_rules(rules), written["tests"][name])])
+    imposed = [*problem.imposed_by_config(), f"A program may have {config.max_size:,} nodes."]
     if config.initialisation.name == "seeded":
         imposed.append("The first generation was seeded with given programs.")
     games = config.fitness.games

@@ -14,7 +14,8 @@ from support import cli, wait_until
 
 from gp_snake.boards.games import new_game
 from gp_snake.boards.llm import chat
-from gp_snake.boards.llm.player import move_in
+from gp_snake.boards.llm.censor import Censor
+from gp_snake.boards.llm.player import parse_move
 from gp_snake.boards.llm.services import PRESETS, key_for, read_address, service_for
 from gp_snake.boards.players import new_player
 from gp_snake.boards.players.player import Forfeit, Turn
@@ -57,7 +58,7 @@ def ask(url, options="", heard=None, **terms):
     ],
 )
 def test_an_answer_is_read_as_models_write_it(answer):
-    assert move_in(answer, new_game("gomoku")) == "i9"
+    assert parse_move(answer, new_game("gomoku")) == "i9"
 
 
 @pytest.mark.parametrize(
@@ -80,7 +81,7 @@ def test_an_answer_is_read_as_models_write_it(answer):
 )
 def test_no_move_is_guessed(answer):
     with pytest.raises(InputError):
-        move_in(answer, new_game("gomoku"))
+        parse_move(answer, new_game("gomoku"))
 
 
 def test_reasoning_is_narrated_and_a_refused_move_is_asked_again_with_the_reason():
@@ -275,3 +276,8 @@ def test_a_real_server_streams_and_its_nonsense_is_reported(monkeypatch):
             assert len([piece for piece in heard if piece and "[Refused" not in piece]) > 1
         finally:
             server.kill()
+
+
+def test_a_stream_that_ends_in_the_middle_of_the_key_does_not_show_it():
+    censor = Censor("sk-0123456789abcdefgh")
+    assert censor.mask_piece("Use sk-0123456789ab") + censor.mask_last_piece() == "Use [key]"

@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 
 from gp_snake import InputError
-from gp_snake.boards.contests import RoundRobin, results_of
+from gp_snake.boards.contests import RoundRobin, results_from_records
 from gp_snake.boards.games import new_game
 from gp_snake.boards.players import new_player
 from gp_snake.boards.players.player import Turn
@@ -20,7 +20,9 @@ SEARCHERS = [
 
 
 def points(*arguments, **options):
-    return results_of(RoundRobin(*arguments, **options).play(None, lambda: None)[0, 1]).points
+    return results_from_records(
+        RoundRobin(*arguments, **options).play(None, lambda: None)[0, 1]
+    ).points
 
 
 @pytest.mark.parametrize("side", [0, 1])

@@ -60,7 +60,7 @@ def plain_counts(game, side):
 def test_patterns_wins_and_forced_moves_equal_their_definitions(title):
     for seed in range(40):
         game = random_game(title, seed, seed % 20 + (8 if game_is_big(title) else 0))
-        shape, stones = position.geometry(game.rules), position.stones_of(game)
+        shape, stones = position.geometry(game.rules), position.position_from_game(game)
         expected = [plain_counts(game, side) for side in (0, 1)]
         assert stones["counts"][:, :6].tolist() == expected
         wins = []
@@ -139,7 +139,11 @@ def test_alpha_beta_finds_the_minimax_value_even_when_paused(seed):
     game, depth = random_game("gomoku:size=5,k=4", seed, 4 + seed // 2), 1 + seed // 8
     tree = random_program(seed) if seed % 4 else None
     program = evaluation.encode(tree) if tree else evaluation.PUBLISHED
-    state = position.geometry(game.rules), position.stones_of(game), *alphabeta.workspace(depth)
+    state = (
+        position.geometry(game.rules),
+        position.position_from_game(game),
+        *alphabeta.workspace(depth),
+    )
     alphabeta.begin(*state, program, depth)
     while not alphabeta.advance(*state, program, 3):
         pass

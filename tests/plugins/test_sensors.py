@@ -9,7 +9,7 @@ from support import CLOSE, ROOT, SHORT_RUN, WITH_CLOSE, output, results, write_p
 
 import gp_snake
 from gp_snake import InputError, evolve, plugin, resume, simulate
-from gp_snake.plugins.passed import given_parts
+from gp_snake.plugins.passed import load_given_parts
 from gp_snake.snake.programs import find_program, snake_with
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import PRESETS, Rules
@@ -25,7 +25,7 @@ def crowded(sensor):
 
 @pytest.mark.parametrize("name", ["food-in-line", "danger-two-ahead", "hungry", "tail-ahead"])
 def test_a_copy_of_a_built_in_sensor_plays_move_for_move_like_it(name):
-    snake = snake_with(given_parts(COPIES))
+    snake = snake_with(load_given_parts(COPIES))
     built_in, copy = snake.parse(crowded(name)), snake.parse(crowded(f"my-{name}"))
     for seed, rules in enumerate(
         [PRESETS["standard"], Rules("ehlis", 6, 5, 1, 24), Rules(width=7)]
@@ -48,7 +48,7 @@ def everything(board):
 
 
 def test_the_engine_and_the_reference_show_a_sensor_the_same_board():
-    snake = snake_with(given_parts(everything))
+    snake = snake_with(load_given_parts(everything))
     tree = snake.parse(crowded("everything"))
     for seed in range(12):
         rules = Rules(["standard", "ehlis"][seed % 2], 6, 5, 1 + seed % 3, 24)
@@ -66,7 +66,7 @@ def test_the_engine_and_the_reference_show_a_sensor_the_same_board():
 
 def test_what_a_board_shows_at_the_start():
     seen = []
-    snake = snake_with(given_parts(plugin.sensor(lambda board: seen.append(board))))
+    snake = snake_with(load_given_parts(plugin.sensor(lambda board: seen.append(board))))
     Player(snake.parse("(if-custom f f)"), snake.dialect).play(Rules(), 1, 0, max_moves=1)
     (board,) = seen
     assert (board.head, board.tail, board.heading) == ((10, 10), (12, 10), (-1, 0))

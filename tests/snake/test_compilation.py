@@ -209,7 +209,7 @@ def test_a_program_can_ask_more_sensors_than_a_word_has_bits():
 def test_the_loop_that_asks_plays_other_machines_as_their_own_loop_does():
     programs = flow.encode_all([random_tree(seed, ["published"]) for seed in range(40)])
     batch = playing.Batch(machine.compile_programs(programs, Rules()), Rules(), 1, range(12))
-    with mock.patch.object(playing, "is_worth_waiting_for", return_value=False) as asked:
+    with mock.patch.object(playing, "should_use_kernel", return_value=False) as asked:
         slowly = playing.play(batch._replace(sensors=sensors_for(["if-long"], BUILT_IN)))
     assert asked.called and slowly.tolist() == playing.play(batch).tolist()
 
@@ -217,7 +217,7 @@ def test_the_loop_that_asks_plays_other_machines_as_their_own_loop_does():
 @pytest.mark.parametrize("is_compiled", [False, True])
 def test_repeated_rows_are_dropped_alike_with_the_kernel_and_without(is_compiled):
     rows = ragged.Ragged.of([b"ab", b"", b"abc", b"ab", b""], np.uint8)
-    with mock.patch.object(ragged, "is_worth_waiting_for", return_value=is_compiled):
+    with mock.patch.object(ragged, "should_use_kernel", return_value=is_compiled):
         kept, places = rows.without_repeats()
     assert (kept.items.tobytes(), kept.bounds.tolist()) == (b"ababc", [0, 2, 2, 5])
     assert places.tolist() == [0, 1, 2, 0, 1]

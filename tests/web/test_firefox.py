@@ -51,7 +51,12 @@ def firefox():
     if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
         pytest.skip("needs Firefox on the PATH")
     (profile := Path("profile").absolute()).mkdir()
-    preferences = {"marionette.port": 0, "ui.prefersReducedMotion": 1}
+    # Without DNS, Firefox cannot call its maker's services.
+    preferences = {
+        "marionette.port": 0,
+        "ui.prefersReducedMotion": 1,
+        "network.dns.disabled": "true",
+    }
     lines = (f'user_pref("{name}", {value});\n' for name, value in preferences.items())
     (profile / "user.js").write_text("".join(lines))
     port = profile / "MarionetteActivePort"
@@ -74,6 +79,6 @@ def test_firefox_opens_a_run_steps_through_its_replay_and_plays_a_board_game(fir
 
     game = workbench.begin("tictactoe", "person", "random")
     firefox.send("Navigate", url=f"{workbench.url}/boards.html#game/{game['id']}")
-    firefox.click("[data-cell=b2]")
+    firefox.click("[data-cell=b2] .area")
     firefox.find(".moves li:nth-child(2)")
     assert firefox.text(".moves li") == "b2"

@@ -14,7 +14,7 @@ from web_server import Server
 from gp_snake.boards.contests import read_games
 from gp_snake.errors import InputError
 from gp_snake.web.boards.keys import Keys
-from gp_snake.web.boards.referee import replayed
+from gp_snake.web.boards.referee import replay_game
 from gp_snake.web.boards.store import Store
 
 KEY = "sk-very-secret-0123456789"
@@ -217,7 +217,7 @@ def test_a_port_in_use_is_named(server):
 def test_the_released_format_opens():
     shutil.copytree(SAMPLES / "web-format-1", "data")
     store = Store(Path("data"))
-    assert replayed(store.get(1)).outcome.line == ("a1", "b1", "c1")
+    assert replay_game(store.get(1)).outcome.line == ("a1", "b1", "c1")
     assert store.thoughts(1, 1) == ([["a2", "50%"]], "Why not.")
     assert store.settings() == {"candidates": True}
     assert Keys(Path("data")).by_address() == {"http://localhost:8000/v1": "not-a-real-key"}

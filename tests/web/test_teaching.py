@@ -77,7 +77,8 @@ def test_no_field_of_the_rules_is_rewritten_while_it_is_typed_in(visit):
     page = visit("playground")
     page.get_by_text("Rules: standard").click()
     page.get_by_label("Width").select_text()
-    page.keyboard.type("16\t1")
+    for key in ("1", "6", "Tab", "1"):
+        page.keyboard.press(key)
     expect(page.locator(".trouble")).to_be_visible()  # a height of 1 is too small
     page.keyboard.type("2")
     expect(page.get_by_text("Rules: standard, 16 x 12")).to_be_visible()

@@ -51,7 +51,7 @@ class Recipe:
 
 
 @contextlib.contextmanager
-def claimed(folder: Path, recipe: Recipe) -> Iterator[None]:
+def claim_folder(folder: Path, recipe: Recipe) -> Iterator[None]:
     """Lock `folder`, which must be new or have been started with the same recipe."""
     wanted = recipe.as_dict()
     if not folders.is_unused(folder) and not (folder / RECIPE).is_file():

@@ -22,7 +22,7 @@ from gp_snake.config.values import (
     one_of,
     read_name,
 )
-from gp_snake.paths import unmistakable
+from gp_snake.paths import as_explicit_path
 
 
 class RulesSection(Presets):
@@ -65,7 +65,9 @@ def _as_opponent(given: Any) -> Any:
     """Expand shorthand: a bare number is a depth, and a bare text or path is a program."""
     if isinstance(given, dict):
         program = given.get("program")
-        return given | {"program": unmistakable(program)} if isinstance(program, Path) else given
+        return (
+            given | {"program": as_explicit_path(program)} if isinstance(program, Path) else given
+        )
     is_depth = isinstance(given, int | float) or str(given).isdecimal()
     return _as_opponent({"depth" if is_depth else "program": given})
 
@@ -88,7 +90,7 @@ class GomokuFitness(Fitness):
         opponents = _as_opponents(given["opponents"])
         for place, each in enumerate(opponents):
             if "program" in each and os.path.exists(path := folder / str(each["program"])):
-                opponents[place] = each | {"program": unmistakable(path)}
+                opponents[place] = each | {"program": as_explicit_path(path)}
         return given | {"opponents": opponents}
 
     def as_written(self, keys: dict[str, Any]) -> Any:

@@ -63,7 +63,7 @@ class GomokuProblem(Problem):
     def shipped_programs(cls) -> Mapping[str, Path]:
         return {"evolved": Path(__file__).with_name("champion.sexp")}
 
-    def under(self, rules: Any) -> Problem:
+    def with_rules(self, rules: Any) -> Problem:
         return GomokuProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
 
     def _starts(self, key: int, games: int) -> list[tuple[list[int], int]]:

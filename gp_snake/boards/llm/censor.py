@@ -24,6 +24,10 @@ class Censor:
         self.held = text[start:]
         return text[:start]
 
+    def mask_last_piece(self) -> str:
+        """Mask what `mask_piece` has held back, now that the stream has ended."""
+        return self.mask(self.held + " ")[:-1]  # the space ends the last word
+
     def mask(self, text: str) -> str:
         text = text.encode(errors="replace").decode()
         if len(self.key) < _SHORTEST_KEY:

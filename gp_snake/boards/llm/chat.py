@@ -159,7 +159,7 @@ def ask(
                 if length > MAX_CHARACTERS:
                     raise Forfeit(f"its answer passed {MAX_CHARACTERS:,} characters")
             if piece is None:
-                turn.narrate(censor.held)
+                turn.narrate(censor.mask_last_piece())
                 return censor.mask(answer)
             if isinstance(piece, NoAnswer):
                 raise NoAnswer(censor.mask_error(piece))

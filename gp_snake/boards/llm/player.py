@@ -65,7 +65,7 @@ def _named_move(text: str, game: Game) -> str:
     return move
 
 
-def move_in(answer: str, game: Game) -> str:
+def parse_move(answer: str, game: Game) -> str:
     """Return the move in a model's answer, or raise InputError.
 
     The move is the last one on a MOVE line, in JSON or in a final LaTeX box, tried in that order.
@@ -93,7 +93,7 @@ class LanguageModel:
         for _ in range(self._tries):
             try:
                 answer = chat.ask(service, key, prompt, self._options, self._seconds, turn)
-                return Decision(move_in(answer, game))
+                return Decision(parse_move(answer, game))
             except (chat.NoAnswer, InputError) as error:
                 reason = str(error)
             turn.narrate(f"\n\n[Refused: {reason}]\n\n")

@@ -41,7 +41,7 @@ class Minimax:
 
         Return None if time runs out. A search to depth 1 always finishes.
         """
-        state = position.geometry(game.rules), position.stones_of(game)
+        state = position.geometry(game.rules), position.position_from_game(game)
         search, frames = alphabeta.workspace(depth)
         frames[0]["best"] = hint
         alphabeta.begin(*state, search, frames, self._program, depth)

@@ -178,7 +178,7 @@ def clear(shape: Record, stones: Record) -> None:
         _classify(shape, stones, line // 2, line % 2, shape.k)
 
 
-def stones_of(game: RowGame) -> Record:
+def position_from_game(game: RowGame) -> Record:
     shape, stones = geometry(game.rules), np.zeros(1, STONES)[0]
     clear(shape, stones)
     for cell, owner in enumerate(game.owners):
@@ -255,5 +255,7 @@ def _forced_move(shape: Record, stones: Record, scratch: Any) -> int:
 
 
 def forced_cell(game: RowGame) -> int | None:
-    cell = _forced_move(geometry(game.rules), stones_of(game), np.empty(4 * MAX_CELLS, np.int64))
+    cell = _forced_move(
+        geometry(game.rules), position_from_game(game), np.empty(4 * MAX_CELLS, np.int64)
+    )
     return None if cell < 0 else cell

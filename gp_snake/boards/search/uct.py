@@ -162,7 +162,7 @@ class Search:
 
     def __init__(self, game: RowGame, key: int, tactical: bool, exploration: float) -> None:
         self._game, self._loop, self.simulations = game, _LOOPS[tactical], 0
-        self._root = np.array([position.stones_of(game)], position.STONES)
+        self._root = np.array([position.position_from_game(game)], position.STONES)
         self._scratch, self._state = self._root.copy(), np.zeros(1, STATE)[0]
         self._state["key"], self._state["exploration"], self._state["used"] = key, exploration, 1
         self._nodes = np.empty(MAX_NODES, NODE)

@@ -22,7 +22,10 @@ _MAX_FORFEIT_REASONS = 10
 
 
 def _pair_summary(event: RoundRobin, pair: Pair, records: Sequence[Record]) -> dict[str, Any]:
-    points, score = Counter(r.points for r in records), ratings.score(contests.results_of(records))
+    points, score = (
+        Counter(r.points for r in records),
+        ratings.score(contests.results_from_records(records)),
+    )
     elo, *elo_interval = map(ratings.elo_difference, score)
     return {
         "players": [event.players[index] for index in pair],
@@ -46,7 +49,7 @@ def _pair_summary(event: RoundRobin, pair: Pair, records: Sequence[Record]) -> d
 def _standings(event: RoundRobin, played: Played) -> list[dict[str, Any]]:
     if len(played) < len(event.pairs):  # ratings need every pair to have met
         return []
-    results = {pair: contests.results_of(records) for pair, records in played.items()}
+    results = {pair: contests.results_from_records(records) for pair, records in played.items()}
     rows = []
     for index, elo in enumerate(ratings.ratings(len(event.players), results)):
         own = [
@@ -196,7 +199,7 @@ def show(path: Path, number: int | None) -> None:
     if not 1 <= number <= len(games):
         raise InputError(f"{path} holds games 1 to {len(games)}, not {number}.")
     saved = games[number - 1]
-    game = saved.replayed()
+    game = saved.replay_game()
     for side, player in zip(game.sides, saved.players, strict=True):
         print(f"{side}: {printable(player)}")
     print(f"{' '.join(game.moves)}\n{game.diagram()}\n{printable(verdict(game, saved.outcome))}")

@@ -18,6 +18,7 @@ from gp_snake.cli.progress import progress_bar
 from gp_snake.errors import InputError
 from gp_snake.files import write_atomically
 from gp_snake.parallel.workers import job_count
+from gp_snake.paths import option_value, shell_word
 from gp_snake.runs.folder import new_folder
 from gp_snake.runs.tables import csv_lines
 from gp_snake.views.charts.figures import save_figure
@@ -71,7 +72,7 @@ def train(recipe: training.Recipe, out: Path | None, jobs: int | None) -> None:
     torch.set_flush_denormal(True)  # a dead unit's denormal numbers slow the processor down
     recipe.as_dict()  # refuses a missing file before a folder is made
     folder = out or new_folder(f"chess-{recipe.network}")
-    with training.claimed(folder, recipe):
+    with training.claim_folder(folder, recipe):
         if (folder / models.DESCRIPTION).exists():
             description = models.load_model(folder).description
             _print_to_stderr(f"{folder} has already finished.")
@@ -87,7 +88,7 @@ def train(recipe: training.Recipe, out: Path | None, jobs: int | None) -> None:
             ending.advice = None
     if test := description["test"]:
         print(f"On {test['positions']:,} positions of held-out games:\n{_accuracy_text(test)}")
-    player = shlex.quote(f"network:model={folder}")
+    player = shell_word(f"network:model={option_value(str(folder))}")
     _print_to_stderr(f"\nNext: gp-snake board play chess {player}")
 
 

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from gp_snake.gp.ragged import Ragged
 from gp_snake.gp.streams import compiled_draw
-from gp_snake.jit import compilable, inlined, is_ready, is_worth_waiting_for, kernel, rarely
+from gp_snake.jit import compilable, inlined, is_ready, kernel, rarely, should_use_kernel
 from gp_snake.snake.engine.flow import NO, SENSOR, YES, may_ask
 from gp_snake.snake.engine.percepts import Percepts, percepts
 from gp_snake.snake.engine.questions import ASK, FOUND, MERGED, Questions, question, start_list
@@ -177,8 +177,8 @@ def _compiler_for(programs: Ragged) -> Any:
     """All give the same machines. A small job does not wait for the best one to be compiled."""
     best, nodes = _ASKING if may_ask(programs.items) else _PLAIN, len(programs.items)
     if is_ready(_ASKING):
-        return best if is_worth_waiting_for(best, 1e-7 * nodes) else _ASKING
-    is_small = len(programs) <= _FEW_PROGRAMS and not is_worth_waiting_for(best, 5e-4 * nodes)
+        return best if should_use_kernel(best, 1e-7 * nodes) else _ASKING
+    is_small = len(programs) <= _FEW_PROGRAMS and not should_use_kernel(best, 5e-4 * nodes)
     return _in_python if is_small else best
 
 

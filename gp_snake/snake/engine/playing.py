@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gp_snake.gp.ragged import Ragged
-from gp_snake.jit import is_worth_waiting_for
+from gp_snake.jit import should_use_kernel
 from gp_snake.snake.engine.lanes import Way, move_loop
 from gp_snake.snake.engine.machine import Machine, ask_questions, in_a_row
 from gp_snake.snake.engine.memory import (
@@ -100,7 +100,7 @@ def _way_for(batch: Batch) -> Way:
         return "asking"
     way: Way = "table" if len(batch.numbers) < 10 and len(batch.machines) >= 32 else "memo"
     loss = _SECONDS_LOST_IN_A_GAME * len(batch.numbers) * len(batch.machines)
-    if batch.sensors and not is_worth_waiting_for(move_loop(batch.rules, way, batch.counts), loss):
+    if batch.sensors and not should_use_kernel(move_loop(batch.rules, way, batch.counts), loss):
         return "asking"
     return way
 

@@ -9,7 +9,7 @@ import numba
 import numpy as np
 
 from gp_snake.plugins.digest import code_digest, names_in
-from gp_snake.plugins.randomness import is_source_of_chance
+from gp_snake.plugins.randomness import is_random_function
 
 _CONSTANT = bool | int | float | complex | str | bytes | None | np.generic | np.ndarray | np.dtype
 # numba has its own code for what it takes from these, so that changes only with numba's version.
@@ -85,7 +85,7 @@ class Translation:
 
     def _note(self, value: Any, path: tuple[ModuleType, ...] = ()) -> None:
         """Note what a value adds to the digest. `path` has the modules that lead to the value."""
-        self.uses_chance |= is_source_of_chance(value)
+        self.uses_chance |= is_random_function(value)
         if isinstance(value, ModuleType):
             self._note_module(value, path)
         elif isinstance(value, tuple):

@@ -107,5 +107,5 @@ def user_sensor(part: Part) -> Sensor:
     """The row of a user's sensor, which takes a `SensorBoard`. Its docstring gives its meaning."""
     words = part.summary.rstrip(".?").removeprefix("Whether ") or f"{part.name} holds"
     meaning = words[0].lower() + words[1:] if words[1:2].islower() or words[1:2] == " " else words
-    holds = part.guarded(getattr(part.code, "py_func", part.code))
+    holds = part.with_errors_explained(getattr(part.code, "py_func", part.code))
     return Sensor(part.name, "own", lambda board, unused: holds(board), 0, meaning, meaning)

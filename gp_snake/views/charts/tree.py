@@ -18,7 +18,7 @@ def tree_figure(boxes: Sequence[Box]) -> Figure:
         raise InputError(
             f"A tree of {len(boxes):,} boxes is past the {drawing.MAX_BOXES} that can be drawn."
         )
-    shapes, width, height = drawing.arranged(boxes)
+    shapes, width, height = drawing.lay_out(boxes)
     with house_style():
         figure = Figure(figsize=(width / _PIXELS_PER_INCH, height / _PIXELS_PER_INCH))
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))

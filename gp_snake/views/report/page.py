@@ -101,7 +101,10 @@ def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
     return {
         "hidden": len(changes) - len(descent),
         "descent": [["generation", "made by", problem.measure, "size", "program"], *descent],
-        "operators": [["operator", "children", f"{problem.likeness} a parent"], *operators],
+        "operators": [
+            ["operator", "children", f"{problem.same_fingerprint_phrase} a parent"],
+            *operators,
+        ],
     }
 
 

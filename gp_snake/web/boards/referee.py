@@ -41,7 +41,7 @@ class _Thinker:
         self.reasoning = (self.reasoning + piece)[-_REASONING_KEPT:]
 
 
-def replayed(stored: Stored, length: int | None = None) -> Game:
+def replay_game(stored: Stored, length: int | None = None) -> Game:
     return game_after(stored.game, stored.moves[:length])
 
 
@@ -75,7 +75,7 @@ class Referee:
     def _load_revision(self, number: int, revision: int) -> tuple[Stored, Game]:
         if (stored := self._store.get(number)).revision != revision:
             raise Outdated
-        return stored, replayed(stored)
+        return stored, replay_game(stored)
 
     def _current_thinker(self, stored: Stored) -> _Thinker | None:
         thinker = self._thinkers.get(stored.id)
@@ -191,7 +191,7 @@ class Referee:
     def view(self, number: int, length: int | None = None) -> dict[str, Any]:
         """Return the game for the page, at the position after `length` moves (by default all)."""
         stored = self._store.get(number)
-        game, thinker = replayed(stored, length), self._current_thinker(stored)
+        game, thinker = replay_game(stored, length), self._current_thinker(stored)
         is_live = len(game.moves) == len(stored.moves)
         thoughts = self._store.thoughts(number, len(game.moves) - 1)
         if thinker and is_live:

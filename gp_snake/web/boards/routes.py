@@ -113,7 +113,7 @@ def _game_routes(store: Store, referee: Referee) -> APIRouter:
     def export(number: Number) -> Response:
         stored = store.get(number)
         saved = contests.SavedGame(stored.game, stored.names, stored.moves, None)
-        game = saved.replayed()
+        game = saved.replay_game()
         is_chess, games = game.name == "chess", [saved._replace(outcome=outcome_of(stored, game))]
         name = f"{game.name}-{number}.{'pgn' if is_chess else 'json'}"
         date = datetime.date.fromtimestamp(stored.began)

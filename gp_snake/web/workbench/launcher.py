@@ -28,7 +28,7 @@ from gp_snake.web.workbench.index import RunIndex
 from gp_snake.web.workbench.trust import with_trusted_code
 
 MAX_RUNNING = 3
-MAX_POPULATION, MAX_GENERATIONS, MAX_GAMES = 5_000, 50_000, 200
+MAX_POPULATION, MAX_GENERATIONS, MAX_GAMES = 10_000, 50_000, 200
 _INTERRUPTED = 130
 
 

@@ -8,7 +8,7 @@ from gp_snake.gp import sexpr
 from gp_snake.gp.language import Tree, to_indented_text
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.plugins.parts import Part
-from gp_snake.runs.program_sources import check_suits
+from gp_snake.runs.program_sources import require_same_problem
 from gp_snake.snake import simulation
 from gp_snake.snake.config import parse_rules
 from gp_snake.snake.english import definition
@@ -59,7 +59,7 @@ class Playground:
         return [(name, definition(dialect.sensors[n])) for name, n in dialect.branches.items()]
 
     def _tree(self, text: str, source: str) -> Tree:
-        check_suits(program := ProgramText(text, source), self._snake)
+        require_same_problem(program := ProgramText(text, source), self._snake)
         return check_size(self._snake.read(program))
 
     def _rules(self, program: str, given: str) -> Rules:

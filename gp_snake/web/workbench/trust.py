@@ -29,7 +29,7 @@ def with_trusted_code(
     experiment = with_code(run.experiment, same)
     try:
         plugins = experiment.plugins
-        plugins.require_code(plugins.among((part.kind, part.name) for part in needed))
+        plugins.require_code(plugins.find_all((part.kind, part.name) for part in needed))
     except PluginNeeded as error:
         raise InputError(advice_for(error)) from None
     return experiment

@@ -72,7 +72,7 @@ def test_an_interrupted_training_ends_like_an_unbroken_one(games, network, epoch
     )
 
     def train(folder, steps=None):
-        with training.claimed(folder, recipe):
+        with training.claim_folder(folder, recipe):
             work = training.Training(folder, recipe, training.prepare(folder, recipe, 1, int))
             return len(list(islice(work.run(), steps))), work
 

@@ -16,7 +16,7 @@ function startForm({ configs, selections, presets, most }) {
     generations: number("generations", 0),
     games: number("games", 1),
     selection: html("select", { name: "selection" }, options(selections)),
-    rules: html("select", { name: "rules", onchange: describe }, html("option", { value: "" }, "The config's"), options(presets)),
+    rules: html("select", { name: "rules", onchange: describe }, html("option", { value: "" }, "As described"), options(presets)),
     seed: html("input", { name: "seed", inputmode: "numeric", pattern: "\\s*\\d{1,19}\\s*", placeholder: "random" }),
   };
   const about = html("small", { class: "about" }), start = html("button", { class: "primary" }, "Start");
