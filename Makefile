@@ -1,11 +1,18 @@
 PYTHON ?= python3
-CONFIG ?= standard
 BIN := .venv/bin
+OUT := results/first-run-$(shell date +%Y%m%d-%H%M%S)
 
 .PHONY: run test test-all lint benchmark
 
+# The search of 2014 and then ours, under the same rules. `make run CONFIG=NAME` runs one config.
 run: .venv/has-base
+ifdef CONFIG
 	$(BIN)/gp-snake run $(CONFIG)
+else
+	$(BIN)/gp-snake run standard --seed 1 --quiet --out $(OUT)/search-of-2014
+	$(BIN)/gp-snake run strides --seed 1 --set generations=200 --quiet --out $(OUT)/our-search
+	$(BIN)/gp-snake plot $(OUT)/search-of-2014 $(OUT)/our-search --panels validation --size 6x3.5 --out $(OUT)/both.png
+endif
 
 # A skipped test counts as a failure.
 test: .venv/has-test
