@@ -1,6 +1,6 @@
 """Plots, replays and reports, all drawn from saved data.
 
-matplotlib is imported only when something is drawn, so a run starts without the wait.
+matplotlib is imported only when something is drawn, so that its slow import does not delay a run.
 """
 
 from pathlib import Path
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def draw_run(folder: Path) -> bytes:
-    """A run's `fitness.png`."""
+    """Return the contents of a run's `fitness.png`."""
     from gp_snake.views.charts.figures import rendered
     from gp_snake.views.charts.run_plot import run_figure
 
@@ -19,7 +19,7 @@ def draw_run(folder: Path) -> bytes:
 
 
 def draw_study(results: "Results") -> bytes:
-    """A study's `study.png`."""
+    """Return the contents of a study's `study.png`."""
     from gp_snake.views.charts.figures import rendered
     from gp_snake.views.charts.panels import Choices
     from gp_snake.views.charts.study_plot import study_figure

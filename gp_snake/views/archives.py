@@ -1,4 +1,4 @@
-"""A finished run's archive, as numbers. The figures and the web page both draw it."""
+"""A finished run's archive, as numbers that both the figures and the web page draw."""
 
 from typing import NamedTuple
 
@@ -10,10 +10,11 @@ from gp_snake.runs import folder as layout
 from gp_snake.runs.archive import read_measures
 from gp_snake.runs.saved import StoredRun
 
-_BINS = 20  # of an axis that no grid gives
+_BINS = 20  # for an axis that does not come from the algorithm's own grid
 
 
 def _bounds(values: Floats) -> list[float]:
+    """Return a `[low, high, bins]` that covers the values."""
     low, high = float(values.min()), float(values.max())
     return [low, high if high > low else low + 1, _BINS]
 
@@ -23,11 +24,14 @@ class Archive(NamedTuple):
     programs: list[str]
     held_out: Measures
     trained: Measures
-    label: str  # what tells it from the others in the figure, if there are any
+    label: str  # names the archive in a figure that shows several
 
     @classmethod
     def of(cls, run: StoredRun, label: str = "") -> "Archive | None":
-        """None if the run has no members with a finite score, or has not finished."""
+        """Read the run's archive, or return None if the run has none to draw.
+
+        A run has none to draw if it has not finished, or if no member has a finite score.
+        """
         if not (table := run.table(layout.ARCHIVE)):
             return None
         if (held_out := read_measures(table)) and run.experiment.problem.goal:
@@ -43,17 +47,22 @@ class Archive(NamedTuple):
 
     @property
     def sign(self) -> int:
-        """Times this, a higher score is better."""
+        """1 if a higher score is better, and -1 if a lower score is."""
         return self.run.experiment.problem.sign
 
     def title(self, measure: str) -> str:
+        """Return the axis title for a measure."""
         config = self.run.experiment.config
         titles = {**config.optional_measures, **self.run.experiment.problem.measures}
         return (titles | {"size": "Tree size (nodes)"}).get(measure_key(measure), title_of(measure))
 
     @property
     def shape(self) -> Grid | Objectives:
-        """The algorithm's own; or else a grid over the config's measures; or score against size."""
+        """The grid or the objectives by which the archive is drawn.
+
+        The algorithm's own grid or objectives come first. Failing that, it is a grid over the
+        config's first two `measures`. With fewer than two, it is a front of score against size.
+        """
         config = self.run.experiment.config
         if shapes := config.algorithm.shapes:
             return shapes[0]

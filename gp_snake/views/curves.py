@@ -1,4 +1,4 @@
-"""The curves of runs, as numbers. The figures and the web page both draw these."""
+"""The curves of runs, as numbers that both the figures and the web page draw."""
 
 import contextlib
 import math
@@ -29,13 +29,14 @@ _COLUMN_TITLES = {
 class Curve(NamedTuple):
     x: Floats
     y: Floats
-    is_complete: bool = True  # False while its run may still go further
+    is_complete: bool = True  # False if the run has not finished
 
 
 def quartiles(curves: Sequence[Curve]) -> tuple[Floats, Floats]:
-    """The x of the longest curve, and three rows of y: the quartiles of the runs at each x.
+    """Return the x values of the longest curve, and the runs' three quartiles at each x.
 
-    A run that has ended early keeps its last value. One that is under way counts as far as it is.
+    A run that finished early keeps its last value from then on. An unfinished run counts only up to
+    the x that it has reached.
     """
     x = max(curves, key=lambda curve: curve.x[-1]).x
     rows = [np.interp(x, c.x, c.y, right=None if c.is_complete else np.nan) for c in curves]
@@ -44,11 +45,11 @@ def quartiles(curves: Sequence[Curve]) -> tuple[Floats, Floats]:
 
 
 class RunCurves(NamedTuple):
-    """What can be plotted of one run, from its folder or from a `generations.csv` by itself."""
+    """The data that can be plotted for one run, from its folder or a lone `generations.csv`."""
 
     table: Table
     validation: Table | None = None
-    problem: Problem | None = None  # unknown for a file by itself
+    problem: Problem | None = None  # None if only a CSV file was given, or the config is unreadable
     is_complete: bool = True
 
     @classmethod
@@ -68,15 +69,15 @@ class RunCurves(NamedTuple):
             return cls(table)
         if not (path / layout.HISTORY).exists() and any(path.glob(f"*/{layout.HISTORY}")):
             raise InputError(f"{path} is not a run, but holds some. Give those, as {path}/*")
-        read_summary(path)
+        read_summary(path)  # raises `InputError` if the folder is damaged or too new
         problem = None
-        with contextlib.suppress(InputError):  # the config gives no more than the axis titles
+        with contextlib.suppress(InputError):  # the curves can be drawn without the config
             problem = saved_experiment(path).problem
         return cls.of_run(path, problem)
 
     @property
     def measures(self) -> dict[str, str]:
-        """With their axis titles. The file has a best and a mean of each."""
+        """The axis title of each measure. The log has a `best_` and a `mean_` column for each."""
         names = [
             name.removeprefix("best_") for name in self.table.names if name.startswith("best_")
         ]
@@ -90,17 +91,25 @@ class RunCurves(NamedTuple):
         return self.problem.goal if self.problem else None
 
     def _curve(self, x: Floats, y: Floats) -> Curve:
-        rows = np.argsort(x)[:: 1 + len(x) // _MAX_POINTS]  # a spreadsheet may have sorted them
+        # A spreadsheet may have reordered the rows. A long curve is thinned.
+        rows = np.argsort(x)[:: 1 + len(x) // _MAX_POINTS]
         return Curve(x[rows], y[rows], self.is_complete)
 
-    def _ranked(self, scores: Floats) -> Floats:
-        """With a goal, an empty cell is an invalid score, which counts as the worst in a median."""
+    def _invalid_as_worst(self, scores: Floats) -> Floats:
+        """Replace each invalid score with the worst score, so that it counts in a median.
+
+        Only a problem with a goal has invalid scores. They are empty cells in the log, and NaN
+        here.
+        """
         if not self.goal:
             return scores
         return np.nan_to_num(scores, nan=-sign_of(self.goal) * WORST).clip(-WORST, WORST)
 
     def curves(self, panel: str, against: str) -> tuple[Curve | None, Curve | None]:
-        """The fittest program's curve and the population's, where the panel has them."""
+        """Return the fittest program's curve and the population's curve for a panel.
+
+        `against` names the column for the x axis. A curve that the panel lacks is None.
+        """
         x, numbers = self.table.numbers(against), self.table.numbers
         if panel == "diversity":
             return None, self._curve(x, numbers("behaviours"))
@@ -113,23 +122,23 @@ class RunCurves(NamedTuple):
             x_at = self._curve(numbers("generation"), x)
             x = np.interp(self.validation.numbers("generation"), x_at.x, x_at.y)
             scores = self.validation.numbers(f"mean_{next(iter(self.measures))}")
-            return self._curve(x, self._ranked(scores)), None
-        if panel == "fitness":  # its logarithm, since the fitness itself may not fit in a float
+            return self._curve(x, self._invalid_as_worst(scores)), None
+        if panel == "fitness":  # use logarithms, since a fitness may not fit in a float
             best, mean = (
                 numbers(n) / math.log(10) for n in ("best_log_fitness", "log_mean_fitness")
             )
-        elif panel not in (*self.measures, "size"):  # a column by itself, which some runs may lack
+        elif panel not in (*self.measures, "size"):  # a plain log column, which a run may lack
             column = panel if panel in self.table.names else panel.removeprefix("log.")
             return None, self._curve(x, numbers(column)) if column in self.table.names else None
         else:
             best, mean = numbers(f"best_{panel}"), numbers(f"mean_{panel}")
         if panel == "score":
-            best, mean = self._ranked(best), self._ranked(mean)
+            best, mean = self._invalid_as_worst(best), self._invalid_as_worst(mean)
         return self._curve(x, best), self._curve(x, mean)
 
 
 def panel_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
-    """The panels that sum these runs up, each with its axis title."""
+    """Return the axis title of each built-in panel that these runs can have."""
     problems = {(run.problem.name, run.goal) for run in runs if run.problem}
     if len(problems) > 1 or len({next(iter(run.measures), None) for run in runs}) > 1:
         raise InputError("These runs are of different problems. Plot each problem by itself.")
@@ -146,9 +155,10 @@ def panel_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
 
 
 def column_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
-    """Each numeric column of the logs, which can be a panel too, with its axis title.
+    """Return the axis title of each numeric log column, since any column can be a panel.
 
-    It is there twice: `log.NAME` reaches it even if another panel has its name.
+    Each column is listed both as `NAME` and as `log.NAME`. The second form selects the column even
+    when a built-in panel has the same name.
     """
     names = dict.fromkeys(name for run in runs for name in run.table.names)
     titles = {n: _COLUMN_TITLES.get(n, title_of(n)) for n in names if n != "best_program"}

@@ -1,4 +1,4 @@
-"""A game as an animated GIF. Pillow comes with matplotlib."""
+"""A game as an animated GIF. It is drawn with Pillow, which is installed with matplotlib."""
 
 import io
 import logging
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 class Painter:
-    """Draws the positions of games under some rules."""
+    """Draws positions of Snake games that are played under the given rules."""
 
     def __init__(self, rules: Rules) -> None:
         self._side = max(2, _BOARD_PIXELS // max(rules.width, rules.height))
@@ -40,6 +40,7 @@ class Painter:
         self._font = ImageFont.load_default(14)
 
     def _box(self, one: Cell, other: Cell) -> tuple[int, int, int, int]:
+        """Return the pixel rectangle that covers two adjacent cells, or one, less a margin."""
         (x0, y0), (x1, y1) = sorted([one, other])
         (left, top), side = self._corner, self._side
         near, far = side // 6, side - 1 - side // 6
@@ -62,8 +63,11 @@ class Painter:
         return image
 
 
-def _pace(moves: int, speed: int | None) -> tuple[int, int]:
-    """The moves from frame to frame, and each frame's milliseconds, which a GIF counts in tens."""
+def _frame_timing(moves: int, speed: int | None) -> tuple[int, int]:
+    """Return the number of moves in each frame, and each frame's duration in milliseconds.
+
+    The duration is a multiple of 10, since a GIF counts hundredths of a second.
+    """
     if speed is None:
         stride = 1 + moves // _USUAL_FRAMES
         if stride > 1:
@@ -87,9 +91,12 @@ def animated_gif(
     stretch: Stretch = Stretch(),
     speed: int | None = None,
 ) -> bytes:
-    """Without a `speed`, in moves a second, it skips as many moves as keep it short."""
+    """Return the game, or the given stretch of it, as the contents of a GIF file.
+
+    `speed` is in moves a second. Without a speed, a long game skips moves to keep the GIF short.
+    """
     painter, shown = Painter(rules), stretch.within(trace)
-    stride, milliseconds = _pace(len(shown) - 1, speed)
+    stride, milliseconds = _frame_timing(len(shown) - 1, speed)
     first, *rest = (
         painter.frame(game, trace.ending if game.time == len(trace.moves) else None)
         for game in stretch.positions(trace, rules)

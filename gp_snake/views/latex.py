@@ -1,4 +1,4 @@
-"""A study's tables for a paper. They need no LaTeX package."""
+"""A study's tables in LaTeX, for a paper. The tables need no LaTeX package."""
 
 import re
 from collections.abc import Sequence
@@ -23,20 +23,20 @@ _ESCAPES = {
 _NUMBER = re.compile(r"(-?[\d,]+(?:\.\d+)?)(?:e([-+]\d+))?")
 
 
-def _text(text: str) -> str:
-    """A user's label stays text, whatever it holds."""
+def _escape(text: str) -> str:
+    """Escape LaTeX's special characters, so that a user's label is printed as it was written."""
     return printable(readable(text)).translate(str.maketrans(_ESCAPES))
 
 
-def _figure(cell: str) -> str:
-    """With real minus signs and powers of ten."""
+def _format_numbers(cell: str) -> str:
+    """Escape a cell, and typeset its numbers with real minus signs and powers of ten."""
 
     def in_maths(number: re.Match[str]) -> str:
         if number[2]:
             return rf"${number[1]} \times 10^{{{int(number[2])}}}$"
         return number[0].replace("-", "$-$")
 
-    return _NUMBER.sub(in_maths, _text(cell))
+    return _NUMBER.sub(in_maths, _escape(cell))
 
 
 def _table(table: Explained, caption: str) -> str:
@@ -45,12 +45,15 @@ def _table(table: Explained, caption: str) -> str:
 
     def line(cells: Sequence[str], are_text: Sequence[bool]) -> str:
         pairs = zip(cells, are_text, strict=True)
-        return " & ".join((_text if plain else _figure)(cell) for cell, plain in pairs) + r" \\"
+        return (
+            " & ".join((_escape if plain else _format_numbers)(cell) for cell, plain in pairs)
+            + r" \\"
+        )
 
     lines = [
         r"\begin{table}[htbp]",
         r"\centering\small",
-        rf"\caption{{{_text(f'{caption}. {table.note}'.strip())}}}",
+        rf"\caption{{{_escape(f'{caption}. {table.note}'.strip())}}}",
         rf"\begin{{tabular}}{{{''.join('l' if plain else 'r' for plain in is_text)}}}",
         r"\hline",
         line(heading, [True] * len(heading)),
@@ -64,7 +67,7 @@ def _table(table: Explained, caption: str) -> str:
 
 
 def latex_tables(results: Results) -> str:
-    """A `table` environment for each, to be read with `\\input`."""
+    """Return a `table` environment for each of the study's tables, for LaTeX's `\\input`."""
     names = " and ".join(plan.name for plan in results.plans)
     caption = f"{names}, by {results.metric.title}"
     if results.finished < results.planned:

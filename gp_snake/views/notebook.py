@@ -1,4 +1,4 @@
-"""What a notebook shows beyond tables and trees: progress, and a page inside a cell."""
+"""Notebook output other than tables and trees: a progress bar, and a page inside a cell."""
 
 import contextlib
 import html
@@ -11,18 +11,18 @@ _SECONDS_BETWEEN_UPDATES = 0.25
 
 
 def _display() -> Any:
-    """IPython's display module inside a Jupyter kernel, and otherwise None."""
+    """Return IPython's display module inside a Jupyter kernel, and None anywhere else."""
     ipython: Any = sys.modules.get("IPython")
     return ipython.display if ipython and hasattr(ipython.get_ipython(), "kernel") else None
 
 
 class ProgressBar:
-    """A bar under the running cell, which is taken away at the end. Elsewhere it does nothing.
+    """A bar under the running cell, removed by `close`. Outside a notebook it does nothing.
 
     Args:
         title: What is being counted.
-        total: How many there will be, at most.
-        patience: The seconds for which quick work stays silent.
+        total: The most steps that there will be.
+        patience: The seconds to wait before showing the bar, so that quick work shows none.
     """
 
     def __init__(self, title: str, total: int, patience: float = 0.0) -> None:
@@ -50,14 +50,17 @@ class ProgressBar:
 
 @contextlib.contextmanager
 def progress(title: str, total: int, patience: float = 0.0) -> Iterator[Callable[[int], None]]:
-    """Gives a function that takes the steps done."""
+    """Show a `ProgressBar`, and yield a function to call with the number of steps done."""
     with contextlib.closing(ProgressBar(title, total, patience)) as bar:
         bar.show(0)
         yield bar.show
 
 
 def in_frame(page: str, title: str, height: int) -> str:
-    """A whole page as a cell's output. The frame keeps its script and style from the notebook's."""
+    """Return an iframe that shows a whole HTML page as a cell's output.
+
+    The frame keeps the page's scripts and styles apart from the notebook's.
+    """
     return (
         f'<iframe title="{html.escape(title)}" sandbox="allow-scripts" srcdoc="{html.escape(page)}"'
         f' style="width: 100%; height: {height}px; border: 0"></iframe>'

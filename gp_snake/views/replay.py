@@ -1,4 +1,4 @@
-"""One game of a program, as `gp_snake.replay` hands it out."""
+"""`Replay`, the recorded game that `gp_snake.replay` returns."""
 
 import html
 import json
@@ -20,16 +20,37 @@ _FRAME_HEIGHT = 520
 
 
 class Replay:
-    """A notebook shows it as an animation, beside the program's tree.
+    """One recorded game of a Snake program, as `gp_snake.replay` returns it.
+
+    A notebook shows a replay as an animation beside the program's tree. Use `gp_snake.replay` to
+    make one, since the constructor takes internal types.
 
     Attributes:
-        moves: Those that were completed, such as `"fflr"`.
+        moves: A letter for each completed move, such as `"fflr"`: `l` for left, `f` for forward and
+            `r` for right. A move that crashed is not included.
         foods: Each food's `(x, y)`, in order of appearance.
-        ending: `wall`, `body`, `starved` or `won`; or `unfinished`, if it was too long to show.
-        length: The snake's at the end.
+        ending: `"wall"`, `"body"`, `"starved"` or `"won"`. It is `"unfinished"` if the game was too
+            long to record in full.
+        length: The snake's length after the last recorded move.
+
+    Example:
+        >>> game = gp_snake.replay("f")
+        >>> set(game.moves), game.ending
+        ({'f'}, 'wall')
     """
 
     def __init__(self, tree: Tree, rules: Rules, dialect: Dialect, seed: int) -> None:
+        """Play and record the first game that `simulate` plays with the same seed.
+
+        Args:
+            tree: The program.
+            rules: The rules of the game.
+            dialect: The sensors that the program may use, built-in and from plug-ins.
+            seed: Chooses the game.
+
+        Raises:
+            InputError: The program uses a sensor that cannot be played under these rules.
+        """
         self._tree, self._rules, self._dialect = tree, rules, dialect
         self._game = game = shown_game(tree, rules, seed, dialect)
         self.moves, self.foods, self.ending = game.moves, game.foods, game.ending
@@ -55,15 +76,20 @@ class Replay:
     def save(
         self, path: str | os.PathLike[str], *, moves: str | None = None, speed: int | None = None
     ) -> None:
-        """As a `.gif`, or as an `.html` page that works offline.
+        """Save the game as an animated GIF, or as an HTML page that works offline.
 
         Args:
-            path: The file.
-            moves: For a GIF, a stretch such as `"500-900"`.
-            speed: For a GIF, the moves a second.
+            path: The file to write. Its suffix, `.gif` or `.html`, chooses the format.
+            moves: For a GIF only, the range of moves to show, such as `"500-900"`, `"500-"` or
+                `"-900"`. The default is the whole game.
+            speed: For a GIF only, the moves a second. By default, a long game skips moves to keep
+                the GIF short.
 
         Raises:
-            InputError: The name has another ending, or the file cannot be written.
+            InputError: The suffix is neither `.gif` nor `.html`; `moves` or `speed` is given for a
+                page; `moves` is not a range, or begins after the game's end; `speed` is not a whole
+                number from 1, or is so low that the GIF would have too many frames; or the file
+                cannot be written.
         """
         from gp_snake.views.gif import animated_gif
 

@@ -1,4 +1,4 @@
-"""A run's rules and search in words, and why it stopped. The page and the report show them."""
+"""A run's rules, search and reason for stopping, in words, for the web page and the report."""
 
 import json
 
@@ -9,7 +9,7 @@ from gp_snake.words import Rows
 
 
 def why_it_stopped(run: StoredRun) -> str | None:
-    """None until the run has finished."""
+    """Return a sentence on why the run stopped, or None if the run has not finished."""
     if not run.summary:
         return None
     stop, measure = run.experiment.config.stop, run.experiment.problem.measure
@@ -25,11 +25,12 @@ def why_it_stopped(run: StoredRun) -> str | None:
     return reasons.get(str(run.summary.get("stopped_by")))
 
 
-def _rules(problem: Problem, as_written: object) -> str:
+def _describe_rules(problem: Problem, as_written: object) -> str:
+    """Return the rules in the problem's own words, or as JSON if the problem has no such words."""
     return problem.rules_in_words() or json.dumps(as_written, ensure_ascii=False)
 
 
-def _search(run: StoredRun) -> str:
+def _describe_search(run: StoredRun) -> str:
     config = run.experiment.config
     parts = [f"{config.algorithm.name}, with {config.population:,} programs in each generation"]
     if config.algorithm.is_generational and config.islands.count > 1:
@@ -43,22 +44,24 @@ def _search(run: StoredRun) -> str:
 
 
 def run_facts(run: StoredRun) -> Rows:
-    """Rows of a label and a text."""
+    """Return rows of a label and a text. Why the run stopped, if it is known, is the last row."""
     config, problem = run.experiment.config, run.experiment.problem
     written = config.as_dict()
-    rows = [["Rules", _rules(problem, written.get("rules", {}))]]
+    rows = [["Rules", _describe_rules(problem, written.get("rules", {}))]]
     for entry, as_written in zip(config.train, written.get("train", []), strict=True):
         span = entry.generations(config.last_generation)
-        rules = _rules(problem.with_rules(entry.rules), as_written.get("rules", {}))
+        rules = _describe_rules(problem.with_rules(entry.rules), as_written.get("rules", {}))
         rows.append(["Trained on", f"{rules}, in generations {span.start:,} to {span.stop - 1:,}"])
     for name, rules in config.tests.items():
-        rows.append([f"Test {name}", _rules(problem.with_rules(rules), written["tests"][name])])
+        rows.append(
+            [f"Test {name}", _describe_rules(problem.with_rules(rules), written["tests"][name])]
+        )
     imposed = [*problem.imposed_by_config(), f"A program may have {config.max_size:,} nodes."]
     if config.initialisation.name == "seeded":
         imposed.append("The first generation was seeded with given programs.")
     games = config.fitness.games
     rows += [
-        ["Search", _search(run)],
+        ["Search", _describe_search(run)],
         [
             "Fitness",
             f"{config.fitness.name}, on {games:,} game{'s' * (games > 1)} for each program",

@@ -1,4 +1,4 @@
-"""The part of a game that an animation shows."""
+"""The range of a game's moves that an animation shows."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,11 @@ class Stretch(NamedTuple):
     last: int | None = None  # None for the game's end
 
     def within(self, trace: Trace) -> range:
-        """The numbers of its positions. Raises `InputError` if the game is over before it."""
+        """Return the move numbers of the positions to show.
+
+        Raises:
+            InputError: The game ends before the stretch begins.
+        """
         moves = len(trace.moves)
         if self.first > moves:
             raise InputError(f"The game has {moves:,} moves, so nothing begins at {self.first:,}.")
@@ -27,7 +31,7 @@ class Stretch(NamedTuple):
 
 
 def read_stretch(text: str | None) -> Stretch:
-    """From `A-B`, where either end may be left out."""
+    """Read a range of moves such as `500-900`. Either end may be left out."""
     found = re.fullmatch(
         r"(\d{0,9})(?:[-:\u2013]|\.\.)(\d{0,9})", re.sub(r"[\s,_]", "", text or "-")
     )

@@ -21,7 +21,10 @@ _ENDINGS = {
 
 
 def _frame(game: Game, ending: str = "") -> Text:
-    """Two characters to a cell make it square. The signs differ, so colour is not needed."""
+    """Draw one position, with two characters for each cell so that the cells look square.
+
+    Walls, body, food and head have different characters, so the board can be read without colour.
+    """
     signs = dict.fromkeys(game.rules.walls, ("##", "dim"))
     signs |= dict.fromkeys(game.body, ("[]", "black on green"))
     signs |= {game.food: ("()", "bold red"), game.head: ("@@", "black on bright_white")}
@@ -43,7 +46,7 @@ def watch(
     moves_per_second: float,
     stretch: Stretch = Stretch(),
 ) -> None:
-    """Animate the game. Anywhere but on a terminal, only its last position is shown."""
+    """Animate the game. If the output is not a terminal, print only the last position."""
     positions = stretch.positions(trace, rules)
     game = next(positions)
     if console.is_terminal and not console.is_dumb_terminal:

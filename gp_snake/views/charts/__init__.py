@@ -1,7 +1,8 @@
-"""All that is drawn with matplotlib. It needs no backend, and no display.
+"""Everything that is drawn with matplotlib. Drawing needs no backend and no display.
 
-A notebook hands its own MPLBACKEND down to every program that it starts. Where that backend is not
-installed, a plain `import matplotlib` fails. So the first import is made here, without it.
+A notebook passes its MPLBACKEND variable on to every program that it starts. If that backend is not
+installed, a plain `import matplotlib` fails. So matplotlib is first imported here, with the
+variable unset.
 """
 
 import contextlib
@@ -13,5 +14,5 @@ if "matplotlib" not in sys.modules and (_backend := os.environ.pop("MPLBACKEND",
         import matplotlib
     finally:
         os.environ["MPLBACKEND"] = _backend
-    with contextlib.suppress(ValueError):  # the user's own plots still get it, if it is there
+    with contextlib.suppress(ValueError):  # keep the backend for the user's own plots, if valid
         matplotlib.rcParams["backend"] = _backend

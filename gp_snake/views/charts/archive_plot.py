@@ -1,4 +1,4 @@
-"""The panel of an archive, by held-out scores: a heat map of a grid, or a Pareto front."""
+"""An archive's panel, drawn from held-out scores: a heat map of a grid, or a Pareto front."""
 
 from collections.abc import Sequence
 
@@ -19,6 +19,7 @@ _COLOUR_BAR, _TITLE = 0.62, 0.2  # inches
 
 
 def require_archives(archives: Sequence[Archive | None]) -> list[Archive]:
+    """Return the archives that are not None, or raise `InputError` if there are none."""
     if not (found := [archive for archive in archives if archive]):
         raise InputError(
             f"The panel 'archive' needs an {layout.ARCHIVE}, which a run gets when it finishes, if "
@@ -28,7 +29,7 @@ def require_archives(archives: Sequence[Archive | None]) -> list[Archive]:
 
 
 def _shrink(axes: Axes, right: float, top: float) -> None:
-    """By so many inches."""
+    """Take `right` and `top` inches off the axes, but leave at least half of each side."""
     box, figure = axes.get_position(), axes.figure
     width, height = figure.bbox.width / figure.dpi, figure.bbox.height / figure.dpi
     narrower = max(box.width / 2, box.width - right / width)
@@ -36,7 +37,10 @@ def _shrink(axes: Axes, right: float, top: float) -> None:
 
 
 def _draw_heat_map(axes: Axes, archive: Archive, grid: Grid, scale: Normalize) -> None:
-    """Beyond two measures, a square shows the best of the cells behind it."""
+    """Draw the grid's first two measures as a heat map.
+
+    If the grid has more measures, each square shows the best score over the other measures.
+    """
     across, *others = grid.axes
     up, measures = others[0] if others else Axis(across.name, 0, 1, 1), archive.held_out
     best = np.full((up.bins, across.bins), np.nan)
@@ -62,7 +66,7 @@ def _draw_heat_map(axes: Axes, archive: Archive, grid: Grid, scale: Normalize) -
 
 
 def _draw_front(axes: Axes, archive: Archive, objectives: Objectives) -> None:
-    """The first objective runs upwards, and the second across."""
+    """Draw the members, with the first objective on the y axis and the second on the x axis."""
     up, across = objectives.names[:2]
     x, y = archive.held_out[across], archive.held_out[up]
     on_front = np.flatnonzero(front_numbers(objectives.points(archive.held_out)[:, :2]) == 0)
@@ -80,7 +84,10 @@ def _draw_front(axes: Axes, archive: Archive, objectives: Objectives) -> None:
 
 
 def _spans_powers_of_ten(scores: Floats, archive: Archive) -> bool:
-    """Errors often do, and a linear scale would then show only the worst."""
+    """Return whether the scores need a logarithmic scale.
+
+    Errors often span powers of ten, and a linear scale would then show only the worst of them.
+    """
     return bool(archive.run.experiment.problem.goal and 0 < 30 * scores.min() < scores.max())
 
 
@@ -90,7 +97,10 @@ def _colour_scale(scores: Floats, archive: Archive) -> Normalize:
 
 
 def draw_archives(panels: Sequence[Axes], archives: Sequence[Archive]) -> None:
-    """One in each panel. Heat maps share their colours, and like fronts their axes."""
+    """Draw one archive in each panel.
+
+    All heat maps share one colour scale, and fronts with the same objectives share their axes.
+    """
     if not archives:
         return
     scores = np.concatenate([archive.held_out.score for archive in archives])

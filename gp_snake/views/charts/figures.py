@@ -1,4 +1,4 @@
-"""What all figures share. They are drawn without pyplot, so they need no display."""
+"""The style and file formats of all figures. They avoid pyplot, so they need no display."""
 
 import contextlib
 import io
@@ -17,7 +17,7 @@ from gp_snake.errors import InputError
 from gp_snake.files import save_output
 from gp_snake.views.charts.fonts import find_fonts
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers; then two of Tol's.
+# Seven of Okabe and Ito's colours, which colour-blind readers can tell apart, and two of Tol's.
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222"]
 _COLOURS += ["#882255", "#999933"]
 _STYLE: Any = {
@@ -33,13 +33,14 @@ _STYLE: Any = {
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "svg.hashsalt": "gp-snake",
 }
-# A matplotlibrc or a notebook has settings of its own, such as a layout that undoes ours.
+# Start from matplotlib's defaults, since a matplotlibrc or a notebook may have settings that spoil
+# our figures, such as an automatic layout.
 _DEFAULTS: Any = {k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"}
 _UNDATED: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _DRAWING = RLock()  # matplotlib's settings are global, and a Dask worker has several threads
 _DASHES = ["-", "--", "-."]
 
-Style = dict[str, Any]  # of a line
+Style = dict[str, Any]  # matplotlib's keyword arguments for a line
 
 
 def colour(index: int) -> str:
@@ -49,12 +50,12 @@ def colour(index: int) -> str:
 @contextlib.contextmanager
 def house_style() -> Iterator[None]:
     with _DRAWING, matplotlib.rc_context(_DEFAULTS | _STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # `find_fonts` says it once
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `find_fonts` warns instead
         yield
 
 
 class Figure(PlainFigure):
-    """It keeps our style wherever it is drawn, and a notebook shows it without pyplot."""
+    """A figure that keeps our style wherever it is drawn. A notebook shows it without pyplot."""
 
     def draw(self, renderer: Any) -> None:
         with house_style():
@@ -66,7 +67,10 @@ class Figure(PlainFigure):
 
 
 def line_styles(count: int) -> list[Style]:
-    """Styles that all differ. Beyond the house colours, neighbours differ in their dashes too."""
+    """Return `count` different line styles.
+
+    If `_COLOURS` has too few colours, a colour map is used, and neighbours differ in dashes too.
+    """
     if count <= len(_COLOURS):
         return [{"color": colour(index), "linewidth": 1.2} for index in range(count)]
     anchors = matplotlib.colormaps["turbo"](np.linspace(0.03, 0.97, 20)) * [0.88, 0.88, 0.88, 1]
@@ -78,7 +82,7 @@ def line_styles(count: int) -> list[Style]:
 
 
 def shortened(labels: Sequence[str], limit: int = 44) -> list[str]:
-    """Long labels lose their middles, unless two would then read the same."""
+    """Cut the middle out of long labels. If two would then be equal, shorten none."""
     short = [
         label if len(label) <= limit else f"{label[: limit // 2]}…{label[1 - limit // 2 :]}"
         for label in labels
@@ -93,6 +97,7 @@ def picture_format(path: Path) -> str:
 
 
 def rendered(figure: Figure, kind: str) -> bytes:
+    """Return the figure as the contents of a file, where `kind` is png, svg or pdf."""
     stream = io.BytesIO()
     dpi = min(200, 8000 / max(figure.get_size_inches()))
     options: Any = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}

@@ -1,4 +1,4 @@
-"""What the figures of runs and of studies share: the user's choices, the grid, and the axes."""
+"""What the figures of runs and studies share: the user's choices, the layout and the axes."""
 
 import logging
 import math
@@ -49,6 +49,10 @@ class Choices(NamedTuple):
     def chosen_panels(
         self, panels: Iterable[str], columns: Iterable[str], usual: Sequence[str]
     ) -> list[str]:
+        """Return the names of the panels to draw: the user's choice, or else `usual`.
+
+        The user may name any of the built-in `panels` and any of the log's `columns`.
+        """
         if self.panels is None:
             return list(usual)
         titles = dict.fromkeys([*(panels := list(panels)), *(columns := list(columns))])
@@ -66,6 +70,7 @@ class Choices(NamedTuple):
         return chosen
 
     def inches(self) -> tuple[float, float] | None:
+        """Return the chosen width and height in inches, or None if no size was chosen."""
         if self.size is None:
             return None
         number = r"(\d{1,4}(?:\.\d+)?)"
@@ -90,13 +95,13 @@ def figure_of_panels(
     choices: Choices,
     legend: Sequence[tuple[Artist, str]],
 ) -> tuple[Figure, list[Axes]]:
-    """A legend above a grid of axes.
+    """Make a figure with a legend above a grid of panels, and return it with the panels' axes.
 
     Args:
         name_widths: For each panel, the inches that it needs for names on its y axis, or 0.
-        panel_height: In inches, unless a chosen size decides it.
-        choices: Which may give the size of the whole figure.
-        legend: Each entry's sample and label.
+        panel_height: A panel's height in inches. It is ignored if the user chose a size.
+        choices: The user's choices, which may give the size of the whole figure.
+        legend: The sample line and the label of each entry.
     """
     count, size = len(name_widths), choices.inches()
     columns = 1 if choices.one_column else 2 if count == 4 else min(count, 3)
@@ -136,7 +141,7 @@ def draw_curve(axes: Axes, curve: Curve | None, style: Mapping[str, Any]) -> Non
 
 
 def draw_band(axes: Axes, curves: Sequence[Curve | None], style: Mapping[str, Any]) -> None:
-    """The median within the quartiles."""
+    """Draw the curves' median as a line, and shade the band between their quartiles."""
     if drawn := [curve for curve in curves if curve]:
         x, (low, median, high) = quartiles(drawn)
         axes.fill_between(x, low, high, color=style["color"], alpha=0.14, linewidth=0)
@@ -144,6 +149,7 @@ def draw_band(axes: Axes, curves: Sequence[Curve | None], style: Mapping[str, An
 
 
 def _label_as_powers(axes: Axes) -> None:
+    """Label a y axis that holds base-10 logarithms with the values that they stand for."""
     low, high = axes.get_ylim()
     if high - low < 2 and abs(high) < 300:
         values = MaxNLocator(5, min_n_ticks=3).tick_values(10**low, 10**high)
@@ -164,12 +170,16 @@ def _label_as_powers(axes: Axes) -> None:
 
 
 def label_logarithms(axis: Axis) -> None:
-    """matplotlib's own labels are formulas, which are off so that users' text stays text."""
+    """Label a logarithmic axis with plain numbers.
+
+    matplotlib's own labels are formulas, and our style turns formulas off so that a user's text is
+    never read as one.
+    """
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter("")
 
 
-def _in_brief(count: float, place: float) -> str:
+def _abbreviate_count(count: float, place: float) -> str:
     return (
         f"{count / 1e6:g}M"
         if count >= 1e6
@@ -185,11 +195,11 @@ def label_x_axis(axes: Axes, title: str) -> None:
     axes.xaxis.set_major_locator(
         MaxNLocator(max(2, int(2 * inches)), integer=True, steps=[1, 2, 5, 10])
     )
-    axes.xaxis.set_major_formatter(_in_brief)
+    axes.xaxis.set_major_formatter(_abbreviate_count)
 
 
 def label_y_axis(axes: Axes, title: str) -> None:
-    """A title that is longer than a low panel is wrapped, or it would run into the legend."""
+    """Set the y axis's title. A title taller than the panel is wrapped, to clear the legend."""
     inches = axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi
     if max(map(len, title.split("\n"))) > (width := int(_CHARACTERS_PER_INCH * inches)):
         lines = textwrap.wrap(title, width, break_long_words=False)
@@ -208,9 +218,10 @@ def label_curves(axes: Axes, panel: str, title: str, against: str) -> None:
 
 
 def fit_to_best_scores(axes: Axes, panel: str, runs: Sequence[RunCurves]) -> None:
-    """With a goal, one wild tree can put a mean at 1e100. So the fittest programs set the range.
+    """Fit a score panel's y axis to the fittest programs' scores, if the problem has a goal.
 
-    Errors that span powers of ten get a logarithmic axis.
+    The population's mean is not allowed to set the range, since one very bad tree can put it at
+    1e100. Errors that span powers of ten get a logarithmic axis.
     """
     if not runs[0].goal or panel not in ("score", "validation"):
         return

@@ -1,4 +1,4 @@
-"""The figure that `plot` makes of whatever it is given."""
+"""Chooses the figure that `plot` draws: that of runs, or that of studies."""
 
 import logging
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def figure_of(paths: Sequence[Path], choices: Choices) -> Figure:
-    """Of runs and their CSV files, or of studies."""
+    """Return the figure of some studies, or of some runs or their CSV files."""
     if not paths:
         raise InputError("Give at least one run or study to plot.")
     if choices.band and (len(paths) == 1 or is_study(paths[0])):

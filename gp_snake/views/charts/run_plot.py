@@ -1,4 +1,4 @@
-"""The curves of runs: one run in full, several told apart, or several summed up as a band."""
+"""The figure of runs: one run in full, several runs with a line each, or their median band."""
 
 import os
 from collections.abc import Sequence
@@ -33,34 +33,38 @@ _FAINT = {"linewidth": 0.7, "alpha": 0.45}
 
 
 def _labels(paths: Sequence[Path]) -> list[str]:
-    """What tells the runs apart: their paths without the part that all share."""
+    """Return a label for each run: its path without the folders that all the paths share."""
     full = [os.path.abspath(path) for path in paths]
     shared = os.path.commonpath([os.path.dirname(path) for path in full])
     return [readable(os.path.relpath(path, shared)) for path in full]
 
 
 def _usual_panels(titles: dict[str, str], has_archive: bool, has_goal: bool) -> list[str]:
-    """Diversity fills a gap in the grid. With a goal, the fitness is not the user's own number."""
+    """Return the panels to draw when the user has chosen none.
+
+    Diversity is added only to fill a gap in the grid. Fitness is left out for a problem with a
+    goal, because the user's own number is then the score.
+    """
     left_out = ("diversity", "validation", *["fitness"] * has_goal)
     names = [name for name in titles if name not in left_out]
     is_odd = (len(names) + has_archive) % 2
     return [*names, *["diversity"] * is_odd, *[ARCHIVE] * has_archive]
 
 
-def _sample(style: dict[str, Any]) -> Line2D:
+def _legend_line(style: dict[str, Any]) -> Line2D:
     return Line2D([], [], **style)
 
 
 class _Layout(NamedTuple):
-    """The panels of curves, and how many others follow them."""
+    """Which panels of curves a figure has, and how many panels of archives follow them."""
 
     names: list[str]
-    paired: set[str]  # those that have a curve for the fittest and one for the population
+    paired: set[str]  # the panels that show both the fittest program and the population's mean
     archives: int
     choices: Choices
 
     def figure(self, legend: list[tuple[Line2D, str]]) -> tuple[Figure, list[Axes]]:
-        """With the axes for the curves."""
+        """Make the figure, and return it with the axes of the panels of curves."""
         height = _PANEL_HEIGHT if self.names else _ARCHIVE_HEIGHT
         widths = [0] * (len(self.names) + self.archives)
         figure, panels = figure_of_panels(
@@ -69,11 +73,14 @@ class _Layout(NamedTuple):
         return figure, panels[: len(self.names)]
 
 
-def _told_apart(runs: list[RunCurves], labels: list[str], panels: _Layout) -> Figure:
+def _figure_with_line_per_run(runs: list[RunCurves], labels: list[str], panels: _Layout) -> Figure:
     styles, grey = line_styles(len(runs)), {"color": "#555555"}
-    legend = [(_sample(style), label) for style, label in zip(styles, labels, strict=True)]
+    legend = [(_legend_line(style), label) for style, label in zip(styles, labels, strict=True)]
     if panels.paired:
-        legend += [(_sample(grey), "Fittest program"), (_sample(grey | _FAINT), "Population mean")]
+        legend += [
+            (_legend_line(grey), "Fittest program"),
+            (_legend_line(grey | _FAINT), "Population mean"),
+        ]
     figure, all_axes = panels.figure(legend)
     for run, style in zip(runs, styles, strict=True):
         for axes, name in zip(all_axes, panels.names, strict=True):
@@ -83,19 +90,24 @@ def _told_apart(runs: list[RunCurves], labels: list[str], panels: _Layout) -> Fi
     return figure
 
 
-def _as_one(runs: list[RunCurves], panels: _Layout) -> Figure:
-    """The first measure's panel has the validation curve too, beside the hopeful training one."""
+def _figure_of_run_or_band(runs: list[RunCurves], panels: _Layout) -> Figure:
+    """Draw one run, or the median and quartiles of several runs.
+
+    The first measure's panel also shows the validation curve, since training scores are optimistic.
+    """
     overlaid = next(iter(runs[0].measures), None) if all(run.validation for run in runs) else None
     names, against, legend = panels.names, panels.choices.against, []
     if panels.paired:
-        keeps = "members" in runs[0].table.names
-        legend += [(_sample(_BEST), "Fittest newly proposed" if keeps else "Fittest program")]
-        legend += [(_sample(_MEAN), "Population mean")]
+        has_members = "members" in runs[0].table.names
+        legend += [
+            (_legend_line(_BEST), "Fittest newly proposed" if has_members else "Fittest program")
+        ]
+        legend += [(_legend_line(_MEAN), "Population mean")]
     if set(names) & {overlaid, "validation"}:
-        legend += [(_sample(_VALIDATION), "Fittest, on validation games")]
+        legend += [(_legend_line(_VALIDATION), "Fittest, on validation games")]
     if len(runs) > 1:
         legend += [
-            (_sample({"color": "#cccccc", "linewidth": 6}), f"Quartiles of {len(runs)} runs")
+            (_legend_line({"color": "#cccccc", "linewidth": 6}), f"Quartiles of {len(runs)} runs")
         ]
     figure, all_axes = panels.figure(legend)
     for axes, name in zip(all_axes, names, strict=True):
@@ -121,22 +133,25 @@ def _archives(paths: Sequence[Path]) -> list[Archive | None]:
 
 
 def run_figure(paths: Sequence[Path], choices: Choices = Choices()) -> Figure:  # noqa: B008
-    """Of run folders, or of `generations.csv` files. Archives follow the curves, one to a panel."""
+    """Return the figure of some run folders or `generations.csv` files.
+
+    The panels of curves come first, and then one panel for each archive.
+    """
     runs = [RunCurves.read(path) for path in paths]
-    summing_up = panel_titles(runs)
-    titles = column_titles(runs) | summing_up
+    built_in = panel_titles(runs)
+    titles = column_titles(runs) | built_in
     shows_archive = len(paths) == 1 and choices.panels is None and any(_archives(paths))
-    usual = _usual_panels(summing_up, shows_archive, "invalid" in runs[0].table.names)
-    chosen = choices.chosen_panels([*summing_up, ARCHIVE], column_titles(runs), usual)
+    usual = _usual_panels(built_in, shows_archive, "invalid" in runs[0].table.names)
+    chosen = choices.chosen_panels([*built_in, ARCHIVE], column_titles(runs), usual)
     archives = require_archives(_archives(paths)) if ARCHIVE in chosen else []
     names = [name for name in chosen if name != ARCHIVE]
-    paired = {*names} & {*summing_up} - {"diversity", "validation"}
+    paired = {*names} & {*built_in} - {"diversity", "validation"}
     panels = _Layout(names, paired, len(archives), choices)
     with house_style():
         if len(runs) == 1 or choices.band:
-            figure = _as_one(runs, panels)
+            figure = _figure_of_run_or_band(runs, panels)
         else:
-            figure = _told_apart(runs, _labels(paths), panels)
+            figure = _figure_with_line_per_run(runs, _labels(paths), panels)
         for axes, name in zip(figure.axes, names, strict=False):
             label_curves(axes, name, titles[name], choices.against)
             fit_to_best_scores(axes, name, runs)

@@ -1,4 +1,4 @@
-"""The figure of studies: median curves with bands, the champions' scores, and success."""
+"""The figure of studies: median curves with bands, the champions' scores, and success rates."""
 
 import math
 import re
@@ -26,7 +26,10 @@ from gp_snake.views.curves import RunCurves, column_titles, panel_titles
 
 
 def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[Style]) -> None:
-    """A run without a score is the worst, and so lies off the edge of the panel."""
+    """Draw each variant's final scores as dots, with their median and quartiles.
+
+    A run without a score counts as the worst, and its dot lies beyond the edge of the panel.
+    """
     every = [score for own in results.scores.values() for score in own]
     known = [score for score in every if math.isfinite(score)] or [0]
     margin = 0.05 * (np.ptp(known) or 1)
@@ -46,7 +49,7 @@ def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[St
 
 
 def _draw_success(axes: Axes, results: Results, styles: list[Style]) -> None:
-    """The share of each variant's runs that have reached the target, by evaluations."""
+    """Draw the share of each variant's runs that have reached the target, against evaluations."""
     for attempts, style in zip(results.attempts.values(), styles, strict=True):
         costs = sorted(attempt.evaluations for attempt in attempts if attempt.succeeded)
         x = [0, *costs, max(attempt.evaluations for attempt in attempts)]
@@ -58,7 +61,7 @@ def _draw_success(axes: Axes, results: Results, styles: list[Style]) -> None:
 
 
 def _typical_archives(results: Results) -> list[Archive]:
-    """For each variant that has archives, that of its median run by the metric."""
+    """Return the archive of each variant's median run by the metric, if that run has one."""
     typical = {
         group.label: sorted(group.runs, key=results.score_of)[len(group.runs) // 2]
         for group in results.groups
@@ -69,7 +72,7 @@ def _typical_archives(results: Results) -> list[Archive]:
 
 
 def study_figure(results: Results, choices: Choices) -> Figure:
-    """A curve is the median of a variant's runs, within their quartiles."""
+    """Return the figure of studies. Each curve is a variant's median, with a quartile band."""
     problem, labels = results.problem, [group.label for group in results.groups]
     curves = [
         [RunCurves.of_run(run.folder, run.experiment.problem) for run in group.runs]
@@ -79,21 +82,22 @@ def study_figure(results: Results, choices: Choices) -> Figure:
     if results.target is None and "success" in re.split(r"[\s,;+]+", choices.panels or ""):
         raise InputError("The panel 'success' needs a target in the study's config.")
     firsts = [runs[0] for runs in curves]
-    summing_up = panel_titles(firsts)
-    titles = column_titles(firsts) | summing_up
+    built_in = panel_titles(firsts)
+    titles = column_titles(firsts) | built_in
     is_validated = all(run.validation for runs in curves for run in runs)
     usual = ["validation" if is_validated else problem.measure, *extras]
-    chosen = choices.chosen_panels([*summing_up, *extras, ARCHIVE], column_titles(firsts), usual)
+    chosen = choices.chosen_panels([*built_in, *extras, ARCHIVE], column_titles(firsts), usual)
     archives = _typical_archives(results) if ARCHIVE in chosen else []
     panel_names, names = [name for name in chosen if name != ARCHIVE], shortened(labels, 30)
     widths = [0.25 + 0.07 * max(map(len, names)) if p == "final" else 0 for p in panel_names]
     height = max(3.2, 0.5 + 0.25 * len(names) * ("final" in panel_names))
     styles = line_styles(len(labels))
-    # An algorithm that keeps programs may well have better ones than its latest children.
+    # The log's fittest program is the best of the latest offspring. An algorithm that keeps members
+    # may hold better ones, so the axis title says which is meant.
     keeps = not all(g.variant.experiment.config.algorithm.is_generational for g in results.groups)
     fittest = "\nof the fittest" + " newly proposed" * keeps
     first, *others = (group.variant.experiment for group in results.groups)
-    apart = ",\nunder its own training rules" * any(training_differs(first, e) for e in others)
+    caveat = ",\nunder its own training rules" * any(training_differs(first, e) for e in others)
     with house_style():
         legend = [
             (Line2D([], [], **style), label) for style, label in zip(styles, labels, strict=True)
@@ -110,8 +114,8 @@ def study_figure(results: Results, choices: Choices) -> Figure:
                 for runs, style in zip(curves, styles, strict=True):
                     pairs = (run.curves(panel, choices.against) for run in runs)
                     draw_band(axes, [best or mean for best, mean in pairs], style)
-                whose = fittest if panel in summing_up and panel != "diversity" else ""
-                label_curves(axes, panel, titles[panel] + (apart or whose), choices.against)
+                whose = fittest if panel in built_in and panel != "diversity" else ""
+                label_curves(axes, panel, titles[panel] + (caveat or whose), choices.against)
                 fit_to_best_scores(axes, panel, [run for runs in curves for run in runs])
         draw_archives(panels[len(panel_names) :], archives)
     return figure

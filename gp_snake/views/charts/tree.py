@@ -1,4 +1,4 @@
-"""A program's tree as a PNG, SVG or PDF file, in the geometry of `gp/drawing.py`."""
+"""A program's tree as a figure for a PNG, SVG or PDF file, laid out by `gp/drawing.py`."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from gp_snake.gp.drawing import Box
 from gp_snake.views.charts.figures import Figure, house_style
 
 _PIXELS_PER_INCH = 96
-_POINTS = 72 / _PIXELS_PER_INCH  # to a pixel
+_POINTS_PER_PIXEL = 72 / _PIXELS_PER_INCH
 
 
 def tree_figure(boxes: Sequence[Box]) -> Figure:
@@ -25,7 +25,9 @@ def tree_figure(boxes: Sequence[Box]) -> Figure:
         axes.set_axis_off()
 
         def write(x: float, y: float, text: str, size: int, ink: str, anchor: str) -> None:
-            axes.text(x, y, text, size=size * _POINTS, color=ink, ha=anchor, family="monospace")
+            axes.text(
+                x, y, text, size=size * _POINTS_PER_PIXEL, color=ink, ha=anchor, family="monospace"
+            )
 
         for shape in shapes:
             is_unused = shape.box.share == 0
@@ -34,7 +36,7 @@ def tree_figure(boxes: Sequence[Box]) -> Figure:
                 [y for _, y in shape.line],
                 color=drawing.UNUSED_LINE if is_unused else drawing.LINE,
                 linestyle=":" if is_unused else "-",
-                linewidth=shape.line_width * _POINTS,
+                linewidth=shape.line_width * _POINTS_PER_PIXEL,
                 solid_capstyle="butt",
             )
             for label in shape.labels:
@@ -46,7 +48,7 @@ def tree_figure(boxes: Sequence[Box]) -> Figure:
                 "round,pad=0,rounding_size=5",
                 facecolor=drawing.FILLS[shape.box.role],
                 edgecolor=drawing.FRAME,
-                linewidth=_POINTS,
+                linewidth=_POINTS_PER_PIXEL,
             )
             axes.add_patch(frame)
             middle = shape.x + shape.width / 2

@@ -1,4 +1,4 @@
-"""The data of a report. The templates beside this file lay it out, and escape every text."""
+"""Collects a report's data. The templates beside this file lay it out and escape all text."""
 
 import base64
 import functools
@@ -43,7 +43,10 @@ log = logging.getLogger(__name__)
 
 
 def _picture(draw: Callable[[Choices], Figure], choices: Choices) -> dict[str, str] | None:
-    """A figure for wide screens, and the same in one column for phones, as data URLs."""
+    """Draw a figure for wide screens and again in one column for phones, as two data URLs.
+
+    If drawing fails with anything but an `InputError`, log a warning and return None.
+    """
 
     def url(chosen: Choices) -> str:
         data = base64.b64encode(rendered(draw(chosen), "svg")).decode()
@@ -63,7 +66,7 @@ def _as_yaml(settings: object) -> str:
 
 
 def _best_programs(run: StoredRun, measures: Sequence[str]) -> dict[str, Any]:
-    """A row for each stretch of generations with the same best program."""
+    """Return a table with a row for each span of generations that had the same best program."""
     goal = run.experiment.config.goal
     names = ["generation", *(f"best_{name}" for name in measures)]
     columns, rows = {name: run.history.numbers(name) for name in names}, []
@@ -77,7 +80,10 @@ def _best_programs(run: StoredRun, measures: Sequence[str]) -> dict[str, Any]:
 
 
 def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
-    """The champion's line without its mere copies, and each operator's record."""
+    """Return tables of the champion's ancestors and of each operator's offspring.
+
+    An ancestor whose program is the same as that of the ancestor before it is left out.
+    """
     champion = run.summary["champion"] if run.summary else {}
     generation = champion.get("generation", len(run.best_programs) - 1)
     index = int(run.history.numbers("best_index")[generation])
@@ -109,7 +115,7 @@ def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
 
 
 def _archive(run: StoredRun) -> dict[str, Any] | None:
-    """Its figures, its picture, and its members from the best held-out score down."""
+    """Return the archive's statistics, picture and members, the best held-out score first."""
     if not run.summary or "archive" not in run.summary or not (archive := Archive.of(run)):
         return None
     score, names = next(iter(archive.held_out)), map(measure_key, archive.shape.names)
@@ -165,7 +171,8 @@ def _run(run: StoredRun, given: Sequence[Part], folders: Sequence[Path]) -> dict
     }
 
 
-def _plan(results: Results) -> str:
+def _plan_as_yaml(results: Results) -> str:
+    """Return the settings in which the variants differ, and the seeds."""
     settings = {g.label: g.variant.experiment.config.as_dict() for g in results.groups}
     keys = dict.fromkeys(key for each in settings.values() for key in each if key != "name")
     varied = [key for key in keys if len({repr(each.get(key)) for each in settings.values()}) > 1]
@@ -187,7 +194,7 @@ def _study(results: Results, given: Sequence[Part]) -> dict[str, Any]:
             "left_out": results.left_out,
             "figure": _picture(functools.partial(study_figure, results), Choices("games")),
             "tables": list(study_tables(results)),
-            "plan": _plan(results),
+            "plan": _plan_as_yaml(results),
             "best": {"metric": results.metric.title, "label": label, "seed": best.seed},
         },
         "run": _run(best, given, results.folders),
@@ -195,7 +202,10 @@ def _study(results: Results, given: Sequence[Part]) -> dict[str, Any]:
 
 
 def report_page(*folders: Path, given: Sequence[Part] = ()) -> str:
-    """The HTML for a run, or for studies. It runs no code of a user's but that `given`."""
+    """Return the HTML report of one run, or of one or more studies.
+
+    The only user's code that it runs is that of the parts in `given`.
+    """
     if len(folders) > 1 or is_study(folders[0]):
         content = _study(read_results(*folders), given)
     else:

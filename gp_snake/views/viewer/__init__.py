@@ -1,20 +1,15 @@
-"""The board, the lit tree and the replay's controls, built once as ES modules in this folder.
+"""The replay viewer: the board, the highlighted tree and the controls, as ES modules.
 
-The web page imports them. A report and a notebook have no server, and get them pasted in.
+The web page imports the modules from the server. A report and a notebook have no server, so the
+modules' source is pasted into their HTML.
 """
 
 import re
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-_MODULES = [
-    "dom",
-    "game",
-    "overlays",
-    "board",
-    "tree",
-    "viewer",
-]  # each after those that it imports
+# Each module comes after the modules that it imports.
+_MODULES = ["dom", "game", "overlays", "board", "tree", "viewer"]
 
 
 def styles() -> str:
@@ -22,6 +17,6 @@ def styles() -> str:
 
 
 def script() -> str:
-    """One module that puts a viewer into every element with a `data-game`."""
+    """Join the modules into one script, which puts a viewer into each `data-game` element."""
     source = "".join((FOLDER / f"{name}.js").read_text("utf-8") for name in _MODULES)
     return re.sub(r"^import .*\n|^export ", "", source, flags=re.MULTILINE) + "showEmbedded();\n"

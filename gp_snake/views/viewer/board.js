@@ -3,9 +3,10 @@
 import { svg } from "./dom.js";
 import { HEADINGS, stepFrom } from "./game.js";
 
-const WALL = 0.7; // in cells: room for the mark of a sensor that looks into it
+// The wall's thickness in cells. It leaves room to mark a sensor that looks into the wall.
+const WALL = 0.7;
 
-// The cells that a sensor looks at, as two opposite corners; or null if it looks at no place.
+// Returns two opposite corners of the cells that a sensor looks at, or null if it looks at none.
 function lookedAt({ looks, turn }, { snake: [head], heading }, { width, height }) {
   const way = looks === "compass" ? turn : (heading + turn) % 4;
   const [dx, dy] = HEADINGS[way], next = stepFrom(head, way);
@@ -48,7 +49,7 @@ export function snakeBoard(rules, label, overlays = []) {
     svg("rect", { class: "floor", width, height }), svg("path", { class: "grid", d: lines.join("") }),
     regions, svg("path", { class: "walls", d: walls.join("") }), overlays.map((each) => each.element), body, food, head, cells);
 
-  // `asked` has each sensor with its answer.
+  // `asked` is a list of [sensor, answer] pairs.
   function show(position, asked = []) {
     const [x, y] = position.snake[0];
     body.setAttribute("points", position.snake.join(" "));

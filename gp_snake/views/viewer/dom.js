@@ -1,4 +1,4 @@
-// Building the page. Strings become text nodes, never markup.
+// Helpers that build the page's elements. Strings become text nodes, never markup.
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -21,12 +21,13 @@ export const button = (text, onclick, attributes = {}) =>
 
 export const labelled = (text, control) => html("label", {}, html("span", {}, text), control);
 
-// Leaves equal text alone, so that a selection survives and a screen reader does not repeat it.
+// Sets the text only if it has changed, so that a selection survives and a screen reader does not
+// repeat the text.
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-// Leaves a field alone while it has the focus, since someone may be typing in it.
+// Sets a field's value unless the field has the focus, since someone may be typing in it.
 export function setValue(field, value) {
   if (document.activeElement !== field) field.value = value;
 }

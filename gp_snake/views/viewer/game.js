@@ -1,4 +1,4 @@
-// The positions of a recorded game. Its moves and foods are given; nothing is decided here.
+// The positions of a recorded game. The moves and foods are given, so no rule is applied here.
 
 export const HEADINGS = [[-1, 0], [0, -1], [1, 0], [0, 1]]; // clockwise, so a turn is an addition
 export const TURNS = { l: 3, f: 0, r: 1 };
@@ -15,8 +15,8 @@ export const stepFrom = ([x, y], heading, cells = 1) =>
 
 export const isSame = (one, other) => one[0] === other?.[0] && one[1] === other[1];
 
-// The snake at any move is a stretch of the head's whole path, so scrubbing needs no replaying.
-// Returns a function from a number of moves to the snake (head first), its heading and the food.
+// Returns a function from a move's number to the snake (head first), its heading and the food. The
+// snake at any move is a slice of the head's whole path, so a jump to a move replays nothing.
 export function positionsOf(game) {
   const path = [...game.body].reverse(), headings = [game.heading], eaten = [0];
   for (const move of game.moves) {

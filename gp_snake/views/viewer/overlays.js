@@ -1,5 +1,6 @@
-// What a sensor means by blocks, streets, a path or the cycle, drawn on the board.
-// Each overlay has a `title`, an `element`, and perhaps a `show` that follows the game.
+// Overlays that draw what some sensors refer to: the blocks, the streets, a path or the cycle. Each
+// overlay has a `title` and an `element`. One that changes as the game goes on also has a `show`,
+// which is called with each position.
 
 import { svg } from "./dom.js";
 import { stepFrom } from "./game.js";
@@ -10,7 +11,8 @@ function blocksOverlay({ width, height, paths }) {
   const lines = [...upTo(width, 2).map((x) => `M${x} 0v${height}`), ...upTo(height, 2).map((y) => `M0 ${y}h${width}`)];
   const links = svg("path", { class: "links" });
 
-  // The tree of the streets' sensors: each block is linked to the one from which the body first entered it.
+  // Draws the tree that the streets' sensors use. Each block is linked to the block from which the
+  // body first entered it.
   function show({ snake }) {
     const seen = new Set(), strokes = [];
     let before = null;
@@ -33,7 +35,8 @@ function streetsOverlay({ width, height }) {
   return { title: "Streets", element: svg("path", { class: "streets", d: [...inRows, ...inColumns].join("") }), isShown: true };
 }
 
-// `listed` has a path under the move at which it was found. Later moves have the rest of it.
+// `listed` maps a move's number to the path found at that move, as a text of headings. Until the
+// next listed move, the snake walks along that path, and the remainder is drawn.
 function pathOverlay(name, listed) {
   const starts = Object.keys(listed).map(Number);
   const element = svg("polyline", { class: name, transform: "translate(.5 .5)" });

@@ -1,10 +1,10 @@
-// A program's tree, as the server drew it, with the way to the next move lit.
+// A program's tree, as the server drew it, with the path to the next move highlighted.
 
 import { html } from "./dom.js";
 
-const LEAST_SCALE = 0.85, MOST_SCALE = 1.35; // a tree that would be smaller still scrolls
+const LEAST_SCALE = 0.85, MOST_SCALE = 1.35; // a tree too large at LEAST_SCALE scrolls
 
-// `onTap` gets the meaning of a box that is tapped, since a finger cannot hover over it.
+// `onTap` is called with a tapped box's tooltip, since a finger cannot hover over the box.
 export function litTree(markup, parents = [], onTap = () => {}) {
   const picture = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
   const element = html("div", { class: "tree-pane", tabindex: 0,
@@ -23,7 +23,8 @@ export function litTree(markup, parents = [], onTap = () => {}) {
     element.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
   }
 
-  // `visited` are the boxes that this move passes. Those above them were passed for earlier moves.
+  // `visited` lists the boxes that this move passes through. Any boxes above them were passed for
+  // earlier moves. If `follows` is true, the pane scrolls to the last visited box.
   function light(visited, follows) {
     for (const box of marked) box.classList.remove("lit", "earlier");
     marked = [];

@@ -1,4 +1,4 @@
-// One game of a program: the board, the controls, what it asked, and its tree.
+// One game of a program: the board, the controls, the sensors that it asked, and its tree.
 
 import { snakeBoard } from "./board.js";
 import { button, html, setText } from "./dom.js";
@@ -7,9 +7,9 @@ import { overlaysOf } from "./overlays.js";
 import { litTree } from "./tree.js";
 
 const SPEEDS = [1, 3, 10, 30, 100, 1000];
-const FASTEST_TO_FOLLOW = 10; // beyond it, a scrolling tree would only flicker
+const FASTEST_TO_FOLLOW = 10; // at higher speeds, a scrolling tree would only flicker
 const MOVE_NAMES = { l: "turn left", f: "go straight", r: "turn right" };
-let speed = 10; // the next viewer starts with the last one's
+let speed = 10; // shared, so that a new viewer starts at the last chosen speed
 
 export const count = (number) => number.toLocaleString("en");
 
@@ -33,7 +33,7 @@ export function viewer(game, { playing = false, extras = [] } = {}) {
     SPEEDS.map((each) => html("option", { value: each, selected: each === speed }, `${count(each)} a second`)));
   const toggle = button("Play", () => (frame ? pause() : play()), { class: "primary" });
   const status = html("output", { "aria-live": "off" }), nextMove = html("p", { class: "next-move" });
-  // The questions change with every move, so the game waits while one is being tapped.
+  // The questions change with every move, so pressing on them pauses the game.
   const thoughts = html("ol", { class: "thoughts", "aria-label": "What the program asked", onpointerdown: () => pause() });
   let move = 0, frame = null;
 
@@ -69,7 +69,8 @@ export function viewer(game, { playing = false, extras = [] } = {}) {
     let exact = move === last ? 0 : move, before = null;
     setText(toggle, "Pause");
     frame = requestAnimationFrame(function tick(now) {
-      exact += (speed * Math.min(250, now - (before ?? now))) / 1000; // a hidden tab gets no frames
+      // A hidden tab gets no frames, so the time since the last frame is capped.
+      exact += (speed * Math.min(250, now - (before ?? now))) / 1000;
       before = now;
       if (Math.floor(exact) !== move) show(Math.floor(exact));
       if (move === last || !element.isConnected) pause();
