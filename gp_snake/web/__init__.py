@@ -1,1 +1,1 @@
-"""The board-game application: its store, its server and its page. Needs the extra `web`."""
+"""The local server of the Snake page and the board-game page. It needs the extra `web`."""

@@ -1,4 +1,4 @@
-"""What every request must pass: other sites in the user's browser can reach a local server."""
+"""Checks every request, since other sites in the user's browser can reach a local server."""
 
 import ipaddress
 import re
@@ -25,11 +25,18 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
+    """ASGI middleware that refuses unsafe requests, and adds security headers to every reply."""
+
     def __init__(self, app: ASGIApp, host: str) -> None:
         self._app, self._host = app, host.lower()
 
-    def _is_ours(self, authority: str) -> bool:
-        """Any other name might be a foreign site's, pointed at this machine."""
+    def _is_allowed_host(self, authority: str) -> bool:
+        """Return whether a request's Host header names this server.
+
+        Loopback names and the server's own host are allowed. So is any IP address, if the server
+        listens beyond loopback. Any other name might be a foreign site's that points at this
+        machine (DNS rebinding).
+        """
         name = re.sub(r":\d+$", "", authority.lower()).strip("[]")
         is_number = re.fullmatch(r"[\d.]+|[\da-f]*:[\da-f:.]+", name)
         if is_loopback(name) or name == self._host:
@@ -37,8 +44,9 @@ class Guard:
         return bool(is_number) and not is_loopback(self._host)
 
     def _refusal(self, scope: Scope) -> tuple[int, str] | None:
+        """Return the status and message with which to refuse the request, or None to accept it."""
         headers = Headers(scope=scope)
-        if not self._is_ours(host := headers.get("host", "")):
+        if not self._is_allowed_host(host := headers.get("host", "")):
             return 403, "This server does not answer to that host name."
         is_foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
         if headers.get("origin", own := f"http://{host}") != own or (

@@ -26,8 +26,8 @@ _STATIC = Path(__file__).with_name("static")
 _STATUSES: dict[type, int] = {NoSuchGame: 404, NotInIndex: 404, Outdated: 409, Busy: 429}
 
 
-def _explain(request: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):  # FastAPI's own reply would echo a key
+def _error_response(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):  # FastAPI's reply could echo an API key
         first = error.errors()[0]
         if first["loc"][0] == "path":
             return AsciiJson({"error": "There is nothing at this address."}, 404)
@@ -42,14 +42,14 @@ def _explain(request: Request, error: Exception) -> Response:
 def application(
     data: Path, runs: Sequence[Path], host: str, first_page: str, trusted: Sequence[Part] = ()
 ) -> Guard:
-    """The server.
+    """Return the ASGI application that serves both pages.
 
     Args:
         data: The folder for board games and settings.
-        runs: The user's folders of runs, beside `results`.
-        host: The name or address that it listens on.
-        first_page: `snake` or `boards`: what the bare address opens.
-        trusted: The plug-ins that the user has named. No other code is ever run.
+        runs: The user's folders of runs, which are searched as well as `results`.
+        host: The name or address that the server listens on.
+        first_page: The page that the path `/` opens, `snake` or `boards`.
+        trusted: The parts of the plug-ins that the user named. No other user's code is ever run.
     """
     app = FastAPI(openapi_url=None)
     app.include_router(board_routes(data, [Path(), RESULTS, *runs]))
@@ -59,8 +59,9 @@ def application(
     )
     app.add_api_route("/index.html", lambda: FileResponse(_STATIC / f"{first_page}.html"))
     for error in (InputError, RequestValidationError, sqlite3.Error, OSError):
-        app.add_exception_handler(error, _explain)
-    mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and modules refuse
+        app.add_exception_handler(error, _error_response)
+    # Windows may give `.js` another type, and a browser then refuses to load the modules.
+    mimetypes.add_type("text/javascript", ".js")
     app.mount("/viewer", StaticFiles(directory=viewer.FOLDER))
     app.mount("/", StaticFiles(directory=_STATIC))
     return Guard(app, host)

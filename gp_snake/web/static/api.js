@@ -1,4 +1,5 @@
-// Calls to the server. A failure is an Error with the HTTP `status`, which is 0 if there was none.
+// Calls to the server. A failure throws an Error with the HTTP `status`, which is 0 if the server
+// did not answer.
 
 import { notify } from "./dom.js";
 
@@ -22,8 +23,8 @@ export async function api(path, method = "GET", body = undefined) {
 
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-// For a request that changes nothing: asks until the server answers. Once `signal` has aborted,
-// it rejects with an AbortError, so that a late answer is never shown.
+// Repeats a request until the server answers, so use it only for a request that changes nothing.
+// Once `signal` has aborted, it rejects with an AbortError, so that a late answer is never shown.
 export async function patiently(signal, ...request) {
   for (let wasUnreachable = false; ; await sleep(AGAIN_MS)) {
     signal.throwIfAborted();
@@ -37,7 +38,7 @@ export async function patiently(signal, ...request) {
   }
 }
 
-// Hands `onAnswer` a new answer every so often, until the screen is left.
+// Fetches `path` every `milliseconds` and calls `onAnswer` with the answer, until `signal` aborts.
 export async function keepFresh(signal, path, milliseconds, onAnswer) {
   for (let hasFailed = false; ; ) {
     await sleep(milliseconds);
@@ -53,7 +54,8 @@ export async function keepFresh(signal, path, milliseconds, onAnswer) {
   }
 }
 
-// Gives a new signal each time, and aborts the one before: only the latest request counts.
+// Returns a function that makes a new signal and aborts its previous one, so that only the latest
+// request counts.
 export function latestOnly(signal) {
   let latest = new AbortController();
   return () => {

@@ -1,11 +1,11 @@
-// The second half of a double click or double tap does nothing. It would act twice, or act on
-// whatever the first half has put in that place. A control that is meant for quick presses in a row,
-// such as a step through a replay, has the attribute `data-repeats`.
+// Ignores the second click of a double click or double tap. That click would act twice, or act on
+// whatever the first click has put in that place. A control that is meant for quick presses in a
+// row, such as a step through a replay, opts out with the attribute `data-repeats`.
 
 const DOUBLE_MS = 500, NEAR_PIXELS = 24;
 
 export function ignoreSecondClicks() {
-  let first = null; // the last click on something that acts
+  let first = null; // the last click on a link, button or other control
   let isIgnoring = false;
 
   function isSecondHalf({ timeStamp, clientX, clientY, target }) {
@@ -27,7 +27,7 @@ export function ignoreSecondClicks() {
   }
 
   for (const type of ["pointerdown", "mousedown", "click"]) addEventListener(type, filter, { capture: true });
-  // A key that is held down repeats too.
+  // Holding Enter down would also press a control repeatedly.
   addEventListener("keydown", (event) => {
     if (event.repeat && event.key === "Enter" && event.target.matches("a, button:not([data-repeats])")) event.preventDefault();
   }, { capture: true });

@@ -1,5 +1,6 @@
-// Shows the screen that the address names, as in #game/7/replay or #run/3f2a?generation=12.
-// A screen is a function of a signal that aborts when it is left, and of the parts after its name.
+// Shows the screen that the address names, as in #game/7/replay or #run/3f2a?generation=12. A
+// screen is a function. Its arguments are a signal that aborts when the user leaves the screen, and
+// the parts of the address after the screen's name.
 
 import { ignoreSecondClicks } from "./clicks.js";
 import { button, html, notify } from "./dom.js";
@@ -11,10 +12,10 @@ export function addressOf(path, values) {
   return `#${path}${given.size ? "?" : ""}${given}`;
 }
 
-// Keeps the address true to the screen, without showing that screen anew.
+// Writes the screen's state into the address, without showing the screen again.
 export const remember = (values) => history.replaceState(null, "", addressOf(location.hash.slice(1).split("?")[0], values));
 
-// The first of `screens` is the one for an unknown address.
+// An unknown address shows the first of `screens`.
 export function startRouter(screens) {
   let leaving = new AbortController();
 

@@ -18,11 +18,15 @@ from gp_snake.runs.saved import StoredRun
 from gp_snake.views.archives import Archive
 from gp_snake.web.workbench.reading import Json, stored_run, version_of
 
-_MOST_BINS, _MOST_POINTS = 50, 2_500  # along an axis of a heat map, and of a front
+_MOST_BINS, _MOST_POINTS = 50, 2_500  # bins on a heat map's axis; points in a front's plot
 
 
 def _elites_so_far(run: StoredRun) -> Archive | None:
-    """From the checkpoint of the built-in `map-elites`. It has their training scores alone."""
+    """Read an unfinished run's elites from its checkpoint, or return None if there are none.
+
+    This works only for the built-in `map-elites`. The checkpoint has only training scores, so they
+    stand in for the held-out scores, and the middle of an elite's cell stands in for its measures.
+    """
     section, problem = run.experiment.config.algorithm, run.experiment.problem
     state = section.is_built_in("map-elites") and (saved_state(run.folder) or {}).get("algorithm")
     if not state or not (grid := section.grid):
@@ -42,7 +46,10 @@ def _elites_so_far(run: StoredRun) -> Archive | None:
 
 
 def _heat_map(archive: Archive, grid: Grid) -> Json:
-    """Beyond two measures, a square has the best of the cells behind it."""
+    """Return the best member in each square of the grid's first two measures.
+
+    A square covers several cells if the grid has more measures, or more than `_MOST_BINS` bins.
+    """
     across, *others = (axis._replace(bins=min(axis.bins, _MOST_BINS)) for axis in grid.axes)
     up, measures = others[0] if others else Axis(across.name, 0, 1, 1), archive.held_out
     x, y = across.bins_of(measures[across.name]), up.bins_of(measures[up.name])
@@ -56,7 +63,7 @@ def _heat_map(archive: Archive, grid: Grid) -> Json:
 
 
 def _front(archive: Archive, objectives: Objectives) -> Json:
-    """The first objective runs upwards, and the second across."""
+    """Return the members as points, with the first objective as y and the second as x."""
     (up, across), measures = objectives.names[:2], archive.held_out
     fronts, x, y = front_numbers(objectives.points(measures)[:, :2]), measures[across], measures[up]
     rows = sorted(np.argsort(fronts, kind="stable")[:_MOST_POINTS].tolist(), key=x.__getitem__)
@@ -74,12 +81,13 @@ def _member(archive: Archive, row: int, **place: float) -> Json:
 
 
 @functools.lru_cache(maxsize=8)
-def _view(folder: Path, version: object) -> Json | None:
+def _cached_view(folder: Path, version: object) -> Json | None:
     run, archive = stored_run(folder), None
     if run.summary:
         archive = Archive.of(run)
     else:
-        with contextlib.suppress(InputError):  # a user's problem has no nodes without its code
+        # A user's problem has no primitive set without its code, so its trees cannot be read.
+        with contextlib.suppress(InputError):
             archive = _elites_so_far(run)
     if not archive:
         return None
@@ -98,5 +106,7 @@ def _view(folder: Path, version: object) -> Json | None:
 
 
 def archive_view(folder: Path) -> Json | None:
-    """None if the run has no archive, or none yet that can be drawn."""
-    return _view(folder, version_of(folder, folder / layout.CHECKPOINT, folder / layout.ARCHIVE))
+    """Return the run's archive as JSON data, or None if it has none that can be drawn yet."""
+    return _cached_view(
+        folder, version_of(folder, folder / layout.CHECKPOINT, folder / layout.ARCHIVE)
+    )

@@ -1,4 +1,4 @@
-"""The run and study folders that the page may see. It names them by an id, and never by a path."""
+"""The run and study folders that the page may see. The page names them by id, never by path."""
 
 import hashlib
 import os
@@ -11,7 +11,7 @@ from gp_snake.files import read_text
 from gp_snake.runs import folder as layout
 from gp_snake.studies.stored import is_study
 
-_DEPTH = 2  # below a place, so that runs may be sorted into folders
+_DEPTH = 2  # levels searched below each place, so that users can group runs in folders
 
 
 class NotInIndex(InputError):
@@ -19,7 +19,7 @@ class NotInIndex(InputError):
 
 
 def id_of(folder: Path) -> str:
-    """It stays the same when the server restarts, so an open page goes on working."""
+    """Return a folder's id. It survives a restart of the server, so an open page keeps working."""
     return hashlib.sha256(os.fsencode(os.path.abspath(folder))).hexdigest()[:12]
 
 
@@ -28,7 +28,7 @@ def _is_run(folder: Path) -> bool:
 
 
 def _folders_in(folder: Path) -> list[Path]:
-    """Links are not followed, since they could lead anywhere."""
+    """Return the subfolders, except hidden ones and links, since a link could lead anywhere."""
     try:
         with os.scandir(folder) as entries:
             names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
@@ -37,12 +37,12 @@ def _folders_in(folder: Path) -> list[Path]:
     return [folder / name for name in sorted(names) if not name.startswith(".")]
 
 
-def _found_in(folder: Path, depth: int) -> Iterator[Path]:
+def _find_runs_and_studies(folder: Path, depth: int) -> Iterator[Path]:
     if _is_run(folder) or os.path.isfile(folder / layout.STUDY):
         yield folder
     elif depth:
         for inner in _folders_in(folder):
-            yield from _found_in(inner, depth - 1)
+            yield from _find_runs_and_studies(inner, depth - 1)
 
 
 def runs_of_study(study: Path) -> list[Path]:
@@ -50,7 +50,10 @@ def runs_of_study(study: Path) -> list[Path]:
 
 
 def check_self_contained(folder: Path) -> None:
-    """Refuse a folder that would have us read a file outside it. Ours never do."""
+    """Raise `InputError` if the folder holds a link, or its config extends another file.
+
+    Either would make the server read a file outside the folder. gp-snake writes no such folder.
+    """
     if links := [path.name for path in folder.iterdir() if path.is_symlink()]:
         raise InputError(f"{links[0]} in {folder} is a link, which the page does not follow.")
     if _is_run(folder):
@@ -64,8 +67,12 @@ class RunIndex:
         self._places = places
 
     def folders(self) -> dict[str, Path]:
-        """Runs and studies by id. A study's runs are not among them."""
-        return {id_of(found): found for place in self._places for found in _found_in(place, _DEPTH)}
+        """Return the runs and studies by id. The runs inside a study are not included."""
+        return {
+            id_of(found): found
+            for place in self._places
+            for found in _find_runs_and_studies(place, _DEPTH)
+        }
 
     def study(self, key: str) -> Path:
         if not (folder := self.folders().get(key)) or not is_study(folder):
@@ -73,7 +80,7 @@ class RunIndex:
         return folder
 
     def run(self, key: str) -> Path:
-        """By its id; or, for a run of a study, by `STUDY-RUN`."""
+        """Return the folder of the run with this id. A study's run has the id `STUDY-RUN`."""
         outer, _, inner = key.partition("-")
         runs = {id_of(r): r for r in runs_of_study(self.study(outer))} if inner else self.folders()
         if not (folder := runs.get(inner or outer)) or is_study(folder):

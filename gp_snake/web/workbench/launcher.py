@@ -1,6 +1,7 @@
 """Starting, stopping and resuming runs for the page.
 
-Each is `gp-snake resume` in a process of its own, so it is an ordinary run and outlives the server.
+Each run is a `gp-snake resume` process of its own, so it is an ordinary run and outlives the
+server.
 """
 
 import subprocess
@@ -48,11 +49,12 @@ class NewRun(BaseModel):
 
 class _Child(NamedTuple):
     process: subprocess.Popen[bytes]
-    messages: IO[bytes]  # a file, since a pipe would end the run along with the server
+    messages: IO[bytes]  # its stderr: a file, since a pipe would end the run when the server exits
     is_finishing: bool
 
 
-def _described(name: str, path: Path) -> dict[str, Any] | None:
+def _describe_config(name: str, path: Path) -> dict[str, Any] | None:
+    """Return what the page shows of a shipped config, or None unless it is for one Snake run."""
     if is_plan(path) or Draft.of(path).last_value("problem") not in (None, "snake"):
         return None
     config = load_experiment(path).config
@@ -79,10 +81,11 @@ class Launcher:
     def __init__(self, index: RunIndex, trusted: Sequence[Part]) -> None:
         self._index, self._trusted, self._lock = index, trusted, Lock()
         self._children: dict[Path, _Child] = {}
-        described = (_described(name, path) for name, path in shipped_configs().items())
+        described = (_describe_config(name, path) for name, path in shipped_configs().items())
         self._configs = {each["name"]: each for each in described if each}
 
     def offer(self) -> dict[str, Any]:
+        """Return the choices and limits of the form that starts a run."""
         return {
             "configs": list(self._configs.values()),
             "selections": list(SELECTIONS),
@@ -98,7 +101,7 @@ class Launcher:
         return folder in self._children and self._children[folder].process.poll() is None
 
     def state(self, folder: Path) -> str:
-        """`starting`, `running`, `stopping`, `finishing`, `stopped` or `finished`."""
+        """Return `starting`, `running`, `stopping`, `finishing`, `stopped` or `finished`."""
         if not self._is_alive(folder) and (folder / layout.SUMMARY).exists():
             return "finished"
         if self._is_alive(folder) and self._children[folder].is_finishing:
@@ -110,7 +113,7 @@ class Launcher:
         return "finished" if (folder / layout.SUMMARY).exists() else "stopped"
 
     def trouble(self, folder: Path) -> str | None:
-        """The last words of a process of ours that has failed."""
+        """Return the error message if this server started the run and its process failed."""
         child = self._children.get(folder)
         if not child or child.process.poll() in (None, 0, _INTERRUPTED):
             return None
@@ -119,7 +122,7 @@ class Launcher:
         _, _, error = said.rpartition("Error: ")
         return error[:1000].strip() if "Error: " in said else "Its process was ended."
 
-    def _check_room(self) -> None:
+    def _check_running_limit(self) -> None:
         runs = [f for f in self._index.folders().values() if (f / layout.CONFIG).exists()]
         if sum(self.state(run) not in ("finished", "stopped") for run in runs) >= MAX_RUNNING:
             raise InputError(f"{MAX_RUNNING} runs are going on already. Stop one, or let it end.")
@@ -133,8 +136,8 @@ class Launcher:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=messages,
-            # Ctrl-C for the server must not stop the run. The first is for POSIX, and the second
-            # for Windows.
+            # Ctrl-C for the server must not stop the run. `start_new_session` sees to that on
+            # POSIX, and `creationflags` on Windows.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -153,11 +156,13 @@ class Launcher:
                 f"population must be at least {least}."
             )
         for key, value in wanted.model_dump(exclude={"config"}, exclude_none=True).items():
-            if value != usual.get(key):  # or naming the operator again would drop its options
+            # Set only what the user changed, since naming the same operator again would drop its
+            # options.
+            if value != usual.get(key):
                 values["fitness.games" if key == "games" else key] = value
         experiment = load_experiment(shipped_configs()[wanted.config], values=values)
         with self._lock:
-            self._check_room()
+            self._check_running_limit()
             with start_run(experiment, None, Resources(jobs=1)) as run:
                 folder = run.folder
             self._launch(folder)
@@ -169,12 +174,12 @@ class Launcher:
         with self._lock:
             if not can_resume(run, self.state(run.folder)):
                 raise InputError("This run is going on already, or has finished.")
-            self._check_room()
+            self._check_running_limit()
             self._launch(
                 run.folder, *(f"--plugin={file}" for file in files), *["--finish"] * finish
             )
 
     def stop(self, folder: Path) -> None:
-        """The run sees the request when its generation ends, whoever started it."""
+        """Ask the run to stop at the end of its generation, whichever process started it."""
         if self.state(folder) == "running":
             (folder / layout.STOP).touch()

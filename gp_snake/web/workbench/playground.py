@@ -21,18 +21,20 @@ from gp_snake.web.workbench.playing import EDITOR_WIDTH, check_size, game_view
 from gp_snake.web.workbench.reading import Json
 
 MAX_SIDE, MAX_STARVATION = 50, 5_000
-GAMES, SECONDS = 1000, 3.0  # for a score: the games of `simulate`, or as many as there is time for
-_SIDES = (6, 8, 10, 11, 12, 14, 16, 20, 24, 32)  # of the other boards
+# A score uses the same games as `simulate`, or as many of them as can be played in the time.
+GAMES, SECONDS = 1000, 3.0
+_SIDES = (6, 8, 10, 11, 12, 14, 16, 20, 24, 32)  # of the square boards in `on_other_boards`
 _GAMES_FOR_A_SIDE, _SECONDS_FOR_A_SIDE = 100, 0.5
 
 
 class Playground:
-    """Programs as a user types them. A text is always a program here, and never a path."""
+    """Plays and scores typed programs. A text is always read as a program, never as a path."""
 
     def __init__(self, trusted: Sequence[Part]) -> None:
         self._snake = snake_with([part for part in trusted if part.kind == "sensor"])
 
     def offer(self) -> Json:
+        """Return the shipped programs, sensors and maps that the playground offers."""
         maps = {name: parse_rules({"map": name}, name, folder=None).map for name in shipped_maps()}
         return {
             "programs": self._shipped(),
@@ -54,7 +56,7 @@ class Playground:
         ]
 
     def _sensors(self) -> list[tuple[str, str]]:
-        """Each branch of the language, with what it asks."""
+        """Return the name of each branching node, with the definition of its sensor."""
         dialect = self._snake.dialect
         return [(name, definition(dialect.sensors[n])) for name, n in dialect.branches.items()]
 
@@ -63,7 +65,10 @@ class Playground:
         return check_size(self._snake.read(program))
 
     def _rules(self, program: str, given: str) -> Rules:
-        """A pasted champion brings its rules, as it does everywhere."""
+        """Return the rules in the program's `; rules:` comment, or else the `given` rules.
+
+        So a pasted champion brings its rules with it, as it does on the command line.
+        """
         rules = parse_rules(sexpr.comment("rules", program) or given, "The playground", folder=None)
         if max(rules.width, rules.height) > MAX_SIDE or rules.starvation > MAX_STARVATION:
             raise InputError(
@@ -87,7 +92,11 @@ class Playground:
         }
 
     def score(self, program: str, given_rules: str, began: str | None) -> Json:
-        """With the paired difference from the program that the user `began` with, if another."""
+        """Return the program's score.
+
+        `began` is the program that the user began with. If that is a different program, also return
+        its score and the paired difference between the two.
+        """
         trees, rules = [self._tree(program, "The program")], self._rules(program, given_rules)
         if began and (first := self._tree(began, "The program that you began with")) != trees[0]:
             trees.append(first)
@@ -98,7 +107,10 @@ class Playground:
         }
 
     def on_other_boards(self, program: str, given_rules: str) -> list[Json]:
-        """A row for each of some square boards. `starvation` keeps its ratio to the cells."""
+        """Score the program on empty square boards of several sizes, and return a row for each.
+
+        `starvation` is scaled in proportion to the number of free cells.
+        """
         tree, own = self._tree(program, "The program"), self._rules(program, given_rules)
         rows = []
         for side in _SIDES:

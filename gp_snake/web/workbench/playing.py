@@ -1,4 +1,4 @@
-"""Games and scores for the page. The engine plays them all, within limits that bound the work."""
+"""Games for the page. The engine plays them all, within limits on the work of one request."""
 
 import functools
 from collections.abc import Sequence
@@ -30,7 +30,8 @@ def game_view(tree: Tree, rules: Rules, seed: int, dialect: Dialect) -> Json:
     game = recording.shown_game(tree, rules, seed, dialect)
     return {
         "game": recording.recording(tree, game, rules, dialect),
-        # With this, the page places the same food for a person. It has more digits than JSON keeps.
+        # The page uses this key to place the same food in a person's game. The key is sent as text,
+        # since it has more digits than a JavaScript number keeps.
         "food_key": str(draw(simulation.games_key(seed), 0)),
         "english": in_english(tree, dialect),
         "note": SKEW_NOTE if rules.has_quirks else None,
@@ -44,7 +45,11 @@ def check_size(tree: Tree) -> Tree:
 
 
 def _for_playground(tree: Tree, snake: SnakeProblem, folder: Path) -> Json:
-    """The comments on sensors stay, so that no other sensor can stand in for a user's."""
+    """Return the program's text and rules for opening it in the playground.
+
+    The text keeps the comments with the digests of a user's sensors, so that another sensor of the
+    same name cannot be used by mistake.
+    """
     comments = snake.comments(tree)
     rules = str(comments.pop("rules"))
     lines = []
@@ -57,7 +62,7 @@ def _for_playground(tree: Tree, snake: SnakeProblem, folder: Path) -> Json:
 def generation_view(
     run: StoredRun, generation: int | None, seed: int, trusted: Sequence[Part]
 ) -> Json:
-    """A generation's best, or the champion."""
+    """Return the view of a generation's best program, or of the champion for `None`."""
     problem, training_score = run.experiment.problem, None
     if generation is None and run.summary:
         text = run.summary["champion"]["program"]
@@ -72,7 +77,10 @@ def generation_view(
 
 
 def member_view(run: StoredRun, text: str, seed: int, trusted: Sequence[Part]) -> Json:
-    """Any of a run's programs. Without a game, it has its tree and the reason."""
+    """Return the view of any program of the run.
+
+    If the program cannot be played, the view has its tree and the reason in place of a game.
+    """
     problem = run.experiment.problem
     tree = check_size(problem.parse(text, f"The program of {run.folder}"))
     view: Json = {"program": str(tree), "indented": to_indented_text(tree), "nodes": len(tree)}
@@ -94,7 +102,7 @@ def member_view(run: StoredRun, text: str, seed: int, trusted: Sequence[Part]) -
 
 @functools.cache
 def champion_game(name: str) -> Json:
-    """The moves and foods of a shipped player's first game, which is all that a board needs."""
+    """Return the moves and foods of a shipped player's first game, enough to draw the board."""
     if not (player := shipped_players().get(name)):
         raise InputError(f"There is no shipped player {quoted(name)}.")
     rules = parse_rules(player.rules, name, folder=None)

@@ -1,4 +1,4 @@
-"""What the page shows of a run. It is all stored data: no code is loaded from its folder."""
+"""What the page shows of a run. Only stored data is read: no code in its folder is loaded."""
 
 import contextlib
 import functools
@@ -22,7 +22,7 @@ _RUN_POINTS = 800
 
 @functools.lru_cache(maxsize=2048)
 def _reader(path: Path) -> LogReader:
-    """A reader is kept from one request to the next, so that it reads only the new rows."""
+    """Return the log's reader, which is cached between requests so that it reads only new rows."""
     return LogReader(path)
 
 
@@ -31,7 +31,7 @@ def history_of(run: StoredRun) -> LogReader:
 
 
 def version_of(*paths: Path) -> tuple[int, ...]:
-    """It changes when one of the files does, and so can be the key of a cache."""
+    """Return a cache key that changes whenever one of the files changes."""
     return tuple(path.lstat().st_ctime_ns if os.path.lexists(path) else 0 for path in paths)
 
 
@@ -42,12 +42,16 @@ def _stored_run(folder: Path, version: object) -> StoredRun:
 
 
 def stored_run(folder: Path) -> StoredRun:
-    """A new file changes the folder's own time, but an edit in place does not."""
+    """Return the run in the folder, from a cache.
+
+    The cache key includes the config and the summary as well as the folder, because adding a file
+    changes the folder's own timestamp but editing a file in place does not.
+    """
     return _stored_run(folder, version_of(folder, folder / layout.CONFIG, folder / layout.SUMMARY))
 
 
-def began(folder: Path) -> int:
-    """When its settings were last written."""
+def start_time(folder: Path) -> int:
+    """Return when the run's config or the study's plan was last written, in nanoseconds."""
     return max(version_of(folder / layout.CONFIG, folder / layout.STUDY))
 
 
@@ -63,19 +67,22 @@ def sampled_curves(run: StoredRun, points: int) -> RunCurves | None:
 
 
 def run_curves(run: StoredRun) -> list[Json]:
-    """A panel for each measure, the size and the diversity."""
+    """Return a panel of curves for each usual measure, for the size and for the diversity."""
     if not (curves := sampled_curves(run, _RUN_POINTS)):
         return []
-    # An algorithm that keeps programs may well have better ones than its latest children.
+    # The log's fittest program is the best of the latest offspring. An algorithm that keeps members
+    # may hold better ones, so the label says which is meant.
     fittest = "Fittest newly proposed" if "members" in curves.table.names else "Fittest program"
     panels = {}
     for name, title in panel_titles([curves]).items():
         if name in (*run.experiment.config.usual_measures, "size", "diversity"):
             best, mean = curves.curves(name, "generation")
-            mean = None if curves.goal and name == "score" else mean  # it would flatten the best
+            # With a goal, the mean score can be so large that the fittest program's curve looks
+            # flat.
+            mean = None if curves.goal and name == "score" else mean
             named = {fittest: best, "Population mean" if best else "Population": mean}
             panels[title] = [series_of(label, curve) for label, curve in named.items() if curve]
-    with contextlib.suppress(InputError):  # a damaged file costs only its own curve
+    with contextlib.suppress(InputError):  # if the file is damaged, leave out only this curve
         table = _reader(run.folder / layout.VALIDATION).sample(_RUN_POINTS)
         if validation := curves._replace(validation=table).curves("validation", "generation")[0]:
             next(iter(panels.values())).append(
@@ -85,7 +92,11 @@ def run_curves(run: StoredRun) -> list[Json]:
 
 
 def run_entry(run: StoredRun) -> Json:
-    """Its score is the champion's on held-out games, or else the latest best's in training."""
+    """Return the run's entry in the list of runs.
+
+    The score is the champion's on held-out games. Until there is a champion, it is the training
+    score of the latest generation's best program.
+    """
     config, problem = run.experiment.config, run.experiment.problem
     generation = score = None
     if table := history_of(run).sample(1):

@@ -1,4 +1,4 @@
-"""The routes of the Snake page. They are the page's own, not a public interface."""
+"""The routes of the Snake page. They exist only for that page, and are not a public API."""
 
 import contextlib
 import json
@@ -27,17 +27,17 @@ from gp_snake.web.workbench.playground import Playground
 from gp_snake.web.workbench.playing import champion_game, generation_view, member_view
 from gp_snake.web.workbench.reading import Json, stored_run
 
-_MOST_LISTED, _GAMES_AT_ONCE, _SECONDS_IN_LINE = 200, 2, 2.0
+_MOST_LISTED, _GAMES_AT_ONCE, _SECONDS_TO_WAIT = 200, 2, 2.0
 
 Seed = Annotated[int, Field(ge=0, lt=2**64)]
 ProgramField = Annotated[str, Field(max_length=15_000)]
 
 
 class Busy(InputError):
-    """The page asks again by itself."""
+    """The server is already playing as many games as it allows. The page retries by itself."""
 
 
-class Trial(BaseModel):
+class PlayRequest(BaseModel):
     program: ProgramField
     rules: Annotated[str, Field(max_length=4000)] = "standard"  # with room for a map
     seed: Seed = 1
@@ -45,7 +45,7 @@ class Trial(BaseModel):
 
 
 class AsciiJson(JSONResponse):
-    """A folder's name, or a pasted text, may hold what UTF-8 cannot."""
+    """JSON with ASCII escapes, since a folder's name or a pasted text may not be valid UTF-8."""
 
     def render(self, content: Any) -> bytes:
         return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
@@ -57,8 +57,8 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
     engines = BoundedSemaphore(_GAMES_AT_ONCE)
 
     @contextlib.contextmanager
-    def turn_at_the_engine() -> Iterator[None]:
-        if not engines.acquire(timeout=_SECONDS_IN_LINE):
+    def engine_slot() -> Iterator[None]:
+        if not engines.acquire(timeout=_SECONDS_TO_WAIT):
             raise Busy("The server is busy with other games.")
         try:
             yield
@@ -74,7 +74,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
         except (InputError, OSError) as error:
             return known | {"trouble": readable(error)}
 
-    def own_run(key: str) -> StoredRun:
+    def standalone_run(key: str) -> StoredRun:
         if "-" in key:
             raise InputError("This run belongs to a study. Its command starts and stops it.")
         return stored_run(index.run(key))
@@ -85,7 +85,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
 
     @routes.get("/shelf")
     def listing() -> Response:
-        folders = sorted(index.folders().values(), key=reading.began, reverse=True)
+        folders = sorted(index.folders().values(), key=reading.start_time, reverse=True)
         return AsciiJson(
             {
                 "entries": list(map(entry, folders[:_MOST_LISTED])),
@@ -100,7 +100,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
 
     @routes.get("/runs/{key}")
     def run_view(key: str) -> Response:
-        # The state comes first: a run that is seen as finished then has its summary.
+        # Read the state before the run, so that a run whose state is "finished" has its summary.
         state, run = launcher.state(folder := index.run(key)), stored_run(folder)
         view = reading.run_entry(run) | {
             "folder": readable(folder),
@@ -117,12 +117,12 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
 
     @routes.post("/runs/{key}/stop")
     def stop(key: str) -> Response:
-        launcher.stop(own_run(key).folder)
+        launcher.stop(standalone_run(key).folder)
         return run_view(key)
 
     @routes.post("/runs/{key}/resume")
     def resume(key: str, finish: Annotated[bool, Body(embed=True)] = False) -> Response:
-        launcher.resume(own_run(key), finish)
+        launcher.resume(standalone_run(key), finish)
         return run_view(key)
 
     @routes.get("/runs/{key}/best")
@@ -131,7 +131,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
         generation: Annotated[int | None, Query(ge=0, le=10**9)] = None,
         seed: Annotated[int, Query(ge=0, lt=2**64)] = 1,
     ) -> Response:
-        with turn_at_the_engine():
+        with engine_slot():
             return AsciiJson(generation_view(stored_run(index.run(key)), generation, seed, trusted))
 
     @routes.get("/runs/{key}/archive")
@@ -139,14 +139,14 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
         return AsciiJson({"archive": archive_view(index.run(key))})
 
     @routes.post("/runs/{key}/member")
-    def member(key: str, trial: Trial) -> Response:
-        with turn_at_the_engine():
+    def member(key: str, request: PlayRequest) -> Response:
+        with engine_slot():
             run = stored_run(index.run(key))
-            return AsciiJson(member_view(run, trial.program, trial.seed, trusted))
+            return AsciiJson(member_view(run, request.program, request.seed, trusted))
 
     @routes.get("/champions/{name}")
     def champion(name: str) -> Response:
-        with turn_at_the_engine():
+        with engine_slot():
             return AsciiJson(champion_game(name))
 
     @routes.get("/studies/{key}")
@@ -160,18 +160,18 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
         return Response(read_bytes(folder / PLOT, 20 * MEGABYTE), media_type="image/png")
 
     @routes.post("/game")
-    def game(trial: Trial) -> Response:
-        with turn_at_the_engine():
-            return AsciiJson(playground.game(trial.program, trial.rules, trial.seed))
+    def game(request: PlayRequest) -> Response:
+        with engine_slot():
+            return AsciiJson(playground.game(request.program, request.rules, request.seed))
 
     @routes.post("/score")
-    def score(trial: Trial) -> Response:
-        with turn_at_the_engine():
-            return AsciiJson(playground.score(trial.program, trial.rules, trial.began))
+    def score(request: PlayRequest) -> Response:
+        with engine_slot():
+            return AsciiJson(playground.score(request.program, request.rules, request.began))
 
     @routes.post("/sizes")
-    def sizes(trial: Trial) -> Response:
-        with turn_at_the_engine():
-            return AsciiJson(playground.on_other_boards(trial.program, trial.rules))
+    def sizes(request: PlayRequest) -> Response:
+        with engine_slot():
+            return AsciiJson(playground.on_other_boards(request.program, request.rules))
 
     return routes

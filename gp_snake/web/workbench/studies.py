@@ -20,7 +20,7 @@ from gp_snake.web.workbench.reading import Json, sampled_curves, series_of, stor
 from gp_snake.words import Rows
 
 _POINTS, _MOST_RUNS_IN_CURVES = 100, 600
-# For the stored tables of a study that was shared without its runs.
+# Headings for the stored CSV tables, which are shown if a study was shared without its runs.
 _COLUMN_TITLES = {
     "a12": "A12",
     "p": "Mann-Whitney p",
@@ -43,7 +43,7 @@ def _plan(folder: Path) -> Plan:
 
 
 def _planned_runs(folder: Path) -> tuple[Plan, dict[Path, tuple[str, int]]]:
-    """The plan, and the variant and seed of each of its runs that has begun."""
+    """Return the plan, and the variant's label and the seed of each run that has begun."""
     plan, present = _plan(folder), set(runs_of_study(folder))
     planned = {v.run_folder(folder, s): (v.label, s) for v in plan.variants for s in plan.seeds}
     return plan, {run: place for run, place in planned.items() if run in present}
@@ -68,8 +68,8 @@ def _run_version(run: Path) -> tuple[int, ...]:
 
 
 @functools.lru_cache(maxsize=20_000)
-def _fault_of(study: Path, run: Path, label: str, seed: int, version: object) -> str | None:
-    """Why the run does not count, if it does not."""
+def _reason_left_out(study: Path, run: Path, label: str, seed: int, version: object) -> str | None:
+    """Return why the run is left out of the study's results, or None if it counts."""
     (variant,) = (each for each in _plan(study).variants if each.label == label)
     try:
         check_self_contained(run)
@@ -80,8 +80,11 @@ def _fault_of(study: Path, run: Path, label: str, seed: int, version: object) ->
 
 
 def _left_out(study: Path, runs: dict[Path, tuple[str, int]]) -> dict[Path, str]:
+    """Return the runs that are left out of the study's results, each with the reason."""
     plan_version = version_of(study / layout.STUDY)
-    faults = {r: _fault_of(study, r, *runs[r], (plan_version, _run_version(r))) for r in runs}
+    faults = {
+        r: _reason_left_out(study, r, *runs[r], (plan_version, _run_version(r))) for r in runs
+    }
     return {run: fault for run, fault in faults.items() if fault}
 
 
@@ -95,8 +98,8 @@ def study_entry(folder: Path) -> Json:
     return {"name": plan.name, "finished": finished, "planned": planned}
 
 
-def _median(label: str, curves: Sequence[Curve | None]) -> list[Json]:
-    """One series, or none if there is no curve."""
+def _median_series(label: str, curves: Sequence[Curve | None]) -> list[Json]:
+    """Return a list that holds the curves' median as one series, or is empty without curves."""
     if not (drawn := [curve for curve in curves if curve]):
         return []
     x, (_, median, _) = quartiles(drawn)
@@ -107,13 +110,15 @@ def _validation_series(results: Results) -> list[Json]:
     series = []
     for group in results.groups:
         runs = (RunCurves.of_run(run.folder, results.problem) for run in group.runs)
-        series += _median(group.label, [run.curves("validation", "generation")[0] for run in runs])
+        series += _median_series(
+            group.label, [run.curves("validation", "generation")[0] for run in runs]
+        )
     return series
 
 
 @functools.lru_cache(maxsize=16)
-def _finished_part(folder: Path, version: object) -> tuple[list[Json], list[Json]]:
-    """The tables, and the validation curves. They change only when a run finishes."""
+def _tables_and_validation(folder: Path, version: object) -> tuple[list[Json], list[Json]]:
+    """Return the study's tables and validation curves, which change only when a run finishes."""
     # `Results` reads every planned folder, so none of them may be reached through a link.
     plan, begun = _planned_runs(folder)
     for variant in plan.variants:
@@ -147,9 +152,11 @@ def study_view(folder: Path) -> Json:
     by_variant = {v.label: [r for r in runs if runs[r][0] == v.label] for v in plan.variants}
     for label, own in by_variant.items():
         counted = [run for run in own if run not in left_out][:shown]
-        training += _median(label, [_training_curve(run, problem.measure) for run in counted])
+        training += _median_series(
+            label, [_training_curve(run, problem.measure) for run in counted]
+        )
     version = version_of(folder), tuple(map(_run_version, runs))
-    tables, validation = _finished_part(folder, version)
+    tables, validation = _tables_and_validation(folder, version)
     panels = {f"Validation {problem.measure}": validation, f"Training {problem.measure}": training}
     metric = plan.metric or Metric.usual(problem)
     return study_entry(folder) | {

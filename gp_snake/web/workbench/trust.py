@@ -1,4 +1,4 @@
-"""Users' code on the page: only what `serve --plugin` was given, and only where it is the same."""
+"""The page runs a user's code only if `serve --plugin` named it and it matches the run's."""
 
 from collections.abc import Iterable, Sequence
 
@@ -19,10 +19,10 @@ def advice_for(error: PluginNeeded) -> str:
 def with_trusted_code(
     run: StoredRun, trusted: Sequence[Part], needed: Iterable[Part]
 ) -> Experiment:
-    """The run's experiment with the code that the server has for it.
+    """Return the run's experiment, with the code of each trusted part whose digest it recorded.
 
     Raises:
-        InputError: A needed part is not among that.
+        InputError: One of the `needed` parts is not trusted, or its code has changed.
     """
     recorded = {(part.kind, part.name, part.sha256) for part in run.experiment.plugins}
     same = [part for part in trusted if (part.kind, part.name, part.sha256) in recorded]

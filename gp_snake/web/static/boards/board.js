@@ -1,13 +1,14 @@
-// A square board in SVG, for mouse, touch and keyboard. A cell is one unit wide.
-// `look` is the game's own part: see games/index.js.
+// A square board in SVG, for mouse, touch and keyboard. A cell is one unit wide. `look` holds what
+// is specific to the game: see games/index.js.
 
 import { svg } from "../dom.js";
 
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const FINGER_PIXELS = 36;
 
-// `onPick` gets a cell, and whether a finger may have missed the one that was meant.
-// `onDrop` gets the cell of a dragged piece, and the one that it is dropped on, if any yet.
+// `onPick` is called with a cell, and with whether a finger may have missed the cell that was
+// meant. `onDrop` is called with a dragged piece's cell, and with the cell that the piece is
+// dropped on. The second is null when the drag starts or is cancelled.
 export function makeBoard(look, size, isFlipped, { onPick, mayDrag, onDrop }) {
   const margin = 0.045 * size;
   const range = [...Array(size).keys()];
@@ -53,7 +54,7 @@ export function makeBoard(look, size, isFlipped, { onPick, mayDrag, onDrop }) {
   function click(event, name) {
     const was = pressed, isTouch = was?.event.pointerType === "touch";
     pressed = null;
-    // The second click of a double click would land on the position that the first has made.
+    // Ignore the second click of a double click, which would act on the position after the first.
     if (was?.isDragging || (event.detail > 1 && !isTouch)) return;
     onPick(name, isTouch && cellPixels() < FINGER_PIXELS);
   }
@@ -96,7 +97,7 @@ export function makeBoard(look, size, isFlipped, { onPick, mayDrag, onDrop }) {
       range.map((y) => svg("g", { role: "row" }, range.map((x) => makeCell(x, y))))),
     overlay, carried);
 
-  // A candidate on one cell is a label; one from a cell to another also gets a line.
+  // Draws a candidate move as a label. A move from one cell to another also gets a line.
   function candidate([move, note], rank) {
     const [to, from] = look.cellsOf(move).map((name) => cells.get(name)).reverse();
     const scale = Math.min(1.15, size / 8);
@@ -107,7 +108,7 @@ export function makeBoard(look, size, isFlipped, { onPick, mayDrag, onDrop }) {
         svg("text", { dy: ".36em" }, note)));
   }
 
-  // `marks` gives, for each class, the cells that have it.
+  // `marks` maps each CSS class to the cells that have it.
   function draw(pieces, marks, candidates) {
     for (const [name, cell] of cells) {
       const classes = Object.keys(marks).filter((mark) => marks[mark].includes(name));

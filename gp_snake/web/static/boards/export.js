@@ -6,7 +6,7 @@ import { html } from "../dom.js";
 export function exportLink(id) {
   async function onclick(event) {
     event.preventDefault();
-    await api(`games/${id}`); // it fails in words, if the game or the server is gone
+    await api(`games/${id}`); // throws a readable error if the game or the server is gone
     html("a", { href, download: true }).click();
   }
   const href = `api/games/${id}/export`;

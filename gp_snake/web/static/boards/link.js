@@ -1,4 +1,4 @@
-// Keeps one game's view fresh. Unless it is a replay, it asks the machines for their moves.
+// Keeps one game's view up to date. Except in a replay, it also asks the AI players to move.
 
 import { UNREACHABLE, api, patiently } from "../api.js";
 import { notify } from "../dom.js";
@@ -8,15 +8,17 @@ const OUTDATED = 409, GONE = 404;
 
 export const isMachineTurn = (view) => !view.outcome && view.players[view.turn] !== "person";
 
-// `paceMs` gives the pause before a machine's move.
+// `paceMs` returns the pause before an AI player's move.
 export async function linkTo(id, { isReplay, paceMs, signal, onView }) {
   const path = `games/${encodeURIComponent(id)}`;
   let shown = isReplay ? 0 : null; // null for the latest position
   const viewPath = () => (shown === null ? path : `${path}?shown=${shown}`), fetchView = () => api(viewPath());
   let view = await patiently(signal, viewPath());
   let timer, asked = 0, actions = Promise.resolve(), actionsWaiting = 0;
-  let failure = null; // of the last request
-  let lost = null; // a person's action that got no answer: what to say of it, and the revision that it built on
+  let failure = null; // the last request's error, if it failed
+  // A person's action that got no answer: the message to show, and the revision that it was based
+  // on.
+  let lost = null;
 
   const wantsMove = () =>
     !isReplay && !actionsWaiting && shown === null && isMachineTurn(view) && !(view.paused || view.thinking || view.trouble);
@@ -35,7 +37,8 @@ export async function linkTo(id, { isReplay, paceMs, signal, onView }) {
     try {
       const latest = await request();
       if (number !== asked || signal.aborted) return;
-      if (lost && lost.revision !== latest.revision) lost = null; // it was done after all
+      // The game has changed, so the lost action was done after all.
+      if (lost && lost.revision !== latest.revision) lost = null;
       if (failure?.status === UNREACHABLE) notify(lost && `${lost.words} The server is back, so try again.`);
       failure = null;
       onView((view = latest));
@@ -54,7 +57,8 @@ export async function linkTo(id, { isReplay, paceMs, signal, onView }) {
   schedule();
   return {
     first: view,
-    // Actions wait their turn. A move is dropped instead, as its position is just changing.
+    // Actions are queued. A move is dropped if another action is waiting, since that action is
+    // about to change the position.
     act(action, body = {}) {
       if (isReplay || (actionsWaiting && ["move", "think"].includes(action))) return;
       actionsWaiting += 1;
@@ -67,7 +71,7 @@ export async function linkTo(id, { isReplay, paceMs, signal, onView }) {
         schedule();
       });
     },
-    // The position after so many moves.
+    // Shows the position after `count` moves.
     show(count) {
       shown = count >= view.moves.length ? null : Math.max(0, count);
       return exchange(fetchView);

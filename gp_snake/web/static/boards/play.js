@@ -8,7 +8,8 @@ import { GAMES } from "./games/index.js";
 import { labelsInWords } from "./labels.js";
 import { isMachineTurn, linkTo } from "./link.js";
 
-const FOLLOWING_MS = 350, READING_MS = 2000; // between two machines' moves, without and with labels
+// The pause between two AI players' moves, without and with the labels of candidate moves.
+const FOLLOWING_MS = 350, READING_MS = 2000;
 
 function statusOf(view, look, isReplay) {
   const who = (side) => `${view.names[side]} (${look.sides[side]})`;
@@ -137,7 +138,8 @@ export async function playScreen(signal, id, replay) {
     drawMoves();
   }
 
-  const resizing = new ResizeObserver(() => { // neither list has a height until it is on the page
+  // Scroll on resize, since the moves and the reasoning have no height until they are on the page.
+  const resizing = new ResizeObserver(() => {
     showCurrentMove();
     reasoning.scrollTop = reasoning.scrollHeight;
   });

@@ -13,7 +13,7 @@ function serviceForm(name, service, showAll) {
     Object.entries(service.regions).map(([region, address]) => html("option", { value: address }, region)));
   const said = html("span", { role: "status" });
   const forget = button("Forget key", () => save({ ...service, key: "" }));
-  let isEdited = false; // since the last save was sent
+  let isEdited = false; // whether a field was edited since the last save was sent
 
   function oninput() {
     isEdited = true;

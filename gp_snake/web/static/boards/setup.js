@@ -14,7 +14,7 @@ function choices(name, legend, options, chosen) {
   return html("fieldset", { class: "choices" }, html("legend", {}, legend), radios);
 }
 
-// One side: who plays it, and their name or their one setting.
+// The fields for one side: who plays it, and a person's name or an AI player's one setting.
 function seat(side, title, players, values) {
   const chosen = players.find((each) => each.player === values[`player${side}`]) ?? players[0];
   const options = players.map((each) =>
@@ -62,7 +62,8 @@ export async function setupScreen(signal) {
   function changed({ target }) {
     values[target.name] = target.value;
     if (target.name === "mode") {
-      // A machine that is not known is replaced by the game's first.
+      // If neither side has an AI player yet, `draw` replaces the "" with the game's first AI
+      // player.
       const machine = [values.player1, values.player0].find((player) => player !== PERSON) ?? "";
       [values.player0, values.player1] = target.value.split("-").map((who) => (who === "ai" ? machine : PERSON));
     }

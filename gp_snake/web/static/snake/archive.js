@@ -15,7 +15,7 @@ function colourOf(share) {
   return `color-mix(in srgb, ${VIRIDIS[before]}, ${VIRIDIS[before + 1]} ${100 * (position - before)}%)`;
 }
 
-// The range of an axis: a grid's own, or that of the points with a margin.
+// Returns the range of an axis: the grid's own range, or else that of the values with a margin.
 function rangeOf({ low, high }, values) {
   if (low !== undefined) return [low, high];
   const [least, most] = [Math.min(...values), Math.max(...values)], margin = (most - least) / 20 || 1;
@@ -30,7 +30,8 @@ function describe({ kind, axes, measure }, member) {
   return [`${measure} ${brief(member.score)}`, ...place].filter(Boolean).join(" · ");
 }
 
-// The member that an arrow key leads to. On a front, left and right go through all of them in order.
+// Returns the member that an arrow key leads to. On a front, the keys step through all members in
+// order of x.
 function neighbour({ kind, members }, from, [dx, dy]) {
   if (kind === "front") return members[members.indexOf(from) + dx + dy];
   const cost = ({ x, y }) => Math.abs(x - from.x) * (dx ? 1 : 3) + Math.abs(y - from.y) * (dy ? 1 : 3);

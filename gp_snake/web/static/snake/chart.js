@@ -1,4 +1,5 @@
-// Curves over generations, one panel at a time. It is drawn in pixels, so text never shrinks.
+// Curves over generations, one panel at a time. The chart is drawn at its size in pixels and never
+// scaled, so its text never shrinks.
 
 import { button, html, svg } from "../dom.js";
 import { whenChanged } from "./parts.js";
@@ -6,7 +7,7 @@ import { whenChanged } from "./parts.js";
 const LEFT = 46, RIGHT = 22, TOP = 8, BOTTOM = 24;
 const COLOURS = 8, DASHES = ["none", "7 4", "2 3"];
 
-// At most `most` round numbers from `start` to `end`.
+// Returns round numbers from `start` to `end`, with at most `most` steps between them.
 export function ticks(start, end, most, leastStep = 0) {
   const span = end - start, power = 10 ** Math.floor(Math.log10(span / most));
   const step = Math.max(leastStep, power * ([1, 2, 5].find((each) => each * power * most >= span) ?? 10));
@@ -18,8 +19,9 @@ export const tickLabel = (value) => value.toLocaleString("en", { maximumSignific
 
 const styleOf = (place) => ({ class: `curve colour-${place % COLOURS}`, "stroke-dasharray": DASHES[Math.floor(place / COLOURS) % 3] });
 
-// `onPick` gets the generation at which the user lets go. With `labels`, a curve takes its colour from
-// its name's place among them, and so has the same colour in every panel.
+// `onPick` is called with the generation at which the user releases the pointer. If `labels` is
+// given, a curve's colour comes from its name's index in `labels`, and so is the same in every
+// panel.
 export function chart(signal, { onPick = null, labels = null } = {}) {
   const styleFor = (name, place) => styleOf(labels?.includes(name) ? labels.indexOf(name) : place);
   const tabs = html("div", { class: "tabs" }), legend = html("ul", { class: "legend" });

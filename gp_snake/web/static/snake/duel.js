@@ -1,4 +1,4 @@
-// Play the same seeded game as a program does, side by side.
+// The screen on which a person and a program play the same seeded game, side by side.
 
 import { patiently } from "../api.js";
 import { button, html, labelled, setText } from "../dom.js";
@@ -60,7 +60,7 @@ function arena(signal, { game: theirs, food_key: foodKey }, controls) {
     else show();
   }
 
-  // Up to two turns wait for their moves, so that a quick U-turn works.
+  // Up to two turns are queued for the next moves, so that a quick U-turn works.
   function steer(heading) {
     const before = turns.at(-1) ?? mine.heading;
     if (mine.ending || heading === (before + 2) % 4) return;
@@ -77,7 +77,7 @@ function arena(signal, { game: theirs, food_key: foodKey }, controls) {
 
   const paces = html("select", { onchange() {
     pace = paces.value;
-    paces.blur(); // or it would keep the arrow keys
+    paces.blur(); // or the select would keep taking the arrow keys
     pause();
   } }, options(Object.keys(PACES)));
   paces.value = pace;

@@ -4,7 +4,7 @@ import { button, html } from "../dom.js";
 
 // `onEdit` is told whether the edit has replaced the whole text, as a paste over it does.
 export function editor(text, onEdit) {
-  // The marks are on a copy of the text that lies behind the box, and gives it its height.
+  // The underline is drawn on a copy of the text, which lies behind the box and sets its height.
   const behind = html("div", { "aria-hidden": "true" }), message = html("p", { class: "trouble", role: "status", hidden: true });
   const box = html("textarea", { "aria-label": "Program", spellcheck: "false", autocapitalize: "none", autocomplete: "off",
     onbeforeinput: () => (isReplacing = !(box.value.slice(0, box.selectionStart) + box.value.slice(box.selectionEnd)).trim()),
@@ -12,7 +12,7 @@ export function editor(text, onEdit) {
   let isReplacing = false;
 
   function mark(fault) {
-    const characters = [...box.value]; // as Python counts them
+    const characters = [...box.value]; // code points, since Python's positions count those
     const [start, end] = fault ? [fault.position, fault.position + fault.length] : [0, 0];
     const [before, wrong, after] = [characters.slice(0, start), characters.slice(start, end), characters.slice(end)].map((part) => part.join(""));
     behind.replaceChildren(before, ...(fault ? [html("mark", {}, wrong)] : []), `${after} `);

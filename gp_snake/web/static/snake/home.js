@@ -21,7 +21,8 @@ function championCard({ name, about, record, program, rules }) {
   async function load(signal) {
     const game = await patiently(signal, `snake/champions/${name}`);
     const board = snakeBoard(game, `${name} at play`), positionAt = positionsOf(game);
-    let move = Math.floor(game.moves.length / 3); // a short snake does not yet show how it plays
+    // Start a third of the way in, since a short snake does not yet show how the program plays.
+    let move = Math.floor(game.moves.length / 3);
     advance = () => board.show(positionAt((move = (move + 1) % (game.moves.length + 1))));
     advance();
     place.replaceChildren(board.element);
@@ -41,7 +42,7 @@ export async function homeScreen(signal) {
   });
   const timer = setInterval(() => isPlaying && cards.forEach((card) => card.advance()), 1000 / MOVES_A_SECOND);
   signal.addEventListener("abort", () => clearInterval(timer));
-  // One at a time, since the server may have to compile a champion's sensors.
+  // Load the games one at a time, since the server may have to compile a champion's sensors.
   cards.reduce((before, card) => before.then(() => card.load(signal)), Promise.resolve());
   return html("div", { class: "stack" },
     html("div", { class: "spread" }, html("div", {}, html("h1", {}, "Snakes that evolution wrote"),

@@ -16,14 +16,15 @@ export const table = (rows, hasHeading = true) => html("div", { class: "scrolls"
 
 export const waiting = () => html("p", { class: "waiting" }, "Playing… The first time, the engine is compiled, which takes some seconds.");
 
-// With the digits that the terminal prints.
+// Shows a value and its interval, with as many digits as the terminal prints.
 export const withInterval = (value, [low, high], sign = "") =>
   [html("b", {}, sign + value.toFixed(2)), ` (95% CI ${low.toFixed(2)} to ${high.toFixed(2)})`];
 
-// The next game's seed. It is kept as text, since a seed may have more digits than a number keeps.
+// Returns the next game's seed. A seed is text, since it may have more digits than a number keeps.
 export const nextSeed = (seed) => (/^\d+$/.test(seed) ? String((BigInt(seed) + 1n) % 2n ** 64n) : "1");
 
-// Calls `draw` only when the data is new, so that focus and selection survive a refresh.
+// Wraps `draw` so that it runs only when its data has changed. Focus and selection then survive a
+// refresh.
 export function whenChanged(draw) {
   let shown;
   return (data) => {

@@ -1,11 +1,12 @@
 // A person's game. It runs in the page, so that a key takes effect at once. The rules and the food
-// are those of `snake/game.py`, and a test holds the two equal. No program is ever played here.
+// are those of `snake/game.py`, and a test checks that the two agree. No program is ever played
+// here.
 
 import { isSame, stepFrom } from "../viewer/game.js";
 
 const wrapped = (bits) => BigInt.asUintN(64, bits);
 
-// SplitMix64, as `gp/streams.py` has it.
+// SplitMix64, as in `gp/streams.py`.
 function draw(key, index) {
   let bits = wrapped(key + BigInt(index + 1) * 0x9e3779b97f4a7c15n);
   bits = wrapped((bits ^ (bits >> 30n)) * 0xbf58476d1ce4e5b9n);

@@ -1,4 +1,5 @@
-// Edit a program and see what changes. The address holds all of it, and so can be shared.
+// The screen for editing a program and seeing what changes. The address holds the screen's whole
+// state, so it can be shared.
 
 import { latestOnly, patiently, sleep } from "../api.js";
 import { button, html, labelled, setText, setValue } from "../dom.js";
@@ -37,14 +38,15 @@ const languageHelp = (sensors) => html("details", {}, html("summary", {}, "The l
 
 export async function playgroundScreen(signal) {
   const offer = await patiently(signal, "snake/offer"), given = query(), newSignal = latestOnly(signal);
-  // A program that is pasted over the sample or over a champion is a new beginning, and no edit of those.
+  // A program pasted over the sample or over a champion is a fresh start. It is not compared with
+  // the program that it replaced.
   const text = editor(given.get("program") ?? FIRST_PROGRAM, (isReplaced) => {
     if (isReplaced && [FIRST_PROGRAM, ...offer.programs.map(({ program }) => program)].includes(began)) began = null;
     refresh(TYPING_MS);
   });
   let began = given.get("began"), rules = given.get("rules") ?? "standard", seed = given.get("seed") ?? "1";
 
-  // A new address, so that Back leads to what was typed.
+  // Opening a program adds a history entry, so that Back returns to what was typed.
   const open = (program, itsRules) => (location.hash = addressOf("playground", { program, rules: itsRules, seed: seed === "1" ? null : seed }));
 
   function setRules(chosen, delay = 0) {
@@ -54,7 +56,8 @@ export async function playgroundScreen(signal) {
 
   const examples = html("select", { "aria-label": "Open a champion", onchange() {
     const example = offer.programs.find(({ name }) => name === examples.value);
-    examples.value = ""; // it may be the one that is open already
+    // Reset the menu here, since choosing the program that is already open does not redraw it.
+    examples.value = "";
     open(example.program, example.rules);
   } }, html("option", { value: "" }, "Open a champion…"), options(offer.programs.map(({ name }) => name)));
   const preset = html("select", { onchange: () => setRules(preset.value) }, options(offer.presets));
@@ -120,7 +123,7 @@ export async function playgroundScreen(signal) {
     keep();
     try {
       showGame(await patiently(mine, "snake/game", "POST", { program, rules, seed }));
-      began ??= program; // the first that can be read
+      began ??= program; // the first valid program is the one to compare with
       keep();
       text.showError(null);
       shown.ariaBusy = "false";

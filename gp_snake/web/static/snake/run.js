@@ -1,4 +1,4 @@
-// One run: its curves as they grow, and any generation's best at play.
+// The screen of one run: its curves as they grow, and a game of any generation's best program.
 
 import { api, keepFresh, latestOnly, patiently } from "../api.js";
 import { button, html, notify, setText, setValue } from "../dom.js";
@@ -10,7 +10,8 @@ import { chart } from "./chart.js";
 import { badge, link, nextSeed, table, waiting, whenChanged } from "./parts.js";
 
 const REFRESH_MS = 1000, ARCHIVE_MS = 2000;
-const FOLLOW_MS = 8000; // for which a running run's latest best plays, before a newer one takes its place
+// While a run is going on, its latest best program plays this long before a newer one replaces it.
+const FOLLOW_MS = 8000;
 
 function programCard(best, heading, seed, onAnother) {
   const { game, editable } = best;
@@ -29,7 +30,8 @@ function programCard(best, heading, seed, onAnother) {
 export async function runScreen(signal, id) {
   const path = `snake/runs/${encodeURIComponent(id)}`, newSignal = latestOnly(signal);
   let run = await patiently(signal, path), seed = query().get("seed") ?? "1";
-  // What the user has picked: a generation, or a member of the archive. Without one, the page follows the run.
+  // What the user has picked: a generation, or a member of the archive. If nothing is picked, the
+  // page shows the latest best program, or the champion once there is one.
   let picked = /^\d{1,9}$/.test(query().get("generation")) ? { generation: Number(query().get("generation")) } : null;
   let shown = null, shownAt = 0, isLoading = false;
 
@@ -44,7 +46,7 @@ export async function runScreen(signal, id) {
   const [title, actions] = [html("div", { class: "title" }), html("div", { class: "buttons" })];
   const [result, facts] = [html("section", { class: "card" }), html("section", { class: "card facts" })];
   const progress = html("span", { class: "progress" }), trouble = html("p", { class: "trouble" });
-  // Someone who handles the replay is studying that program, so a newer one must not replace it.
+  // A user who touches the replay is studying that program, so a newer one must not replace it.
   const keepShown = () => shown?.generation !== undefined && !shown.champion && (picked ??= shown);
   const program = html("section", { class: "card best", onpointerdown: keepShown, onkeydown: keepShown });
 

@@ -1,4 +1,4 @@
-// Start a run, or open a run, a study or a shipped program.
+// The screen for starting a run, and for opening a run, a study or a shipped program.
 
 import { api, keepFresh, patiently } from "../api.js";
 import { html, labelled, notify, setText } from "../dom.js";

@@ -1,4 +1,5 @@
-// One program on boards of many sizes, so that a program which has learnt only one board stands out.
+// A table of one program's scores on boards of many sizes. It reveals a program that has learnt
+// only one board.
 
 import { html } from "../dom.js";
 import { count } from "../viewer/viewer.js";

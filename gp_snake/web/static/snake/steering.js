@@ -31,7 +31,8 @@ export function steering(signal, surface, { onHeading, onPause, onRestart }) {
     onHeading(Math.abs(dx) > Math.abs(dy) ? (dx < 0 ? WEST : EAST) : dy < 0 ? NORTH : SOUTH);
   });
 
-  // A click comes only when the finger lifts, which is too late. One from the keyboard has no detail.
+  // Steer on pointerdown, since a click comes only when the finger lifts, which is too late. The
+  // click handler is for the keyboard, whose clicks have a `detail` of 0.
   const arrow = (sign, name, heading) => button(sign, (event) => event.detail || onHeading(heading),
     { "aria-label": name, class: name.toLowerCase(), onpointerdown: () => onHeading(heading) });
   return html("div", { class: "pad", "data-repeats": true }, arrow("←", "Left", WEST), arrow("↑", "Up", NORTH), arrow("↓", "Down", SOUTH), arrow("→", "Right", EAST));
