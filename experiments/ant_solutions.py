@@ -1,4 +1,4 @@
-"""How many ant programs of up to 11 nodes eat all the food? It tries every one.
+"""Counts the ant programs of up to 11 nodes that eat all the food, by trying every one.
 
 Langdon and Poli (1998, "Why ants are hard") count 12, all of 11 nodes.
 """
@@ -13,7 +13,7 @@ Program = tuple[str, ...]  # names in prefix order
 
 
 def splits(total: int, parts: int) -> Iterator[tuple[int, ...]]:
-    """Every way to write `total` as a sum of so many positive numbers."""
+    """Yield every way to write `total` as an ordered sum of `parts` positive numbers."""
     return (sizes for sizes in product(range(1, total + 1), repeat=parts) if sum(sizes) == total)
 
 
@@ -30,7 +30,7 @@ def subtrees(size: int) -> list[Program]:
 
 
 def census(size: int) -> tuple[int, list[Program]]:
-    """How many programs have this many nodes, and those of them that eat everything."""
+    """Return the number of programs with `size` nodes, and the ones that eat all the food."""
     ant, count, solutions = Ant(), 0, []
     for program in programs(size):
         count += 1

@@ -2,8 +2,9 @@
 
     python experiments/benchmark.py [PART ...]
 
-The parts are listed below, and by default all are run. It needs a C compiler, git, Linux and a
-quiet machine. docs/performance.md has the method and the results.
+`PARTS` lists the parts, and by default all are run. Each part's docstring is printed as its
+heading. The benchmark needs a C compiler, git, Linux and a quiet machine. docs/performance.md has
+the method and the results.
 """
 
 import os

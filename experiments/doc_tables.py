@@ -1,4 +1,4 @@
-"""Putting a script's results into the docs."""
+"""Writes a script's results into a table in the docs."""
 
 import re
 from collections.abc import Sequence

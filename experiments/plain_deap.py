@@ -1,7 +1,7 @@
 """The published search under the standard rules, written plainly with DEAP alone.
 
-It is the benchmark's peer: what one would write without gp-snake. It prints the seconds that its
-generations took and the moves that they played.
+The benchmark compares gp-snake with this script, which is what one would write without gp-snake.
+The script prints the seconds that its generations took and the number of moves that they played.
 
     python experiments/plain_deap.py SEED GENERATIONS
 """

@@ -1,4 +1,4 @@
-"""The cost of a move."""
+"""Benchmarks of the engine: what one move costs."""
 
 import functools
 from collections.abc import Callable
@@ -89,7 +89,7 @@ def sensors() -> None:
 
 def maps() -> None:
     """A move on each shipped map against a move on the empty board, on one core."""
-    # The first never crashes or eats much, so its games are alike on every board.
+    # The circler never crashes and eats little, so its games are alike on every board.
     programs = {"a circler": "(if-0 (if-1 r f) l)", "greedy": str(find_program("greedy").tree)}
     for title, program in programs.items():
         tree, players = gp_snake.parse(program), {}

@@ -1,7 +1,8 @@
-"""A user's problem here and in plain DEAP: whole runs on one core, each in a new process.
+"""Benchmarks of a user's problem against plain DEAP.
 
-A run's time is from its first call to its last result, with any compilation. Imports are left out.
-Work is counted as it is really done, so a tree that is scored once for several copies counts once.
+Each run is a whole run on one core, in a new process. Its time is from its first call to its last
+result, and includes any compilation but no imports. Only work that is really done is counted, so a
+tree that is scored once for several copies counts once.
 """
 
 import functools
@@ -39,7 +40,7 @@ SEARCH: dict[str, Any] = {
 def _deap_run(
     primitives: gp.PrimitiveSet, fitness: Callable[[Any], float], seed: int, generations: int
 ) -> None:
-    """As in DEAP's own examples: `eaSimple`, which scores only the trees that have changed."""
+    """Run DEAP's `eaSimple` as its own examples do. It scores only the trees that changed."""
     random.seed(seed)
     creator.create("Fitness", base.Fitness, weights=(1.0,))
     creator.create("Individual", gp.PrimitiveTree, fitness=creator.Fitness)
@@ -127,7 +128,7 @@ def pagie() -> None:
 
 
 class CountedPole(cart.Pole):
-    """`experiments/pole.py`, with numba, or with the same functions in Python."""
+    """The problem of `experiments/pole.py`, counting its steps, with numba or in plain Python."""
 
     steps = 0
 
@@ -160,7 +161,8 @@ def _gymnasium_run(seed: int) -> Callable[[], None]:
                 CountedPole.steps, is_over = CountedPole.steps + 1, fell or is_late
         return CountedPole.steps - before
 
-    # A whole run would take a quarter of an hour, at much the same speed throughout.
+    # Time only two generations. A whole run would take a quarter of an hour, at much the same
+    # speed.
     return functools.partial(_deap_run, primitives, fitness, seed, generations=2)
 
 

@@ -1,4 +1,4 @@
-"""This checkout against the last release, which is taken from git. The two take turns."""
+"""Benchmarks of this checkout against the last release, from git. The two run in turns."""
 
 import functools
 import os
@@ -49,7 +49,7 @@ _COLD = {
 
 @functools.cache
 def _sources() -> tuple[Path, Path]:
-    """The folders from which the release and this checkout are imported."""
+    """Unpack the release, and return the folders to import the release and this checkout from."""
     (released := Path("release").resolve()).mkdir()
     files = subprocess.check_output(["git", "-C", EXPERIMENTS.parent, "archive", RELEASE])
     subprocess.run(["tar", "-x", "-C", released], input=files, check=True)

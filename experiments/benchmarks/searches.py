@@ -1,4 +1,4 @@
-"""The cost of whole runs of Snake."""
+"""Benchmarks of whole runs of Snake."""
 
 import subprocess
 import sys
@@ -73,7 +73,7 @@ class _SharedTime:
 
 def tuned() -> None:
     """`tuned` with seed 4, on one core and on two. They take turns, so noise hits both alike."""
-    sys.setswitchinterval(1e-4)  # as the command does
+    sys.setswitchinterval(1e-4)  # as the `gp-snake` command does
     shared, seconds, gains = _SharedTime(), {1: [0.0], 2: [0.0]}, []
     with mock.patch.object(Threads, "map", lambda *given: shared(*given)):
         started = {n: gp_snake.evolve("tuned", seed=4, jobs=n, out=f"tuned-{n}") for n in seconds}
@@ -145,7 +145,7 @@ def archives() -> None:
             for name, run in runs.items():
                 began, in_play[0] = time.perf_counter(), 0.0
                 list(islice(run, 20))
-                if turn:  # the first loads the kernels
+                if turn:  # the first turn is not counted, since it loads the kernels
                     outside[name] += time.perf_counter() - began - in_play[0]
     for name, seconds in outside.items():
         runs[name].close()

@@ -1,4 +1,4 @@
-"""The baseline, and the ways to time a call, a command and a run's generations."""
+"""Ways to time the baseline (`yardstick.c`), a call, a command and a run's generations."""
 
 import json
 import subprocess
@@ -21,7 +21,10 @@ EXPERIMENTS = Path(__file__).resolve().parents[1]
 
 
 def yardsticks(count: int = 1) -> list[float]:
-    """Nanoseconds per move, by the wall clock, of so many yardsticks side by side."""
+    """Run `count` copies of the C baseline at once, and return each one's nanoseconds a move.
+
+    The times are by the wall clock.
+    """
     games, began = 10_000, time.perf_counter()
     command = ["./yardstick", "original", str(games), PROGRAM]
     processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(count)]
@@ -30,7 +33,7 @@ def yardsticks(count: int = 1) -> list[float]:
 
 
 def timed(work: Callable[[], float]) -> float:
-    """Nanoseconds for each of the units that `work` says it has done."""
+    """Call `work`, which returns how many units it did, and return the nanoseconds per unit."""
     began = time.perf_counter()
     units = work()
     return (time.perf_counter() - began) * 1e9 / units
@@ -43,7 +46,11 @@ class Usage(NamedTuple):
 
 
 def command(*arguments: object) -> Usage:
-    """One `gp-snake` process, from start to exit. A small parent keeps our memory out of its."""
+    """Run one `gp-snake` command, and return its time and peak memory from start to exit.
+
+    A small parent process starts the command, so that this process's memory does not count towards
+    the command's peak.
+    """
     measure = (
         "import resource as r, subprocess as s, sys, time; t = time.perf_counter();"
         "s.run(sys.argv[1:], check=True, capture_output=True); u = r.getrusage(r.RUSAGE_CHILDREN);"
@@ -71,6 +78,6 @@ def _loop(settings: dict[str, Any]) -> Loop:
 
 
 def loop(**settings: Any) -> Loop:
-    """The generations of `published` in a new process, without start-up, champion or plot."""
+    """Time the generations of `published` in a new process, without start-up, champion or plot."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_loop, settings).result()
