@@ -1,6 +1,7 @@
 """Compiling a built-in sensor to machine code that the move loop calls by its address.
 
-So the loop is compiled once, and of the sensors only those that some program asks.
+The move loop therefore contains no sensor's code and is compiled once. A sensor is compiled only
+when some program may ask it.
 """
 
 import functools
@@ -16,14 +17,19 @@ from gp_snake.jit import array_at, c_function, inlined, signed
 from gp_snake.snake.engine.memory import LANE, SENSING, Record
 from gp_snake.snake.sensors.board import WORK_ROWS, Board, Grid
 
-# Of every sensor's code: the records, then the head, the heading, the clock and `Sensor.argument`.
+# The argument types of every sensor's code: a SENSING record, a LANE record, the head's cell
+# without the lane's origin, the heading, the clock and `Sensor.argument`.
 ARGUMENTS = (numba.from_dtype(SENSING), numba.from_dtype(LANE), *[numba.int64] * 4)
-_COMPILING = Lock()  # or two threads could each compile a sensor, and only one's code be kept
+# Without this lock, two threads could each compile a sensor, and only one's code be kept alive.
+_COMPILING = Lock()
 
 
 @inlined
 def _board(sensing: Record, lane: Record, head: int, heading: int, clock: int) -> Board:
-    """Once this is merged into a sensor, only the fields that the sensor reads cost anything."""
+    """Return the `Board` of a lane, as views of the arena's arrays.
+
+    This is inlined into each sensor, so only the fields that the sensor reads cost anything.
+    """
     row, origin = (sensing.cells,), lane.origin
     grid = Grid(
         sensing.width,
@@ -58,6 +64,8 @@ def _board(sensing: Record, lane: Record, head: int, heading: int, clock: int) -
 
 @functools.cache
 def _compiled(holds: Callable[[Board, int], bool]) -> Any:
+    """Compile a sensor as a C function. The cache keeps its machine code alive."""
+
     def ask(
         sensing: Record, lane: Record, head: int, heading: int, clock: int, argument: int
     ) -> int:
@@ -68,6 +76,6 @@ def _compiled(holds: Callable[[Board, int], bool]) -> Any:
 
 
 def address_of_built_in(holds: Callable[[Board, int], bool]) -> int:
-    """The address of the code of a `Sensor.holds`. It takes `ARGUMENTS`, and answers 0 or 1."""
+    """Return the address of a `Sensor.holds` as code that takes `ARGUMENTS` and returns 0 or 1."""
     with _COMPILING:
         return int(_compiled(holds).address)

@@ -1,4 +1,9 @@
-"""Playing many programs on the same games: each behaviour once, in balanced batches."""
+"""Playing many programs on the same games, spread over the workers.
+
+Equal trees are compiled once, and programs that compile to the same machine are played once. Each
+distinct machine is a *behaviour*. Results have a row for each behaviour, and an array of indices
+maps each program to its row.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -19,25 +24,29 @@ from gp_snake.snake.engine.sensor_table import sensors_for
 from gp_snake.snake.language import Dialect
 from gp_snake.snake.rules import Rules
 
-_LEAST_GAMES = 24 * playing.LANES  # in a smaller batch, lanes stand idle and set-up shows
+# The limits on the games in a batch. In a smaller batch, lanes stand idle and the time to set up
+# becomes noticeable.
+_LEAST_GAMES = 24 * playing.LANES
 _MOST_GAMES = 1 << 16
-_LEAST_PROGRAMS, _MOST_PROGRAMS = 256, 4096  # to compile in one call
+_LEAST_PROGRAMS, _MOST_PROGRAMS = 256, 4096  # the limits for one call of the compiler
 
 
 class Played(NamedTuple):
+    """The results of some programs on the same games."""
+
     trees: Sequence[Tree]
     results: NDArray[np.void]  # `length`, `time` and `ending`, shaped (behaviours, games)
     behaviours: Indices  # for each program, its row of the results
     batch: playing.Batch  # all the games, with a machine for each behaviour
 
     def means(self, column: str) -> NDArray[np.float64]:
-        """One for each program."""
+        """Return each program's mean of one field of the results, shaped (programs,)."""
         totals = self.results[column].sum(axis=1, dtype=np.int64)
         return np.asarray(totals / self.results.shape[1])[self.behaviours]
 
 
 def _shrinking_spans(total: int, least: int, most: int, workers: int) -> Iterator[tuple[int, int]]:
-    """Large pieces first and small ones last, so that all workers finish together.
+    """Cut `range(total)` into spans (start, end), large ones first, so workers finish together.
 
     This is guided self-scheduling (Polychronopoulos and Kuck, 1987). It needs no estimate of the
     costs, which differ a hundredfold between programs.
@@ -52,11 +61,16 @@ def _shrinking_spans(total: int, least: int, most: int, workers: int) -> Iterato
 def _distinct_machines(
     task: tuple[Ragged, Rules], abandoned: Event | None
 ) -> tuple[Ragged, Indices]:
+    """Compile encoded programs. Return the distinct machines, and each program's index in them."""
     return compile_programs(*task).without_repeats()
 
 
 class LatestMachines:
-    """What was compiled last. A machine suits every board, so a run's evaluators share this."""
+    """A cache of the machines of the trees that were compiled last.
+
+    A machine does not depend on the board, so a run's evaluators share one cache. It is valid for
+    the very object `trees`, under rules with the same `quirks`.
+    """
 
     trees: Sequence[Tree] | None = None
     quirks = False
@@ -65,7 +79,7 @@ class LatestMachines:
 
 
 class Evaluator:
-    """Plays programs that are made of the primitives `names`."""
+    """Plays programs that are made of the primitives `names`, under one set of rules."""
 
     def __init__(
         self,
@@ -79,27 +93,27 @@ class Evaluator:
         self._dialect, self._sensors = dialect, sensors_for(names, dialect)
 
     def play(self, trees: Sequence[Tree], key: int, numbers: range, counts: bool = False) -> Played:
-        """The results of the programs in the games with these numbers in stream `key`.
+        """Play each program in the games that have these numbers in stream `key`.
 
-        With `counts`, the results also have `turns` and `edge`.
+        If `counts` is set, the results also have `turns` and `edge`.
         """
         latest = self._latest
         if latest.trees is not trees or latest.quirks != self.rules.has_quirks:
-            latest.trees = None  # until the rest is theirs
+            latest.trees = None  # the cache is invalid until all its fields are updated
             programs, program_of_tree = encode_all(trees, self._dialect).without_repeats()
-            latest.machines, machine_of_program = self._compiled(programs)
+            latest.machines, machine_of_program = self._compile(programs)
             latest.behaviours = machine_of_program[program_of_tree]
             latest.trees, latest.quirks = trees, self.rules.has_quirks
         machines = latest.machines
         whole = playing.Batch(machines, self.rules, key, numbers, self._sensors, counts)
         pieces = self.workers.map(playing.play, self._batches(whole))
-        # As bytes, since NumPy is slow to join arrays of records.
+        # The pieces are joined as bytes, since NumPy is slow to join arrays of records.
         data = np.concatenate([piece.ravel().view(np.uint8) for piece in pieces])
         results = data.view(pieces[0].dtype).reshape(len(machines), -1)
         return Played(trees, results, latest.behaviours, whole)
 
-    def _compiled(self, programs: Ragged) -> tuple[Ragged, Indices]:
-        """The distinct machines, and each program's place among them."""
+    def _compile(self, programs: Ragged) -> tuple[Ragged, Indices]:
+        """Compile on the workers. Return the distinct machines, and each program's index there."""
         spans = _shrinking_spans(len(programs), _LEAST_PROGRAMS, _MOST_PROGRAMS, self.workers.count)
         tasks = [(programs.part(start, end), self.rules) for start, end in spans]
         parts = self.workers.map(_distinct_machines, tasks)
@@ -111,7 +125,11 @@ class Evaluator:
         return machines, places[among_all]
 
     def _batches(self, whole: playing.Batch) -> Iterator[playing.Batch]:
-        """Batches in the order of the results: of whole machines, or of one machine's games."""
+        """Split the games into batches for the workers, in the order of the results.
+
+        A batch has all the games of some machines. But if there are few machines and many games, a
+        batch has some of the games of one machine.
+        """
         machines, numbers = whole.machines, whole.numbers
         games, workers = len(numbers), self.workers.count
         if len(machines) < 4 * workers and games >= 2 * _LEAST_GAMES:

@@ -1,7 +1,13 @@
-"""A tree as a flow chart: only tests and moves remain, each with what comes after it.
+"""Turning a tree into a flow chart, in which only tests and moves remain.
 
-Which node runs after a move is fixed by the tree: the second argument of the nearest `proc` that
-has the move in its first, or else the root. `and`, `or` and `not` only route between tests.
+A tree is first *encoded*: each node becomes a one-byte code, in prefix order. The *chart* then has
+one row for each node. A test's row holds its sensor and two *exits*, which are the nodes that run
+next if the answer is no or yes. A move's row holds the node that runs after the move.
+
+The tree alone fixes which node runs after a move. It is the second argument of the nearest `proc`
+whose first argument contains the move, or the root if there is no such `proc`. So a program needs
+no stack, and is a finite state machine. `proc`, `if`, `and`, `or` and `not` only decide where the
+exits lead.
 """
 
 import functools
@@ -18,9 +24,11 @@ from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.rules import TURNS
 from gp_snake.snake.sensors import NUMBERS, TABULATED
 
-# A node's code. Those below PROC are moves, coded by their turn.
+# The codes of nodes. A move's code is its turn, which is below PROC.
 PROC, IF, AND, OR, NOT = range(4, 9)
-BRANCH, CONDITION = 16, 16 + NUMBERS  # plus the sensor's number
+# A sensor's branch or condition has one of these codes plus the sensor's number.
+BRANCH, CONDITION = 16, 16 + NUMBERS
+# The codes of all nodes except those that test an asked sensor.
 _ASKING_NOTHING = bytes(
     [*range(BRANCH + len(TABULATED)), *range(CONDITION, CONDITION + len(TABULATED))]
 )
@@ -28,6 +36,7 @@ _ASKING_NOTHING = bytes(
 
 @functools.lru_cache(maxsize=8)
 def _codes(dialect: Dialect) -> dict[str, int]:
+    """Return the code of each primitive, by name."""
     return {
         **TURNS,
         "proc": PROC,
@@ -46,12 +55,13 @@ NO_SENSOR = -1
 
 
 def encode(tree: Iterable[Node], dialect: Dialect = BUILT_IN) -> bytes:
+    """Return the codes of a tree's nodes, in prefix order."""
     codes = _codes(dialect)
     return bytes([codes[node.name] for node in tree])
 
 
 def encode_all(trees: Sequence[Tree], dialect: Dialect = BUILT_IN) -> Ragged:
-    """Its `items` are a new array, which the caller may change."""
+    """Return a row of codes for each tree. The `items` are new, so the caller may change them."""
     if isinstance(trees, PackedTrees):
         recode = encode(trees.alphabet, dialect).ljust(256)
         recoded = bytearray(trees.codes.items.data).translate(recode)
@@ -60,7 +70,7 @@ def encode_all(trees: Sequence[Tree], dialect: Dialect = BUILT_IN) -> Ragged:
 
 
 def may_ask(codes: NDArray[np.uint8]) -> bool:
-    """Whether any of the nodes tests a sensor beyond the nine."""
+    """Return whether any of the encoded nodes tests an asked sensor."""
     return bool(codes.tobytes().translate(None, _ASKING_NOTHING))
 
 
@@ -73,12 +83,13 @@ def _arity(code: int) -> int:
 
 @compilable
 def flow_chart(codes: NDArray[np.uint8]) -> tuple[NDArray[np.int64], int]:
-    """A row for each node, and the node at which the program starts.
+    """Return an encoded program's chart, shaped (nodes, 3), and the node at which it starts.
 
-    A test's exits lead to later nodes. The rows of `proc`, `if` and logic are never led to.
+    A test's exits always lead to later nodes. No exit leads to a `proc`, `if`, `and`, `or` or
+    `not`, so their rows are only used while the chart is built.
     """
     size = len(codes)
-    end = np.empty(size + 1, np.int64)  # just past each subtree
+    end = np.empty(size + 1, np.int64)  # the index just past each node's subtree
     first = np.empty(size + 1, np.int64)  # the test or move with which each subtree begins
     for node in range(size - 1, -1, -1):
         end[node] = node + 1
@@ -86,7 +97,8 @@ def flow_chart(codes: NDArray[np.uint8]) -> tuple[NDArray[np.int64], int]:
             end[node] = end[end[node]]
         first[node] = first[node + 1] if PROC <= codes[node] < BRANCH else node
 
-    # Each node hands its arguments their exits; an action's two exits are the same.
+    # Each node passes its own exits down to its arguments, and then redirects the exits that lead
+    # from one argument to another. An action's two exits are the same.
     chart = np.empty((size, 3), np.int64)
     chart[0, YES] = chart[0, NO] = first[0]
     for node in range(size):

@@ -1,9 +1,16 @@
-"""The compiled move loop.
+"""The compiled move loop. `memory` defines its lanes, poses, clock and memo.
 
-One move is a chain of loads that each wait for the last, so a single game leaves the processor
-mostly idle. A *sweep* therefore gives a turn to each of several lanes. In its turn a lane makes
-the move that it chose in the sweep before, and then chooses the next. In that order every store's
-address is known at once, and the loads of the next lane need not wait for it.
+One move is a chain of loads from memory that each wait for the one before, so a single game leaves
+the processor mostly idle. The loop therefore interleaves several games. A *sweep* gives one *turn*
+to each active lane, and advances the clock by one.
+
+In its turn, a lane makes the move that it chose in the previous sweep, and then chooses its next
+move. In that order the address of every store is known at once, so the loads of the next lane need
+not wait for it.
+
+A move is chosen as a *change of pose*: the number to add to the lane's pose. A change is never 0,
+because the head always moves, so the memo can use 0 for "not yet known". The three `_choose_by`
+functions take the same arguments, and each loop is compiled with one of them.
 """
 
 import functools
@@ -34,18 +41,22 @@ from gp_snake.snake.rules import PRESETS, Rules
 from gp_snake.snake.sensors import NUMBERS
 from gp_snake.snake.sensors.board import grid_of
 
-# How a move is chosen. Machines that have only the published sensors use a memo, or in few games
-# their table itself. The others put questions to sensors.
+# How a loop chooses moves. "memo" caches each choice, and "table" reads the machine every time,
+# which is quicker if a machine plays few games. Both need machines without questions. "asking" can
+# play any machine.
 Way = Literal["memo", "table", "asking"]
 
-_CHOOSING = Lock()  # or two threads could each make, and then compile, the same loop
+_LOOP_LOCK = Lock()  # Without this lock, two threads could each create and compile the same loop.
 _USUAL_GRID = grid_of(PRESETS["standard"])
 _USUAL_STRIDE, _USUAL_CENTRE = _USUAL_GRID.stride, len(offset_terms(_USUAL_GRID)) // 2
 
 
 @inlined
 def _entry(setup: Setup, arena: Arena, lane: Record, situation: int) -> int:
-    """What the machine has for its present state and this situation."""
+    """Return the machine's entry for the lane's state and this situation.
+
+    `situation` does not include the heading, here or anywhere in this module: the row holds it.
+    """
     row = lane.pose >> ROW_SHIFT
     state = signed(at(row - lane.slot) // at(MEMO_PER_WORD))
     percept = setup.percepts[at(situation + (row & 3))]
@@ -54,6 +65,7 @@ def _entry(setup: Setup, arena: Arena, lane: Record, situation: int) -> int:
 
 @inlined
 def _change_of_pose(setup: Setup, lane: Record, move: int) -> int:
+    """Return the change of pose for `move`, which is an entry that is not a question."""
     row = lane.pose >> ROW_SHIFT
     heading = (row + move) & 3
     next_row = lane.slot + (move >> 2) * MEMO_PER_WORD + heading
@@ -61,13 +73,16 @@ def _change_of_pose(setup: Setup, lane: Record, move: int) -> int:
 
 
 @inlined
-def _recall(setup: Setup, arena: Arena, lane: Record, pose: int, situation: int, clock: int) -> int:
-    """The move of a machine that asks no questions: one load, which gives 0 the first time."""
+def _choose_by_memo(
+    setup: Setup, arena: Arena, lane: Record, pose: int, situation: int, clock: int
+) -> int:
+    """Return the change of pose from the memo, in one load, or 0 if the memo lacks it."""
     return int(arena.memo[at((pose >> ROW_SHIFT) + situation)])
 
 
 @inlined
-def _memorise(setup: Setup, arena: Arena, lane: Record, situation: int) -> int:
+def _fill_memo(setup: Setup, arena: Arena, lane: Record, situation: int) -> int:
+    """Work out a change of pose that the memo lacks, store it there, and return it."""
     change = _change_of_pose(setup, lane, _entry(setup, arena, lane, situation))
     cell, count = (lane.pose >> ROW_SHIFT) + situation, arena.filled[at(lane.slot)] + 1
     arena.memo[at(cell)] = change
@@ -76,10 +91,13 @@ def _memorise(setup: Setup, arena: Arena, lane: Record, situation: int) -> int:
 
 
 @inlined
-def _look_up(
+def _choose_by_table(
     setup: Setup, arena: Arena, lane: Record, pose: int, situation: int, clock: int
 ) -> int:
-    """The same move without a memo. The row is then 4 times the state's place, plus the heading."""
+    """Return the change of pose straight from a machine that has no questions.
+
+    There is no memo, so a row is 4 times the state's offset, plus the heading.
+    """
     row = pose >> ROW_SHIFT
     percept = setup.percepts[at(situation + (row & 3))]
     entry = signed(arena.words[at(lane.machine + (row >> 2) + percept)])
@@ -88,8 +106,8 @@ def _look_up(
 
 
 @inlined
-def _note_arrival(arena: Arena, lane: Record, head: int, clock: int) -> None:
-    """Keep `entered` true. In a game's first turn, that takes the whole starting body."""
+def _update_entered(arena: Arena, lane: Record, head: int, clock: int) -> None:
+    """Record in `entered` when the head reached its cell. A first turn records the whole body."""
     arena.entered[at(head)] = clock
     if rarely(clock == lane.started):
         cell = lane.tail
@@ -99,8 +117,12 @@ def _note_arrival(arena: Arena, lane: Record, head: int, clock: int) -> None:
 
 
 @inlined
-def _answer(sensing: Record, lane: Record, sensor: int, pose: int, clock: int) -> bool:
-    """A sensor that fails is noted for Python to find, and meanwhile counts as false."""
+def _call_sensor(sensing: Record, lane: Record, sensor: int, pose: int, clock: int) -> bool:
+    """Call an asked sensor's code, and return its answer.
+
+    If the sensor fails, the answer is False. The first failure is recorded in `sensing`, for Python
+    to report.
+    """
     head, heading = (pose & TARGET) - lane.origin, pose >> ROW_SHIFT & 3
     given = sensing, lane, head, heading, clock, sensing.arguments[at(sensor)]
     sensing.asking = clock * NUMBERS + sensor
@@ -113,22 +135,25 @@ def _answer(sensing: Record, lane: Record, sensor: int, pose: int, clock: int) -
 
 
 @inlined
-def _ask(setup: Setup, arena: Arena, lane: Record, pose: int, situation: int, clock: int) -> int:
-    """The move of any machine: put its questions to the sensors until it has one."""
-    arena.work[0, 0] = 0
+def _choose_by_asking(
+    setup: Setup, arena: Arena, lane: Record, pose: int, situation: int, clock: int
+) -> int:
+    """Return the change of pose for any machine, following its questions to a move."""
+    arena.work[0, 0] = 0  # makes the `streets` sensors forget their results for the last position
     if len(arena.entered):
-        _note_arrival(arena, lane, pose & TARGET, clock)
+        _update_entered(arena, lane, pose & TARGET, clock)
     entry = _entry(setup, arena, lane, situation)
     while entry & 3 == ASK:
         question = lane.machine + (entry >> 2)
         sensor = signed(arena.words[at(question + SENSOR)])
-        holds = _answer(arena.sensing[0], lane, sensor, pose, clock)
+        holds = _call_sensor(arena.sensing[0], lane, sensor, pose, clock)
         entry = signed(arena.words[at(question + holds)])
     return _change_of_pose(setup, lane, entry)
 
 
 @inlined
-def _aim(arena: Arena, lane: Record, pose: int, change: int) -> None:
+def _set_next_move(arena: Arena, lane: Record, pose: int, change: int) -> None:
+    """Apply a change of pose, and link the head's cell to the cell that it will enter next."""
     lane.pose = pose + change
     # A link has 32 bits, so storing the whole pose keeps just its target cell.
     arena.links[at(pose & TARGET)] = pose + change
@@ -138,17 +163,21 @@ def _aim(arena: Arena, lane: Record, pose: int, change: int) -> None:
 def _move_loop(
     quirks: bool, way: Way, usual: bool, watches: bool
 ) -> Callable[[Setup, Arena, int], None]:
-    """The loop for one kind of rules and programs. Being constants, the flags cost nothing.
+    """Return the kernel for one combination of flags. They are constants in it, so cost nothing.
 
-    On a board of the `usual` size, the offsets of a cell's neighbours are constants too. A loop
-    that `watches` also notes every move, for the measures.
+    Args:
+        quirks: Whether the rules have the quirks of the `original` preset.
+        way: How moves are chosen.
+        usual: Whether the board has the standard size. The offsets of a cell's neighbours are then
+            constants too.
+        watches: Whether to record every move, for the measures.
     """
-    choose = {"memo": _recall, "table": _look_up, "asking": _ask}[way]
+    choose = {"memo": _choose_by_memo, "table": _choose_by_table, "asking": _choose_by_asking}[way]
     has_memo = way == "memo"
 
     @inlined
-    def arrive(setup: Setup, arena: Arena, head: int, tail: int, food: int) -> int:
-        """Put the head on its cell and free the tail's. Returns the situation."""
+    def move_snake(setup: Setup, arena: Arena, head: int, tail: int, food: int) -> int:
+        """Block the head's cell, free the tail's cell, and return the new situation."""
         blocked, terms = arena.blocked, setup.offset_terms
         stride = _USUAL_STRIDE if usual else setup.grid.stride
         centre = _USUAL_CENTRE if usual else len(terms) // 2
@@ -165,13 +194,14 @@ def _move_loop(
         return int(situation + SURROUNDINGS * signed(around))
 
     @inlined
-    def cruise(
+    def play_ordinary_turns(
         setup: Setup, arena: Arena, active: int, index: int, clock: int, until: int
     ) -> tuple[int, int]:
-        """Give turns, from lane `index` at `clock`, to the end of `until` or one that needs more.
+        """Play turns from lane `index` at `clock`, up to the end of the sweep at clock `until`.
 
-        Returns that lane and the clock. With all that is rare left to the caller, this loop
-        keeps its values in registers.
+        Stops early at a turn that eats, crashes or misses the memo, and returns that lane's index
+        and the clock. Otherwise the returned clock is past `until`. Leaving the rare cases to the
+        caller lets this loop keep its values in registers.
         """
         while clock <= until:
             while index < active:
@@ -181,33 +211,33 @@ def _move_loop(
                 if rarely(head == food) or rarely(arena.blocked[at(head)] != 0):
                     return index, clock
                 lane.tail = tail = signed(arena.links[at(lane.tail)])
-                situation = arrive(setup, arena, head, tail, food)
+                situation = move_snake(setup, arena, head, tail, food)
                 if watches:
                     watch_move(setup, arena, lane, pose)
                 change = choose(setup, arena, lane, pose, situation, clock)
                 if has_memo and rarely(change == 0):
                     lane.unmet = situation + 1
                     return index, clock
-                _aim(arena, lane, pose, change)
+                _set_next_move(arena, lane, pose, change)
                 index += 1
             index, clock = 0, clock + 1
         return 0, clock
 
     @inlined
     def finish_turn(setup: Setup, arena: Arena, lane: Record, clock: int) -> bool:
-        """Complete the turn at which `cruise` stopped, and tell whether the game goes on."""
+        """Complete a turn that ate, crashed or missed the memo. Return whether the game goes on."""
         pose, situation, lane.unmet = lane.pose, lane.unmet - 1, 0
-        if situation < 0:
+        if situation < 0:  # no miss in the memo, so the move has yet to be made
             goes_on = eat_or_crash(setup, arena, lane, clock)
             if watches and (goes_on or arena.results[at(lane.game)].ending == WON):
                 watch_move(setup, arena, lane, pose)
             if not goes_on:
                 return False
-            situation = arrive(setup, arena, pose & TARGET, lane.tail, lane.food)
+            situation = move_snake(setup, arena, pose & TARGET, lane.tail, lane.food)
         change = choose(setup, arena, lane, pose, situation, clock)
         if has_memo and not change:
-            change = _memorise(setup, arena, lane, situation)
-        _aim(arena, lane, pose, change)
+            change = _fill_memo(setup, arena, lane, situation)
+        _set_next_move(arena, lane, pose, change)
         return True
 
     def advance(setup: Setup, arena: Arena, sweeps: int) -> None:
@@ -221,22 +251,26 @@ def _move_loop(
                 break
             index, clock = 0, clock + 1
             while True:
-                index, clock = cruise(setup, arena, active, index, clock, until)
+                index, clock = play_ordinary_turns(setup, arena, active, index, clock, until)
                 if clock > until:
                     break
                 if not finish_turn(setup, arena, arena.lanes[at(index)], clock):
-                    until = clock  # this sweep is completed, and then the lane is refilled
+                    until = clock  # finish this sweep, and then refill the lane
                 index += 1
             clock = until
         status.clock = clock
 
-    # numba files cached code under the function's name.
+    # numba caches machine code under the function's name, so each loop needs its own name.
     advance.__qualname__ = f"advance_quirks_{quirks}_way_{way}_usual_{usual}_watches_{watches}"
     return kernel(allocates=False)(advance)
 
 
 def move_loop(rules: Rules, way: Way, watches: bool) -> Callable[[Setup, Arena, int], None]:
-    """Each is compiled when it is first used. Beside a sensor's cost, constants gain nothing."""
+    """Return the move loop for these rules. numba compiles it when it is first called.
+
+    The "asking" loop has no form for the standard board, since constant offsets would gain nothing
+    beside the cost of a sensor.
+    """
     is_usual = (rules.width, rules.height) == (_USUAL_GRID.width, _USUAL_GRID.height)
-    with _CHOOSING:
+    with _LOOP_LOCK:
         return _move_loop(rules.has_quirks, way, is_usual and way != "asking", watches)

@@ -1,4 +1,9 @@
-"""The engine: plays compiled programs. The moves themselves are made in `lanes`."""
+"""Playing machines from Python: allocating an arena, running the move loop, and reading results.
+
+The moves themselves are made in `lanes`. A game depends only on its machine, its rules, and its
+number in a random stream. So results are the same however games are divided into batches and lanes,
+and a game can be played again to record it.
+"""
 
 import functools
 import threading
@@ -11,7 +16,7 @@ from numpy.typing import NDArray
 from gp_snake.gp.ragged import Ragged
 from gp_snake.jit import should_use_kernel
 from gp_snake.snake.engine.lanes import Way, move_loop
-from gp_snake.snake.engine.machine import Machine, ask_questions, in_a_row
+from gp_snake.snake.engine.machine import Machine, any_has_questions, in_a_row
 from gp_snake.snake.engine.memory import (
     COUNTED_RESULT,
     LANE,
@@ -28,7 +33,7 @@ from gp_snake.snake.engine.memory import (
 )
 from gp_snake.snake.engine.percepts import offset_terms, percepts
 from gp_snake.snake.engine.sensor_table import SensorTable
-from gp_snake.snake.engine.watchdog import watched
+from gp_snake.snake.engine.watchdog import run_watched
 from gp_snake.snake.game import UNFINISHED, Trace, drawn_start
 from gp_snake.snake.rules import ENDINGS, TURNS, Cell, Rules
 from gp_snake.snake.sensors.board import CACHED_RULES, grid_of, index_of, walls_of, work_for
@@ -37,9 +42,10 @@ from gp_snake.snake.sensors.user import WALL_ENTERED
 LANES = 8
 _WORDS_PER_CACHE_LINE = 16
 _NO_SENSING, _NO_CLOCKS = np.zeros(0, SENSING), np.zeros(0, np.int64)
-_SECONDS_LOST_IN_A_GAME = 1e-5  # by the loop that asks, where nothing is asked; at a guess
+# A guess at the extra time for a game when the "asking" loop plays a machine without questions.
+_SECONDS_LOST_IN_A_GAME = 1e-5
 _NO_WATCHES, _NO_TRAIL = np.zeros(0, WATCH), np.zeros(0, np.int32)
-_CELLS_AT_ONCE = 1 << 22  # of recorded paths
+_CELLS_AT_ONCE = 1 << 22  # the most cells of paths and foods to record in one batch
 
 
 class Batch(NamedTuple):
@@ -49,7 +55,7 @@ class Batch(NamedTuple):
     rules: Rules
     key: int
     numbers: range
-    sensors: SensorTable | None = None  # those beyond the nine, if the machines may ask any
+    sensors: SensorTable | None = None  # the asked sensors, if the machines may have questions
     counts: bool = False  # whether the results also have `turns` and `edge`
 
 
@@ -69,33 +75,40 @@ def _setup(rules: Rules) -> Setup:
 
 
 class _Memo(NamedTuple):
+    """The arrays and the size that become `Arena.memo`, `Arena.filled` and `Arena.slot_size`."""
+
     cells: NDArray[np.int64]
     filled: NDArray[np.uint32]
     slot_size: int
 
 
 _NO_MEMO = _Memo(np.zeros(0, np.int64), np.zeros(0, np.uint32), 0)
-_of_thread = threading.local()
+_thread_local = threading.local()
 
 
 def _memo_for(words: int, slots: int) -> _Memo:
-    """A thread keeps its memo from batch to batch, since new memory would have to be zeroed."""
-    memo: _Memo = getattr(_of_thread, "memo", _NO_MEMO)
+    """Return a memo with at least `slots` slots, for machines of up to `words` words.
+
+    Each thread keeps its memo from batch to batch, since new memory would have to be zeroed.
+    """
+    memo: _Memo = getattr(_thread_local, "memo", _NO_MEMO)
     if memo.slot_size < words * MEMO_PER_WORD or len(memo.cells) < slots * memo.slot_size:
         slot_size = (words + words // 4) * MEMO_PER_WORD  # with room for programs to grow
         cells = slots * slot_size
-        memo = _of_thread.memo = _Memo(
+        memo = _thread_local.memo = _Memo(
             np.zeros(cells, np.int64), np.zeros(cells, np.uint32), slot_size
         )
     return memo
 
 
 def _way_for(batch: Batch) -> Way:
-    """Filling a memo takes a few games to pay. A handful of machines are not worth another loop.
+    """Choose the move loop for a batch.
 
-    The loop that asks can play any machine, so with sensors at hand no other need be compiled.
+    A memo pays for itself only after a machine has played a few games. But a batch of only a few
+    machines is not worth compiling the "table" loop for. The "asking" loop can play any machine, so
+    a small batch that has sensors uses it and does not wait for another loop to be compiled.
     """
-    if ask_questions(batch.machines):
+    if any_has_questions(batch.machines):
         assert batch.sensors, "these machines need their sensors"
         return "asking"
     way: Way = "table" if len(batch.numbers) < 10 and len(batch.machines) >= 32 else "memo"
@@ -106,7 +119,11 @@ def _way_for(batch: Batch) -> Way:
 
 
 class _Play:
-    """A batch in play. It advances in slices, so that Python can look or interrupt in between."""
+    """A batch that is being played.
+
+    The move loop runs for a limited number of sweeps at a time, so that Python can inspect the
+    games or be interrupted in between.
+    """
 
     def __init__(self, batch: Batch, lanes: int, trail: NDArray[np.int32] = _NO_TRAIL) -> None:
         self.batch, self.setup = batch, (setup := _setup(batch.rules))
@@ -150,11 +167,16 @@ class _Play:
             self.arena.watches["heading"] = UNSTARTED
         self.arena.lanes["origin"] = range(0, lanes * cells, cells)
         self.move_loop = move_loop(batch.rules, way, batch.counts)
-        # A fraction of a second's worth, even if every question searches the whole board.
-        self.slice = max(1, 2**21 // cells) if sensors else 2**20
+        # The sweeps in one call of the loop. They take a fraction of a second, even if every
+        # question searches the whole board.
+        self.sweeps_per_call = max(1, 2**21 // cells) if sensors else 2**20
 
     def raise_if_a_sensor_failed(self) -> None:
-        """Plays that game again up to the failure, to find the line of the user's file."""
+        """Raise InputError if a user's sensor has raised an exception.
+
+        The game is played again up to the failure, so that the error can name the line in the
+        user's file.
+        """
         batch = self.batch
         if batch.sensors and self._user_sensors and self.arena.sensing[0]["failed_sensor"]:
             failure = self.arena.sensing[0]
@@ -163,37 +185,40 @@ class _Play:
                 machines=batch.machines.part(machine, machine + 1),
                 numbers=batch.numbers[game : game + 1],
             )
-            trace = _Play(alone, lanes=1).traced(int(failure["failed_time"]))
+            trace = _Play(alone, lanes=1).record_trace(int(failure["failed_time"]))
             *_, position = trace.replay(batch.rules)
             raise batch.sensors.failure(int(failure["failed_sensor"]), position)
 
     def advance(self, sweeps: int) -> bool:
-        """Whether any game is still going afterwards."""
+        """Play at most `sweeps` sweeps, and return whether any game is still going."""
         self.move_loop(self.setup, self.arena, sweeps)
         return bool(self.arena.status["active"][0])
 
     def finish(self, abandoned: threading.Event | None = None) -> None:
+        """Play until all the games are over, or until `abandoned` is set."""
         if self._user_sensors:
-            self.advance(0)  # Ctrl-C must not leave a thread behind in the compiler
-            watched(self._finish, self.arena.sensing[0], self._user_sensors, abandoned)
+            # Compile the loop on this thread, so that Ctrl-C cannot leave another thread behind in
+            # the compiler.
+            self.advance(0)
+            run_watched(self._finish, self.arena.sensing[0], self._user_sensors, abandoned)
         else:
             self._finish(abandoned)
 
     def _finish(self, abandoned: threading.Event | None) -> None:
         is_going = True
         while is_going and not (abandoned and abandoned.is_set()):
-            is_going = self.advance(self.slice)
+            is_going = self.advance(self.sweeps_per_call)
             self.raise_if_a_sensor_failed()
 
-    def traced(self, max_moves: int) -> Trace:
-        """The batch's one game, recorded by stopping the loop after every move."""
+    def record_trace(self, max_moves: int) -> Trace:
+        """Play the batch's only game and return its trace, stopping the loop after every move."""
         if not self._user_sensors:
-            return self._traced(max_moves, None)
+            return self._record_trace(max_moves, None)
         self.advance(0)
-        work = functools.partial(self._traced, max_moves)
-        return cast(Trace, watched(work, self.arena.sensing[0], self._user_sensors))
+        work = functools.partial(self._record_trace, max_moves)
+        return cast(Trace, run_watched(work, self.arena.sensing[0], self._user_sensors))
 
-    def _traced(self, max_moves: int, abandoned: threading.Event | None) -> Trace:
+    def _record_trace(self, max_moves: int, abandoned: threading.Event | None) -> Trace:
         lane, grid, rules = self.arena.lanes[0], self.setup.grid, self.batch.rules
         names = {turn: name for name, turn in TURNS.items()}
         foods: list[Cell] = []
@@ -214,12 +239,17 @@ class _Play:
 def play(
     batch: Batch, abandoned: threading.Event | None = None, lanes: int = LANES
 ) -> NDArray[np.void]:
-    """The `length`, `time` and `ending` (an index into `ENDINGS`), shaped (machines, games).
+    """Play a batch, and return records shaped (machines, games).
 
-    Once `abandoned` is set it returns early, with results that mean nothing.
+    Each record has the game's `length`, `time` and `ending`, which is an index into `ENDINGS`. If
+    `batch.counts` is set, it also has `turns` and `edge`. Once `abandoned` is set, the function
+    returns early with results that mean nothing.
+
+    Raises:
+        InputError: A user's sensor raised an exception.
     """
-    # Another core may have written the machines. Read in order, they come into this one's cache
-    # much faster than they would move by move.
+    # Another core may have written the machines. Reading them in order brings them into this core's
+    # cache much faster than the moves would.
     batch.machines.items[::_WORDS_PER_CACHE_LINE].sum()
     playing = _Play(batch, lanes)
     playing.finish(abandoned)
@@ -235,9 +265,10 @@ def play(
 def paths_and_foods(
     batch: Batch, results: NDArray[np.void]
 ) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64]]]:
-    """For each game of the batch's one machine, the head's cells and the foods, as rows of (x, y).
+    """Yield the head's path and the foods, as rows of (x, y), for each game of a single machine.
 
-    The games are played again. Their `results` from the first time tell how much room they need.
+    The games are played again. `results` are those of the first playing, shaped (games,), and tell
+    how much room each recording needs.
     """
     heads = results["time"] + 1
     foods = results["length"] - batch.rules.start_length + (results["ending"] != WON)
@@ -258,7 +289,7 @@ def paths_and_foods(
 
 
 def load_kernel(batch: Batch) -> None:
-    """Have the loop that this batch needs ready, compiling it if need be."""
+    """Load or compile the move loop that this batch needs, without playing a move."""
     _Play(batch, lanes=1).advance(0)
 
 
@@ -270,9 +301,9 @@ def trace(
     max_moves: int,
     sensors: SensorTable | None = None,
 ) -> Trace:
-    """Game `number` of stream `key`, move by move, from the same loop that `play` uses."""
+    """Return the trace of game `number` of stream `key`, from the same loop that `play` uses."""
     batch = Batch(in_a_row([machine]), rules, key, range(number, number + 1), sensors)
     playing = _Play(batch, lanes=1)
-    game = playing.traced(max_moves)
+    game = playing.record_trace(max_moves)
     playing.raise_if_a_sensor_failed()
     return game

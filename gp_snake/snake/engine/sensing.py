@@ -1,4 +1,8 @@
-"""The compiled sensors for one question at a time, so that Python can walk a tree at speed."""
+"""Calling the compiled built-in sensors from Python, so that the reference player runs quickly.
+
+A sensor's code expects the move loop's SENSING and LANE records. This module keeps one of each, and
+makes them describe the position of a reference `Game`.
+"""
 
 import ctypes
 import functools
@@ -25,7 +29,11 @@ def _callable_from_python(holds: Callable[..., bool]) -> Callable[..., int]:
 
 
 class QuickSenses:
-    """Answers as `reference.sense` does. It keeps its board from one move of a game to the next."""
+    """A faster `reference.sense`: call it with a sensor's number and a game.
+
+    Published sensors and a user's sensors still run in Python. For the others it keeps a `Board`,
+    which it updates in place while it follows one game move by move.
+    """
 
     def __init__(self, rules: Rules, dialect: Dialect) -> None:
         self._grid, self._dialect = grid_of(rules), dialect
@@ -33,25 +41,31 @@ class QuickSenses:
         self._board: Board
         self._time, self._head = -1, 0
         self._lane = np.zeros(1, LANE)
-        self._lane["deadline"] = rules.starvation  # which makes the clock the snake's hunger
+        # A sensor computes the hunger as `clock - deadline + starvation`. With this deadline, the
+        # game's hunger can be passed as the clock.
+        self._lane["deadline"] = rules.starvation
 
     def __call__(self, number: int, game: Game) -> bool:
         if number < len(TABULATED) or number in USER_NUMBERS:
             return reference.sense(number, game, self._dialect)
         if game is not self._game or game.time != self._time:
-            self._catch_up(game)
+            self._update_board(game)
         sensor = self._dialect.sensors[number]
         ask = _callable_from_python(sensor.holds)
         return bool(ask(*self._records, self._head, game.heading, game.hunger, sensor.argument))
 
     def street_paths(self, game: Game) -> dict[str, list[int]]:
-        """As `streets.paths_found`, for the position that `game` is in."""
+        """Return `streets.paths_found` for the game's position, if a sensor was asked there."""
         if game is not self._game or game.time != self._time:
             return {}
         tail, food = (int(self._lane[name][0]) for name in ("tail", "food"))
         return streets.paths_found(self._board.work, self._head, tail, food)
 
-    def _catch_up(self, game: Game) -> None:
+    def _update_board(self, game: Game) -> None:
+        """Make the board and the records describe the game's position.
+
+        If the game is one move further on, the board is updated. Otherwise it is built anew.
+        """
         grid, lane = self._grid, self._lane[0]
         head, tail = index_of(grid, game.head), index_of(grid, game.tail)
         if game is self._game and game.time == self._time + 1 and len(game.body) > 1:

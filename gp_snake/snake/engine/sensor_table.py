@@ -1,4 +1,8 @@
-"""The sensors that some programs ask, compiled and ready for the engine."""
+"""The table through which the move loop finds the machine code of the asked sensors.
+
+A machine names a sensor by its number. A SENSING record (see `memory`) maps each number to the
+address of the sensor's code, and also holds the addresses of the arrays that sensors read.
+"""
 
 import functools
 import hashlib
@@ -20,14 +24,17 @@ from gp_snake.snake.sensors.user import sensor_board_of
 
 
 class SensorTable:
-    """Some sensors beyond the nine. The built-in ones are compiled when they are first played.
+    """The asked sensors that some programs may use.
+
+    A user's sensors are compiled at once. Built-in sensors are compiled when `record` is first
+    called.
 
     Args:
-        numbers: Of them all.
-        parts: The user's among them, by number.
+        numbers: The numbers of all these sensors, both built-in and the user's.
+        parts: The user's sensors, by number.
 
     Attributes:
-        digest: Of the user's sensors. It is empty if there are none.
+        digest: A digest of the user's sensors, which is empty if there are none.
 
     Raises:
         InputError: numba cannot compile a user's sensor.
@@ -41,16 +48,17 @@ class SensorTable:
 
             digest = hashlib.sha256()
             for number, part in parts.items():
-                self._addresses[number], own_digest = compiled_sensor(part)
-                digest.update(f"{number}:{own_digest}".encode())
+                self._addresses[number], sensor_digest = compiled_sensor(part)
+                digest.update(f"{number}:{sensor_digest}".encode())
             self.digest = digest.digest()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker compiles them for itself."""
+        """Pickle without the addresses, so that a worker compiles the sensors for itself."""
         return SensorTable, (self._numbers, self.parts)
 
     @functools.cached_property
     def _blank_record(self) -> NDArray[np.void]:
+        """A SENSING record with only the sensors' addresses and arguments filled in."""
         record = np.zeros(1, SENSING)
         for number in self._numbers:
             if sensor := BUILT_IN_SENSORS.get(number):
@@ -61,7 +69,11 @@ class SensorTable:
         return record
 
     def record(self, grid: Grid, arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
-        """A new `SENSING` record. The caller must keep the grid and the `ARENA_ARRAYS` alive."""
+        """Return a new SENSING record, as an array of one element.
+
+        `arrays` has each of the `ARENA_ARRAYS` by name. The record holds only addresses, so the
+        caller must keep those arrays and the grid alive.
+        """
         record = self._blank_record.copy()
         for name in GRID_ARRAYS:
             record[name] = getattr(grid, name).ctypes.data
@@ -73,7 +85,10 @@ class SensorTable:
         return record
 
     def failure(self, number: int, game: Game) -> InputError:
-        """Compiled code cannot say where it failed, so the sensor is asked again in Python."""
+        """Return the error to raise for a user's sensor that failed in the position of `game`.
+
+        Compiled code cannot say where it failed, so the sensor is asked again in Python.
+        """
         part = self.parts[number]
         try:
             getattr(part.code, "py_func", part.code)(sensor_board_of(game))
@@ -86,6 +101,6 @@ class SensorTable:
 
 
 def sensors_for(names: Iterable[str], dialect: Dialect) -> SensorTable | None:
-    """For playing programs made of these primitives. None if they ask no sensor beyond the nine."""
+    """Return the table of these primitives' asked sensors, or None if they have none."""
     numbers = dialect.asked_by(names := list(names))
     return SensorTable(numbers, dialect.user_sensors_among(names)) if numbers else None

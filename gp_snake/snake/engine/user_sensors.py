@@ -1,6 +1,8 @@
 """Compiling a user's sensor to machine code that the move loop calls by its address.
 
-So the loop is compiled once for all plug-ins, and an edit costs only the sensor's own compilation.
+The move loop is therefore compiled once for all plug-ins, and after an edit only the sensor is
+compiled again. The code takes the same `ARGUMENTS` as a built-in sensor's. It returns 0, 1, or
+`FAILED` if the sensor raised an exception.
 """
 
 import inspect
@@ -26,7 +28,8 @@ from gp_snake.snake.game import Game
 from gp_snake.snake.rules import EAST, MAX_SIDE, NORTH, SOUTH, WEST, Rules
 from gp_snake.snake.sensors.user import Cells, SensorBoard, sensor_board_of
 
-# It changes no size, but shows LLVM that none is negative, which spares many checks of an index.
+# Masking a width or height with this leaves it unchanged, but shows LLVM that it is not negative.
+# That spares many checks of an index.
 _SIDE_MASK = 2 * MAX_SIDE - 1
 _BOARDS_TO_TRY = Rules(width=8, height=8, start="random"), Rules(start="random")
 _GAMES_TO_TRY = 10
@@ -34,12 +37,14 @@ _GAMES_TO_TRY = 10
 # the objects whose `id` is in the key, so that no other object can get that `id`.
 _compiled: dict[tuple[object, ...], tuple[Any, list[Any]]] = {}
 _COMPILING = Lock()
-_OURS = "gp-snake: "  # marks our own words among numba's
+_OURS = "gp-snake: "  # marks our own messages within numba's error text
 
 log = logging.getLogger(__name__)
 
 
-def _offer_to_numba(method: Any) -> None:
+def _register_method(method: Any) -> None:
+    """Let compiled code call a method of `SensorBoard` that takes x and y."""
+
     def choose(self: Any, x: Any = None, y: Any = None) -> Any:
         if self.instance_class is not SensorBoard:
             return None
@@ -51,8 +56,8 @@ def _offer_to_numba(method: Any) -> None:
     overload_method(numba.types.NamedTuple, method.__name__, **options)(choose)
 
 
-_offer_to_numba(SensorBoard.is_free)
-_offer_to_numba(SensorBoard.free_in)
+_register_method(SensorBoard.is_free)
+_register_method(SensorBoard.free_in)
 
 
 def _as_answer(value: Any) -> int:
@@ -61,13 +66,14 @@ def _as_answer(value: Any) -> int:
 
 @overload(_as_answer, strict=False)  # type: ignore[untyped-decorator]
 def _only_truth_values(value: Any) -> Any:
+    """Give numba its version of `_as_answer`, which refuses any type but a boolean."""
     if not isinstance(value, numba.types.Boolean):
         raise TypingError(f"{_OURS}it returns {value}, and must return True or False on every path")
     return _as_answer
 
 
 def _entry_point(sensor: Any) -> FunctionType:
-    """The function that the move loop calls. It fills in the board that the sensor is given."""
+    """Return the function that the move loop calls, which builds the sensor's `SensorBoard`."""
 
     def ask(sensing: Record, lane: Record, head: int, heading: int, clock: int, unused: int) -> int:
         x, y = pointer_to(sensing.columns, np.int16), pointer_to(sensing.rows, np.int16)
@@ -102,16 +108,20 @@ def _entry_point(sensor: Any) -> FunctionType:
     return ask
 
 
-def _explained(part: Part, translation: Translation, error: Exception) -> InputError:
-    """numba's message runs to pages. Its first lines have the cause, and later ones the place."""
+def _compilation_error(part: Part, translation: Translation, error: Exception) -> InputError:
+    """Return a short InputError for a sensor that numba could not compile.
+
+    numba's message runs to pages. The cause is taken from its first lines, and the place in the
+    user's file from later ones.
+    """
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     causes = [line for line in lines if not line.startswith("Failed in")] or [repr(error)]
-    own_words = [line.partition(_OURS)[2] for line in causes if _OURS in line]
+    our_messages = [line.partition(_OURS)[2] for line in causes if _OURS in line]
     if "yield in a closure" in text:
-        own_words = ["it takes no generator expression, so write a loop"]
+        our_messages = ["it takes no generator expression, so write a loop"]
     cause = " ".join(causes[:2] if causes[0].endswith(":") else causes[:1])
-    cause = re.sub(r"SensorBoard\(.*\)", "board", own_words[0] if own_words else cause)
+    cause = re.sub(r"SensorBoard\(.*\)", "board", our_messages[0] if our_messages else cause)
     codes = sorted((f.__code__ for f in translation.functions), key=lambda c: c.co_firstlineno)
     file, place = next(iter(translation.functions)).__code__.co_filename, part.place()
     if found := re.search(rf'File "[^"]*{re.escape(file.rpartition("/")[2])}", line (\d+)', text):
@@ -126,18 +136,20 @@ def _explained(part: Part, translation: Translation, error: Exception) -> InputE
 
 
 def _overflows_the_stack(sensor: FunctionType, rules: Rules) -> bool:
+    """Return whether the sensor raises RecursionError in Python, at the start of a few games."""
     try:
         for number in range(_GAMES_TO_TRY):
             sensor(sensor_board_of(Game.numbered(rules, 0, number)))
-    except Exception as error:  # any other error may only mean that it is meant for another board
+    except Exception as error:  # other errors may only mean that the sensor expects another board
         return isinstance(error, RecursionError)
     return False
 
 
 def _check_recursion(part: Part, sensor: FunctionType, recursive: FunctionType) -> None:
-    """Compiled code does not count its calls, so a recursion without end crashes the process.
+    """Raise InputError if a recursive sensor seems never to end, and otherwise log a warning.
 
-    Python does count them, and so the sensor is first asked there, at the start of some games.
+    Compiled code has no recursion limit, so a recursion without end crashes the process. Python has
+    a limit, so the sensor is first tried in Python, at the start of some games.
     """
     code = recursive.__code__
     place = f"{code.co_filename}, line {code.co_firstlineno}, in {code.co_name}"
@@ -154,10 +166,11 @@ def _check_recursion(part: Part, sensor: FunctionType, recursive: FunctionType) 
 
 
 def compiled_sensor(part: Part) -> tuple[int, str]:
-    """The address of a sensor's machine code, and a digest of all that decides its answers.
+    """Return the address of a sensor's machine code, and a digest of all that decides its answers.
 
     Raises:
-        InputError: numba cannot compile it, or it recurses without end.
+        InputError: The sensor is not a plain function, uses chance, recurses without end, or cannot
+            be compiled by numba.
     """
     function = getattr(part.code, "py_func", part.code)
     if not inspect.isfunction(function):
@@ -175,7 +188,7 @@ def compiled_sensor(part: Part) -> tuple[int, str]:
             try:
                 compiled = c_function(ask, ARGUMENTS, allocates=True, is_kept=is_kept)
             except Exception as error:
-                raise _explained(part, translation, error) from error
+                raise _compilation_error(part, translation, error) from error
             if translation.recursive:
                 _check_recursion(part, function, translation.recursive)
             _compiled[key] = compiled, translation.opaque

@@ -1,7 +1,7 @@
-"""Playing with a user's sensors so that one that never returns cannot hold the program.
+"""Keeping Ctrl-C working while a user's sensor runs, even if the sensor never returns.
 
 Python sees Ctrl-C only between its own steps, never inside compiled code. So the games are played
-on a thread of their own, which can be left behind.
+on a daemon thread, which can be left running, while the calling thread waits and watches.
 """
 
 import logging
@@ -17,38 +17,46 @@ from gp_snake.snake.sensors import NUMBERS
 
 Result = TypeVar("Result")
 
-_LOOK_SECONDS, STUCK_SECONDS = 0.1, 5.0
+_POLL_SECONDS, STUCK_SECONDS = 0.1, 5.0
 
 log = logging.getLogger(__name__)
 
 
-def watched(
+def run_watched(
     work: Callable[[Event], Result],
     sensing: Record,
     parts: Mapping[int, Part],
     abandoned: Event | None = None,
 ) -> Result | None:
-    """The result of `work`, or None once `abandoned` is set. Warns of a sensor that is stuck.
+    """Run `work` on a new thread and return its result, or None once `abandoned` is set.
 
-    `work` is given an event, which is set when nobody waits for it any more.
+    Logs a warning if one call of a user's sensor lasts longer than `STUCK_SECONDS`.
+
+    Args:
+        work: The function that plays. It is given an event, which is set once nobody is waiting for
+            its result.
+        sensing: The SENSING record of the games, whose field `asking` identifies the call of a
+            sensor that is in progress.
+        parts: The user's sensors, by number.
+        abandoned: An event by which the caller can stop the wait.
     """
-    outcome, is_left = Future[Result](), Event()
+    outcome, stop = Future[Result](), Event()
 
     def run() -> None:
         try:
-            outcome.set_result(work(is_left))
+            outcome.set_result(work(stop))
         except BaseException as error:
             outcome.set_exception(error)
 
-    question, warn_at = 0, float("inf")
+    call, warn_at = 0, float("inf")
     try:
         Thread(target=run, name="gp-snake sensors", daemon=True).start()
-        while not wait([outcome], _LOOK_SECONDS).done:
+        while not wait([outcome], _POLL_SECONDS).done:
             if abandoned and abandoned.is_set():
                 return None
-            if question != (question := int(sensing["asking"])):
+            if call != (call := int(sensing["asking"])):
                 warn_at = time.monotonic() + STUCK_SECONDS
-            elif time.monotonic() > warn_at and (part := parts.get(question % NUMBERS)):
+            elif time.monotonic() > warn_at and (part := parts.get(call % NUMBERS)):
                 warn_at = float("inf")
                 log.warning(
                     "Warning: %s has not returned for %g s. If it has a loop without end, press "
@@ -58,4 +66,4 @@ def watched(
                 )
         return outcome.result()
     finally:
-        is_left.set()
+        stop.set()
