@@ -1,4 +1,4 @@
-"""What a program really does: its fingerprint, its exact simplification, and its busy branches."""
+"""Analysing a program: its fingerprint, its exact simplification, and how often each node runs."""
 
 import math
 import time
@@ -18,7 +18,8 @@ from gp_snake.snake.language import BUILT_IN, Dialect
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import TURNS, Rules
 
-# Minimising takes up to the square of the states. This sum of squares is a few seconds' worth.
+# Minimising a machine takes time up to the square of its number of states. Simplifying stops when
+# the sum of those squares reaches this limit, which takes a few seconds.
 _MOST_WORK = 500_000_000
 _MOVES_FOR_SHARES = 20_000
 
@@ -30,12 +31,12 @@ def machine_of(tree: Sequence[Node], rules: Rules, dialect: Dialect = BUILT_IN) 
 
 
 def asks_questions(tree: Tree, dialect: Dialect) -> bool:
-    """Whether it has a sensor beyond the nine, which the engine runs and does not look up."""
+    """Return whether the tree has an asked sensor, which is any but the published nine."""
     return bool(dialect.asked_by(node.name for node in tree))
 
 
 def fingerprint(tree: Tree, rules: Rules, dialect: Dialect = BUILT_IN) -> str:
-    """Programs that share it play every game alike, whichever plug-ins they come with."""
+    """Return a digest that programs share only if they play alike, whatever their plug-ins."""
     sensors = sensors_for((node.name for node in tree), dialect)
     return machine.fingerprint(
         machine_of(tree, rules, dialect), rules, sensors.digest if sensors else b""
@@ -45,14 +46,19 @@ def fingerprint(tree: Tree, rules: Rules, dialect: Dialect = BUILT_IN) -> str:
 def simplified_within(
     seconds: float, tree: Tree, rules: Rules, dialect: Dialect = BUILT_IN
 ) -> tuple[Tree, bool]:
-    """A tree, no larger, with the very same minimal machine; and whether every cut was tried."""
+    """Simplify a tree for at most about `seconds`, keeping exactly the same minimal machine.
+
+    Returns:
+        A tree that is no larger, and whether every simplification was tried.
+    """
     work, deadline = 0, math.inf
 
     def behaviour(nodes: Sequence[Node]) -> Machine:
         nonlocal work, deadline
         compiled = machine_of(nodes, rules, dialect)
         work += machine.state_count(compiled) ** 2
-        deadline = min(deadline, time.monotonic() + seconds)  # from when the kernel has loaded
+        # The time counts from the end of the first call, which may have to load the kernel.
+        deadline = min(deadline, time.monotonic() + seconds)
         return compiled
 
     leaves = [dialect.vocabulary.mapping[name] for name in TURNS]
@@ -62,12 +68,15 @@ def simplified_within(
 
 
 def simplified(tree: Tree, rules: Rules, dialect: Dialect = BUILT_IN) -> Tree:
-    """As `simplified_within`, but without a clock, so the result is the same on any machine."""
+    """Simplify a tree with no time limit, so that the result is the same on any computer."""
     return simplified_within(math.inf, tree, rules, dialect)[0]
 
 
 def visit_shares(tree: Tree, rules: Rules, key: int, dialect: Dialect = BUILT_IN) -> list[float]:
-    """For each node, the share of passes through the program that reach it, in a few games."""
+    """Return, for each node, the share of passes through the program that reach it.
+
+    The shares are measured in the first few games of stream `key`.
+    """
     player, moves = Player(tree, dialect, QuickSenses(rules, dialect)), _MOVES_FOR_SHARES
     visits = player.visits
     for number in range(100):

@@ -1,4 +1,4 @@
-"""The settings that are Snake's own."""
+"""The config keys that belong to Snake, and how they are checked."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
@@ -56,12 +56,16 @@ class RulesSection(Presets):
 
     @classmethod
     def merge(cls, old: Any, given: Any) -> Any:
-        """A map takes the place of any sizes before it. `map: none` keeps the sizes."""
+        """Merge later rules into earlier ones.
+
+        A later map replaces any earlier width and height. `map: none` removes an earlier map's
+        walls but keeps its size.
+        """
         if isinstance(old, dict) and isinstance(given, dict) and given.get("map") is not None:
             if not says_no_map(given["map"]):
                 old = {key: value for key, value in old.items() if key not in ("width", "height")}
             else:
-                with contextlib.suppress(InputError):  # a map that is taken away need not be sound
+                with contextlib.suppress(InputError):  # a map that is removed need not be valid
                     if text := map_text(old.get("map")):
                         old = old | {"width": len(text.rows()[0]), "height": len(text.rows())}
         return super().merge(old, given)
@@ -96,12 +100,13 @@ class RulesSection(Presets):
     @field_validator("start_length")
     @classmethod
     def _snake_fits(cls, length: int, info: ValidationInfo) -> int:
+        """Check that the snake fits on a board without a map. `Rules` raises the error if not."""
         if {"preset", "start", "width", "height"} <= info.data.keys() and not info.data.get("map"):
             Rules(**info.data, start_length=length)
         return length
 
     @model_serializer
-    def _written(self) -> dict[str, Any]:
+    def _serialise(self) -> dict[str, Any]:
         return self.build().as_dict()
 
     def build(self) -> Rules:
@@ -137,7 +142,7 @@ class SnakeFitness(Fitness):
 
 
 def _dialect(info: ValidationInfo) -> Dialect:
-    """Checking a config takes only the names of the user's sensors."""
+    """Return a dialect with only the names of the user's sensors, which is enough for checking."""
     names = offered_by_plugins(info, "sensor")
     return Dialect(Part("sensor", name, name, sha256="") for name in names) if names else BUILT_IN
 
@@ -156,7 +161,8 @@ class SnakeConfig(Config):
     functions: Annotated[list[str], BeforeValidator(as_words)] = ["published"]
     node_weights: NodeWeights = defaults()
     fitness: SnakeFitness = defaults()
-    stride: Count = Field(default=1, le=2)  # a snake that turns three times bites itself
+    # A stride of 3 is useless, since a snake that turns the same way three times bites itself.
+    stride: Count = Field(default=1, le=2)
 
     @classmethod
     def with_files_read(cls, rules: Any, folder: Path) -> Any:
@@ -193,7 +199,7 @@ class SnakeConfig(Config):
         return stride
 
     def as_dict(self) -> dict[str, Any]:
-        """A stride of 1 is left out, so that a run without one is stored as it always was."""
+        """Return the settings. A stride of 1 is left out, to match runs stored without that key."""
         settings = super().as_dict()
         if self.stride == 1:
             del settings["stride"]
@@ -201,18 +207,18 @@ class SnakeConfig(Config):
 
     def ineffective_settings(self) -> Iterator[tuple[str, str]]:
         yield from super().ineffective_settings()
-        section, (user, use) = self.fitness, self.parent_selector
+        section, (selector, use) = self.fitness, self.parent_selector
         constants = [f"fitness.{name}" for name in fitness.Constants._fields]
         if not section.is_built_in("published"):
             for key in constants:
                 yield key, f"has no effect with the formula {section.name!r}"
         if use == "none" and not section.is_built_in("length"):
-            unseen = f"has no effect on {user}, which never looks at fitness"
+            reason = f"has no effect on {selector}, which never looks at fitness"
             for key in ["fitness.name", *constants]:
-                yield key, f"{unseen}; it only ranks the best programs, elites and migrants"
+                yield key, f"{reason}; it only ranks the best programs, elites and migrants"
         if use == "order" and section.w_pow > 1:
             for key in ("fitness.w_pow", "fitness.con"):
-                yield key, f"has no effect on {user}, which goes by order alone"
+                yield key, f"has no effect on {selector}, which goes by order alone"
         boards = [entry.rules for entry in self.train] or [self.rules]
         if (self.stop.target or 0) > max(rules.build().free_cells for rules in boards):
             yield "stop.target", "has no effect, as no snake can be longer than the board"
@@ -231,9 +237,10 @@ class _OnlyRules(Section):
 
 
 def parse_rules(given: str | Mapping[str, Any], place: str, folder: Path | None = Path()) -> Rules:
-    """Rules as a config gives them: a preset or a mapping, which may be YAML text.
+    """Read rules in a config's form: a preset's name or a mapping, which may be YAML text.
 
-    A map's file is looked for in `folder`. With None, no file is read.
+    `place` names the source in error messages. A map's file is looked for in `folder`. If `folder`
+    is None, no file is read.
     """
     draft, given = Draft(place), plain(given)
     if isinstance(given, str):

@@ -1,4 +1,4 @@
-"""A Snake program for people: as rules in plain English, and as the boxes of a picture."""
+"""Showing a Snake program to people: as rules in plain English, and as the boxes of a picture."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -17,12 +17,15 @@ SKEW_NOTE = (
 )
 _MAX_INDENT = 40
 _TIMES = "\N{MULTIPLICATION SIGN}"
-_STRETCHES_PER_STEP = 3  # "left, straight 7 times, right" is as much as one line or box holds
+# A stretch is one move, made once or several times in a row. One line or box holds at most this
+# many stretches, as in "left, straight 7 times, right".
+_STRETCHES_PER_STEP = 3
 
 Step = tuple[int, ...]  # the nodes of some moves in a row, or the one node of a test
 
 
-# The terms in the built-in sensors' meanings, each with the words that call for it.
+# Definitions of the terms in the built-in sensors' meanings. Each key is a regular expression, and
+# its definition is shown for every sensor whose meaning matches.
 _TERMS = {
     "danger": "Danger is a wall or the snake's body, but not its tail, which moves on.",
     "food lies": "Any distance counts: the sensor looks at that whole side of the board.",
@@ -43,14 +46,14 @@ _TERMS = {
 
 
 def definition(sensor: Sensor) -> str:
-    """What a sensor asks, in whole sentences that explain its terms."""
+    """Return what a sensor asks, in whole sentences that also define its terms."""
     terms = {} if sensor.function_set == "own" else _TERMS
     notes = (note for words, note in terms.items() if re.search(words, sensor.meaning))
     return " ".join([f"Yes if {sensor.meaning}.", *notes])
 
 
 class _Outline:
-    """A tree in which nests of `proc` are flat, and moves in a row are one step."""
+    """A view of a tree as lists of steps: nested `proc`s are flattened, and moves are grouped."""
 
     def __init__(self, tree: Tree, dialect: Dialect) -> None:
         self.tree, self.arguments = tree, children(tree)
@@ -58,7 +61,7 @@ class _Outline:
         self.tests = self.tests_in_words(lambda sensor: sensor.meaning)
 
     def tests_in_words(self, words_of: Callable[[Sensor], str]) -> dict[int, str]:
-        """For each node that branches, what it tests."""
+        """Return the test of each branching node in words, using `words_of` for each sensor."""
         tree, arguments = self.tree, self.arguments
         words: dict[int, str] = {}
         for index in reversed(range(len(tree))):
@@ -78,7 +81,7 @@ class _Outline:
         return words
 
     def steps(self, action: int) -> list[Step]:
-        """What an action does, in order."""
+        """Return the steps of the action at this node, in the order in which they run."""
         in_order, pending = [], [action]
         while pending:
             if self.tree[node := pending.pop()].name == "proc":
@@ -100,7 +103,7 @@ class _Outline:
         return str(self.tree[node].name)
 
     def stretches(self, step: Step) -> list[tuple[str, int]]:
-        """Each of its moves in words, with how often it is made."""
+        """Return each stretch of a step as its move in words and its number of repeats."""
         return [(MOVES[name], len(list(same))) for name, same in groupby(step, self._name)]
 
     def in_words(self, step: Step) -> str:
@@ -108,7 +111,7 @@ class _Outline:
         return ", ".join(move + often.get(n, f" {n} times") for move, n in self.stretches(step))
 
     def is_simple_choice(self, test: Step) -> bool:
-        """Whether both of its branches are one step of moves."""
+        """Return whether each branch of a test is a single step of moves."""
         return all(len(steps) == 1 and not self.is_test(steps[0]) for steps in self.branches(test))
 
     def branches(self, test: Step) -> tuple[list[Step], list[Step]]:
@@ -120,7 +123,7 @@ class _Outline:
 
 
 def in_english(tree: Tree, dialect: Dialect = BUILT_IN) -> str:
-    """The program as indented rules."""
+    """Return the program as indented rules in English."""
     outline, lines = _Outline(tree, dialect), []
     pending = [(outline.steps(0), 0, "")]  # steps, their indent, and the words that introduce them
     while pending:
@@ -149,7 +152,10 @@ def in_english(tree: Tree, dialect: Dialect = BUILT_IN) -> str:
 def flow_boxes(
     tree: Tree, shares: Sequence[float] | None, dialect: Dialect = BUILT_IN
 ) -> list[Box]:
-    """A box for each step: "yes" leads to the right, and "no" and "then" lead downwards."""
+    """Return a box for each step. "yes" leads to the right, and "no" and "then" lead downwards.
+
+    `shares` is the result of `analysis.visit_shares`, or None if the program was not played.
+    """
     outline, row = _Outline(tree, dialect), 0
     labels = outline.tests_in_words(lambda sensor: sensor.label)
     boxes: list[Box] = []
@@ -165,7 +171,9 @@ def flow_boxes(
             )
             boxes.append(Box(", ".join(moves), "leaf", *place, nodes=first))
             row += 1
-        elif rest:  # a test's own "no" leads downwards, so it steps aside for what comes after it
+        # Both the test's "no" and the following "then" would lead downwards. So the test moves one
+        # column to the right, behind a box that says "first".
+        elif rest:
             boxes.append(Box("first", "step", *place))
             pending.append(([first], column + 1, here, ""))
         else:

@@ -1,4 +1,4 @@
-"""All that `explain` says of a program, on the command line and in Python."""
+"""What `explain` reports about a program, on the command line and in Python."""
 
 import dataclasses
 import html
@@ -16,32 +16,51 @@ from gp_snake.snake.rules import Rules
 from gp_snake.snake.simulation import games_key
 from gp_snake.words import aligned, html_table, with_interval
 
-_SECONDS = 3  # for simplifying, so that `explain` answers within ten
+_SIMPLIFY_SECONDS = (
+    3  # the time limit for simplifying, so that `explain` answers within ten seconds
+)
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """A program in its simplest exact form. `str` gives what `gp-snake explain` prints."""
+    """A Snake program, simplified and put in plain English, as `gp_snake.explain` returns it.
+
+    `str` gives the text that `gp-snake explain` prints, and a notebook shows a picture as well.
+
+    Attributes:
+        program: The program as it was given, as an S-expression.
+        rules: The rules that it was explained under, as a mapping that the argument `rules`
+            accepts.
+        simplified: An S-expression, no larger than `program`, that plays every game with the same
+            moves under these rules.
+        fully_simplified: False if the program was too large for every simplification to be tried.
+        nodes: The number of nodes in `simplified`.
+        original_nodes: The number of nodes in `program`.
+        states: The number of states in the program's minimal state machine.
+        fingerprint: A digest of that machine. Programs with the same fingerprint play alike.
+        english: The pruned program as indented rules in English, or `simplified` if there is no
+            pruned program.
+        pruned: None unless pruning was asked for. Otherwise a dict with the pruned `program`, which
+            plays nearly alike, and its number of `nodes`. It reached the same length as the whole
+            program in each of `trial_games` games. `length_difference` is the mean of its length
+            minus the whole program's in `games` other games, and `interval` is that mean's 95%
+            confidence interval.
+        about: For a shipped program, its name and two sentences on how it plays under its own
+            rules. Otherwise None.
+    """
 
     program: str
     rules: dict[str, Any]
     simplified: str
-    """It plays every game move for move as `program` does."""
     fully_simplified: bool
-    """False if the program was too large to try every cut."""
     nodes: int
     original_nodes: int
     states: int
-    """Of its minimal state machine."""
     fingerprint: str
-    """Programs that share it play alike."""
     english: str
-    """Of `simplified`; or, with `pruned`, of that program."""
     pruned: dict[str, Any] | None
-    """If asked for: a shorter `program` that plays nearly alike, and how it was measured."""
     dialect: InitVar[Dialect]
     about: str | None = None
-    """For a shipped program: its name, and two sentences on how it plays under its own rules."""
 
     def __post_init__(self, dialect: Dialect) -> None:
         self._dialect: Dialect
@@ -49,12 +68,24 @@ class Explanation:
 
     @classmethod
     def of(cls, tree: Tree, rules: Rules, dialect: Dialect, prune: bool = False) -> "Explanation":
+        """Return the explanation of a parsed program. Users call `gp_snake.explain` instead.
+
+        Args:
+            tree: The program.
+            rules: The rules to explain it under.
+            dialect: The language that the program was parsed in, with any sensors of a user's.
+            prune: Whether to also remove the tests that made no difference in many games.
+
+        Raises:
+            InputError: One of the program's sensors does not suit the rules, or a user's sensor
+                cannot be compiled or fails.
+        """
         dialect.check_map_and_start((node.name for node in tree), rules)
-        simple, is_complete = analysis.simplified_within(_SECONDS, tree, rules, dialect)
+        simple, is_complete = analysis.simplified_within(_SIMPLIFY_SECONDS, tree, rules, dialect)
         shown, facts = simple, None
         if prune:
             cut = pruned(simple, rules, dialect)
-            shown = analysis.simplified_within(_SECONDS, cut.tree, rules, dialect)[0]
+            shown = analysis.simplified_within(_SIMPLIFY_SECONDS, cut.tree, rules, dialect)[0]
             facts = {
                 "program": str(shown),
                 "nodes": len(shown),
@@ -80,10 +111,15 @@ class Explanation:
         )
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the attributes as a new dict that JSON can hold."""
         return dataclasses.asdict(self)
 
     def _facts(self) -> list[list[str]]:
-        """Those of the exact program would mislead beside a pruned one."""
+        """Return the rows of the table of facts.
+
+        The exact program's nodes, states and fingerprint would mislead beside a pruned program, so
+        they are then left out.
+        """
         rules = ["rules", Rules.from_dict(self.rules).title]
         if self.pruned:
             return [rules]
@@ -104,6 +140,7 @@ class Explanation:
 
     @property
     def _shown(self) -> str:
+        """The program to display: the pruned one if there is one, and otherwise `simplified`."""
         return str(self.pruned["program"]) if self.pruned else self.simplified
 
     def __str__(self) -> str:
@@ -118,7 +155,7 @@ class Explanation:
 
 
 def boxes_of(explanation: Explanation) -> list[Box]:
-    """The picture of the program that it shows, with how often each branch is taken."""
+    """Return the boxes of the displayed program's picture, with how often each is reached."""
     dialect, rules = explanation._dialect, Rules.from_dict(explanation.rules)
     tree = dialect.parse(explanation._shown)
     shares = analysis.visit_shares(tree, rules, games_key(1), dialect)

@@ -1,6 +1,7 @@
-"""Fitness formulas. Each takes mean results and gives the natural logarithm of the fitness.
+"""Fitness formulas. Each takes mean results and returns the natural logarithm of the fitness.
 
-The published power overflows on big boards and underflows for starvers; its logarithm does neither.
+The published formula is a power, which overflows on big boards and underflows for snakes that
+starve. Its logarithm does neither.
 """
 
 import math
@@ -22,7 +23,8 @@ class Constants(NamedTuple):
 def published(length: Floats, time: Floats, start_length: int, constants: Constants) -> Floats:
     """The 2014 formula, which rewards length and haste.
 
-    It is `W_POW ** (T / (food + 1) * W_TIME + L * W_LEN) + CON`, and NaN where that is negative.
+    The fitness is `w_pow ** (time / (food + 1) * w_time + length * w_len) + con`, where `food` is
+    `length - start_length`. The result is its logarithm, or NaN where it is negative.
     """
     w_len, w_time, w_pow, con = constants
     with np.errstate(all="ignore"):

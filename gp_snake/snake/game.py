@@ -9,12 +9,16 @@ from gp_snake.gp.streams import draw
 from gp_snake.snake.rules import HEADINGS, TURNS, Cell, Rules, Start
 
 UNFINISHED = "unfinished"  # the ending of a trace that was cut short
-START_DRAW = -1  # the place in a game's stream that chooses its start; the food draws from 0 on
+# The index of the draw that chooses a game's start. The draws for its food count from 0.
+START_DRAW = -1
 
 
 @dataclass
 class _Candidates:
-    """An iterator and not a generator, so that a game can be copied and pickled."""
+    """The random cells that a game tries for its food.
+
+    This is a class and not a generator, so that a game can be copied and pickled.
+    """
 
     rules: Rules
     key: int
@@ -34,21 +38,28 @@ class _Candidates:
 
 
 def food_candidates(rules: Rules, key: int, number: int) -> Iterator[Cell]:
-    """The cells that game `number` of stream `key` tries in turn, until one is free for food."""
+    """Return the cells that game `number` of stream `key` tries in turn when it places food."""
     return _Candidates(rules, draw(key, number))
 
 
 def drawn_start(rules: Rules, key: int, number: int) -> Start:
-    """How game `number` of stream `key` starts."""
+    """Return the start of game `number` of stream `key`."""
     bits = draw(draw(key, number), START_DRAW)
     return rules.start_of((bits >> 32) * len(rules.starts) >> 32)
 
 
 class Game:
+    """One game of Snake, which `move` changes in place.
+
+    Args:
+        rules: The rules to play by.
+        candidates: The cells to try in turn for each new food, until one is free.
+        start: The snake's first position. It may be left out if the rules have a fixed start.
+    """
+
     def __init__(
         self, rules: Rules, candidates: Iterator[Cell], start: Start | None = None
     ) -> None:
-        """Rules with a fixed start need not be given one."""
         assert start or rules.start == "fixed"
         self.rules, self.start = rules, start or rules.start_of(0)
         self.body = deque(self.start.body)  # head first
@@ -61,7 +72,7 @@ class Game:
 
     @classmethod
     def numbered(cls, rules: Rules, key: int, number: int) -> "Game":
-        """Game `number` of stream `key`."""
+        """Return game `number` of stream `key`, before its first move."""
         return cls(rules, food_candidates(rules, key, number), drawn_start(rules, key, number))
 
     @property
@@ -73,9 +84,11 @@ class Game:
         return self.body[-1]
 
     def direction(self, turn: int) -> Cell:
+        """Return the step (dx, dy) that a move with this turn would take."""
         return HEADINGS[(self.heading + turn) % 4]
 
     def neighbour(self, turn: int) -> Cell:
+        """Return the cell that a move with this turn would enter."""
         (x, y), (dx, dy) = self.head, self.direction(turn)
         return x + dx, y + dy
 
@@ -84,7 +97,7 @@ class Game:
         return not is_inside or cell in self.rules.walls
 
     def move(self, turn: int) -> None:
-        """Turn and advance one cell, or end the game trying."""
+        """Turn and advance one cell. A crash ends the game and leaves the snake where it was."""
         target = self.neighbour(turn)
         eats = target == self.food
         tail_makes_way = target == self.tail and not eats
@@ -130,13 +143,13 @@ class Trace:
     start: Start
 
     def as_dict(self, rules: Rules) -> dict[str, Any]:
-        """For `--trace`. A fixed start is left out, since the rules tell it."""
+        """Return the data that `--trace` writes. The start is included only if it is random."""
         start = {"start": self.start.body, "heading": HEADINGS[self.start.heading]}
         facts = {"foods": self.foods, "moves": self.moves, "ending": self.ending}
         return facts | (start if rules.start == "random" else {})
 
     def replay(self, rules: Rules) -> Iterator[Game]:
-        """The game before the first move and after each. It is one object, changed in place."""
+        """Yield the game before the first move and after each, as one object changed in place."""
         game = Game(rules, iter(self.foods), self.start)
         yield game
         for move in self.moves:

@@ -20,7 +20,7 @@ class Action(metaclass=StableType):
 
 
 class Condition(metaclass=StableType):
-    """The type of an expression that holds or does not."""
+    """The type of an expression that is true or false."""
 
 
 _TWO_ACTIONS = Signature(Action, (Action, Action))
@@ -33,6 +33,7 @@ KEYWORDS = re.compile("|".join([*TURNS, "proc", *_LOGIC, "if(-.*)?", r"\d+"]))
 
 
 def _branch_name(index: int, name: str) -> str:
+    """Return the name of a sensor's branch: `if-NUMBER` if it is published, or else `if-NAME`."""
     return f"if-{index if index < len(TABULATED) else name}"
 
 
@@ -55,20 +56,27 @@ FUNCTION_SETS = {
 
 
 def _last_of_each(pairs: Iterable[tuple[str, int]]) -> dict[str, int]:
-    """A user's sensor takes the name of a built-in one, but keeps its own place in the order."""
+    """Return each name's last number, with the built-in sensors ordered before a user's.
+
+    So a user's sensor replaces a built-in one of the same name, but does not take its place in the
+    order.
+    """
     return dict(sorted(dict(pairs).items(), key=lambda pair: (pair[1] in USER_NUMBERS, pair[1])))
 
 
 class Dialect:
-    """The language with a user's sensors, if any. Only playing needs their code.
+    """The Snake language, extended by a user's sensors if there are any.
+
+    The sensors' code is needed only for playing. Their names are enough for everything else.
 
     Attributes:
         own: The user's sensors, in the order of their numbers.
-        sensors: Every sensor by its number in the engine.
-        branches: The name of each sensor's two-way branch, with that number.
-        conditions: The same for its condition.
-        aliases: The published branches by their sensors' names: `if-danger-ahead` is `if-1`.
-        signatures: Every primitive, in the order that evolution draws them.
+        sensors: Every sensor, by its number in the engine.
+        branches: The sensor's number for each two-way branch, such as `if-1`.
+        conditions: The sensor's number for each condition, such as `danger-ahead`.
+        aliases: Other names for the published branches: `if-danger-ahead` stands for `if-1`.
+        signatures: Every primitive's signature, in the order in which evolution draws them.
+        function_sets: The primitives of each named set, unless a sensor has taken the set's name.
     """
 
     def __init__(self, own: Iterable[Part] = ()) -> None:
@@ -91,21 +99,27 @@ class Dialect:
         self.function_sets = {n: s for n, s in FUNCTION_SETS.items() if n not in self.conditions}
 
     def sensor_number(self, name: str) -> int | None:
-        """Of the sensor that a primitive asks, if it asks one."""
+        """Return the number of the sensor that a primitive tests, or None if it tests none."""
         return self.branches.get(name, self.conditions.get(name))
 
     def asked_by(self, names: Iterable[str]) -> list[int]:
-        """The numbers of the sensors beyond the nine that these primitives ask."""
+        """Return the numbers of the sensors that these primitives test, except published ones."""
         numbers = {self.sensor_number(name) or 0 for name in names}
         return sorted(number for number in numbers if number >= len(TABULATED))
 
     def user_sensors_among(self, names: Iterable[str]) -> dict[int, Part]:
-        """The user's sensors that these primitives ask, by number."""
+        """Return the user's sensors that these primitives test, by number."""
         asked = self.asked_by(names)
         return {n: part for n, part in enumerate(self.own, USER_NUMBERS.start) if n in asked}
 
     def expand(self, functions: Iterable[str]) -> tuple[str, ...]:
-        """The primitives that a list of sets and primitives stands for, in the language's order."""
+        """Return the primitives that a list of sets and primitives names, in the language's order.
+
+        If the list has `if`, each sensor's branch also brings in its condition.
+
+        Raises:
+            InputError: The list has no move, has `if` but no sensor, or has conditions but no `if`.
+        """
         names = {name for word in functions for name in self.function_sets.get(word, [word])}
         if "if" in names:
             names |= {self.sensors[self.branches[n]].name for n in names & self.branches.keys()}
@@ -123,11 +137,12 @@ class Dialect:
         return tuple(name for name in self.signatures if name in names)
 
     def primitive_set(self, names: Iterable[str]) -> gp.PrimitiveSetTyped:
-        """A new set of these primitives."""
+        """Return a new DEAP set of these primitives."""
         return typed_set(Action, {name: self.signatures[name] for name in names})
 
     @functools.cached_property
     def vocabulary(self) -> gp.PrimitiveSetTyped:
+        """The set of all the primitives and their aliases, for parsing."""
         everything = self.primitive_set(self.signatures)
         for alias, name in self.aliases.items():
             everything.mapping[alias] = everything.mapping[name]
@@ -138,19 +153,19 @@ class Dialect:
         return sexpr.read(text, self.vocabulary, source)
 
     def weight_kind(self, name: str) -> str:
-        """The key of `node_weights` that a primitive comes under."""
+        """Return the key of `node_weights` that applies to a primitive."""
         if name in self.conditions:
             return "sensor"
         return "if" if name in self.branches else "logic" if name in _LOGIC else name
 
     def node_weights(self, names: Iterable[str], by_kind: Mapping[str, float]) -> dict[str, float]:
-        """Share the weight of each kind among its names."""
+        """Return each primitive's weight: an equal share of the weight of its kind."""
         kind_of = {name: self.weight_kind(name) for name in names}
         members = Counter(kind_of.values())
         return {name: by_kind[kind] / members[kind] for name, kind in kind_of.items()}
 
     def check_map_and_start(self, names: Iterable[str], rules: Rules) -> None:
-        """Refuse the sensors that count on an empty board, or on the fixed start."""
+        """Raise InputError if a sensor needs an empty board or a fixed start that `rules` lack."""
         for name in names:
             number = self.sensor_number(name)
             function_set = number and self.sensors[number].function_set
@@ -166,7 +181,7 @@ class Dialect:
                 )
 
     def check_playable(self, names: Iterable[str], rules: Rules) -> None:
-        """Refuse primitives that mean nothing under `rules`."""
+        """Raise InputError if a sensor does not suit the map, the start or the board's size."""
         names = sorted(names)
         self.check_map_and_start(names, rules)
         if not (odd_sides := rules.width % 2 + rules.height % 2):

@@ -1,4 +1,4 @@
-"""How a program plays, in numbers: the built-in measures and those of a user."""
+"""Measures, which describe how a program plays in numbers: the built-in ones and a user's."""
 
 import functools
 import math
@@ -18,39 +18,50 @@ from gp_snake.snake.engine.evaluator import Played
 from gp_snake.snake.game import drawn_start
 from gp_snake.snake.rules import ENDINGS, HEADINGS, Cell, Rules, Start
 
-COUNTED = ("turns", "edge")  # by the engine, in a move loop of their own
-MAX_MOVES = 50_000_000  # of a game whose path a user's measure is given
+COUNTED = ("turns", "edge")  # the measures that the engine counts, in a separate move loop
+MAX_MOVES = 50_000_000  # the longest game that a user's measure can be given
 _TASKS_PER_WORKER = 4
 
 
 @dataclass(frozen=True)
 class PlayedGame:
-    """One whole game of Snake: what a user's measure is given."""
+    """One whole game of Snake, as a function marked with `plugin.measure` receives it.
+
+    A cell is (x, y), counted from 0, with y growing downwards. The properties `moves`, `foods`,
+    `width` and `height` give the rest of the game. gp-snake makes these objects, and the
+    constructor is not for users.
+
+    Attributes:
+        path: Read-only integers shaped (len(moves) + 1, 2): the head's cell at the start and after
+            each completed move.
+        ending: How the game ended: "wall", "body", "starved" or "won".
+        length: The snake's final length.
+    """
 
     path: NDArray[np.int64]
-    """The head's cell (x, y) at the start and after each move, shaped (len(moves) + 1, 2)."""
     ending: str
-    """One of "wall", "body", "starved" and "won"."""
     length: int
-    """The snake's final length."""
     _foods: NDArray[np.int64]
     _rules: Rules
     _start: Callable[[], Start]
 
     @property
     def width(self) -> int:
+        """The board's width, in cells."""
         return self._rules.width
 
     @property
     def height(self) -> int:
+        """The board's height, in cells."""
         return self._rules.height
 
     @functools.cached_property
     def moves(self) -> str:
-        """The completed moves, as a text of `l`, `f` and `r`. A move that crashes is left out."""
+        """The completed moves, as a string of `l`, `f` and `r`. A move that crashes is left out."""
         steps = np.vstack([HEADINGS[self._start().heading], np.diff(self.path, axis=0)])
         before, after = steps[:-1], steps[1:]
-        turns = before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]  # -1, 0 or 1
+        # The cross product of two steps is -1 for a left turn, 0 for none and 1 for a right turn.
+        turns = before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]
         return bytes(np.frombuffer(b"lfr", np.uint8)[turns + 1]).decode()
 
     @functools.cached_property
@@ -60,7 +71,10 @@ class PlayedGame:
 
 
 def share_of_moves(played: Played, counted: str) -> Floats:
-    """For each program, over all the moves of all its games. Without a move, it is 0."""
+    """Return each program's count of "turns" or "edge", as a share of the moves in all its games.
+
+    The share is 0 for a program that completed no move.
+    """
     times = played.means("time")
     return played.means(counted) / np.where(times > 0, times, 1)
 
@@ -71,7 +85,8 @@ class _Task(NamedTuple):
     results: NDArray[np.void]  # shaped (machines, games)
 
 
-def _value(part: Part, game: PlayedGame) -> float:
+def _call_measure(part: Part, game: PlayedGame) -> float:
+    """Call a user's measure on one game. Raise InputError unless it returns a finite number."""
     value = part.with_errors_explained(part.code)(game)
     if not is_finite_number(value):
         raise part.fault(
@@ -81,18 +96,18 @@ def _value(part: Part, game: PlayedGame) -> float:
     return float(value)
 
 
-def _measured(task: _Task) -> Floats:
-    """The means, shaped (machines, measures)."""
+def _mean_measures(task: _Task) -> Floats:
+    """Replay the task's games, and return the measures' means, shaped (machines, measures)."""
     means, rules = np.empty((len(task.results), len(task.parts))), task.batch.rules
     for index, results in enumerate(task.results):
         alone = task.batch._replace(machines=task.batch.machines.part(index, index + 1))
         recorded, values = playing.paths_and_foods(alone, results), []
         for number, result, (path, foods) in zip(alone.numbers, results, recorded, strict=True):
-            path.flags.writeable = False  # the next measure gets it too
+            path.flags.writeable = False  # all the measures are given the same array
             ending, length = ENDINGS[result["ending"]], int(result["length"])
             start = functools.partial(drawn_start, rules, alone.key, number)
             game = PlayedGame(path, ending, length, foods, rules, start)
-            values.append([_value(part, game) for part in task.parts])
+            values.append([_call_measure(part, game) for part in task.parts])
         means[index] = np.mean(values, axis=0)
     return means
 
@@ -100,7 +115,7 @@ def _measured(task: _Task) -> Floats:
 def user_measures(
     parts: Sequence[Part], played: Played, games: int, workers: Workers
 ) -> dict[str, Floats]:
-    """For each of the measures, each program's mean over its first `games` games."""
+    """Return, by the measure's name, each program's mean over its first `games` games."""
     results = played.results[:, :games]
     if results["time"].max() > MAX_MOVES:
         raise parts[0].fault(f"a game has passed the limit of {MAX_MOVES:,} moves for a measure.")
@@ -112,5 +127,5 @@ def user_measures(
         )
         for at in range(0, len(results), size)
     ]
-    means = np.concatenate(workers.map_python(_measured, tasks))[played.behaviours]
+    means = np.concatenate(workers.map_python(_mean_measures, tasks))[played.behaviours]
     return {part.name: means[:, column] for column, part in enumerate(parts)}

@@ -13,7 +13,7 @@ from gp_snake.snake.problem import SnakeProblem
 class ShippedPlayer(NamedTuple):
     name: str
     tree: Tree
-    rules: str  # as `--rules` takes them
+    rules: str  # in the form that `--rules` accepts
     about: str  # two plain sentences on how it plays
     record: str  # its result, as `experiments/records.py` has measured it
 
@@ -24,7 +24,7 @@ class ShippedPlayer(NamedTuple):
 
 @functools.cache
 def shipped_players() -> dict[str, ShippedPlayer]:
-    """By name. The pages, `explain` and the docs all take their words from here."""
+    """Return the players by name. The pages, `explain` and the docs all use these texts."""
     players = {}
     for name, path in SnakeProblem.shipped_programs().items():
         text = read_text(path)
@@ -35,5 +35,5 @@ def shipped_players() -> dict[str, ShippedPlayer]:
 
 
 def player_with(tree: Tree) -> ShippedPlayer | None:
-    """The shipped player whose program this is, if there is one."""
+    """Return the shipped player that has this program, or None."""
     return next((p for p in shipped_players().values() if str(p.tree) == str(tree)), None)

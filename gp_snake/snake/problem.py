@@ -31,14 +31,14 @@ from gp_snake.snake.user_fitness import user_log_fitness
 
 log = logging.getLogger(__name__)
 
-_SHOWN_SEED = 1  # of the games that a report shows, as for `simulate`
-_MEASURED_GAMES = 200  # of a champion's held-out games, for the measures that run in Python
-# `; sensor NAME: DIGEST FILE` in a program's file says that it asks a sensor of a user's.
+_SHOWN_SEED = 1  # the seed of the games that a report shows, as `simulate --seed` takes it
+_MEASURED_GAMES = 200  # how many of a champion's held-out games a user's measures are given
+# A comment `; sensor NAME: DIGEST FILE` in a program's file says that it asks a user's sensor.
 _SENSOR_COMMENT = re.compile(r"^; sensor (\S+): ([0-9a-f]{8}) ?(.*)", re.MULTILINE)
 
 
 def _fitness_entries(scores: Scores) -> dict[str, float | None]:
-    """For the result of one program."""
+    """Return the `fitness` and `log_fitness` of a result, from the scores of a single program."""
     (log_fitness,) = scores.log_fitness.tolist()
     return {"fitness": from_log(log_fitness), "log_fitness": finite_or_none(log_fitness)}
 
@@ -51,17 +51,22 @@ class SnakeProblem(Problem):
 
     def __init__(self, config: SnakeConfig, plugins: Plugins) -> None:
         self._config, self._plugins, self.rules = config, plugins, config.rules.build()
-        own = plugins.of_kind("sensor")
-        self.dialect = Dialect(own) if own else BUILT_IN
+        user_sensors = plugins.of_kind("sensor")
+        self.dialect = Dialect(user_sensors) if user_sensors else BUILT_IN
         self._names = self.dialect.expand(config.functions)
         self._evaluator: Evaluator | None = None
-        self._compiled = LatestMachines()
+        self._latest_machines = LatestMachines()
         offered = {part.name: title_of(part.name) for part in plugins.of_kind("measure")}
         titles = {**config.optional_measures, **offered}
-        self._asked = config.asked_measures(titles)
-        self._user_measures = plugins.find_all(("measure", name) for name in self._asked)
-        self._counted = [name for name in self._asked if name in COUNTED and name not in offered]
-        self.measures = {**config.usual_measures, **{name: titles[name] for name in self._asked}}
+        self._asked_measures = config.asked_measures(titles)
+        self._user_measures = plugins.find_all(("measure", name) for name in self._asked_measures)
+        self._counted_measures = [
+            name for name in self._asked_measures if name in COUNTED and name not in offered
+        ]
+        self.measures = {
+            **config.usual_measures,
+            **{name: titles[name] for name in self._asked_measures},
+        }
 
     @functools.cached_property
     def primitive_set(self) -> gp.PrimitiveSetTyped:
@@ -83,7 +88,11 @@ class SnakeProblem(Problem):
         return self.dialect.parse(text, source)
 
     def read(self, program: ProgramText) -> Tree:
-        """The comments keep a built-in sensor from standing in for a user's of the same name."""
+        """Parse a program, after checking the user's sensors that its comments name.
+
+        A missing sensor is an error, and a changed one gives a warning. Without the comments, a
+        built-in sensor of the same name would silently take the place of a missing one.
+        """
         absent = []
         for name, digest, file in _SENSOR_COMMENT.findall(program.text):
             if not (part := self._plugins.find("sensor", name)):
@@ -108,18 +117,18 @@ class SnakeProblem(Problem):
 
     @classmethod
     def shipped_programs(cls) -> Mapping[str, Path]:
-        """Champions and scripted players."""
+        """Return the files of the shipped champions and scripted players, by name."""
         return {path.stem: path for path in sorted(Path(__file__).parent.glob("*/*.sexp"))}
 
     def with_rules(self, rules: Any) -> Problem:
         other = SnakeProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
-        other._compiled = self._compiled
+        other._latest_machines = self._latest_machines
         return other
 
     def _play(self, trees: Sequence[Tree], games: Games, workers: Workers, counts: bool) -> Played:
         if not self._evaluator or self._evaluator.workers is not workers:
             self._evaluator = Evaluator(
-                self.rules, self.dialect, self._names, workers, self._compiled
+                self.rules, self.dialect, self._names, workers, self._latest_machines
             )
         return self._evaluator.play(trees, games.key, range(games.number), counts)
 
@@ -158,26 +167,26 @@ class SnakeProblem(Problem):
         return Scored(played.trees, scores, logged, keys, len(machines), played.results.size)
 
     def _extra_measures(self, played: Played, games: int, workers: Workers) -> dict[str, Floats]:
-        """Those that cost extra. A user's go by the first `games` games."""
-        extra = {name: share_of_moves(played, name) for name in self._counted}
+        """Return the measures that take extra work. A user's see only the first `games` games."""
+        extra = {name: share_of_moves(played, name) for name in self._counted_measures}
         if self._user_measures:
             extra |= user_measures(self._user_measures, played, games, workers)
         return extra
 
     def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
-        played = self._play(trees, games, workers, counts=bool(self._counted))
+        played = self._play(trees, games, workers, counts=bool(self._counted_measures))
         return self._scored(played, self._extra_measures(played, games.number, workers))
 
     def score_briefly(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
         return self._scored(self._play(trees, games, workers, counts=False), {})
 
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
-        """As `simulate` has it, but with the run's own fitness and measures."""
-        played = self._play([tree], games, workers, counts=bool(self._counted))
+        """Return a result like that of `simulate`, but with the run's own fitness and measures."""
+        played = self._play([tree], games, workers, counts=bool(self._counted_measures))
         scores = self._scored(played, self._extra_measures(played, _MEASURED_GAMES, workers)).scores
         return {
             **simulation.summarise([tree], self.rules, [played]).programs[0].as_dict(),
-            **{f"mean_{name}": float(scores.measures[name][0]) for name in self._asked},
+            **{f"mean_{name}": float(scores.measures[name][0]) for name in self._asked_measures},
             **_fitness_entries(scores),
             "simplified": str(analysis.simplified(tree, self.rules, self.dialect)),
         }
@@ -192,7 +201,7 @@ class SnakeProblem(Problem):
         return sentences
 
     def result_rows(self, result: Result) -> list[list[str]]:
-        asked = [name for name in self._asked if f"mean_{name}" in result]
+        asked = [name for name in self._asked_measures if f"mean_{name}" in result]
         rows = [[name, f"{result[f'mean_{name}']:.4g}"] for name in asked]
         return simulation.result_rows(result) + rows
 
@@ -200,6 +209,7 @@ class SnakeProblem(Problem):
         return {"win_rate": result["endings"]["won"] / result["games"]}
 
     def _can_play(self, tree: Tree) -> bool:
+        """Return whether the code of every user's sensor in the tree is loaded."""
         return all(part.code for part in self._user_sensors(tree))
 
     def exhibit(self, tree: Tree) -> Exhibit:
@@ -228,7 +238,8 @@ class SnakeProblem(Problem):
         with open_workers() as workers:
             played = self._play([tree], games, workers, counts=False)
         result = simulation.summarise([tree], self.rules, [played]).programs[0].as_dict()
-        del result["fitness"], result["log_fitness"]  # the published formula's, and not the run's
+        # These come from the published formula, which may not be the run's.
+        del result["fitness"], result["log_fitness"]
         if (part := self._plugins.find(section.kind, section.name)) and not part.code:
             return result
         return result | _fitness_entries(self._scored(played, {}).scores)

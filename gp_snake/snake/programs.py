@@ -1,4 +1,4 @@
-"""Snake programs outside a run, as `simulate` and `explain` take them: with rules and sensors."""
+"""Finding a Snake program outside a run, with its rules and sensors, as `simulate` does."""
 
 import functools
 import logging
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 class Program(NamedTuple):
     tree: Tree
     label: str
-    rules: Rules | None = None  # those that it brings with it
+    rules: Rules | None = None  # the rules that its file or run names, if any
 
 
 def _snake(sensors: Sequence[Part]) -> SnakeProblem:
@@ -41,20 +41,23 @@ def _snake(sensors: Sequence[Part]) -> SnakeProblem:
 
 
 @functools.cache
-def _plain_snake() -> SnakeProblem:
+def _built_in_snake() -> SnakeProblem:
     return _snake([])
 
 
 def snake_with(parts: Sequence[Part] = ()) -> SnakeProblem:
-    """Snake with the sensors among these parts."""
+    """Return the Snake problem, with the sensors among these parts added to its language."""
     sensors = [part for part in parts if part.kind == "sensor"]
     if parts and not sensors:
         log.warning("Warning: the plug-ins have no sensor, so they change nothing here.")
-    return _snake(sensors) if sensors else _plain_snake()
+    return _snake(sensors) if sensors else _built_in_snake()
 
 
 def read_program(found: ProgramText, snake: SnakeProblem) -> Tree:
-    """The tree, which goes on bringing whatever the text's comments say."""
+    """Parse a program. If its text has comments, the tree remembers that text as its origin.
+
+    The rules and sensors that the comments name then still apply if the tree is passed on.
+    """
     tree = snake.read(found)
     return with_origin(tree, found) if ";" in found.text else tree
 
@@ -64,7 +67,7 @@ def find_program(
     snake: SnakeProblem | None = None,
     generation: int | None = None,
 ) -> Program:
-    """The program that a user means. With a `generation`, that generation's best of a run."""
+    """Return the program that `given` names. `generation` picks that generation's best of a run."""
     snake = snake or snake_with()
     found = find_text(given, snake, generation)
     tree, rules = read_program(found, snake), sexpr.comment("rules", found.text)
@@ -78,29 +81,38 @@ def find_program(
 def rules_for(
     programs: Sequence[Program], override: str | Mapping[str, Any] | None, option: str = "--rules"
 ) -> Rules:
-    """The rules under which these programs are to meet the same games. Messages name `option`."""
+    """Return the one set of rules under which all these programs will play.
+
+    That is `override` if it is given, or else the rules that the programs come with, or else
+    `standard`. `option` is what messages call the override, such as "--rules" or "rules=".
+
+    Raises:
+        InputError: `override` is invalid, or it is None and the programs' rules differ.
+    """
     if override is not None:
         rules = parse_rules(override, option.rstrip("="))
         is_partial = not re.search("|".join(PRESETS), str(override), re.IGNORECASE)
-        lost = [p.rules for p in programs if p.rules not in (None, PRESETS["standard"], rules)]
-        if is_partial and lost:
+        overridden = [
+            p.rules for p in programs if p.rules not in (None, PRESETS["standard"], rules)
+        ]
+        if is_partial and overridden:
             log.warning(
                 "Warning: these rules name no preset, so they start from 'standard', and not "
                 "from the program's own (%s).",
-                lost[0].title,
+                overridden[0].title,
             )
         return rules
-    brought = list(dict.fromkeys(program.rules for program in programs if program.rules))
-    if len(brought) > 1:
-        titles = " and ".join(each.title for each in brought)
+    own_rules = list(dict.fromkeys(program.rules for program in programs if program.rules))
+    if len(own_rules) > 1:
+        titles = " and ".join(each.title for each in own_rules)
         raise InputError(
             f"These programs bring different rules ({titles}), "
-            "and are to play the same games. Choose with --rules."
+            "but must play the same games. Choose with --rules."
         )
-    if not brought and any(published_generation(p.tree) is not None for p in programs):
+    if not own_rules and any(published_generation(p.tree) is not None for p in programs):
         log.warning(
             "Hint: this published program was evolved under the 'original' rules, and is being "
             "played under 'standard'. Add %s to see its published score.",
             "rules='original'" if option.endswith("=") else "--rules original",
         )
-    return brought[0] if brought else PRESETS["standard"]
+    return own_rules[0] if own_rules else PRESETS["standard"]

@@ -1,4 +1,8 @@
-"""Cutting the branches that made no difference in many games. It is inexact, and so measured."""
+"""Removing the tests that made no difference in many games.
+
+Unlike simplification, pruning can change how a program plays. So the change in its mean length is
+measured afterwards, on other games.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -18,21 +22,23 @@ from gp_snake.snake.rules import Rules
 
 _KEY = stream_key(0, "pruning")
 _TRIAL_GAMES, _MEASURED_GAMES = 200, 10_000
-_LAST_MOVES = 10
-_FIRST_LOOK = 4  # games; most cuts fail in these
-# In moves, so that the result is the same on any machine. A searching sensor makes them dearer.
+_LAST_MOVES = 10  # a cut may change a game's time by this many moves
+_SCREENING_GAMES = 4  # a cut is first tried on this many games, in which most cuts fail
+# The budgets are counted in moves and not in seconds, so that the result is the same on any
+# machine. A move counts `_COST_OF_ASKING` times if the program has an asked sensor, which may
+# search.
 _MOVES_TO_PRUNE, _MOVES_TO_MEASURE, _COST_OF_ASKING = 400_000_000, 100_000_000, 20
 
 
 class Pruned(NamedTuple):
     tree: Tree
-    trial_games: int  # in which it grew just as long as the whole program
-    measured_games: int  # others
-    comparison: simulation.Comparison  # its length minus the whole program's, in those
+    trial_games: int  # the games in which it had to reach the same length as the whole program
+    measured_games: int  # the other games, on which the two programs were compared
+    comparison: simulation.Comparison  # its length minus the whole program's, in those other games
 
 
 def _cuts(tree: Tree, place: int) -> Iterator[Tree]:
-    """The tree with one branch of a test in the place of that test, the smaller first."""
+    """Yield the tree with the test at `place` replaced by each of its branches, smaller first."""
     if tree[place].name.startswith("if"):
         before, after = list(tree[:place]), list(tree[subtree_end(tree, place) :])
         branches = [list(tree[b : subtree_end(tree, b)]) for b in children(tree)[place][-2:]]
@@ -41,13 +47,17 @@ def _cuts(tree: Tree, place: int) -> Iterator[Tree]:
 
 
 def _end_alike(ours: NDArray[np.void], theirs: NDArray[np.void]) -> bool:
-    """A branch that fires only in a trapped snake changes its last few moves, and no more."""
+    """Return whether every game ended at the same length, and at nearly the same time.
+
+    Times may differ a little, since a branch that runs only once the snake is trapped changes its
+    last few moves and nothing else.
+    """
     is_as_long = np.array_equal(ours["length"], theirs["length"])
     return is_as_long and bool(abs(ours["time"] - theirs["time"]).max() <= _LAST_MOVES)
 
 
 def pruned(tree: Tree, rules: Rules, dialect: Dialect) -> Pruned:
-    """Cut a test wherever every trial game still ends at the same length."""
+    """Cut each test without which every trial game still ends alike, and measure the effect."""
     sensors = sensors_for((node.name for node in tree), dialect)
     cost, spent = _COST_OF_ASKING if analysis.asks_questions(tree, dialect) else 1, 0
 
@@ -58,12 +68,12 @@ def pruned(tree: Tree, rules: Rules, dialect: Dialect) -> Pruned:
         spent += cost * (int(played["time"].sum()) + 1000 * len(program))
         return played
 
-    per_game = cost * (int(results(tree, _FIRST_LOOK)["time"].mean()) + 1)
-    games = int(np.clip(_MOVES_TO_PRUNE // (20 * per_game), _FIRST_LOOK, _TRIAL_GAMES))
+    per_game = cost * (int(results(tree, _SCREENING_GAMES)["time"].mean()) + 1)
+    games = int(np.clip(_MOVES_TO_PRUNE // (20 * per_game), _SCREENING_GAMES, _TRIAL_GAMES))
     wanted, cut, place = results(tree, games), tree, 0
 
     def plays_alike(program: Tree) -> bool:
-        return all(_end_alike(results(program, n), wanted[:n]) for n in (_FIRST_LOOK, games))
+        return all(_end_alike(results(program, n), wanted[:n]) for n in (_SCREENING_GAMES, games))
 
     while place < len(cut) and spent < _MOVES_TO_PRUNE:
         shorter = next(filter(plays_alike, _cuts(cut, place)), None)

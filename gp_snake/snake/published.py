@@ -15,6 +15,6 @@ def published_programs() -> list[dict[str, Any]]:
 
 
 def published_generation(tree: Tree) -> int | None:
-    """The generation in which the README prints this program, if it does."""
+    """Return the generation for which the 2014 README prints this program, or None."""
     text = str(tree)
     return next((row["generation"] for row in published_programs() if row["program"] == text), None)

@@ -1,6 +1,7 @@
-"""One game of a program as the viewer shows it: each move, and how the program came to it.
+"""Recording one game for the viewer: each move, and how the program reached it.
 
-The moves are the engine's. The way through the tree is found by walking it along those moves.
+The moves come from the engine. The reference player then walks the tree along those moves, to find
+which nodes and sensors led to each.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,7 +23,8 @@ from gp_snake.snake.sensors.board import grid_of, index_of
 from gp_snake.snake.sensors.cycle import hamiltonian_cycle
 
 MAX_MOVES = 200_000
-# These keep a recording to some seconds. A sensor beyond the nine may search the whole board.
+# These limits keep the time to make a recording to a few seconds. An asked sensor may search the
+# whole board for every move.
 _MOST_CELLS_SEARCHED, _MOST_NODES_WALKED = 80_000_000, 1_000_000
 
 # Where a sensor looks, as `board.js` draws it.
@@ -39,7 +41,8 @@ _LOOKS: dict[Any, str] = {
 }
 
 
-def _sensor(number: int, rules: Rules, dialect: Dialect) -> dict[str, Any]:
+def _describe_sensor(number: int, rules: Rules, dialect: Dialect) -> dict[str, Any]:
+    """Return the viewer's description of a sensor."""
     sensor = dialect.sensors[number]
     looks, is_published = _LOOKS.get(sensor.holds), number < len(TABULATED)
     return {
@@ -52,10 +55,11 @@ def _sensor(number: int, rules: Rules, dialect: Dialect) -> dict[str, Any]:
 
 
 class _Paths:
-    """The paths of the streets' sensors, move by move.
+    """The paths that the `streets` sensors found, move by move.
 
-    A snake mostly walks along its path, so a path is listed only where it is not the rest of the
-    one before. Each is a text of headings from the head, such as "0013", under its move's number.
+    A snake mostly walks along its path, so a path is listed only when it is not simply the rest of
+    the previous one. `listed` maps a kind of path and a move's number to a string of headings that
+    starts at the head, such as "0013".
     """
 
     def __init__(self, rules: Rules) -> None:
@@ -77,9 +81,12 @@ class _Paths:
 def _decisions(
     tree: Tree, game: Trace, rules: Rules, dialect: Dialect, paths: _Paths
 ) -> Iterator[Decision]:
-    """One for each move, and one more for a move that crashed. It fills in `paths` as it goes."""
+    """Yield the decision behind each move, and behind a final crash. Fill in `paths` on the way.
+
+    Stops early if the walk visits too many nodes, or if it disagrees with the engine's move.
+    """
     positions, senses = game.replay(rules), QuickSenses(rules, dialect)
-    position = next(positions)  # one object, which `positions` moves on
+    position = next(positions)  # one object, which `positions` changes in place
     decisions, walked = Player(tree, dialect, senses).decisions(position), 0
     for move in game.moves:
         yield (decision := next(decisions))
@@ -92,14 +99,14 @@ def _decisions(
 
 
 def shown_game(tree: Tree, rules: Rules, seed: int, dialect: Dialect) -> Trace:
-    """The first game of `simulate --seed`, cut short if it is too long to show."""
+    """Return the first game of `simulate --seed`, cut short if it is too long to show."""
     asks = asks_questions(tree, dialect)
     affordable = _MOST_CELLS_SEARCHED // (rules.width * rules.height) if asks else MAX_MOVES
     return simulation.first_game(tree, rules, seed, dialect, min(MAX_MOVES, affordable))
 
 
 def moves_and_foods(game: Trace, rules: Rules) -> dict[str, Any]:
-    """The part of a recording that is enough to draw the board."""
+    """Return the part of a recording that is enough to draw the board."""
     events = {"foods": game.foods, "moves": game.moves, "ending": game.ending}
     return rules.as_dict() | game.start._asdict() | events
 
@@ -107,10 +114,10 @@ def moves_and_foods(game: Trace, rules: Rules) -> dict[str, Any]:
 def recording(
     tree: Tree, game: Trace, rules: Rules, dialect: Dialect, shares: Sequence[float] | None = None
 ) -> dict[str, Any]:
-    """The game as JSON data.
+    """Return the game as JSON data for the viewer.
 
-    `decisions` lists the different ways to a move, and `made` has each move's place in that list.
-    A way has its `move`, the `boxes` of the tree that it passes, and the sensors `asked`.
+    `decisions` lists the distinct decisions, and `made` gives each move's index in that list. A
+    decision has its `move`, the `boxes` of the picture that it passes, and the sensors `asked`.
     """
     places: dict[Decision, int] = {}
     paths = _Paths(rules)
@@ -126,7 +133,7 @@ def recording(
         **moves_and_foods(game, rules),
         "tree": as_svg(boxes) if len(boxes) <= MAX_BOXES else None,
         "parents": [box.parent for box in boxes],
-        "sensors": {number: _sensor(number, rules, dialect) for number in sorted(asked)},
+        "sensors": {number: _describe_sensor(number, rules, dialect) for number in sorted(asked)},
         "made": made,
         "paths": paths.listed if any(name.endswith("streets") for name in sets) else None,
         "cycle": list(hamiltonian_cycle(rules)) if "route" in sets else None,

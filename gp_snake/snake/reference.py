@@ -16,6 +16,7 @@ from gp_snake.snake.sensors.user import sensor_board_of
 
 
 def sense(number: int, game: Game, dialect: Dialect = BUILT_IN) -> bool:
+    """Return the answer of sensor `number` in the game's position, computed in plain Python."""
     sensor = dialect.sensors[number]
     if number < len(TABULATED):
         return bool(sensor.holds(game, sensor.argument))
@@ -24,18 +25,20 @@ def sense(number: int, game: Game, dialect: Dialect = BUILT_IN) -> bool:
 
 
 class Decision(NamedTuple):
-    """How a program came to a move, since its last one."""
+    """A move, and the steps that the program took to reach it since its previous move."""
 
     move: str
-    nodes: tuple[int, ...]  # the actions that it passed, ending with the move's
+    nodes: tuple[int, ...]  # the action nodes that were visited, ending with the move's node
     asked: tuple[tuple[int, bool], ...]  # each sensor's number and its answer, in order
 
 
 class Player:
-    """Runs a program. Stacks take the place of recursion, so any depth works.
+    """Runs a program. It uses stacks in place of recursion, so a tree may have any depth.
 
     Args:
-        senses: What answers a sensor in place of `sense`.
+        tree: The program.
+        dialect: The language that the program is written in.
+        senses: A function to call in place of `sense`, with a sensor's number and the game.
     """
 
     def __init__(
@@ -52,7 +55,10 @@ class Player:
         self._asked: list[tuple[int, bool]] = []
 
     def decisions(self, game: Game) -> Iterator[Decision]:
-        """The program's moves, without end. The caller makes each before asking for the next."""
+        """Yield the program's decisions without end.
+
+        The caller must make each move in `game` before it asks for the next decision.
+        """
         pending: list[int] = []
         passed: list[int] = []
         while True:
@@ -79,8 +85,10 @@ class Player:
         return holds
 
     def _holds(self, condition: int, game: Game) -> bool:
+        """Evaluate the condition at this node. `and` and `or` short-circuit."""
         value = False
-        pending = [(condition, False)]  # a node, and whether `value` is that of its first argument
+        # Each item is a node, and whether `value` already holds the value of its first argument.
+        pending = [(condition, False)]
         while pending:
             node, first_is_done = pending.pop()
             name, arguments = self.names[node], self.arguments[node]

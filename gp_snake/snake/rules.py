@@ -1,4 +1,4 @@
-"""The settings of a game, and the few words of geometry that everything else shares."""
+"""The settings of a game, and the cells, headings and turns that the whole package shares."""
 
 import dataclasses
 import functools
@@ -24,7 +24,7 @@ ENDINGS = ("wall", "body", "starved", "won")
 
 MIN_SIDE, MAX_SIDE = 3, 256
 MAX_STARVATION = 1_000_000
-WALL, FREE = "#", "."  # in a map
+WALL, FREE = "#", "."  # the characters of a map
 STARTS = ("fixed", "random")
 
 
@@ -35,14 +35,14 @@ class Start(NamedTuple):
 
 @dataclass(frozen=True)
 class Rules:
-    """A preset, and the sizes that may differ from it."""
+    """The settings of a game: a preset, and the sizes, map and start that may differ from it."""
 
     preset: str = "standard"
     width: int = 20
     height: int = 20
     start_length: int = 3
     starvation: int = 200
-    map: tuple[str, ...] = ()  # its rows; without any, the board has no wall inside
+    map: tuple[str, ...] = ()  # the map's rows; empty if the board has no walls inside
     start: str = "fixed"
 
     def __post_init__(self) -> None:
@@ -58,13 +58,13 @@ class Rules:
 
     @functools.cached_property
     def walls(self) -> frozenset[Cell]:
-        """Those inside the board."""
+        """The wall cells inside the board."""
         signs = ((x, y, sign) for y, row in enumerate(self.map) for x, sign in enumerate(row))
         return frozenset((x, y) for x, y, sign in signs if sign == WALL)
 
     @property
     def free_cells(self) -> int:
-        """The length of a snake that has won."""
+        """The number of cells that are not walls, which is the length of a snake that has won."""
         return self.width * self.height - len(self.walls)
 
     @property
@@ -78,22 +78,22 @@ class Rules:
 
     @property
     def starts(self) -> NDArray[np.int64]:
-        """The ways in which a game can start, as rows of the head's x and y, and the heading."""
+        """The possible starts, shaped (starts, 3). A row is the head's x and y, and the heading."""
         return _starts(self)
 
     def start_of(self, choice: int) -> Start:
-        """The start in one row of `starts`."""
+        """Return the start that row `choice` of `starts` describes."""
         x, y, heading = self.starts[choice].tolist()
         dx, dy = HEADINGS[heading]
         return Start([(x - dx * i, y - dy * i) for i in range(self.start_length)], heading)
 
     @property
     def food_margin(self) -> int:
-        """How many rows and columns, from 0, never get food."""
+        """The number of rows at the top, and of columns at the left, that never get food."""
         return 1 if self.has_quirks else 0
 
     def as_dict(self) -> dict[str, Any]:
-        """For files and JSON. `map` and `start` are written only when they are set."""
+        """Return the rules as JSON data. `map` and `start` are left out at their defaults."""
         keys = dataclasses.asdict(self) | {"map": list(self.map)}
         return {key: value for key, value in keys.items() if value not in ([], "fixed")}
 
@@ -101,7 +101,8 @@ class Rules:
     def from_dict(cls, keys: Mapping[str, Any]) -> "Rules":
         return cls(**{**keys, "map": tuple(keys.get("map", ()))})
 
-    def _written(self, map_words: str) -> str:
+    def _as_text(self, map_words: str) -> str:
+        """Return the preset and the settings that differ from it, with `map_words` for any map."""
         preset = PRESETS[self.preset].as_dict()
         changed = {key: value for key, value in self.as_dict().items() if value != preset.get(key)}
         if self.map:
@@ -111,13 +112,13 @@ class Rules:
         return f"{{preset: {self.preset}{entries}}}" if changed else self.preset
 
     def __str__(self) -> str:
-        """The rules as a config or `--rules` takes them."""
-        return self._written(json.dumps(self.map))
+        """Return the rules as text that a config or `--rules` accepts."""
+        return self._as_text(json.dumps(self.map))
 
     @property
     def title(self) -> str:
-        """As `str`, but for a line that people read: a map is only described."""
-        return self._written(f"{self.width} x {self.height} with {len(self.walls)} walls")
+        """The text of `str`, except that a map is given by its size and its number of walls."""
+        return self._as_text(f"{self.width} x {self.height} with {len(self.walls)} walls")
 
     @property
     def in_words(self) -> str:

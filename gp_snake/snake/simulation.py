@@ -1,4 +1,4 @@
-"""Playing given programs for many games, and summing the games up in flat memory."""
+"""Playing given programs for many games, and summarising the results in constant memory."""
 
 import dataclasses
 import math
@@ -28,17 +28,39 @@ from gp_snake.snake.rules import ENDINGS, Rules
 from gp_snake.words import as_shares, html_table, with_interval
 
 MAX_GAMES = 1_000_000_000
-MAX_GAMES_KEPT = 1_000_000
+MAX_GAMES_KEPT = 1_000_000  # beyond this many games, the result of each game is not kept
 MAX_PROGRAMS = 50
 MAX_TRACE_MOVES = 1_000_000
 _GAMES_AT_ONCE = 50_000
 
-Interval = tuple[float, float] | None  # 95%; None for a single game
+Interval = tuple[float, float] | None  # a 95% confidence interval, or None for a single game
 
 
 @dataclass(frozen=True)
 class Simulation:
-    """How a program did. Intervals are 95% confidence intervals of the mean."""
+    """How one program did in many games of Snake, as `gp_snake.simulate` returns it.
+
+    A game's *length* is the snake's final length, and its *time* is the number of moves that it
+    completed. A notebook shows a simulation as a table.
+
+    Attributes:
+        program: The program, as an S-expression.
+        rules: The rules, as a mapping that the argument `rules` accepts.
+        games: The number of games played.
+        mean_length: The mean length.
+        length_interval: The 95% confidence interval (low, high) of the mean length, clipped to the
+            lengths that are possible. It is None for a single game.
+        sd_length: The sample standard deviation of the lengths, or 0 for a single game.
+        max_length: The greatest length in any game.
+        mean_time: The mean time.
+        time_interval: The 95% confidence interval (low, high) of the mean time, clipped at 0. It is
+            None for a single game.
+        sd_time: The sample standard deviation of the times, or 0 for a single game.
+        fitness: The published formula's value for the mean length and time, whichever fitness the
+            program was evolved with. It is None if it is too large for a float.
+        log_fitness: The natural logarithm of that fitness.
+        endings: The number of games with each ending: "wall", "body", "starved" and "won".
+    """
 
     program: str
     rules: dict[str, Any]
@@ -51,22 +73,22 @@ class Simulation:
     time_interval: Interval
     sd_time: float
     fitness: float | None
-    """By the published formula; None if too large for a float."""
     log_fitness: float
     endings: dict[str, int]
 
-    # These are no fields, so `dataclasses.asdict` still gives what JSON can hold.
+    # `lengths` and `times` are not fields, so that `dataclasses.asdict` gives only JSON data.
     @property
     def lengths(self) -> NDArray[np.int64] | None:
-        """The final length in each game; None beyond a million games."""
+        """The final length in each game, shaped (games,), or None beyond a million games."""
         return vars(self).get("_lengths")
 
     @property
     def times(self) -> NDArray[np.int64] | None:
-        """The completed moves in each game; None beyond a million games."""
+        """The completed moves in each game, shaped (games,), or None beyond a million games."""
         return vars(self).get("_times")
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the attributes as a new dict that JSON can hold, without `lengths` and `times`."""
         return dataclasses.asdict(self)
 
     def _repr_html_(self) -> str:
@@ -76,7 +98,10 @@ class Simulation:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The first program's final length minus the second's, game by game."""
+    """The mean of one program's final length minus another's, over the same games.
+
+    `first` and `second` are the programs' indices in `Summary.programs`.
+    """
 
     first: int
     second: int
@@ -90,7 +115,10 @@ class Summary(NamedTuple):
 
 
 def t_critical(degrees: int) -> float:
-    """Student's t for a 95% interval, to 0.1% (Abramowitz and Stegun, 26.7.5); spares us SciPy."""
+    """Return Student's t for a 95% interval with these degrees of freedom, accurate to 0.1%.
+
+    The series is 26.7.5 of Abramowitz and Stegun. It saves depending on SciPy.
+    """
     if degrees < 5:
         return (12.7062, 4.3027, 3.1824, 2.7764)[degrees - 1]
     series = [1.959964, 2.372272, 2.822499, 2.555850, 1.589534]
@@ -127,13 +155,18 @@ class _Mean:
         return self.value - margin, self.value + margin
 
     def interval_within(self, least: float, most: float) -> Interval:
-        """With few games, the interval could otherwise reach values that no mean can have."""
+        """Return the interval, clipped to the values that the mean can have.
+
+        With few games, the plain interval can reach beyond them.
+        """
         if (interval := self.interval) is None:
             return None
         return max(float(least), interval[0]), min(float(most), interval[1])
 
 
 class _Tally:
+    """The running totals of one program's games."""
+
     def __init__(self, keeps_games: bool) -> None:
         self._kept: list[NDArray[np.void]] | None = [] if keeps_games else None
         self.length, self.time, self.longest = _Mean(), _Mean(), 0
@@ -175,6 +208,10 @@ class _Tally:
 def summarise(
     trees: Sequence[Tree], rules: Rules, pieces: Iterable[Played], keeps_games: bool = False
 ) -> Summary:
+    """Return each program's `Simulation` and a `Comparison` of each pair.
+
+    Each of `pieces` holds the results of all the trees on some of the games.
+    """
     tallies = [_Tally(keeps_games) for _ in trees]
     differences = {pair: _Mean() for pair in combinations(range(len(trees)), 2)}
     for played in pieces:
@@ -190,7 +227,11 @@ def summarise(
 
 
 def games_key(seed: int) -> int:
-    """The stream of `simulate`. No run trains, chooses or judges on it, whatever its seed."""
+    """Return the key of the stream of games that `simulate` plays with this seed.
+
+    No run uses this stream for training, for choosing its champion or as its held-out set, whatever
+    the run's seed.
+    """
     if not 0 <= seed < 2**64:
         raise InputError(f"The seed must be from 0 to 2**64 - 1, not {seed}.")
     return stream_key(seed, "simulate")
@@ -206,10 +247,10 @@ def simulate(
     keeps_games: bool = False,
     advance: Callable[[int], None] = lambda games: None,
 ) -> Summary:
-    """Play programs on the same games.
+    """Play all the programs on the same games, and summarise the results.
 
-    With `keeps_games`, each `Simulation` has its `lengths` and `times`, if the games are few
-    enough. `advance` is told how many games have been played.
+    If `keeps_games` is set and there are at most `MAX_GAMES_KEPT` games, each `Simulation` has its
+    `lengths` and `times`. `advance` is called with the number of games played so far.
     """
     if not 1 <= games <= MAX_GAMES:
         raise InputError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
@@ -228,15 +269,15 @@ def simulate(
 def within(
     seconds: float, trees: Sequence[Tree], rules: Rules, games: int, seed: int, dialect: Dialect
 ) -> Summary:
-    """As `simulate` on this thread, but with only as many of the games as there is time for.
+    """Simulate on this thread, playing only as many of the games as fit in `seconds`.
 
     Raises:
-        InputError: There was not time for two.
+        InputError: There was not enough time for the first two games.
     """
     dialect.check_playable(names := {node.name for tree in trees for node in tree}, rules)
     machines = in_a_row(machine_of(tree, rules, dialect) for tree in trees)
     batch = playing.Batch(machines, rules, games_key(seed), range(1), sensors_for(names, dialect))
-    playing.load_kernel(batch)  # which may take longer than all the games
+    playing.load_kernel(batch)  # before the timer starts, as it may take longer than all the games
     is_over, pieces, start = threading.Event(), [], 0
     timer = threading.Timer(seconds, is_over.set)
     timer.start()
@@ -250,7 +291,7 @@ def within(
     finally:
         timer.cancel()
     if not pieces:
-        raise InputError("Its games take too long to score here. Use `gp-snake simulate`.")
+        raise InputError("The games take too long to score here. Use `gp-snake simulate`.")
     return summarise(trees, rules, pieces)
 
 
@@ -261,7 +302,7 @@ def first_game(
     dialect: Dialect = BUILT_IN,
     max_moves: int = MAX_TRACE_MOVES,
 ) -> Trace:
-    """The first of the games that `simulate` plays with this seed."""
+    """Return the trace of the first game that `simulate` plays with this seed."""
     dialect.check_playable(names := {node.name for node in tree}, rules)
     sensors = sensors_for(names, dialect)
     return playing.trace(
@@ -270,7 +311,7 @@ def first_game(
 
 
 def result_rows(result: Mapping[str, Any]) -> list[list[str]]:
-    """A simulation, as a mapping, in words."""
+    """Return rows of a label and a text, for a simulation in the form that `as_dict` gives."""
     rows = [
         ["mean length", with_interval(result["mean_length"], result["length_interval"])],
         ["mean time", with_interval(result["mean_time"], result["time_interval"], 1)],

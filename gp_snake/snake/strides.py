@@ -1,7 +1,7 @@
 """Programs that make each of their moves twice: the gene `f` is the program `(proc f f)`.
 
 Such a snake moves on a grid of 2 x 2 blocks. Most changes to its program would break that pattern,
-so the operators change its genes.
+so the operators vary its *genes*: the same tree with each doubled move as one leaf.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from gp_snake.snake.rules import TURNS
 
 
 class Strides(Encoding):
-    """In prefix order, a program has `proc MOVE` before each `MOVE` of its genes."""
+    """Converts genes to programs and back. In prefix order, `MOVE` becomes `proc MOVE MOVE`."""
 
     demand = "write every move twice, like (proc f f), as a stride of 2 does"
     counting = " with each doubled move as one"
@@ -35,7 +35,10 @@ class Strides(Encoding):
         return PackedTrees(self._alphabet, Ragged(codes, bounds))
 
     def genes(self, programs: Sequence[Tree]) -> Sequence[Tree]:
-        """In a program, only an added `proc` has a bare move as its first argument."""
+        """Return the programs with each doubled move as one leaf.
+
+        In a program, only a `proc` that doubles a move has a bare move as its first argument.
+        """
         old = PackedTrees.of(programs, self._alphabet).codes
         procs = np.flatnonzero(old.items == self._proc)
         added = procs[self._is_move[old.items[procs + 1]]]

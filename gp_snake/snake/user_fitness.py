@@ -18,22 +18,34 @@ from gp_snake.snake.engine.evaluator import Played
 
 @dataclass(frozen=True)
 class Performance:
-    """How one program did on a set of games: what a fitness function is given."""
+    """How one program did in some games, as a function marked with `plugin.fitness` receives it.
+
+    The number of games is at most the config's `fitness.games`. The attributes are also the
+    constructor's arguments, which are not checked.
+
+    Attributes:
+        mean_length: The mean of `lengths`.
+        mean_time: The mean of `times`.
+        lengths: Integers shaped (games,): the snake's final length in each game.
+        times: Integers shaped (games,): the number of completed moves in each game.
+        size: The number of nodes in the program.
+    """
 
     mean_length: float
     mean_time: float
     lengths: NDArray[np.int32]
-    """The final length in each game."""
     times: NDArray[np.int64]
-    """The completed moves in each game."""
     size: int
-    """The number of nodes in the program."""
 
 
 FitnessFunction = Callable[[Performance], float]
 
 
 def _log_of_value(part: Part, value: Any, tree: Callable[[], object], given: Performance) -> float:
+    """Return the logarithm of a user's fitness. Raise InputError unless it is a number >= 0.
+
+    `tree` is a function, so that the tree is made only if the error message needs it.
+    """
     try:
         if value >= 0:
             return math.log(value) if value else -math.inf
@@ -46,11 +58,15 @@ def _log_of_value(part: Part, value: Any, tree: Callable[[], object], given: Per
 
 
 def user_log_fitness(part: Part, options: Mapping[str, Any], played: Played, games: int) -> Floats:
-    """For each program. Raises `InputError` if the function gives no number of at least 0.
+    """Return the logarithm of each program's fitness by a user's function, shaped (programs,).
 
-    The function is never given more than the `games` of a generation at once, since a minimum, a
-    sum or a count means something else on more. More games are dealt into sets of that size, and
-    the fitness is the mean over the whole sets.
+    `games` is the number of games in a generation. The function is never given more at once, since
+    a minimum, a sum or a count would then mean something else. If more games were played, they are
+    split into sets of that size. The fitness is then the mean over the full sets, and any games
+    left over are ignored.
+
+    Raises:
+        InputError: The function did not return a number of at least 0.
     """
     function, sizes = part.with_options(options), sizes_of(played.trees).tolist()
     starts = range(0, max(1, played.results.shape[1] - games + 1), games)

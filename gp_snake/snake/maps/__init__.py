@@ -1,6 +1,6 @@
-"""Boards with walls inside: reading a map as people type it, and the maps that ship.
+"""Maps, which are boards with walls inside: reading and checking a user's, and the shipped ones.
 
-A shipped map never changes, since configs name it.
+A shipped map must never change, since configs refer to it by name.
 """
 
 import functools
@@ -20,22 +20,23 @@ _NO_MAP = "none"
 
 
 class MapText(NamedTuple):
-    """A map before it is checked."""
+    """The text of a map, before it is checked."""
 
     text: str
-    file: str | None = None  # None if its rows stand in a config
+    file: str | None = None  # None if the rows are written in a config
 
     def fault(self, line: int, problem: str) -> InputError:
-        """`line` counts from 0."""
+        """Return an error that points at a line of the map. `line` counts from 0."""
         place = f"{self.file}, line" if self.file else "the map's row"
         return InputError(f"{place} {line + 1}: {problem}")
 
     @property
     def first_line(self) -> int:
+        """The index of the first line that is not blank."""
         return next((n for n, line in enumerate(self.text.split("\n")) if line.strip()), 0)
 
     def rows(self) -> tuple[str, ...]:
-        """Raises `InputError`, with the line, unless they make one connected board."""
+        """Return the rows. Raise InputError, with the line, unless they form a connected board."""
         first = self.first_line
         rows = [line.strip() for line in self.text.strip().split("\n")]
         if not rows[0]:
@@ -57,7 +58,7 @@ class MapText(NamedTuple):
         return tuple(rows)
 
     def check_start(self, rules: Rules) -> None:
-        """Raises `InputError` if the snake has no room to start on this map."""
+        """Raise InputError if the snake has no room to start on this map."""
         snake = f"there is no room for a snake of length {rules.start_length} to start"
         if rules.free_cells <= rules.start_length or not len(rules.starts):
             raise self.fault(self.first_line, f"{snake}, with a free cell ahead of it")
@@ -67,7 +68,7 @@ class MapText(NamedTuple):
 
 
 def _first_cut_off(rows: Sequence[str]) -> Cell | None:
-    """The first free cell that is not connected to the largest region of free cells."""
+    """Return the first free cell outside the largest region of free cells, or None."""
     free = [(x, y) for y, row in enumerate(rows) for x, sign in enumerate(row) if sign == FREE]
     unvisited, largest = set(free), list[Cell]()
     while unvisited:
@@ -85,6 +86,7 @@ def shipped_maps() -> dict[str, Path]:
 
 
 def _is_name(given: Any) -> bool:
+    """Return whether a value of `map` is a path or a name, and not the rows themselves."""
     return isinstance(given, os.PathLike) or (isinstance(given, str) and "\n" not in given)
 
 
@@ -93,9 +95,9 @@ def says_no_map(given: Any) -> bool:
 
 
 def with_map_files_read(settings: Any, folder: Path) -> Any:
-    """The settings, with the text of each file that a key `map` names in the file's place.
+    """Return the settings, with each `map` that names a file replaced by the file's `MapText`.
 
-    This is apart from checking a config, so that opening a stored run never reads another file.
+    This is separate from checking a config, so that opening a stored run never reads another file.
     """
     if isinstance(settings, list):
         return [with_map_files_read(item, folder) for item in settings]
@@ -108,7 +110,10 @@ def with_map_files_read(settings: Any, folder: Path) -> Any:
 
 
 def map_text(given: Any) -> MapText | None:
-    """From a file's text, rows, or a shipped map's name. None if `given` says there is no map."""
+    """Return the map that a value of `map` stands for, or None if it says that there is no map.
+
+    The value may be a `MapText`, rows as a list or a text, or a shipped map's name.
+    """
     if given is None or isinstance(given, MapText):
         return given
     if _is_name(given):

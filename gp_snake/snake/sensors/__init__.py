@@ -1,4 +1,8 @@
-"""The table of sensors. A row gives the language `(if-NAME A B)` and the condition `NAME`."""
+"""The table of sensors. Each gives the language a branch `(if-NAME A B)` and a condition `NAME`.
+
+The nine published sensors are *tabulated*: the engine looks their answers up. All the others are
+*asked*: the engine runs their code when a program needs an answer.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -21,7 +25,7 @@ class Sensor(NamedTuple):
 def _each_way(
     name: str, function_set: str, holds: Callable[[Any, int], bool], label: str, meaning: str
 ) -> list[Sensor]:
-    """The three sensors NAME-left, NAME-ahead and NAME-right."""
+    """Return the three sensors NAME-left, NAME-ahead and NAME-right."""
     sensors = []
     for way, where, turn in [
         ("left", "to the left", LEFT),
@@ -33,7 +37,8 @@ def _each_way(
     return sensors
 
 
-# The published nine, which are `if-0` to `if-8`. They take a `Game` and index the engine's tables.
+# The published nine, whose branches are `if-0` to `if-8`. Their functions take a `Game`, and their
+# order here is their order in the engine's tables.
 # fmt: off
 TABULATED = [
     *_each_way("danger", "published", published.danger,
@@ -48,8 +53,8 @@ TABULATED = [
            "food to the right", "the food lies to the right"),
 ]
 
-# These take a `Board` and run only when a program asks. Add new rows at the end, so that the
-# others keep their numbers.
+# These sensors' functions take a `Board`. Add new rows at the end, so that the others keep their
+# numbers.
 ASKED = [
     Sensor("food-in-line", "ehlis", ehlis.food_in_line, AHEAD,
            "food straight ahead", "the food is straight ahead"),
@@ -95,16 +100,21 @@ ASKED = [
 
 SENSORS = TABULATED + ASKED
 
-# A sensor's number is part of the fingerprint of the programs that use it, so these stay as they
-# are. The built-in sensors have the numbers before them and after them.
+# The numbers of a user's sensors. A sensor's number is part of the fingerprint of the programs that
+# use it, so this range must not move. The built-in sensors take the numbers before and after it.
 USER_NUMBERS = range(47, 47 + MAX_SENSORS)
-NUMBERS = 120  # a node of a program is one byte, and each sensor has a branch and a condition
+# How many sensor numbers there are. A program's node is one byte, and each sensor needs one code
+# for its branch and one for its condition.
+NUMBERS = 120
 _FREE_NUMBERS = [number for number in range(NUMBERS) if number not in USER_NUMBERS]
 BUILT_IN_SENSORS = {_FREE_NUMBERS[place]: sensor for place, sensor in enumerate(SENSORS)}
 
 
 def user_sensor(part: Part) -> Sensor:
-    """The row of a user's sensor, which takes a `SensorBoard`. Its docstring gives its meaning."""
+    """Return the `Sensor` for a user's function of a `SensorBoard`.
+
+    The first line of the function's docstring becomes the label and the meaning.
+    """
     words = part.summary.rstrip(".?").removeprefix("Whether ") or f"{part.name} holds"
     meaning = words[0].lower() + words[1:] if words[1:2].islower() or words[1:2] == " " else words
     holds = part.with_errors_explained(getattr(part.code, "py_func", part.code))

@@ -1,4 +1,4 @@
-"""What an asked sensor sees. The reference game and the engine both fill it in."""
+"""The `Board` that asked built-in sensors read, in both the reference game and the engine."""
 
 import functools
 from typing import NamedTuple
@@ -11,15 +11,16 @@ from gp_snake.snake.game import Game
 from gp_snake.snake.rules import HEADINGS, Cell, Rules
 from gp_snake.snake.sensors.cycle import hamiltonian_cycle
 
-WORK_ROWS = 12
-CACHED_RULES = 64  # more than a generation can train on
+WORK_ROWS = 12  # the rows of `Board.work`, which `streets` names
+CACHED_RULES = 64  # the size of the caches by rules: more rules than a generation can train on
 
 
 class Grid(NamedTuple):
-    """What is fixed for a rule set. A cell is one index, `(y + 1) * stride + x + 1`.
+    """The board's geometry, which is fixed by the rules.
 
-    Walls surround the board. The stride is over twice the width, so that the difference of two
-    cells tells their offset in both x and y.
+    A cell is a single index, `(y + 1) * stride + x + 1`. Walls surround the board, so every cell on
+    it has four neighbours, and cell 0 is always a wall. The stride is over twice the width, so that
+    the difference of two cells determines their offset in both x and y.
     """
 
     width: int
@@ -31,29 +32,34 @@ class Grid(NamedTuple):
     columns: NDArray[np.int16]  # for each cell, its x
     rows: NDArray[np.int16]  # for each cell, its y
     cycle: NDArray[np.int32]  # for each cell, its place on the Hamiltonian cycle
-    blocks: NDArray[np.int32]  # for each cell, its 2 x 2 block; all the walls are one more block
+    blocks: NDArray[np.int32]  # for each cell, its 2 x 2 block; the border is one last block
 
 
 class Board(NamedTuple):
+    """A game between two moves. The head, the tail and the food are cells of the `Grid`."""
+
     grid: Grid
     blocked: NDArray[np.uint8]  # for each cell, 1 for wall or snake; the tail's cell is 0
     head: int
     heading: int
     tail: int
-    next_tail: int  # the cell after the tail; for a snake of length 1 it means nothing
+    next_tail: int  # the body's cell next to the tail; meaningless for a snake of length 1
     food: int
     length: int
     hunger: int
-    marks: NDArray[np.int64]  # scratch for searches: see `space`
-    stack: NDArray[np.int64]
-    links: NDArray[np.uint32]  # for each cell of the body, `origin` plus the next towards the head
-    origin: int
-    work: NDArray[np.int32]  # scratch for `streets`. Each move starts with its first number at 0
+    marks: NDArray[np.int64]  # scratch space for the searches in `space`, to mark visited cells
+    stack: NDArray[np.int64]  # scratch space for the cells that a search has yet to visit
+    # For each cell of the body, `origin` plus the next cell towards the head.
+    links: NDArray[np.uint32]
+    origin: int  # where the game's cells start in the engine's arena; 0 for the reference game
+    # Scratch space for `streets`, shaped (WORK_ROWS, cells). `work[0, 0]` must be reset to 0 for
+    # each new position.
+    work: NDArray[np.int32]
 
 
 @inlined
 def step(board: Board, turn: int) -> int:
-    """What a move adds to a cell."""
+    """Return the number to add to the head's cell for a move with this turn."""
     return int(board.grid.steps[(board.heading + turn) & 3])
 
 
@@ -90,14 +96,14 @@ def _border(grid: Grid) -> NDArray[np.bool_]:
 
 @functools.lru_cache(maxsize=CACHED_RULES)
 def walls_of(rules: Rules) -> NDArray[np.uint8]:
-    """`Board.blocked` without a snake. The array is shared, so change only a copy."""
+    """Return `Board.blocked` without a snake. The array is cached, so change only a copy."""
     walls = _border(grid := grid_of(rules)).astype(np.uint8)
     walls[[index_of(grid, cell) for cell in rules.walls]] = 1
     return walls
 
 
 def work_for(cells: int) -> NDArray[np.int32]:
-    """A new `Board.work`."""
+    """Return a new `Board.work` for a grid with this many cells."""
     return np.zeros((WORK_ROWS, cells), np.int32)
 
 

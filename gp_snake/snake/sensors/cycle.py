@@ -4,9 +4,10 @@ from gp_snake.snake.rules import Cell, Rules
 
 
 def hamiltonian_cycle(rules: Rules) -> list[Cell]:
-    """The cells in order: a lane along one wall, then a zigzag back. Empty on an odd-by-odd board.
+    """Return the cycle's cells in order, or an empty list if the width and height are both odd.
 
-    It runs the way that the starting snake lies, so following it is safe from the first move.
+    The cycle runs straight along one wall, and then zigzags back. It runs in the direction that the
+    starting snake faces, so following it is safe from the first move.
     """
     width, height = rules.width, rules.height
     if height % 2 == 0:

@@ -1,4 +1,7 @@
-"""What Ehlis (2000), "Application of Genetic Programming to the Snake Game", adds to danger."""
+"""The sensors of Ehlis (2000), other than the three for danger next to the head.
+
+The source is "Application of Genetic Programming to the Snake Game".
+"""
 
 from gp_snake.jit import inlined
 from gp_snake.snake.rules import HEADINGS

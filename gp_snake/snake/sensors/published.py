@@ -1,7 +1,8 @@
 """The nine published sensors, as plain functions of the reference game.
 
-The engine never calls them. `percepts` tabulates them once for everything that can be near the
-head, so they may depend only on what it varies.
+The engine never calls them during a game. `engine/percepts.py` tabulates their answers once, for
+every situation. So they may depend only on what a situation holds: the heading, the cells around
+the head, and roughly where the food is.
 """
 
 from gp_snake.snake.game import Game
@@ -9,8 +10,10 @@ from gp_snake.snake.rules import Cell
 
 
 def inspected_cell(game: Game, turn: int) -> Cell:
+    """Return the cell that a sensor looks at for this turn."""
     (x, y), (dx, dy) = game.head, game.direction(turn)
-    return (x + dx, y + dx) if game.rules.has_quirks else (x + dx, y + dy)  # the 2014 slip: dx
+    # The quirks repeat a mistake of the 2014 program, which added dx to y.
+    return (x + dx, y + dx) if game.rules.has_quirks else (x + dx, y + dy)
 
 
 def danger(game: Game, turn: int) -> bool:

@@ -1,4 +1,4 @@
-"""Sensors that know a Hamiltonian cycle. They hand the program much of the answer."""
+"""Sensors that know a Hamiltonian cycle, and so give a program much of the solution."""
 
 from gp_snake.jit import inlined
 from gp_snake.snake.sensors.board import Board, step
@@ -6,7 +6,7 @@ from gp_snake.snake.sensors.board import Board, step
 
 @inlined
 def _moves_to(board: Board, cell: int) -> int:
-    """How far `cell` is from the head, along the cycle."""
+    """Return the number of moves from the head to `cell` along the cycle."""
     distance = int(board.grid.cycle[cell] - board.grid.cycle[board.head])
     return distance if distance > 0 else distance + board.grid.width * board.grid.height
 
@@ -19,7 +19,7 @@ def follows_cycle(board: Board, turn: int) -> bool:
 
 @inlined
 def is_shortcut(board: Board, turn: int) -> bool:
-    """Whether the move skips part of the cycle, passing neither the food nor the tail."""
+    """Return whether the move skips part of the cycle, passing neither the food nor the tail."""
     cell = board.head + step(board, turn)
     if board.blocked[cell]:
         return False

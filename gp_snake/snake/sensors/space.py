@@ -1,4 +1,4 @@
-"""Sensors that search the free cells, and two that tell how the snake is doing."""
+"""Sensors that search the free cells, and two that test the snake's length and hunger."""
 
 from gp_snake.jit import compilable, inlined
 from gp_snake.snake.rules import AHEAD, LEFT, RIGHT
@@ -7,14 +7,17 @@ from gp_snake.snake.sensors.board import Board, step
 
 @inlined
 def _new_mark(board: Board) -> int:
-    """A value that no cell has in `marks` yet, so nothing needs clearing. Cell 0 is a wall."""
+    """Return a value that no cell has in `marks` yet, so that a search need not clear the array.
+
+    The latest value is kept in cell 0, which is a wall and so is never marked by a search.
+    """
     board.marks[0] += 1
     return int(board.marks[0])
 
 
 @compilable
 def tail_reachable(board: Board, turn: int) -> bool:
-    """Whether the move is safe, and free cells then lead from the head to the tail."""
+    """Return whether the move is safe, and free cells then lead from the head to the tail."""
     start = board.head + step(board, turn)
     eats = start == board.food
     if board.blocked[start] or (eats and start == board.tail):
@@ -43,7 +46,7 @@ def tail_reachable(board: Board, turn: int) -> bool:
 
 @compilable
 def _region_size(board: Board, start: int, mark: int, enough: int) -> int:
-    """Mark and count the free cells connected to `start`; stop once there are over `enough`."""
+    """Mark and count the free cells connected to `start`. Stop once the count is over `enough`."""
     board.marks[start], board.stack[0] = mark, start
     visited, found, stride = 0, 1, board.grid.stride
     while visited < found <= enough:
@@ -58,7 +61,7 @@ def _region_size(board: Board, start: int, mark: int, enough: int) -> int:
 
 @inlined
 def _joined_nearby(board: Board, one: int, other: int) -> bool:
-    """Whether the free cells of two moves are connected round the front of the head."""
+    """Return whether the cells that two turns lead to are connected round the front of the head."""
     ahead = board.head + step(board, AHEAD)
     if board.blocked[ahead]:
         return False
@@ -70,7 +73,7 @@ def _joined_nearby(board: Board, one: int, other: int) -> bool:
 
 @compilable
 def most_room(board: Board, turn: int) -> bool:
-    """Whether the move enters a region of free cells, and no other move a larger one."""
+    """Return whether the move enters a region of free cells, and no other move a larger region."""
     start = board.head + step(board, turn)
     if board.blocked[start]:
         return False

@@ -1,12 +1,17 @@
-"""One-way streets, paths along them, and a look ahead at what a path would cut off.
+"""Sensors for one-way streets, for paths along them, and for the cells that a path would cut off.
 
-Even rows run west and odd rows east; even columns run south and odd columns north. Every cell then
-has two ways on: one circles its 2 x 2 *block*, and the other leaves it. A block's *parent* is the
-block from which the body first entered it. A snake that keeps to this *tree* of blocks, entering
-only its own block, that block's parent or an empty block, can always follow its tail.
+Even rows run west and odd rows east; even columns run south and odd columns north. So two steps
+lead on from every cell: one circles the cell's 2 x 2 *block*, and the other leaves the block. A
+block's *parent* is the block from which the body first entered it, and the parents form a *tree*. A
+snake keeps to the tree if it enters only its own block, that block's parent or an empty block. Such
+a snake can always follow its tail.
 
 The streets, the tree and the costs are those of Twan van Laarhoven's "cell tree" player. No cycle
-is fixed: the tree is whatever the body has made it.
+is fixed in advance: the tree follows from where the body lies.
+
+The sensors share their results for one position in `Board.work`. These are computed in three
+stages, each only when a sensor first needs it: the tree, the path to the food, and the look ahead
+at what that path cuts off. Cell 0 is a wall, so 0 stands for "no cell" throughout.
 """
 
 import numpy as np
@@ -16,31 +21,41 @@ from numpy.typing import NDArray
 from gp_snake.jit import compilable, inlined, signed
 from gp_snake.snake.sensors.board import Board, step
 
-# What a step costs. Going back packs the body tightly, and a new block spreads it out.
+# The kinds of step, and their costs. Going back to the parent packs the body tightly, so it is
+# cheapest. Entering a new block spreads the body out, so it is dearest.
 _TO_PARENT, _WITHIN, _TO_NEW = range(3)
 _COSTS = (1000, 1499, 3400)
+# _CLOSED is the kind of a step that the tree forbids. _EMPTY is the parent of a block that the body
+# is not in, and _ROOT is the parent of the block in which the body begins.
 _CLOSED, _EMPTY, _ROOT = -1, -1, -2
-_NEVER = 1 << 30
+_UNREACHED = 1 << 30  # the distance of a cell that the search has not reached
 
-# The rows of `Board.work`. Each cost has a queue: a row of cells, and a row of their distances.
+# The rows of `Board.work`.
+# _NOTES: single values, named below.
+# _PARENTS: for each block, its parent.
+# _DISTANCE, _CAME_FROM: for each cell, the cost of the cheapest path to it, and the previous cell.
+# _SNAKE: the body's cells from the tail to the head, followed by the path to the food.
+# _TAKEN: for each cell, whether the look ahead found it occupied or within reach.
+# Each kind of step also has a queue: its cells are in row `_QUEUES + kind`, and their distances in
+# row `_QUEUED + kind`.
 _NOTES, _PARENTS, _DISTANCE, _CAME_FROM, _SNAKE, _TAKEN, _QUEUES = range(7)
 _QUEUED = _QUEUES + len(_COSTS)
-# The notes: how far this move's working-out has come, what it has found, and each queue's ends.
+# The items of the row _NOTES: the last stage that is done, the results, and each queue's two ends.
 _STAGE, _PATH_START, _DETOUR_START, _DETOUR_END, _CUTS_OFF, _FRONTS = range(6)
 _BACKS = _FRONTS + len(_COSTS)
 _HAS_TREE, _HAS_PATH, _HAS_LOOKED_AHEAD = range(1, 4)
 
 
 @inlined
-def _ways_on(board: Board, cell: int) -> tuple[int, int]:
-    """The next cell along the row, and along the column."""
+def _next_cells(board: Board, cell: int) -> tuple[int, int]:
+    """Return the two cells that the streets lead to: along the row, and along the column."""
     x, y = signed(board.grid.columns[at(cell)]), signed(board.grid.rows[at(cell)])
     return cell - 1 + 2 * (y & 1), cell + board.grid.stride * (1 - 2 * (x & 1))
 
 
 @inlined
 def _kind_of_step(board: Board, start: int, end: int) -> int:
-    """Which of the costs a step has in the tree, or `_CLOSED`."""
+    """Return the kind of the step from `start` to `end`, or `_CLOSED` if the tree forbids it."""
     here, there = board.grid.blocks[at(start)], board.grid.blocks[at(end)]
     if there == here:
         return _WITHIN
@@ -51,7 +66,7 @@ def _kind_of_step(board: Board, start: int, end: int) -> int:
 
 @inlined
 def _grow_tree(board: Board, first: int, end: int) -> None:
-    """Find the parents for a body that lies on `_SNAKE[first:end]`, tail first."""
+    """Fill `_PARENTS` for a body that lies on `_SNAKE[first:end]`, tail first."""
     for block in range(board.grid.blocks[0] + 1):  # the walls are the last block
         board.work[_PARENTS, block] = _EMPTY
     before = _ROOT
@@ -64,6 +79,7 @@ def _grow_tree(board: Board, first: int, end: int) -> None:
 
 @compilable
 def _find_tree(board: Board) -> None:
+    """Fill `_SNAKE` and `_PARENTS` for the snake as it lies now."""
     cell = board.tail
     for place in range(board.length):
         board.work[_SNAKE, place] = cell
@@ -73,8 +89,8 @@ def _find_tree(board: Board) -> None:
 
 @inlined
 def _first_step(board: Board, goal: int) -> int:
-    """Of the cheapest path to a cell; 0, which is a wall, if there is none."""
-    if board.work[_DISTANCE, at(goal)] == _NEVER or goal == board.head:
+    """Return the first cell of the cheapest path to `goal`, or 0 if there is no path."""
+    if board.work[_DISTANCE, at(goal)] == _UNREACHED or goal == board.head:
         return 0
     while board.work[_CAME_FROM, at(goal)] != board.head:
         goal = signed(board.work[_CAME_FROM, at(goal)])
@@ -82,10 +98,10 @@ def _first_step(board: Board, goal: int) -> int:
 
 
 @inlined
-def _offer_steps(board: Board, cell: int) -> None:
-    """Queue each cell that is now reached more cheaply than before."""
+def _relax_steps(board: Board, cell: int) -> None:
+    """Queue each neighbour that a step from `cell` reaches more cheaply than any path so far."""
     work = board.work
-    for other in _ways_on(board, cell):
+    for other in _next_cells(board, cell):
         if board.blocked[at(other)]:
             continue
         kind = _kind_of_step(board, cell, other)
@@ -100,9 +116,9 @@ def _offer_steps(board: Board, cell: int) -> None:
 
 
 @inlined
-def _nearest_queued(board: Board) -> int:
-    """Take it off its queue. 0, which is a wall, if all the queues are empty."""
-    work, least, nearest = board.work, _NEVER, -1
+def _pop_nearest(board: Board) -> int:
+    """Remove and return the queued cell with the least distance, or 0 if the queues are empty."""
+    work, least, nearest = board.work, _UNREACHED, -1
     for queue in range(len(_COSTS)):
         front = work[_NOTES, _FRONTS + queue]
         if front < work[_NOTES, _BACKS + queue] and work[_QUEUED + queue, at(front)] < least:
@@ -114,23 +130,27 @@ def _nearest_queued(board: Board) -> int:
 
 
 @compilable
-def _search_on(board: Board, goal: int) -> None:
-    """Dijkstra's algorithm, until the goal is reached. Each cost's queue stays sorted by itself."""
-    cell = _nearest_queued(board)
+def _continue_search(board: Board, goal: int) -> None:
+    """Continue Dijkstra's algorithm until it reaches `goal` or runs out of cells.
+
+    No heap is needed. All the steps in one queue cost the same, so each queue stays sorted.
+    """
+    cell = _pop_nearest(board)
     while cell:
-        _offer_steps(board, cell)
-        cell = 0 if cell == goal else _nearest_queued(board)
+        _relax_steps(board, cell)
+        cell = 0 if cell == goal else _pop_nearest(board)
 
 
 @compilable
 def _find_path(board: Board) -> None:
+    """Search from the head to the food, and set `_PATH_START` to the path's first cell, or to 0."""
     for place in range(len(board.blocked)):
-        board.work[_DISTANCE, place] = _NEVER
+        board.work[_DISTANCE, place] = _UNREACHED
     for queue in range(len(_COSTS)):
         board.work[_NOTES, _FRONTS + queue] = board.work[_NOTES, _BACKS + queue] = 0
     board.work[_DISTANCE, at(board.head)] = 0
-    _offer_steps(board, board.head)
-    _search_on(board, board.food)
+    _relax_steps(board, board.head)
+    _continue_search(board, board.food)
     board.work[_NOTES, _PATH_START] = _first_step(board, board.food)
 
 
@@ -144,7 +164,10 @@ def _steps_to_food(board: Board) -> int:
 
 @inlined
 def _move_to_food(board: Board) -> int:
-    """Add the path to `_SNAKE`, mark where the body then lies as taken, and count the steps."""
+    """Append the path to `_SNAKE`, and return its number of steps.
+
+    `_TAKEN` is set for the walls, and for the cells where the body would lie at the path's end.
+    """
     work, steps = board.work, _steps_to_food(board)
     end, cell = board.length + steps, board.food
     for place in range(end - 1, board.length - 1, -1):
@@ -159,12 +182,15 @@ def _move_to_food(board: Board) -> int:
 
 @inlined
 def _flood_from_food(board: Board) -> int:
-    """Mark every free cell that the tree leads to as taken, and count them."""
+    """Mark as taken the free cells that can be reached from the food, and return their number.
+
+    Only steps that keep to the streets and the tree count.
+    """
     board.stack[0], pending, reached = board.food, 1, 0
     while pending:
         pending -= 1
         cell = board.stack[at(pending)]
-        for other in _ways_on(board, cell):
+        for other in _next_cells(board, cell):
             if not board.work[_TAKEN, at(other)] and _kind_of_step(board, cell, other) != _CLOSED:
                 board.work[_TAKEN, at(other)], board.stack[at(pending)] = 1, other
                 pending, reached = pending + 1, reached + 1
@@ -173,9 +199,9 @@ def _flood_from_food(board: Board) -> int:
 
 @inlined
 def _nearest_untaken(board: Board) -> int:
-    """By the cost from the head. 0, which is a wall, if the head can reach none."""
-    _search_on(board, 0)  # to every cell
-    nearest, least = 0, _NEVER
+    """Return the cell not in `_TAKEN` that is cheapest to reach from the head, or 0 if none is."""
+    _continue_search(board, 0)  # with a wall as its goal, the search visits every cell in reach
+    nearest, least = 0, _UNREACHED
     for cell in range(len(board.blocked)):
         if not board.work[_TAKEN, cell] and 0 < board.work[_DISTANCE, cell] < least:
             nearest, least = cell, board.work[_DISTANCE, cell]
@@ -184,7 +210,10 @@ def _nearest_untaken(board: Board) -> int:
 
 @compilable
 def _look_ahead(board: Board) -> None:
-    """Move the snake along its path to the food, and find the free cells that it cannot reach."""
+    """Find whether following the path to the food would leave any free cell out of reach.
+
+    If so, set `_CUTS_OFF`, and find the *detour*: the cheapest path to one of those cells.
+    """
     work = board.work
     work[_NOTES, _CUTS_OFF] = work[_NOTES, _DETOUR_START] = 0
     if not work[_NOTES, _PATH_START]:
@@ -200,8 +229,8 @@ def _look_ahead(board: Board) -> None:
 
 
 @compilable
-def _work_out(board: Board, stage: int) -> None:
-    """Each stage is worked out once in a move, however many sensors need it."""
+def _compute_stages(board: Board, stage: int) -> None:
+    """Compute the stages up to `stage`, except those already done for this position."""
     done = board.work[_NOTES, _STAGE]
     if done < _HAS_TREE:
         _find_tree(board)
@@ -215,7 +244,7 @@ def _work_out(board: Board, stage: int) -> None:
 @inlined
 def obeys_streets(board: Board, turn: int) -> bool:
     cell = board.head + step(board, turn)
-    along_row, along_column = _ways_on(board, board.head)
+    along_row, along_column = _next_cells(board, board.head)
     return not board.blocked[cell] and (cell == along_row or cell == along_column)  # noqa: SIM109
 
 
@@ -223,35 +252,35 @@ def obeys_streets(board: Board, turn: int) -> bool:
 def keeps_to_tree(board: Board, turn: int) -> bool:
     if not obeys_streets(board, turn):
         return False
-    _work_out(board, _HAS_TREE)
+    _compute_stages(board, _HAS_TREE)
     return _kind_of_step(board, board.head, board.head + step(board, turn)) != _CLOSED
 
 
 @inlined
 def starts_path(board: Board, turn: int) -> bool:
-    """Whether the move starts the cheapest path to the food that keeps to the tree."""
-    _work_out(board, _HAS_PATH)
+    """Return whether the move starts the cheapest path to the food that keeps to the tree."""
+    _compute_stages(board, _HAS_PATH)
     return bool(board.work[_NOTES, _PATH_START] == board.head + step(board, turn))
 
 
 @inlined
 def path_cuts_off(board: Board, unused: int) -> bool:
-    """Whether some free cell would be out of reach once the snake has followed that path."""
-    _work_out(board, _HAS_LOOKED_AHEAD)
+    """Return whether following the path to the food would leave some free cell out of reach."""
+    _compute_stages(board, _HAS_LOOKED_AHEAD)
     return bool(board.work[_NOTES, _CUTS_OFF])
 
 
 @inlined
 def starts_detour(board: Board, turn: int) -> bool:
-    """Whether the move starts the cheapest path to one of those cells."""
-    _work_out(board, _HAS_LOOKED_AHEAD)
+    """Return whether the move starts the cheapest path to a cell that would be cut off."""
+    _compute_stages(board, _HAS_LOOKED_AHEAD)
     return bool(board.work[_NOTES, _DETOUR_START] == board.head + step(board, turn))
 
 
 @inlined
 def path_is_late(board: Board, eighths: int) -> bool:
-    """Whether so many eighths of `starvation` would be used up at the end of the path."""
-    _work_out(board, _HAS_PATH)
+    """Return whether the hunger would reach `eighths` / 8 of `starvation` by the path's end."""
+    _compute_stages(board, _HAS_PATH)
     if not board.work[_NOTES, _PATH_START]:
         return False
     return 8 * (board.hunger + _steps_to_food(board)) >= eighths * board.grid.starvation
@@ -259,11 +288,11 @@ def path_is_late(board: Board, eighths: int) -> bool:
 
 @inlined
 def starts_chase(board: Board, turn: int) -> bool:
-    """Whether the food is shut in, and the move starts the cheapest path to the tail.
+    """Return whether the food is shut in, and the move starts the cheapest path to the tail.
 
     The food's pocket opens where the tail leaves it, so that is the place to wait.
     """
-    _work_out(board, _HAS_PATH)
+    _compute_stages(board, _HAS_PATH)
     if board.work[_NOTES, _PATH_START]:
         return False
     # The search for the food has failed, and so has visited every cell in reach.
@@ -271,9 +300,9 @@ def starts_chase(board: Board, turn: int) -> bool:
 
 
 def paths_found(work: NDArray[np.int32], head: int, tail: int, food: int) -> dict[str, list[int]]:
-    """The cells of the `path` to the food, the `detour` and the `chase`, for drawing.
+    """Return the cells of the `path` to the food, the `detour` and the `chase`, for drawing.
 
-    A path is left out if there is none, or if no sensor has searched for it in this move.
+    A path is left out if there is none, or if no sensor has searched for it in this position.
     """
 
     def cells_to(goal: int) -> list[int]:
@@ -285,7 +314,7 @@ def paths_found(work: NDArray[np.int32], head: int, tail: int, food: int) -> dic
     notes, goals = work[_NOTES], {}
     if notes[_STAGE] >= _HAS_PATH and notes[_PATH_START]:
         goals["path"] = food
-    elif notes[_STAGE] >= _HAS_PATH and 0 < work[_DISTANCE, tail] < _NEVER:
+    elif notes[_STAGE] >= _HAS_PATH and 0 < work[_DISTANCE, tail] < _UNREACHED:
         goals["chase"] = tail
     if notes[_STAGE] >= _HAS_LOOKED_AHEAD and notes[_DETOUR_START]:
         goals["detour"] = int(notes[_DETOUR_END])

@@ -1,4 +1,4 @@
-"""What a user's sensor sees. The same class serves in plain Python and in compiled code."""
+"""The board that a user's sensor is given. The same class serves in Python and in compiled code."""
 
 from typing import Any, NamedTuple
 
@@ -8,12 +8,13 @@ from gp_snake.snake.game import Game
 from gp_snake.snake.rules import Cell
 from gp_snake.snake.sensors.board import board_of, index_of, walls_of
 
-NEVER = 1_000_000_000  # `free_in` of a wall: more than any game's moves, and safe to add to
-WALL_ENTERED = 1 << 62  # what `Cells.entered` has for a wall
+# What `free_in` returns for a wall. It exceeds any real answer, and adding to it cannot overflow.
+NEVER = 1_000_000_000
+WALL_ENTERED = 1 << 62  # the value of `Cells.entered` for a wall
 
 
 class Cells(NamedTuple):
-    """The engine's tables, indexed as a `Grid` is. In compiled code they are pointers."""
+    """The engine's arrays, indexed by the cells of a `Grid`. In compiled code they are pointers."""
 
     blocked: Any  # 1 for wall or snake; the tail's cell is 0
     entered: Any  # for each cell of the snake, the move on which the head came to it
@@ -22,30 +23,59 @@ class Cells(NamedTuple):
 
 
 class SensorBoard(NamedTuple):
-    """A game between two moves. A cell is (x, y) from 0, with y growing downwards."""
+    """A game of Snake between two moves, as a function marked with `plugin.sensor` receives it.
+
+    A cell is (x, y), counted from 0, with y growing downwards. gp-snake makes these objects, and
+    the constructor is not for users.
+
+    Attributes:
+        head: The cell of the snake's head.
+        tail: The cell of the snake's tail.
+        food: The cell of the food.
+        heading: The step (dx, dy) that going straight would take. Turning left would take (dy,
+            -dx).
+        length: The number of cells in the snake.
+        hunger: The number of moves since the snake last ate, or since the game started.
+        starvation: The hunger at which the snake starves.
+        width: The board's width, in cells.
+        height: The board's height, in cells.
+        cells: The engine's private arrays. Read them through `is_free` and `free_in`.
+    """
 
     head: Cell
     tail: Cell
     food: Cell
-    heading: Cell  # (dx, dy)
+    heading: Cell
     length: int
-    hunger: int  # moves since the last food
-    starvation: int  # the hunger at which the snake starves
+    hunger: int
+    starvation: int
     width: int
     height: int
     cells: Cells
 
     def is_free(self, x: int, y: int) -> bool:
-        """Whether the cell is on the board, with no wall or snake. The tail's cell is free."""
+        """Return whether a cell is on the board and holds neither a wall nor the snake.
+
+        The tail's cell counts as free, and so does the food's.
+
+        Args:
+            x: The cell's column. It must be an integer, and may lie off the board.
+            y: The cell's row, likewise.
+        """
         if x < 0 or x >= self.width or y < 0 or y >= self.height:
             return False
         return not self.cells.blocked[(y + 1) * self.cells.stride + x + 1]
 
     def free_in(self, x: int, y: int) -> int:
-        """The moves until the body has left the cell, if it eats nothing meanwhile.
+        """Return the number of moves until the snake has left a cell, if it eats nothing meanwhile.
 
-        That is 0 for an empty cell, 1 for the tail's, `length` for the head's, and `NEVER` for a
-        wall or a cell off the board.
+        Args:
+            x: The cell's column. It must be an integer, and may lie off the board.
+            y: The cell's row, likewise.
+
+        Returns:
+            0 for an empty cell, 1 for the tail's cell, `length` for the head's cell, and
+                1,000,000,000 for a wall or a cell off the board.
         """
         if x < 0 or x >= self.width or y < 0 or y >= self.height:
             return NEVER
