@@ -1,4 +1,5 @@
-"""How good are the shipped players? Rewrites the table in docs/records.md.
+"""How good are the shipped players? Rewrites the tables in docs/records.md, and the line
+`; record:` in each player's file.
 
 With `evolve`, it first repeats the champions' runs of configs/records/ under results/, and checks
 that they give the shipped programs. A folder that is already there is resumed, not started anew.
@@ -7,6 +8,7 @@ that they give the shipped programs. A folder that is already there is resumed, 
 import argparse
 import re
 import sys
+from itertools import product
 from pathlib import Path
 
 import yaml
@@ -14,26 +16,31 @@ from doc_tables import ROOT, replace_table
 
 import gp_snake
 from gp_snake.boards.players.minimax import CHAMPION
+from gp_snake.snake.players import shipped_players
 from gp_snake.snake.problem import SnakeProblem
 from gp_snake.snake.published import published_programs
+from gp_snake.snake.rules import Rules
 
-GAMES, SEED = 10_000, 2014  # this seed is for this table alone
+GAMES, GAMES_ON_A_BOARD = 10_000, 40
+SEED = 2014  # for these tables alone
 PLAYERS = [
     ("best-original", "published"),
     ("best-standard", "published"),
+    ("best-general", "published"),
     ("greedy", "published"),
     ("best-ehlis", "`ehlis`"),
     ("best-space", "`space`"),
     ("tail-safe", "`space`"),
-    ("best-streets", "`streets`"),
+    ("best-streets", "`timed-streets`"),
     ("cell-tree", "`streets`"),
     ("best-planner", "`route`"),
     ("cycle", "`route`"),
 ]
 # Each of the streets' sensors by itself, to show that none is a whole policy.
 ONE_LINERS = [
-    *(f"(if-{s}-left l (if-{s}-right r f))" for s in ("street", "tree", "path", "detour")),
+    *(f"(if-{s}-left l (if-{s}-right r f))" for s in ("street", "tree", "path", "detour", "chase")),
     "(if-cuts-off l f)",
+    "(if-late l f)",
     "(if-path-ahead f (if-tree-left l (if-tree-right r f)))",  # all but the look ahead
 ]
 
@@ -62,37 +69,113 @@ def check_champions() -> None:
             sys.exit(f"{shipped.name} is not what its configs evolve.")
 
 
-def row(title: str, sensors: str, program: str, rules: str | None = None) -> list[str]:
-    found = gp_snake.simulate(program, rules=rules, games=GAMES, seed=SEED, jobs=None)
-    assert found.length_interval
+def rules_of(found: gp_snake.Simulation) -> str:
+    rules = Rules.from_dict(found.rules)
+    if rules.title == rules.preset:
+        return f"`{rules.preset}`"
+    return f"{rules.width} x {rules.height}, `starvation` {rules.starvation:,}"
+
+
+def row(title: str, sensors: str, found: gp_snake.Simulation) -> list[str]:
+    """A player that starves ends early, so the moves of its won games are given apart."""
+    assert found.length_interval and found.lengths is not None and found.times is not None
+    wins = found.times[found.lengths == Rules.from_dict(found.rules).free_cells]
     return [
-        *(title, sensors, f"`{found.rules['preset']}`"),
-        f"{found.mean_length:.1f} ± {found.length_interval[1] - found.mean_length:.2f}",
-        f"{found.endings['won'] / GAMES:.1%}",
+        *(title, sensors, rules_of(found)),
+        f"{found.mean_length:.1f} ± {found.mean_length - found.length_interval[0]:.2f}",
+        f"{len(wins) / found.games:.2%}",
         f"{found.mean_time:,.0f}",
+        f"{wins.mean():,.0f}" if len(wins) else "",
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("first", nargs="?", choices=["evolve"])
-    if parser.parse_args().first:
-        check_champions()
+def write_record(name: str, found: gp_snake.Simulation) -> None:
+    cells, won = Rules.from_dict(found.rules).free_cells, found.endings["won"] / found.games
+    record = f"Mean length {found.mean_length:.1f} of {cells}"
+    record += f"; fills the board in {100 * won:.4g}% of games." if won else "."
+    path = SnakeProblem.shipped_programs()[name]
+    path.write_text(re.sub("; record:.*", f"; record: {record}", path.read_text()))
+
+
+def players() -> None:
+    def played(program: str, rules: str | None = None) -> gp_snake.Simulation:
+        return gp_snake.simulate(program, rules=rules, games=GAMES, seed=SEED, jobs=None)
+
     rows = [
-        ["Player", "Sensors", "Rules", "Mean length", "Wins", "Moves"],
-        row("The 2014 champion", "published", published_programs()[-1]["program"], "original"),
+        ["Player", "Sensors", "Rules", "Mean length", "Wins", "Moves", "Moves in a win"],
+        row(
+            "The 2014 champion",
+            "published",
+            played(published_programs()[-1]["program"], "original"),
+        ),
     ]
     for name, sensors in PLAYERS:
         title = f"**`{name}`**" if name.startswith("best-") else f"`{name}` (scripted)"
-        rows.append(row(title, sensors, name))
-    replace_table("records.md", "records.py", rows)
-    alone = [["Program", "Mean length", "Wins"]]
+        rows.append(row(title, sensors, found := played(name)))
+        write_record(name, found)
+    replace_table("records.md", "records.py players", rows)
+
+
+def one_liners() -> None:
+    rows = [["Program", "Mean length", "Wins"]]
     for program in ONE_LINERS:
         found = gp_snake.simulate(program, games=1000, seed=SEED, jobs=None)
-        alone.append(
-            [f"`{program}`", f"{found.mean_length:.1f}", f"{found.endings['won'] / 1000:.1%}"]
-        )
-    replace_table("records.md", "records.py, on 1,000 games", alone)
+        wins = found.endings["won"] / found.games
+        rows.append([f"`{program}`", f"{found.mean_length:.1f}", f"{wins:.1%}"])
+    replace_table("records.md", "records.py one_liners", rows)
+
+
+def boards() -> None:
+    """`best-general` on kinds of board, with twice the cells as its time to starve."""
+    fours, other_even, odd = range(8, 65, 4), range(10, 63, 4), range(9, 64, 6)
+    kinds = [
+        ("Both sides multiples of 4, from 8 to 64", fours, fours, "fixed"),
+        ("The width a multiple of 4, and another even height", fours, other_even, "fixed"),
+        ("Another even width, and an even height", other_even, range(8, 65, 2), "fixed"),
+        ("An odd width", odd, range(8, 65, 7), "fixed"),
+        ("The width a multiple of 4, and an odd height", fours, odd, "fixed"),
+        ("Both sides even, with `start: random`", range(8, 65, 6), range(8, 65, 6), "random"),
+    ]
+    rows = [["Boards", "Sizes tried", "Games", "Wins"]]
+    for title, widths, heights, start in kinds:
+        sizes, won = list(product(widths, heights)), 0
+        for width, height in sizes:
+            rules = {
+                "width": width,
+                "height": height,
+                "starvation": 2 * width * height,
+                "start": start,
+            }
+            found = gp_snake.simulate(
+                "best-general",
+                rules={"preset": "standard", **rules},
+                games=GAMES_ON_A_BOARD,
+                seed=SEED,
+                jobs=None,
+            )
+            won += found.endings["won"]
+        games = GAMES_ON_A_BOARD * len(sizes)
+        rows.append([title, str(len(sizes)), f"{games:,}", f"{won:,} ({won / games:.1%})"])
+    replace_table("records.md", "records.py boards", rows)
+
+
+def descriptions() -> None:
+    champions = (player for player in shipped_players().values() if player.is_evolved)
+    rows = [[f"`{player.name}`", player.about] for player in champions]
+    replace_table("records.md", "records.py descriptions", [["Champion", "How it plays"], *rows])
+
+
+def main() -> None:
+    tables = {table.__name__: table for table in (players, one_liners, boards, descriptions)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"evolve, or some of: {', '.join(tables)}")
+    parts = parser.parse_args().parts
+    if unknown := set(parts) - {"evolve", *tables}:
+        parser.error(f"there is no part {unknown.pop()}")
+    if "evolve" in parts:
+        check_champions()
+    for name in [part for part in parts if part in tables] or tables:
+        tables[name]()
 
 
 if __name__ == "__main__":

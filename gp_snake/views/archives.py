@@ -50,6 +50,10 @@ class Archive(NamedTuple):
         """1 if a higher score is better, and -1 if a lower score is."""
         return self.run.experiment.problem.sign
 
+    def needs_log_scale(self, scores: Floats) -> bool:
+        """Errors often span powers of ten, and a linear scale would then show only the worst."""
+        return bool(self.run.experiment.problem.goal and 0 < 30 * scores.min() < scores.max())
+
     def title(self, measure: str) -> str:
         """Return the axis title for a measure."""
         config = self.run.experiment.config

@@ -51,7 +51,9 @@ def run_facts(run: StoredRun) -> Rows:
     for entry, as_written in zip(config.train, written.get("train", []), strict=True):
         span = entry.generations(config.last_generation)
         rules = _describe_rules(problem.with_rules(entry.rules), as_written.get("rules", {}))
-        rows.append(["Trained on", f"{rules}, in generations {span.start:,} to {span.stop - 1:,}"])
+        if span:  # an entry may begin after the last generation
+            generations = f"generations {span.start:,} to {span.stop - 1:,}"
+            rows.append(["Trained on", f"{rules}, in {generations}"])
     for name, rules in config.tests.items():
         rows.append(
             [f"Test {name}", _describe_rules(problem.with_rules(rules), written["tests"][name])]

@@ -77,22 +77,14 @@ def _draw_front(axes: Axes, archive: Archive, objectives: Objectives) -> None:
     stairs = "steps-post" if objectives.signs[1] > 0 else "steps-pre"
     axes.plot(x[on_front], y[on_front], drawstyle=stairs, color=colour(0), linewidth=1)
     axes.set(xlabel=archive.title(across), ylabel=archive.title(up))
-    if _spans_powers_of_ten(y, archive):
+    if archive.needs_log_scale(y):
         axes.set_yscale("log")
         label_logarithms(axes.yaxis)
     axes.legend(fontsize=8, handletextpad=0.1)
 
 
-def _spans_powers_of_ten(scores: Floats, archive: Archive) -> bool:
-    """Return whether the scores need a logarithmic scale.
-
-    Errors often span powers of ten, and a linear scale would then show only the worst of them.
-    """
-    return bool(archive.run.experiment.problem.goal and 0 < 30 * scores.min() < scores.max())
-
-
 def _colour_scale(scores: Floats, archive: Archive) -> Normalize:
-    kind = LogNorm if _spans_powers_of_ten(scores, archive) else Normalize
+    kind = LogNorm if archive.needs_log_scale(scores) else Normalize
     return kind(scores.min(), scores.max())
 
 

@@ -57,6 +57,7 @@ def _heat_map(archive: Archive, grid: Grid) -> Json:
     titles = archive.title(across.name), archive.title(up.name) if others else ""
     return {
         "kind": "map",
+        "is_logarithmic": archive.needs_log_scale(measures.score),
         "axes": [a._asdict() | {"title": t} for a, t in zip((across, up), titles, strict=True)],
         "members": [_member(archive, row, x=int(x[row]), y=int(y[row])) for row in rows],
     }
@@ -69,6 +70,7 @@ def _front(archive: Archive, objectives: Objectives) -> Json:
     rows = sorted(np.argsort(fronts, kind="stable")[:_MOST_POINTS].tolist(), key=x.__getitem__)
     return {
         "kind": "front",
+        "is_logarithmic": archive.needs_log_scale(y),
         "axes": [{"title": archive.title(name)} for name in (across, up)],
         "members": [
             _member(archive, row, x=x[row], y=y[row], is_on_front=not fronts[row]) for row in rows

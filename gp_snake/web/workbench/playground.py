@@ -1,5 +1,6 @@
 """The playground: games and scores of the programs that a user types."""
 
+import contextlib
 import dataclasses
 from collections.abc import Sequence
 
@@ -99,7 +100,10 @@ class Playground:
         """
         trees, rules = [self._tree(program, "The program")], self._rules(program, given_rules)
         if began and (first := self._tree(began, "The program that you began with")) != trees[0]:
-            trees.append(first)
+            # The rules may have changed to ones that only the edited program can play under.
+            with contextlib.suppress(InputError):
+                self._snake.dialect.check_playable((node.name for node in first), rules)
+                trees.append(first)
         summary = simulation.within(SECONDS, trees, rules, GAMES, 1, self._snake.dialect)
         return {
             "results": [result.as_dict() for result in summary.programs],

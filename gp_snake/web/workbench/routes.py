@@ -18,7 +18,7 @@ from gp_snake.plugins.parts import Part
 from gp_snake.runs.saved import StoredRun
 from gp_snake.studies.results import PLOT
 from gp_snake.studies.stored import is_study
-from gp_snake.views.run_facts import run_facts
+from gp_snake.views.run_facts import run_facts, why_it_stopped
 from gp_snake.web.workbench import reading, studies
 from gp_snake.web.workbench.archives import archive_view
 from gp_snake.web.workbench.index import RunIndex, check_self_contained, id_of
@@ -110,6 +110,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
             "can_resume": can_resume(run, state),
             "curves": reading.run_curves(run),
             "facts": run_facts(run),
+            "why_it_stopped": why_it_stopped(run),
             "has_archive": not run.experiment.config.algorithm.is_generational,
             "champion": reading.champion_facts(run),
         }

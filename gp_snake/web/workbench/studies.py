@@ -57,7 +57,10 @@ def _stored_table(path: Path) -> Rows:
 
     table = Table(path)
     columns = [
-        [_COLUMN_TITLES.get(name, name.replace("_", " ")), *map(brief, table.texts(name))]
+        [
+            _COLUMN_TITLES.get(name, name.replace("_", " ")),
+            *map(str if name in ("variant", "first", "second") else brief, table.texts(name)),
+        ]
         for name in table.names
     ]
     return [list(row) for row in zip(*columns, strict=True)]
@@ -125,8 +128,10 @@ def _tables_and_validation(folder: Path, version: object) -> tuple[list[Json], l
         for run in (variant.run_folder(folder, seed) for seed in plan.seeds):
             if run in begun:
                 check_self_contained(run)
-            elif (run / layout.SUMMARY).exists():
+            elif run.is_symlink() or run.parent.is_symlink():
                 raise InputError(f"{run} is reached by a link, which the page does not follow.")
+            elif run.is_dir():
+                check_self_contained(run)
     results = Results(folder)
     if results.groups:
         tables, series = [each._asdict() for each in study_tables(results)], []

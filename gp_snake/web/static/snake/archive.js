@@ -77,30 +77,32 @@ export function archivePanel(signal, onPick) {
     const { width, height } = picture.getBoundingClientRect();
     if (!archive || !width) return;
     const { kind, axes, members, sign } = archive, [plotWidth, plotHeight] = [width - LEFT - RIGHT, height - TOP - BOTTOM];
-    const [xs, ys] = axes.map((axis, place) => rangeOf(axis, members.map(({ x, y }) => (place ? y : x))));
+    // Scores that span powers of ten go by their logarithms: in a map's colours, and in a front's heights.
+    const scaled = archive.is_logarithmic ? Math.log10 : Number, hasLogAxis = archive.is_logarithmic && kind === "front";
+    const [xs, ys] = axes.map((axis, place) => rangeOf(axis, members.map(({ x, y }) => (place ? scaled(y) : x))));
     const xOf = (value) => LEFT + ((value - xs[0]) / (xs[1] - xs[0])) * plotWidth;
     const yOf = (value) => TOP + plotHeight - ((value - ys[0]) / (ys[1] - ys[0])) * plotHeight;
     const [cellWidth, cellHeight] = [plotWidth / axes[0].bins, plotHeight / axes[1].bins];
-    middleOf = ({ x, y }) => (kind === "map" ? [LEFT + (x + 0.5) * cellWidth, TOP + plotHeight - (y + 0.5) * cellHeight] : [xOf(x), yOf(y)]);
+    middleOf = ({ x, y }) => (kind === "map" ? [LEFT + (x + 0.5) * cellWidth, TOP + plotHeight - (y + 0.5) * cellHeight] : [xOf(x), yOf(scaled(y))]);
 
-    const merits = members.map(({ score }) => sign * score), [worst, best] = [Math.min(...merits), Math.max(...merits)];
+    const merits = members.map(({ score }) => sign * score), [worst, best] = [sign * Math.min(...merits), sign * Math.max(...merits)];
     const marks = members.map((member) => {
       const [x, y] = middleOf(member);
       if (kind === "front") return svg("circle", { class: member.is_on_front ? "member" : "member behind", cx: x, cy: y, r: 4.5 });
       const cell = svg("rect", { class: "member", x: x - cellWidth / 2, y: y - cellHeight / 2, width: cellWidth, height: cellHeight });
-      cell.style.fill = colourOf((sign * member.score - worst) / (best - worst || 1));
+      cell.style.fill = colourOf((scaled(member.score) - scaled(worst)) / (scaled(best) - scaled(worst) || 1));
       return cell;
     });
     const ramp = html("span", { class: "ramp" });
     ramp.style.background = `linear-gradient(to right, ${VIRIDIS})`;
     const hollow = members.some((member) => !member.is_on_front) ? ["A hollow point is behind the front on these games."] : [];
-    key.replaceChildren(...(kind === "map" ? [`${archive.measure} ${brief(sign * worst)}`, ramp, brief(sign * best)] : hollow));
+    key.replaceChildren(...(kind === "map" ? [`${archive.measure} ${brief(worst)}`, ramp, brief(best), archive.is_logarithmic ? " (log scale)" : ""] : hollow));
 
     const middle = { "text-anchor": "middle" };
     picture.replaceChildren(
       svg("rect", { class: "ground", x: LEFT, y: TOP, width: plotWidth, height: plotHeight }),
       ...ticks(...xs, plotWidth / 40).map((value) => svg("text", { x: xOf(value), y: height - BOTTOM + 16, ...middle }, tickLabel(value))),
-      ...(axes[1].title ? ticks(...ys, plotHeight / 36) : []).map((value) => svg("text", { x: LEFT - 6, y: yOf(value) + 4, "text-anchor": "end" }, tickLabel(value))),
+      ...(axes[1].title ? ticks(...ys, plotHeight / 36, Number(hasLogAxis)) : []).map((value) => svg("text", { x: LEFT - 6, y: yOf(value) + 4, "text-anchor": "end" }, hasLogAxis ? `1e${value}` : tickLabel(value))),
       svg("text", { x: LEFT + plotWidth / 2, y: height - 6, ...middle }, axes[0].title),
       svg("text", { transform: `translate(14 ${TOP + plotHeight / 2}) rotate(-90)`, ...middle }, axes[1].title),
       ...marks, cursor);

@@ -27,7 +27,11 @@ function championCard({ name, about, record, program, rules }) {
     advance();
     place.replaceChildren(board.element);
   }
-  return { element, load, advance: () => advance() };
+  function showFailure(error) {
+    if (error.status === undefined) throw error;
+    place.replaceChildren(html("p", { class: "trouble" }, error.message));
+  }
+  return { element, load: (signal) => load(signal).catch(showFailure), advance: () => advance() };
 }
 
 export async function homeScreen(signal) {

@@ -42,6 +42,7 @@ export async function playgroundScreen(signal) {
   // the program that it replaced.
   const text = editor(given.get("program") ?? FIRST_PROGRAM, (isReplaced) => {
     if (isReplaced && [FIRST_PROGRAM, ...offer.programs.map(({ program }) => program)].includes(began)) began = null;
+    indent.hidden = true; // until the server has indented the new text
     refresh(TYPING_MS);
   });
   let began = given.get("began"), rules = given.get("rules") ?? "standard", seed = given.get("seed") ?? "1";
@@ -100,7 +101,7 @@ export async function playgroundScreen(signal) {
     const known = offer.programs.find(({ name }) => name === played.player);
     player.replaceChildren(...(known ? [html("h1", {}, known.name), html("p", {}, known.about), html("small", {}, known.record)] : []));
     toOriginal.hidden = !played.needs_original_rules || played.brings_rules;
-    indented = [...text.program().match(/^\s*;.*$/gm) ?? [], played.indented].join("\n");
+    indented = [...text.program().match(/;.*$/gm) ?? [], played.indented].join("\n");
     indent.hidden = indented === text.program().trim();
     ruleFields.disabled = played.brings_rules;
     ruleNote.hidden = !played.brings_rules;

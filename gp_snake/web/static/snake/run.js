@@ -122,7 +122,7 @@ export async function runScreen(signal, id) {
     showResult(run.champion);
     showFacts(run.facts);
     const hasBegun = run.generation !== null;
-    const isCutShort = run.champion && run.generation < run.last, reason = isCutShort ? `. ${run.facts.at(-1)[1].replace(/\.$/, "")}` : "";
+    const isCutShort = run.why_it_stopped && run.generation < run.last, reason = isCutShort ? `. ${run.why_it_stopped.replace(/\.$/, "")}` : "";
     setText(progress, `${hasBegun ? `Generation ${count(run.generation)} of ${count(run.last)}${reason}` : "No generation is logged"} · ${run.folder}`);
     setText(trouble, run.trouble ?? "");
     setText(unpick, run.champion ? "Champion" : "Latest");
