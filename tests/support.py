@@ -1,8 +1,10 @@
 """What many tests share."""
 
+import contextlib
 import csv
 import dataclasses
 import functools
+import math
 import os
 import random
 import shutil
@@ -10,6 +12,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 from hypothesis import strategies as st
 from typer.testing import CliRunner
@@ -18,6 +21,8 @@ from gp_snake import parse
 from gp_snake.cli.app import app
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree
+from gp_snake.gp.packed_variation import PackedVariation
+from gp_snake.runs import operators
 from gp_snake.runs.request import load_experiment
 from gp_snake.snake.language import BUILT_IN, FUNCTION_SETS, Action
 from gp_snake.snake.rules import PRESETS, STARTS, Rules
@@ -154,6 +159,19 @@ def random_tree(seed, functions=("published",)):
 
 def trees(functions=("published",)):
     return st.integers(0, 10**9).map(lambda seed: random_tree(seed, functions))
+
+
+@contextlib.contextmanager
+def breeding(*, in_kernel):
+    """Make the runs inside the block breed in the kernel or in Python, and check that they did."""
+    with (
+        mock.patch.object(operators, "_LEAST_FOR_KERNEL", 0 if in_kernel else math.inf),
+        mock.patch.object(
+            PackedVariation, "__call__", autospec=True, side_effect=PackedVariation.__call__
+        ) as kernel,
+    ):
+        yield
+    assert kernel.called == in_kernel
 
 
 def write_plugin(code, name="mine.py"):

@@ -11,14 +11,13 @@ from deap import base
 from deap.tools import emo
 from hypothesis import given
 from hypothesis import strategies as st
-from support import MAP_ELITES, NSGA2, SHORT_RUN, csv_rows, load_config, results
+from support import MAP_ELITES, NSGA2, SHORT_RUN, breeding, csv_rows, load_config, results
 
 from gp_snake import InputError, Scores, evolve, load_run, parse, resume
 from gp_snake.algorithms.archives import Grid
 from gp_snake.algorithms.nsga2 import Nsga2
 from gp_snake.gp.scores import Measures
 from gp_snake.gp.streams import stream_key
-from gp_snake.runs import operators
 from gp_snake.snake.reference import Player
 from gp_snake.snake.rules import Rules
 
@@ -50,17 +49,15 @@ def parents_of(rows):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS, ids=lambda algorithm: algorithm["name"])
 @pytest.mark.parametrize("more", [{"stride": 2}, {"lineage": True, "resample": True}])
-def test_a_run_is_the_same_on_any_cores_by_either_breeding_and_when_stopped(
-    algorithm, more, monkeypatch
-):
+def test_a_run_is_the_same_on_any_cores_by_either_breeding_and_when_stopped(algorithm, more):
     settings = {**BY_LENGTH, "algorithm": algorithm, "population": 31, **more}
-    monkeypatch.setattr(operators, "_LEAST_FOR_KERNEL", 10**9)
-    list(evolve(settings, out="whole", jobs=1))
-    monkeypatch.setattr(operators, "_LEAST_FOR_KERNEL", 0)
-    with evolve(settings, out="cut", jobs=2, generations=9) as run:
-        list(islice(run, 5))
-    assert [row.generation for row in resume("cut")] == list(range(4, 10))
-    list(resume("cut", generations=12))
+    with breeding(in_kernel=False):
+        list(evolve(settings, out="whole", jobs=1))
+    with breeding(in_kernel=True):
+        with evolve(settings, out="cut", jobs=2, generations=9) as run:
+            list(islice(run, 5))
+        assert [row.generation for row in resume("cut")] == list(range(4, 10))
+        list(resume("cut", generations=12))
     assert results("cut") == results("whole")
 
 
@@ -109,10 +106,14 @@ def test_each_whole_number_has_its_own_bin():
 
 
 def test_a_run_is_seeded_from_all_of_an_archive():
-    list(evolve(BY_LENGTH, algorithm=MAP_ELITES, generations=4, out="first"))
+    list(evolve(BY_LENGTH, algorithm=MAP_ELITES, generations=6, out="first"))
+    archive = set(load_run("first").archive["program"])
+    # The champion and the last generation are seeds too, so some member must be in neither.
+    last = {row["program"] for row in csv_rows("first/population.csv")}
+    assert archive - last - {str(load_run("first").champion)}
     seeded = evolve(BY_LENGTH, initialisation={"name": "seeded", "run": "first"}, generations=0)
     programs = load_run(seeded).config["initialisation"]["programs"]
-    assert set(load_run("first").archive["program"]) <= set(programs)
+    assert archive <= set(programs)
 
 
 def test_a_reference_that_no_member_passes_is_warned_of(caplog):

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from deap import gp
-from support import SHORT_RUN, logged_rows, results, snapshot
+from support import SHORT_RUN, breeding, logged_rows, results, snapshot
 
 import gp_snake
 from gp_snake import InputError, evolve, load_run, resume
 from gp_snake.gp.streams import stream_key
-from gp_snake.runs import champion, checkpoint, folder, loop, operators
+from gp_snake.runs import champion, checkpoint, folder, loop
 from gp_snake.snake.engine import playing
 from gp_snake.snake.fitness import FORMULAS
 
@@ -49,12 +49,13 @@ def copy(finished_run):
 
 @pytest.mark.parametrize("settings", [{}, EVERYTHING])
 def test_results_do_not_depend_on_jobs_or_on_being_stopped(settings, monkeypatch):
-    run("one", jobs=1, **settings)
-    monkeypatch.setattr(operators, "_LEAST_FOR_KERNEL", 0)  # nor on the way of breeding
+    with breeding(in_kernel=False):
+        run("one", jobs=1, **settings)
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(loop, "_WORK_PER_CHECKPOINT", 0)
-    stopped_after(5, "three", jobs=3, **settings)
-    assert [row.generation for row in resume("three", jobs=2)][:2] == [4, 5]
+    with breeding(in_kernel=True):  # nor do they depend on the way of breeding
+        stopped_after(5, "three", jobs=3, **settings)
+        assert [row.generation for row in resume("three", jobs=2)][:2] == [4, 5]
     assert results("one") == results("three")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import breeding
 
 import gp_snake
 from gp_snake import InputError, evolve, plugin
@@ -43,8 +44,10 @@ def test_genes_and_programs_are_inverses(seed):
     assert list(strides.genes(programs)) == genes
 
 
-@pytest.mark.parametrize("population", [40, 1000], ids=["in Python", "in the kernel"])
-def test_a_run_keeps_its_stride_and_resumes_exactly(population):
+@pytest.mark.parametrize(
+    ("population", "in_kernel"), [(40, False), (1000, True)], ids=["in Python", "in the kernel"]
+)
+def test_a_run_keeps_its_stride_and_resumes_exactly(population, in_kernel):
     settings = SMALL | {
         "population": population,
         "stride": 2,
@@ -52,9 +55,12 @@ def test_a_run_keeps_its_stride_and_resumes_exactly(population):
         "max_size": 9,
         "lineage": True,
     }
-    whole = evolve(out="whole", **settings).champion
-    assert evolve(out="parts", **settings | {"generations": 3}).champion
-    assert gp_snake.resume("parts", generations=6).champion == whole
+    with breeding(in_kernel=in_kernel):
+        whole = evolve(out="whole", **settings).champion
+    with breeding(in_kernel=in_kernel):
+        assert evolve(out="parts", **settings | {"generations": 3}).champion
+    with breeding(in_kernel=in_kernel):
+        assert gp_snake.resume("parts", generations=6).champion == whole
     last = Path("whole/population.csv").read_text()
     assert Path("parts/population.csv").read_text() == last
     programs = [line.split(",")[-1] for line in last.splitlines()[1:]]
