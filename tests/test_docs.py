@@ -4,18 +4,24 @@ import re
 import shlex
 import subprocess
 import sys
+import typing
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli, load_config, output
+from support import ROOT, cli, output
 
 import gp_snake
 from gp_snake.algorithms import ALGORITHMS
+from gp_snake.boards.gomoku.config import GomokuConfig
+from gp_snake.config.operators import Operator
+from gp_snake.config.values import Section
 from gp_snake.gp.growth import INITIALISATIONS
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.gp.variation import CROSSOVERS, MUTATIONS
+from gp_snake.snake.config import SnakeConfig
 from gp_snake.snake.sensors import SENSORS
-from gp_snake.studies.plan import load_plan
+from gp_snake.studies.plan import _StudyKeys, load_plan
+from gp_snake.user_problem.config import UserConfig
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -108,15 +114,72 @@ def test_the_example_study_is_planned_without_a_warning(caplog):
     assert not caplog.text
 
 
+def sections_in(annotation):
+    """Yield the section classes in a field's type, such as `list[TrainEntry]`."""
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        yield annotation
+    for inner in typing.get_args(annotation):
+        yield from sections_in(inner)
+
+
+def keys_of(section, *outer):
+    """Yield the path of every key that a section takes, whether or not it has a value by default.
+
+    The path of an operator's option ends with the operator's name and the option's.
+    """
+    for name, field in section.model_fields.items():
+        if (key := field.alias or name) in section.key_names():
+            yield (*outer, key)
+            for inner in sections_in(field.annotation):
+                yield from keys_of(inner, *outer, key)
+    if issubclass(section, Operator):
+        for name in section.built_in:
+            yield from ((*outer, name, option) for option in section.built_in_options(name))
+
+
+def undocumented(keys, *pages):
+    """Return the keys that no table row, paragraph or example names together with their parent.
+
+    Without its parent, `stop.games` would count as documented wherever `fitness.games` is.
+    """
+    passages = [passage for name in pages for passage in re.split(r"\n\n|\n(?=\|)", page(name))]
+
+    def names(passage, word):
+        return re.search(rf"`{word}[`.]|(?<![\w.-]){word}:\s", passage)
+
+    def documents(passage, path):
+        is_dotted = f"`{'.'.join(path)}`" in passage
+        return is_dotted or all(names(passage, word) for word in path[-2:])
+
+    return [
+        ".".join(path)
+        for path in sorted(keys)
+        if not any(documents(passage, path) for passage in passages)
+    ]
+
+
 def test_every_key_operator_sensor_and_public_name_is_documented():
-    keys = set()
-    for key, value in load_config({}).model_dump(by_alias=True).items():
-        keys |= {key, *(value if isinstance(value, dict) and key != "rules" else ())}
-    for word in [*keys, *ALGORITHMS, *SELECTIONS, *CROSSOVERS, *MUTATIONS, *INITIALISATIONS]:
+    snake = set(keys_of(SnakeConfig))
+    assert {("max_depth",), ("train", "from"), ("selection", "tournament", "size")} <= snake
+    rules = {path for path in snake if path[0] == "rules" and len(path) > 1}
+    options = {path for path in snake if path[0] == "algorithm" and len(path) > 2}
+    # The docs say once, and not for each kind of operator, that its long form has a `name`.
+    names = {("algorithm", "name"), ("initialisation", "name")}
+    assert not undocumented(snake - rules - options - names, "configs.md")
+    # An option may be called like a top-level key, so each such key needs a row of its own.
+    first_cells = "".join(re.findall(r"^\|[^|]*", page("configs.md"), re.MULTILINE))
+    assert {path[0] for path in snake} <= set(re.findall(r"`(\w+)[`.]", first_cells))
+    assert not undocumented({path[1:] for path in rules}, "rules.md")
+    assert not undocumented(options, "algorithms.md")
+    assert not undocumented(set(keys_of(GomokuConfig)) - snake, "boards.md")
+    assert not undocumented(set(keys_of(UserConfig)) - snake, "plugins.md", "deap.md")
+    assert not undocumented(keys_of(_StudyKeys), "studies.md")
+    for word in [*ALGORITHMS, *SELECTIONS, *CROSSOVERS, *MUTATIONS, *INITIALISATIONS]:
         assert re.search(rf"[`.]{word}[`.]", page("configs.md")), word
-    for sensor in SENSORS:
-        stem = re.sub("-(left|ahead|right|east|south|west)$", "-", sensor.name)
-        assert f"`{stem}" in page("rules.md"), sensor.name
+    for name in (sensor.name for sensor in SENSORS):
+        family = re.sub("-(left|ahead|right)$", "-*", name)
+        spellings = [name, family, *re.findall("^heading-(.*)", name)]
+        assert any(f"`{spelling}`" in page("rules.md") for spelling in spellings), name
     for name in gp_snake.__all__:
         assert re.search(rf"[`.]{name}\b", page("python.md")), name
 

@@ -1,5 +1,6 @@
 """A setting that would have no effect is warned of, and never refused."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -119,7 +120,11 @@ def test_the_warning_gives_the_line_and_a_study_gives_it_once(caplog):
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_a_shipped_config_gives_no_warning(name, caplog):
-    load_plan(name)
+    """Shipped settings are exempt from the warnings, so this loads a copy, as a user's own file.
+
+    What the copy inherits through `extends` is still shipped, and so may have no effect.
+    """
+    load_plan(shutil.copy(shipped_configs()[name], "copy.yaml"))
     assert not caplog.text
 
 
