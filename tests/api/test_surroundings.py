@@ -25,12 +25,13 @@ def config():
 
 @pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
 def test_a_file_system_without_locks_will_do(number, finished_run):
-    with mock.patch("fcntl.flock", side_effect=OSError(number, os.strerror(number))):
+    with mock.patch("fcntl.flock", side_effect=OSError(number, os.strerror(number))) as flock:
         with gp_snake.evolve(SHORT_RUN, out="run") as run:
             next(run)
             with pytest.raises(gp_snake.InputError, match="in use"):
                 gp_snake.resume("run")
         list(gp_snake.resume("run"))
+    assert flock.called
     assert results("run") == results(finished_run)
 
 

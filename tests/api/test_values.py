@@ -56,7 +56,7 @@ def test_a_whole_number_of_any_kind_plays_the_same_games(kind):
 def test_nothing_is_rounded_to_a_whole_number(name, value):
     with pytest.raises(InputError, match=f"{name} must be a whole number"):
         gp_snake.simulate(PROGRAM, **{name: value})
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match=f"{name}:? .*(whole|not a|finite) number"):
         gp_snake.evolve(**{"fitness.games" if name == "games" else name: value})
 
 

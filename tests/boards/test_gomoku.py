@@ -33,6 +33,8 @@ def test_a_run_seeds_another_and_stops_on_a_target_score():
     run = gp_snake.evolve(SAMPLE / "config.yaml", initialisation=seeded, stop={"target": 0})
     assert len(list(run)) == 1
     assert run.summary["stopped_by"] == "target"
+    seeds = gp_snake.load_run(run).config["initialisation"]["programs"]
+    assert seeds[0] == str(gp_snake.load_run(SAMPLE).champion)
 
 
 @pytest.mark.full

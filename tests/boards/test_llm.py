@@ -148,6 +148,7 @@ def test_part_of_a_key_in_an_answer_is_not_shown():
         pytest.raises(Forfeit) as forfeit,
     ):
         ask(server.url, heard=heard)
+    assert "".join(heard).startswith("Bad key [key]")
     assert KEY[:10] not in "".join(heard) + str(forfeit.value)
 
 
@@ -237,7 +238,7 @@ def test_a_preset_asks_for_thinking_in_its_own_way(preset, sent):
 
 
 @pytest.mark.parametrize(
-    "text", ["example.org", "ftp://a", "http://u:secret@a", "http://a?k=secret"]
+    "text", ["secret.org", "ftp://secret", "http://u:secret@a", "http://a?k=secret"]
 )
 def test_a_bad_address_is_refused_without_being_echoed(text):
     with pytest.raises(InputError) as refusal:

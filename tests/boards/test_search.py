@@ -58,8 +58,11 @@ def plain_counts(game, side):
 
 @pytest.mark.parametrize("title", [*TITLES, "gomoku:size=26,k=8"])
 def test_patterns_wins_and_forced_moves_equal_their_definitions(title):
-    for seed in range(40):
-        game = random_game(title, seed, seed % 20 + (8 if game_is_big(title) else 0))
+    games = [
+        random_game(title, seed, seed % 20 + (8 if game_is_big(title) else 0)) for seed in range(40)
+    ]
+    games_with_a_win = 0
+    for game in [*games, one_move_from_a_win(title)]:
         shape, stones = position.geometry(game.rules), position.position_from_game(game)
         expected = [plain_counts(game, side) for side in (0, 1)]
         assert stones["counts"][:, :6].tolist() == expected
@@ -72,8 +75,22 @@ def test_patterns_wins_and_forced_moves_equal_their_definitions(title):
             position.take_back(shape, stones, game.cell_of(move))
             wins += [game.cell_of(move)] * has_won
         assert stones["counts"][:, :6].tolist() == expected
-        if wins and game.opening_moves() == game.legal_moves():
-            assert position.forced_cell(game) in wins
+        if wins:
+            games_with_a_win += 1
+            game.play(game.name_of(position.forced_cell(game)))
+            assert game.outcome and game.outcome.line
+    assert games_with_a_win
+
+
+def one_move_from_a_win(title):
+    """Return a game that the centre wins. With a large k, random play never gets so far."""
+    game = new_game(title)
+    size, k = game.rules.size, game.rules.k
+    for column in range(size // 2 - k // 2, size // 2 - k // 2 + k):
+        if column != size // 2:
+            game.play(game.name_of(size // 2 * size + column))
+            game.play(game.name_of(column))
+    return game
 
 
 def game_is_big(title):

@@ -31,7 +31,8 @@ def test_run_prints_the_published_lines_and_fills_a_folder():
         *("config.yaml", "generations.csv", "population.csv", "checkpoint.json", "summary.json"),
         *("champion.sexp", "champion-simplified.sexp", "fitness.png", "validation.csv"),
     }
-    assert json.loads(output("simulate", lines[3], "--json"))["program"] in lines[3]
+    pasted = json.loads(output("simulate", lines[3], "--json"))
+    assert pasted["program"] == lines[3].partition(" gene : ")[2]
     sources = [folder, folder / "champion.sexp", folder / "champion-simplified.sexp"]
     played = [json.loads(output("simulate", source, "--json")) for source in sources]
     assert len({each["mean_time"] for each in played}) == 1
@@ -134,8 +135,9 @@ def test_bad_input_is_named_and_leaves_nothing(arguments, message):
 @pytest.mark.parametrize("setting", ["lineage=true", "selection=niches"])
 def test_only_the_search_of_2014_is_called_so(setting):
     arguments = ["run", "--quiet", "--set", "generations=1", "--set", setting]
-    said = CliRunner().invoke(app, arguments).stderr
-    assert ("search of 2014" in said) == (setting == "lineage=true")
+    done = CliRunner().invoke(app, arguments)
+    assert done.exit_code == 0
+    assert ("search of 2014" in done.stderr) == (setting == "lineage=true")
 
 
 def test_a_report_under_another_suffix_is_warned_of(finished_run):

@@ -32,8 +32,9 @@ import gp_snake
 LONG_RUN = {**SHORT_RUN, "generations": 1500}
 ENDLESS = {**SHORT_RUN, "generations": 10**6}
 # The command, but with a checkpoint at every generation: then most kills land inside a write.
+# Unlike `= 0`, `*= 0` fails if a constant has been renamed.
 EAGER = (
-    "from gp_snake.runs import loop as e; e.CHECKPOINT_SECONDS = e._WORK_PER_CHECKPOINT = 0\n"
+    "from gp_snake.runs import loop; loop.CHECKPOINT_SECONDS *= 0; loop._WORK_PER_CHECKPOINT *= 0\n"
     "from gp_snake.cli.main import main; main()"
 )
 

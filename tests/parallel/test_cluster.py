@@ -72,6 +72,11 @@ def dask(tmp_path_factory):
         yield address, add_worker
 
 
+def has_done_tasks(address):
+    with Client(address) as client:
+        return any(tasks_done(client))
+
+
 def tasks_done(client):
     """By each worker."""
     return list(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
@@ -257,6 +262,7 @@ def test_a_workers_threads_share_no_globals_and_a_new_run_reads_its_data_again(d
         assert cli("run", "c.yaml", "--dask", address, "--out", factor).returncode == 0
         log = gp_snake.load_run(str(factor)).generations
         assert log["mean_score"] == pytest.approx(factor * log["mean_size"])
+    assert has_done_tasks(address)
 
 
 @pytest.mark.full
@@ -267,6 +273,7 @@ def test_an_algorithm_and_a_measure_give_the_same_run_on_a_cluster(dask):
     config = {"plugins": "mine.py", "algorithm": "climber", "measures": ["cells-visited", "edge"]}
     Path("c.yaml").write_text(json.dumps(SHORT_RUN | config | {"generations": 3}))
     assert cli("run", "c.yaml", "--dask", address, "--out", "there").returncode == 0
+    assert has_done_tasks(address)
     list(gp_snake.evolve("c.yaml", out="here"))
     assert results("there") == results("here")
 
@@ -280,3 +287,4 @@ def test_a_cluster_is_reached_from_a_running_event_loop_as_in_a_notebook():
     settings = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=1, processes=False, **settings) as local:
         assert asyncio.run(cell(local.scheduler_address)).results["seed"] == [1, 2]
+        assert has_done_tasks(local.scheduler_address)

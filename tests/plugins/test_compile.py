@@ -130,6 +130,9 @@ def test_reuse_computes_a_subtree_once_and_sees_changed_inputs(monkeypatch):
         run("(iadd ARG0 ARG0)")
     monkeypatch.setattr(sharing, "MAX_BYTES", 0)
     assert run("(twice (twice (twice ARG0)))").tolist() == [40, 8, 16]
+    calls.clear()
+    assert run("(twice ARG0)").tolist() == [10, 2, 4]
+    assert len(calls) == 1  # the full cache was emptied
 
 
 def test_the_docstrings_example_runs():

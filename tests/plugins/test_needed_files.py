@@ -121,15 +121,19 @@ def test_data_that_changes_during_a_study_fails_the_later_runs():
 
 
 def test_a_resumed_run_notices_changed_data_and_no_study_counts_it(caplog):
-    list(evolve(write_project(""), out="run"))
-    list(resume("run", generations=3, plugins="project/fit.py"))
+    run_study(write_project(""), seeds=1, out="s", jobs=1)
+    run = Path("s/01-default/seed-1")
+    list(resume(run, generations=3, plugins="project/fit.py"))
     assert "other scores" not in caplog.text
     Path("project/data/y.txt").write_text("5\n8\n")
-    list(resume("run", generations=4, plugins="project/fit.py"))
+    list(resume(run, generations=4, plugins="project/fit.py"))
     assert "the problem Fit gives other scores than before" in caplog.text
-    (earlier,) = json.loads(Path("run/plugins.json").read_text())["earlier"]
+    (earlier,) = json.loads((run / "plugins.json").read_text())["earlier"]
     assert earlier["until_generation"] == 3
-    assert "changed on the way" in Path("run/config.yaml").read_text()
+    assert "changed on the way" in (run / "config.yaml").read_text()
+    with pytest.raises(InputError, match="has no finished run"):
+        load_study("s")
+    assert "is not counted. It differs from the plan in generations, plugins." in caplog.text
 
 
 class Weighted:

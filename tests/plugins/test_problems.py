@@ -184,8 +184,10 @@ def test_any_name_compiles_and_a_shipped_config_lends_its_search():
     seeded = {"name": "seeded", "programs": "(+ (if ten-ish) 0.5)"}
     run = evolve(problem=Odd, population=1, generations=0, initialisation=seeded)
     assert next(run).best_score == 20.5
-    for config in ("tuned", "strides"):
-        assert len(list(evolve(config, problem=Odd, population=60, generations=2))) == 3
+    for config, selection in [("tuned", "lexicase"), ("strides", "niches")]:
+        run = evolve(config, problem=Odd, population=60, generations=2)
+        assert len(list(run)) == 3
+        assert load_run(run).config["selection"]["name"] == selection
 
 
 def test_a_problems_measures_are_logged_and_can_span_a_grid():

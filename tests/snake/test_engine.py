@@ -1,5 +1,7 @@
 """The compiled engine against the reference game."""
 
+import functools
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -55,12 +57,22 @@ def test_maps_and_random_starts_agree_move_for_move(tree, rules, key):
         assert_agree(each, rules, key, key % 100)
 
 
+CROWDED = [Rules(preset, 6, 5, 2, 24) for preset in PRESETS]
+
+
+@functools.cache
+def crowded_games(program):
+    return [Player(parse(program)).play(rules, 7, number) for number, rules in enumerate(CROWDED)]
+
+
 @pytest.mark.parametrize("sensor", [sensor.name for sensor in ASKED])
 def test_each_asked_sensor_agrees_in_crowded_games(sensor):
-    safe = find_program("tail-safe").tree
-    tree = parse(f"(if {sensor} {safe} (if tail-right r {safe}))")
-    for number, preset in enumerate(PRESETS):
-        assert_agree(tree, Rules(preset, 6, 5, 2, 24), 7, number)
+    safe = str(find_program("tail-safe").tree)
+    zigzag = "(proc (if-0 f l) (if-2 f r))"
+    tree = parse(f"(if {sensor} {zigzag} {safe})")
+    games = [assert_agree(tree, rules, 7, number) for number, rules in enumerate(CROWDED)]
+    # A sensor that always gave the same answer would play the games of one branch.
+    assert games not in (crowded_games(zigzag), crowded_games(safe))
 
 
 @pytest.mark.parametrize("preset", ["standard", "ehlis"])

@@ -30,6 +30,7 @@ def show(browser):
     def open_report(folder):
         Path("report.html").write_text(report_page(folder))
         page.goto(Path("report.html").resolve().as_uri())
+        assert page.evaluate("document.images.length")
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         return page
 
@@ -38,7 +39,9 @@ def show(browser):
 
 
 def test_a_runs_name_stays_text(run):
-    assert "<b>" not in report_page(run.folder)
+    page = report_page(run.folder)
+    assert "<b>" not in page
+    assert "&lt;b&gt;$title &amp; co" in page
 
 
 @pytest.mark.full
