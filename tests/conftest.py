@@ -22,6 +22,14 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def _without_needless_pictures(request, monkeypatch):
+    """Drawing `fitness.png` takes several times as long as a test's small run does."""
+    if not any(map(request.node.get_closest_marker, ("draws", "full"))):
+        for module in ("runs.finishing", "studies.execution"):
+            monkeypatch.setattr(f"gp_snake.{module}.save_picture", lambda path, draw: None)
+
+
 @pytest.fixture(scope="session")
 def finished_run(tmp_path_factory):
     """A finished run that no test may change."""

@@ -85,6 +85,7 @@ def test_a_deap_script_is_brought_over_from_top_to_bottom():
     assert gp_snake.load_run("curve").summary["champion"]["mean_score"] == 0
 
 
+@pytest.mark.full
 def test_the_readmes_plugin_runs():
     section = (ROOT / "README.md").read_text().partition("## Your own ideas")[2]
     code, command = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)[:2]

@@ -52,7 +52,7 @@ def test_kernels_compile_once_and_a_sensor_added_or_edited_is_never_stale():
         Path("copy/gp_snake/snake/sensors", name) for name in ("space.py", "__init__.py")
     )
     module.write_text(module.read_text() + function)
-    table.write_text(table.read_text().replace("]\n\nSENSORS", f"{row}]\n\nSENSORS"))
+    table.write_text(table.read_text().replace("]\n# fmt: on", f"{row}]\n# fmt: on"))
 
     def play():
         done = cli("simulate", "(if-near-wall l f)", "--json", env=environment)

@@ -79,4 +79,4 @@ class Workbench(Server):
         for entry in self.entries().values():
             while entry.get("state", "stopped") not in ("stopped", "finished"):
                 time.sleep(0.1)
-                entry = self.ask("POST", f"snake/runs/{entry['id']}/stop")
+                entry |= self.ask("POST", f"snake/runs/{entry['id']}/stop")

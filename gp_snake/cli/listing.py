@@ -14,6 +14,7 @@ from gp_snake.runs.problems import PROBLEMS
 from gp_snake.snake.config import parse_rules
 from gp_snake.snake.language import BUILT_IN
 from gp_snake.snake.maps import shipped_maps
+from gp_snake.snake.players import shipped_players
 from gp_snake.snake.problem import SnakeProblem
 from gp_snake.words import Rows, aligned
 
@@ -48,10 +49,12 @@ def _plugin_rows(plugins: Plugins, kind: str) -> Rows:
 
 
 def _tables(plugins: Plugins) -> Iterator[tuple[str, Rows]]:
-    shipped = {"Configs": shipped_configs(), "Programs": SnakeProblem.shipped_programs()}
-    for title, paths in shipped.items():
-        comments = (read_text(path).split("\n")[0].lstrip("#; ") for path in paths.values())
-        yield title, list(map(list, zip(paths, comments, strict=True)))
+    configs, players = shipped_configs().items(), shipped_players().values()
+    yield "Configs", [[name, read_text(path).split("\n")[0].lstrip("# ")] for name, path in configs]
+    yield (
+        "Programs",
+        [[p.name, f"{'Evolved' if p.is_evolved else 'Scripted'}. {p.record}"] for p in players],
+    )
     yield "Problems", [[name, ""] for name in PROBLEMS] + _plugin_rows(plugins, "problem")
     for section in SnakeProblem.settings.operator_sections():
         rows = [

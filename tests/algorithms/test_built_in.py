@@ -215,6 +215,7 @@ def test_only_the_generational_algorithm_draws_new_games_unless_told_otherwise()
     ]
 
 
+@pytest.mark.full
 def test_gomoku_has_the_algorithms_too():
     grid = {"moves": [0, 60, 6], "size": [0, 20, 4]}
     small = {"population": 6, "generations": 1, "champion": {"games": 2, "held_out": 2}}

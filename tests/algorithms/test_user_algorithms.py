@@ -284,6 +284,7 @@ def test_settings_that_its_code_never_reaches_are_warned_of(caplog):
     assert not caplog.text
 
 
+@pytest.mark.full
 def test_novelty_search_spreads_further_than_a_search_for_length():
     small = {"seeds": 1, "generations": 8, "population": 60, "champion": SHORT_RUN["champion"]}
     study = run_study(ROOT / "experiments/novelty.yaml", out="s", jobs=1, **small)

@@ -112,6 +112,7 @@ def test_a_run_finished_early_can_still_be_taken_to_its_end(finished_run):
     assert results("run") == results(finished_run)
 
 
+@pytest.mark.full
 def test_finish_keeps_every_generation_that_a_killed_run_had_logged():
     Path("endless.yaml").write_text(json.dumps(ENDLESS))
     process = start("run", "endless.yaml", "--out", "run")
@@ -121,7 +122,7 @@ def test_finish_keeps_every_generation_that_a_killed_run_had_logged():
     last = logged_rows("run") - 1
     assert f"Finished early after generation {last}." in output("resume", "run", "--finish")
     assert gp_snake.load_run("run").champion == gp_snake.evolve(ENDLESS, generations=last).champion
-    with pytest.raises(gp_snake.InputError, match="either"):
+    with pytest.raises(gp_snake.InputError, match="not both"):
         gp_snake.resume("run", generations=10**5, finish=True)
 
 

@@ -36,6 +36,7 @@ def test_a_file_system_without_locks_will_do(number, finished_run):
 
 
 @pytest.mark.full
+@pytest.mark.draws
 def test_inherited_variables_change_nothing(config, finished_run):
     inherited = {
         "MPLBACKEND": "module://a_notebooks.own_backend",
@@ -57,6 +58,7 @@ def test_the_users_own_plots_keep_their_backend(finished_run):
     assert subprocess.check_output(command, env=os.environ | {"MPLBACKEND": "pdf"}) == b"pdf\n"
 
 
+@pytest.mark.draws
 def test_the_users_own_settings_of_numpy_and_matplotlib_change_nothing(finished_run):
     own = {"figure.autolayout": True, "savefig.bbox": "tight", "axes.facecolor": "black"}
     with np.errstate(all="raise"), matplotlib.rc_context(own):
@@ -65,6 +67,7 @@ def test_the_users_own_settings_of_numpy_and_matplotlib_change_nothing(finished_
     assert Path("run/fitness.png").read_bytes() == (finished_run / "fitness.png").read_bytes()
 
 
+@pytest.mark.draws
 def test_a_picture_that_cannot_be_drawn_costs_no_run_study_or_report(
     monkeypatch, caplog, finished_run
 ):

@@ -101,6 +101,7 @@ def test_a_study_takes_ranges_and_arrays():
     assert "<td" in study._repr_html_()
 
 
+@pytest.mark.full
 def test_paths_are_read_as_a_shell_would(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SCRATCH", str(tmp_path / "home"))
@@ -162,6 +163,7 @@ def test_a_champion_says_what_else_it_needs():
         gp_snake.simulate(other)
 
 
+@pytest.mark.full
 def test_a_folder_named_like_a_move_is_not_quietly_that_move(caplog):
     Path("short.yaml").write_text(json.dumps(SHORT_RUN))
     hint = cli("run", "short.yaml", "--out", "r").stderr.partition("Next: gp-snake ")[2]

@@ -108,6 +108,7 @@ def test_the_managers_limits_reach_the_player(info, most):
 
 
 @pytest.mark.parametrize("opening", [0, 4])
+@pytest.mark.full
 def test_our_engine_command_plays_as_the_player_itself(opening):
     engine = script(f"#!/bin/sh\nexec {shlex.join(COMMAND)} board engine gomoku minimax\n")
     through, direct = (
@@ -128,6 +129,7 @@ def test_our_engine_command_plays_as_the_player_itself(opening):
         ("print('ERROR no')", "'ERROR no', which is not a move"),
     ],
 )
+@pytest.mark.full
 def test_a_faulty_engine_forfeits_and_leaves_no_process(on_turn, reason):
     engine = script(ENGINE.format(python=sys.executable, on_turn=on_turn))
     event = RoundRobin("gomoku", [f"{engine},seconds=0.1", "random"], 1, 1, opening=0)

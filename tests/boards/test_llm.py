@@ -246,6 +246,7 @@ def test_a_bad_address_is_refused_without_being_echoed(text):
     assert "secret" not in str(refusal.value)
 
 
+@pytest.mark.full
 def test_it_plays_in_a_match_and_the_terminal_game_outlives_a_failure():
     with chat_server(fails(402), says("a1"), fails(401)) as server:
         player = f"llm:url={server.url},model=m"

@@ -45,6 +45,7 @@ def test_minimax_at_depth_9_loses_to_no_line_of_play(side):
     assert len(seen) > 50
 
 
+@pytest.mark.full
 def test_mcts_loses_none_of_200_games_to_perfect_play():
     assert set(points("tictactoe", ["mcts:simulations=5000", "minimax:depth=9"], 200, 1)) == {0.5}
 

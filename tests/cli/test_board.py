@@ -30,12 +30,14 @@ def test_a_match_is_the_same_on_any_number_of_cores_and_pairs_its_openings():
     assert "never overwritten" in board(f"{line} --save 1.json").stderr
 
 
+@pytest.mark.full
 def test_random_players_show_the_odds_of_starting():
     result = json.loads(board("match tictactoe random random --no-swap --games 4000 --json").stdout)
     assert result["wins"][0] / 4000 == pytest.approx(737 / 1260, abs=0.03)
     assert result["draws"] / 4000 == pytest.approx(8 / 63, abs=0.02)
 
 
+@pytest.mark.full
 def test_a_league_ranks_its_players():
     lines = board("league gomoku random minimax:depth=3 minimax:depth=1").stdout.splitlines()
     assert [line.split()[0] for line in lines[1:4]] == [
@@ -81,6 +83,7 @@ def test_other_files_are_named_for_what_they_are(text, cause):
         contests.read_games(Path("games.json"))
 
 
+@pytest.mark.full
 def test_nothing_on_the_snake_path_imports_the_board_games():
     code = """
 import sys

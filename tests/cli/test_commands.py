@@ -19,6 +19,7 @@ from gp_snake.snake.rules import Rules
 SMALL = ["--set", "generations=3", "--set", "population=20", "--set", "champion.held_out=50"]
 
 
+@pytest.mark.draws
 def test_run_prints_the_published_lines_and_fills_a_folder():
     lines = output("run", "published", *SMALL).split("\n")
     for number, line in enumerate(lines[:4]):
@@ -83,6 +84,7 @@ def test_the_gif_has_a_frame_for_each_move():
 @pytest.mark.parametrize(
     ("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
 )
+@pytest.mark.full
 def test_pictures_in_each_format(finished_run, kind, start):
     other = shutil.copytree(finished_run, "_a $\\odd$ name")
     output("plot", finished_run, other, "--against", "games", "--out", f"plot.{kind}")

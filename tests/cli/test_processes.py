@@ -149,6 +149,7 @@ def test_a_run_in_progress_has_readers_but_no_second_writer():
 
 
 @pytest.mark.parametrize("arguments", [["run", "c.yaml"], ["simulate", "f"]])
+@pytest.mark.full
 def test_closing_the_pipe_gives_no_traceback(arguments):
     config(ENDLESS)
     with start(*arguments, stdout=subprocess.PIPE) as process:

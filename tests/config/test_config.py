@@ -155,6 +155,7 @@ LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     [LAUGHS, "a: &a [*a]", "a: " + "[" * 50_000, "#" * 1_100_000],
     ids=["aliases", "cycle", "deep", "long"],
 )
+@pytest.mark.full
 def test_oversized_configs_are_refused_in_little_memory(text):
     tracemalloc.start()
     found = problems(text)

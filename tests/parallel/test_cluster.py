@@ -205,6 +205,7 @@ def test_a_lost_scheduler_is_told_without_a_traceback(dask, command):
     assert all(": gp-snake " in line for line in advice), said
 
 
+@pytest.mark.full
 def test_no_worker_or_one_of_another_version_is_a_clear_error(dask, monkeypatch):
     address, add_worker = dask
     with monkeypatch.context() as patch, pytest.raises(InputError, match="has no workers"):

@@ -60,6 +60,7 @@ def test_it_equals_deaps_for_a_tree_and_for_its_texts():
         assert gp_snake.compile(tree, primitives, reuse=True)(n=7, x=0.3) == expected
 
 
+@pytest.mark.full
 def test_numba_compiles_once_and_gives_the_same_values():
     @numba.njit
     def call(function, x, n):

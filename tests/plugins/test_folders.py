@@ -31,6 +31,7 @@ FIT = {"problem": "fit", "crossover": "one-point", "mutation": ["subtree", "nudg
 
 
 @pytest.mark.parametrize("settings", [WITH_CLOSE, FIT], ids=["sensor", "problem"])
+@pytest.mark.full
 def test_no_reader_of_a_folder_runs_its_code(settings):
     write_plugin(CLOSE + REGRESSION + TRIPWIRE)
     config = {**SHORT_RUN, **settings, "plugins": ["mine.py"], "generations": 0, "seed": None}

@@ -86,6 +86,7 @@ def test_the_log_and_the_target_have_the_users_own_numbers():
 
 
 @pytest.mark.parametrize("algorithm", ["generational", "nsga2", GRID], ids=str)
+@pytest.mark.full
 def test_a_run_without_a_valid_tree_still_finishes(algorithm):
     class Hopeless(Lowest):
         def score(self, tree, rng, games):
@@ -117,6 +118,7 @@ def test_archives_go_by_the_goal(caplog):
 
 
 @pytest.mark.parametrize("metric", [None, "tests.same"])
+@pytest.mark.full
 def test_a_study_finds_the_lower_error_better(metric):
     variants = {"tiny": {"max_size": 1}, "roomy": {}}
     settings = SMALL | {"seed": None, "generations": 2, "tests": {"same": {}}, "problem": Lowest}
@@ -148,6 +150,7 @@ def test_a_goal_that_does_not_count_is_warned_of(caplog):
     assert "the goal 'minimize' has no effect" in caplog.text
 
 
+@pytest.mark.full
 def test_the_regression_example_has_a_front_and_a_test_split(caplog):
     run = evolve(ROOT / "experiments/regression.yaml", seed=1, generations=15, jobs=1, out="run")
     list(run)

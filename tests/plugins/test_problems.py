@@ -29,6 +29,7 @@ FIT = {**SMALL, "plugins": "mine.py", "problem": "fit", "fitness": {"games": 8}}
 FIT |= {"crossover": "one-point", "mutation": ["subtree", "point", "shrink", "nudge"]}
 
 
+@pytest.mark.full
 def test_kozas_ant_eats_all_in_545_steps():
     assert ant.Ant().run(re.findall(r"[\w-]+", KOZA)) == (89, 545)
     assert ant.trail().sum() == 89
@@ -96,7 +97,7 @@ def test_a_typed_problem_with_constants_resumes_exactly_and_is_read_without_its_
     assert stored.summary["champion"]["games"] == 60
     assert 0 < stored.generations["mean_score"][0] < stored.generations["best_score"][-1]
     titles = [axes.get_ylabel() for axes in run_figure([stored.folder]).axes]
-    assert titles == ["Fitness", "Score", "Tree size (nodes)", "Different behaviours"]
+    assert titles == ["Fitness (log scale)", "Score", "Tree size (nodes)", "Different behaviours"]
     page = Path(output("report", "whole").strip()).read_text()
     assert "60 newly drawn cases" in page and "The program as a tree" in page
 
@@ -152,6 +153,7 @@ def test_a_class_from_python_with_fixed_cases():
     assert len(set(scores.behaviours)) == len(np.unique(scores.cases, axis=0)) > 1
 
 
+@pytest.mark.draws
 def test_a_problem_on_which_all_score_nothing_still_finishes_and_plots():
     run = evolve(SMALL, problem=TwoBits, rules={"worth": 0}, out="run", selection="lexicase")
     assert len(run.champion) == 1

@@ -24,6 +24,7 @@ def crowded(sensor):
 
 
 @pytest.mark.parametrize("name", ["food-in-line", "danger-two-ahead", "hungry", "tail-ahead"])
+@pytest.mark.full
 def test_a_copy_of_a_built_in_sensor_plays_move_for_move_like_it(name):
     snake = snake_with(load_given_parts(COPIES))
     built_in, copy = snake.parse(crowded(name)), snake.parse(crowded(f"my-{name}"))
@@ -106,6 +107,7 @@ def test_an_edit_of_a_constant_is_never_stale(caplog):
     assert facts()[1] == simulate("(if-6 f l)").mean_time != before[1]
 
 
+@pytest.mark.full
 def test_a_shadowed_sensor_is_never_played_as_the_built_in_one(caplog):
     write_plugin(CLOSE.replace("food_close", "long"))
     settings = json.loads(json.dumps(WITH_CLOSE).replace("food-close", "long"))
@@ -147,6 +149,7 @@ def test_there_is_room_for_sixteen():
     assert len(gp_snake.parse("(if-s15 l f)", plugins="mine.py")) == 3
 
 
+@pytest.mark.full
 def test_a_sensor_whose_helper_is_swapped_is_compiled_again():
     code = """
 def yes(board): return True

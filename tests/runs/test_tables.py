@@ -58,6 +58,7 @@ def test_text_never_becomes_a_formula():
     assert csv_lines([["=1+1", "-0.22", "@x", -3.0]]) == "'=1+1,-0.22,'@x,-3\n"
 
 
+@pytest.mark.draws
 def test_a_run_whose_log_passes_the_limit_still_finishes_with_its_plot(monkeypatch):
     monkeypatch.setattr(tables, "MAX_BYTES", 4000)
     monkeypatch.setattr(logfile, "THINNED_BYTES", 1500)

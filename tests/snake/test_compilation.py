@@ -8,7 +8,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from support import ALL_FUNCTIONS, random_tree, start, write_plugin
+from support import ALL_FUNCTIONS, cli, random_tree, start, write_plugin
 
 from gp_snake import InputError, parse, simulate
 from gp_snake.gp import ragged
@@ -88,7 +88,8 @@ def test_chance_is_noticed_under_any_name(lab, imports, radius, uses_chance):
     assert translated(NEAR.format(radius) + imports).uses_chance == uses_chance
 
 
-def test_a_recursion_that_ends_only_on_a_large_board_is_not_refused():
+@pytest.mark.full
+def test_a_recursion_that_ends_only_on_a_large_board_plays_in_every_process():
     write_plugin("""
 def steps(count):
     return 0 if count == 0 else 1 + steps(count - 1)
@@ -97,7 +98,9 @@ def steps(count):
 def mine(board):
     return steps(board.width - 10) > 5
 """)
-    assert simulate(PROGRAM, plugins="mine.py").mean_length > 3
+    first, second = (cli("simulate", PROGRAM, "--plugin", "mine.py") for _ in range(2))
+    assert (first.returncode, second.returncode) == (0, 0)
+    assert "mean length" in first.stdout and second.stdout == first.stdout
 
 
 def test_a_recursion_without_end_is_refused_and_any_other_is_warned_of(caplog):

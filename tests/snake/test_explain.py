@@ -89,6 +89,7 @@ def test_repeated_moves_are_folded():
     ]
 
 
+@pytest.mark.full
 def test_pruning_is_labelled_and_measured_on_other_games():
     pruned = gp_snake.explain(BEST_OF_RELEASE_1, prune=True).pruned
     assert pruned["nodes"] == len(parse(pruned["program"])) <= 53

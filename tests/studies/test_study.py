@@ -205,6 +205,7 @@ def test_success_is_read_off_the_validation_curves():
     assert not Path("s/success.csv").exists()
 
 
+@pytest.mark.full
 def test_several_studies_are_plotted_and_reported_together():
     tiny("one", variants=TWO, name="first")
     tiny("two", selection="random", name="second")

@@ -57,7 +57,7 @@ def test_a_score_is_that_of_simulate_with_the_paired_difference(workbench):
         ("game", {"program": "f" + " " * 15_000}, "15000"),
         ("runs", {"config": "results/finished/config.yaml"}, "no shipped config"),
         ("runs", {"config": "standard", "plugins": ["mine.py"]}, "not permitted"),
-        ("runs", {"config": "standard", "population": 5001}, "5000"),
+        ("runs", {"config": "standard", "population": 10_001}, "10000"),
         ("runs", {"config": "standard", "rules": "{width: 256}"}, "unknown name"),
         ("runs", {"config": "tuned", "population": 10}, "islands"),
     ],

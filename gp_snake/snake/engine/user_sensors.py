@@ -183,7 +183,9 @@ def compiled_sensor(part: Part) -> tuple[int, str]:
     with _COMPILING, warnings.catch_warnings():
         warnings.simplefilter("ignore", numba.NumbaWarning)
         if key not in _compiled:
-            ask, is_kept = _entry_point(translation.sensor), not translation.opaque
+            # A recursive function that numba loads from its cache can crash the process.
+            is_kept = not translation.opaque and not translation.recursive
+            ask = _entry_point(translation.sensor)
             ask.__qualname__ = f"ask_{digest}"
             try:
                 compiled = c_function(ask, ARGUMENTS, allocates=True, is_kept=is_kept)
