@@ -1,3 +1,3 @@
-# Trained on the small board alone; it ships with the standard rules.
+# The best that we know with the set `streets` alone. `best-timed-streets.yaml` goes further.
 extends: streets
 seed: 1

@@ -7,6 +7,7 @@ import yaml
 from support import ROOT, load_config
 
 import gp_snake
+from gp_snake.snake.players import shipped_players
 from gp_snake.snake.programs import find_program
 
 
@@ -17,7 +18,8 @@ from gp_snake.snake.programs import find_program
         ("best-original", 1000, 103.5, 0),
         ("best-ehlis", 200, 219, 0.9),
         ("best-space", 50, 193, 0),
-        ("best-streets", 30, 365, 0.8),
+        ("best-general", 100, 576, 1),
+        ("best-streets", 12, 400, 1),
         ("best-planner", 200, 390, 0.97),
     ],
 )
@@ -42,3 +44,18 @@ def test_a_record_is_seeded_from_other_records_alone(path):
         earlier = yaml.safe_load(path.read_text())["initialisation"]["run"]
         assert path.with_name(f"{earlier.removeprefix('results/')}.yaml").exists()
         assert not config.initialisation.options["programs"]
+
+
+@pytest.mark.parametrize(("width", "height"), [(8, 8), (12, 28), (40, 16), (64, 64)])
+def test_the_generalist_fills_boards_that_it_never_met(width, height):
+    rules = {"preset": "standard", "width": width, "height": height, "starvation": 2 * width * height}
+    assert gp_snake.simulate("best-general", rules=rules, games=8).endings["won"] == 8
+
+
+@pytest.mark.parametrize("name", [name for name in shipped_players() if name.startswith("best-")])
+def test_the_docs_and_explain_have_a_champions_own_words_and_result(name):
+    player, records = shipped_players()[name], (ROOT / "docs/records.md").read_text()
+    assert player.about.count(". ") == 1 and player.about in records
+    assert player.about in str(gp_snake.explain(name))
+    length = re.match(r"Mean length (\S+) of", player.record)[1]
+    assert re.search(rf"`{name}`.*\| {length} ±", records)
