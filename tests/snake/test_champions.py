@@ -47,8 +47,13 @@ def test_a_record_is_seeded_from_other_records_alone(path):
 
 
 @pytest.mark.parametrize(("width", "height"), [(8, 8), (12, 28), (40, 16), (64, 64)])
-def test_the_generalist_fills_boards_that_it_never_met(width, height):
-    rules = {"preset": "standard", "width": width, "height": height, "starvation": 2 * width * height}
+def test_the_generalist_fills_boards_whose_sides_are_multiples_of_four(width, height):
+    rules = {
+        "preset": "standard",
+        "width": width,
+        "height": height,
+        "starvation": 2 * width * height,
+    }
     assert gp_snake.simulate("best-general", rules=rules, games=8).endings["won"] == 8
 
 

@@ -16,6 +16,7 @@ from gp_snake.views.charts.panels import label_logarithms
 
 ARCHIVE = "archive"  # the panel's name
 _COLOUR_BAR, _TITLE = 0.62, 0.2  # inches
+_BAR_GAP, _BAR_WIDTH = 0.08, 0.1  # inches, within `_COLOUR_BAR`
 
 
 def require_archives(archives: Sequence[Archive | None]) -> list[Archive]:
@@ -60,7 +61,9 @@ def _draw_heat_map(axes: Axes, archive: Archive, grid: Grid, scale: Normalize) -
     _shrink(axes, _COLOUR_BAR, 0)
     behind = f",\nbest over {', '.join(axis.name for axis in others[1:])}" if others[1:] else ""
     label = f"Held-out {next(iter(measures))}{behind}"
-    bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.04, 0, 0.05, 1)), label=label)
+    inches = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
+    place = axes.inset_axes((1 + _BAR_GAP / inches, 0, _BAR_WIDTH / inches, 1))
+    bar = axes.figure.colorbar(image, cax=place, label=label)
     if isinstance(scale, LogNorm):
         label_logarithms(bar.ax.yaxis)
 
