@@ -214,7 +214,7 @@ def test_a_person_plays_by_touch_and_every_screen_fits_a_phone(visit, workbench)
     assert snake_on(page.locator(".own")) == [(11, 9), (10, 9), (10, 10)]
     page.get_by_role("combobox", name="Pace").select_option("Fast")
     page.get_by_role("button", name="Up").tap()
-    expect(page.locator(".verdict")).to_contain_text("The program grew longer")
+    expect(page.locator(".verdict")).to_contain_text("the program grew longer")
 
     shutil.copytree(SAMPLES / "study-format-1", workbench.folder / "results/study")
     entries = workbench.entries()

@@ -37,6 +37,7 @@ def test_the_home_page_plays_each_champion_with_the_words_that_explain_has(watch
     page.get_by_label("See why best-standard moves").click()
     expect(page.locator(".player h1")).to_have_text("best-standard")
     assert page.locator(".player p").inner_text() in output("explain", "best-standard")
+    expect(page.locator(".snake-board .lanes")).to_be_visible()
     assert page.get_by_label("Program", exact=True).input_value().startswith("(proc\n  (if-2\n")
 
 

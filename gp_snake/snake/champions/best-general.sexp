@@ -1,4 +1,4 @@
-; about: Its config makes it do every move twice, and it has evolved to alternate between a step that may turn right and one that may turn left, which keeps it to one-way lanes. A wall or its own body puts it back in step with those lanes, so it fills any board whose sides are multiples of 4, if it may go hungry.
+; about: Like best-standard, it does every move twice and turns right and left at alternate steps, which keeps it to one-way lanes on which its body cannot shut it in. It finds those lanes by turning at a wall, so from the usual start it fills empty boards whose sides are multiples of 4, given twice the cells as its time to starve.
 ; record:
 ; From configs/records/best-general.yaml.
 ; format: 1

@@ -1,4 +1,4 @@
-; about: Its config makes it do every move twice, and it has evolved to alternate between a step that may turn right and one that may turn left, which keeps it to one-way lanes. Two ways always lead on and its body can block only one, so it does not crash, and ends by starving.
+; about: Its config makes it do every move twice, and it has evolved to turn right only at every other step and left only at the steps between, which keeps it to one-way lanes. Where two lanes meet, two lead on, and its body can have entered only one of them by the other lane, so on its own board it does not crash and ends by starving.
 ; record:
 ; From configs/records/strides-5.yaml.
 ; format: 1

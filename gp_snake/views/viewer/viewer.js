@@ -48,7 +48,7 @@ export function viewer(game, { playing = false, extras = [] } = {}) {
     setText(status, `Move ${count(move)} of ${count(last)}, length ${position.snake.length}${ending}`);
     thoughts.replaceChildren(...asked.map(([{ name, question, definition }, holds]) => html("li", { class: holds ? "holds" : "fails" },
       html("button", { type: "button", title: definition, onclick: () => explain(`${name}: ${definition}`) },
-        html("code", {}, name), ` ${question} `, html("b", {}, holds ? "yes" : "no")))));
+        name.startsWith("if-") && html("code", {}, name), ` ${question} `, html("b", {}, holds ? "yes" : "no")))));
     if (asked.length > 2) thoughts.scrollTop = thoughts.scrollHeight; // the last question decides
     const withoutMove = move < last ? "The way through the tree is not followed this far." : "The replay ends here.";
     setText(nextMove, decision ? `${asked.length ? "So" : "Next"}: ${MOVE_NAMES[decision.move]}` : withoutMove);

@@ -14,7 +14,7 @@ const PACES = { Slow: 4, Normal: 7, Fast: 12, "One move for each key": 0 }; // m
 const OWN = "the program that you brought";
 let pace = "Normal";
 
-const verdictOf = (lead) => (lead > 0 ? `You grew longer, by ${lead}.` : lead < 0 ? `The program grew longer, by ${-lead}.` : "You grew just as long.");
+const verdictOf = (lead) => (lead > 0 ? `You grew longer, by ${lead}.` : lead < 0 ? `By its end, the program grew longer, by ${-lead}.` : "You grew just as long.");
 
 function comparison(mine, theirs, positionAt) {
   const last = theirs.moves.length, lengthAt = (move) => positionAt(Math.min(move, last)).snake.length;
@@ -40,7 +40,7 @@ function arena(signal, { game: theirs, food_key: foodKey }, controls) {
     setText(ownStatus, `You: length ${mine.snake.length}, ${mine.ending ? ENDINGS[mine.ending] : `starving in ${theirs.starvation - mine.hunger}`}`);
     setText(otherStatus, `Program: length ${position.snake.length}${move === theirs.moves.length ? `, ${ENDINGS[theirs.ending]}` : ""}`);
     const lead = mine.ending && mine.snake.length - positionAt(theirs.moves.length).snake.length;
-    setText(hint, mine.ending ? `${verdictOf(lead)} R tries again.` : timer ? "Space pauses." : `Use the arrow keys, W A S D or a swipe to ${mine.time ? "go on" : "start"}.`);
+    setText(hint, mine.ending ? `${verdictOf(lead)} R tries again.` : timer ? "Space pauses." : `Use the arrow keys, W A S D, the pad or a swipe to ${mine.time ? "go on" : "start"}.`);
     hint.classList.toggle("verdict", Boolean(mine.ending));
     setText(pauseButton, timer || !mine.time ? "Pause" : "Go on");
     pauseButton.disabled = !mine.time || Boolean(mine.ending) || !PACES[pace];

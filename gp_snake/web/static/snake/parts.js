@@ -14,7 +14,7 @@ export const table = (rows, hasHeading = true) => html("div", { class: "scrolls"
   html("table", {}, rows.map((row, place) =>
     html("tr", {}, row.map((cell) => html(hasHeading && !place ? "th" : "td", {}, cell))))));
 
-export const waiting = () => html("p", { class: "waiting" }, "Playing… The first time, the engine is compiled, which takes some seconds.");
+export const waiting = () => html("p", { class: "waiting" }, "Playing… A long game takes some seconds, and so does compiling the engine the first time.");
 
 // Shows a value and its interval, with as many digits as the terminal prints.
 export const withInterval = (value, [low, high], sign = "") =>

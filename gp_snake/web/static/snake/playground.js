@@ -67,7 +67,7 @@ export async function playgroundScreen(signal) {
   const maps = html("select", { onchange: () => setRules(rulesOfFields()) }), ownMap = html("option", {}, "as given");
   maps.append(html("option", { value: "none" }, "none"), ...offer.maps.map(({ name, rows }) => html("option", { value: JSON.stringify(rows) }, name)));
   const start = html("select", { onchange: () => setRules(rulesOfFields()) }, options(["fixed", "random"]));
-  const ruleFields = html("fieldset", { class: "fields" },
+  const ruleFields = html("fieldset", { class: "fields", disabled: true },
     labelled("Preset", preset), sizes.map((size) => labelled(SIZES[size.name], size)), labelled("Map", maps), labelled("Start", start));
 
   function rulesOfFields() {
@@ -99,7 +99,7 @@ export async function playgroundScreen(signal) {
       size.disabled = Boolean(played.sizes.map) && ["width", "height"].includes(size.name);
     }
     const known = offer.programs.find(({ name }) => name === played.player);
-    player.replaceChildren(...(known ? [html("h1", {}, known.name), html("p", {}, known.about), html("small", {}, known.record)] : []));
+    player.replaceChildren(...(known ? [html("h1", {}, known.name), html("p", {}, known.about), html("small", {}, `Under its own rules: ${known.record}`)] : []));
     toOriginal.hidden = !played.needs_original_rules || played.brings_rules;
     indented = [...text.program().match(/;.*$/gm) ?? [], played.indented].join("\n");
     indent.hidden = indented === text.program().trim();

@@ -78,7 +78,7 @@ export async function shelfScreen(signal) {
     runs.replaceChildren(...entries.filter((entry) => !entry.is_study).map(entryRow));
     studies.replaceChildren(...entries.filter((entry) => entry.is_study).map(entryRow));
     studyCard.hidden = !studies.children.length;
-    const where = `${runs.children.length ? "From" : "There is no run yet in"} ${places.join(", ")}.`;
+    const where = `${runs.children.length ? "From" : "There is no run yet in"} ${places.map((place) => (place === "." ? "the current folder" : place)).join(", ")}.`;
     setText(note, `${where} Add a folder with gp-snake serve --runs DIR.${more ? ` ${count(more)} older ones are not listed.` : ""}`);
   });
   show(shelf);
