@@ -1,5 +1,5 @@
 ; about: It circles the board anticlockwise in a tight square wave, which packs a long body into a short loop. It cuts across towards the food, and steers by the skewed sensors of the 2014 rules as by a compass.
-; record:
+; record: Mean length 104.3 of 400.
 ; From configs/records/best-original.yaml.
 ; format: 1
 ; rules: original

@@ -1,5 +1,5 @@
 ; about: It follows a fixed round trip through every cell, on which its body is always behind it. It takes shortcuts towards the food, mostly while it is short.
-; record:
+; record: Mean length 400.0 of 400; fills the board in 100% of games.
 ; From configs/records/best-planner.yaml.
 ; format: 1
 ; rules: standard

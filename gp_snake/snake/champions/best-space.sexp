@@ -1,5 +1,5 @@
 ; about: It heads for the food, but only by moves that keep a way open to its own tail, so it is not shut in. It ends by chasing that tail until it starves.
-; record:
+; record: Mean length 200.1 of 400.
 ; From configs/records/best-space.yaml.
 ; format: 1
 ; rules: standard
