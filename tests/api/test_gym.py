@@ -107,6 +107,7 @@ def test_a_copy_goes_on_with_the_same_game():
     assert games[0] == games[1] == games[2]
 
 
+@pytest.mark.full
 def test_the_compiled_sensors_are_the_references_from_game_to_game():
     environment = gymnasium.make(
         "gp_snake.gym:Snake-v0",

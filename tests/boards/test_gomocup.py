@@ -17,6 +17,8 @@ from gp_snake.boards.games import new_game
 from gp_snake.boards.players import new_player
 from gp_snake.boards.players.player import Decision
 
+pytestmark = pytest.mark.full  # they compile the searches, or start processes
+
 ENGINE = """#!{python}
 import os, subprocess, sys, time
 child = subprocess.Popen(["sleep", "300"], stdout=subprocess.DEVNULL)
@@ -108,7 +110,6 @@ def test_the_managers_limits_reach_the_player(info, most):
 
 
 @pytest.mark.parametrize("opening", [0, 4])
-@pytest.mark.full
 def test_our_engine_command_plays_as_the_player_itself(opening):
     engine = script(f"#!/bin/sh\nexec {shlex.join(COMMAND)} board engine gomoku minimax\n")
     through, direct = (
@@ -129,7 +130,6 @@ def test_our_engine_command_plays_as_the_player_itself(opening):
         ("print('ERROR no')", "'ERROR no', which is not a move"),
     ],
 )
-@pytest.mark.full
 def test_a_faulty_engine_forfeits_and_leaves_no_process(on_turn, reason):
     engine = script(ENGINE.format(python=sys.executable, on_turn=on_turn))
     event = RoundRobin("gomoku", [f"{engine},seconds=0.1", "random"], 1, 1, opening=0)
@@ -204,7 +204,6 @@ def test_forfeits_stand_out_in_every_score_and_rating():
 
 
 @pytest.mark.parametrize("command", ["match", "league"])
-@pytest.mark.full
 def test_ctrl_c_keeps_every_game_that_was_finished(command):
     with chat_server(fails(402), fails(402), fails(402), says(release := Event())) as server:
         players = [f"llm:url={server.url},model=m", "random"]

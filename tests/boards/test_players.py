@@ -9,6 +9,8 @@ from gp_snake.boards.players import new_player
 from gp_snake.boards.players.player import Turn
 from gp_snake.boards.rows import DIRECTIONS
 
+pytestmark = pytest.mark.full  # they compile the searches, or start processes
+
 SEARCHERS = [
     "minimax",
     "minimax:depth=1",
@@ -45,12 +47,10 @@ def test_minimax_at_depth_9_loses_to_no_line_of_play(side):
     assert len(seen) > 50
 
 
-@pytest.mark.full
 def test_mcts_loses_none_of_200_games_to_perfect_play():
     assert set(points("tictactoe", ["mcts:simulations=5000", "minimax:depth=9"], 200, 1)) == {0.5}
 
 
-@pytest.mark.full
 def test_the_shipped_evaluator_beats_the_published_scores_on_unseen_openings():
     assert points("gomoku", ["evolved", "minimax"], 400, 1).mean() >= 0.6
 

@@ -127,6 +127,7 @@ def test_a_mistake_in_the_config_of_a_plugin(text, message):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.full
 def test_a_plugin_saved_on_windows_is_the_same_plugin(encoding, caplog):
     path = write_plugin(MUTATION.format("return tree  # d\xe9j\xe0 vu\n"))
     list(evolve(SHORT_RUN, plugins=path, mutation="mine", generations=1, out="run"))

@@ -79,6 +79,7 @@ def test_what_a_board_shows_at_the_start():
     assert (seen[1].is_free(1, 0), seen[1].free_in(1, 0)) == (False, board.free_in(0, -1))
 
 
+@pytest.mark.full
 def test_a_sensor_evolves_resumes_and_is_explained():
     write_plugin(CLOSE)
     list(evolve(SHORT_RUN, plugins="mine.py", out="whole", jobs=1, **WITH_CLOSE))

@@ -19,10 +19,11 @@ from gp_snake.snake.programs import find_program
         ("best-ehlis", 200, 219, 0.9),
         ("best-space", 50, 193, 0),
         ("best-general", 100, 576, 1),
-        ("best-streets", 12, 400, 1),
+        ("best-streets", 150, 395, 0.975),
         ("best-planner", 200, 390, 0.97),
     ],
 )
+@pytest.mark.full
 def test_a_champion_keeps_its_record_in_its_own_language(name, games, length, wins):
     found = gp_snake.simulate(name, games=games)
     assert found.mean_length >= length

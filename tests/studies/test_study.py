@@ -156,6 +156,7 @@ def test_functions_from_python_are_variants():
     assert (done.medians["variant"], done.medians["seeds"]) == (["first", "last"], [2, 2])
 
 
+@pytest.mark.full
 def test_a_run_that_differs_from_the_plan_is_named_and_not_counted_by_any_reader(caplog):
     tiny(variants=TWO, seeds=3)
     list(gp_snake.resume("s/01-plain/seed-1", generations=6))

@@ -14,6 +14,7 @@ def finished(out, **settings):
     return load_run(out)
 
 
+@pytest.mark.full
 def test_the_heat_map_has_the_best_held_out_length_of_each_cell():
     run = finished("run", algorithm=MAP_ELITES)
     expected, columns = np.full((5, 6), np.nan), ("turns", "pace", "length")

@@ -17,6 +17,8 @@ from gp_snake.web.boards.keys import Keys
 from gp_snake.web.boards.referee import replay_game
 from gp_snake.web.boards.store import Store
 
+pytestmark = pytest.mark.full  # they compile the searches, or start processes
+
 KEY = "sk-very-secret-0123456789"
 
 
@@ -73,7 +75,6 @@ def test_undo_goes_back_to_the_persons_turn(server):
     assert server.act(server.thought(view), "undo")["moves"] == view["moves"][:1]
 
 
-@pytest.mark.full
 def test_a_move_that_was_thought_of_before_an_undo_is_not_made(server):
     release = Event()
     with chat_server(says({"reasoning_content": "Hm"}, release, "a1"), says("a2")) as service:
@@ -123,7 +124,6 @@ def test_correcting_an_address_or_a_stray_space_loses_no_key(server):
         assert saved(one.url, key="") is None
 
 
-@pytest.mark.full
 def test_a_person_resigns_and_a_chess_export_has_its_date_and_model(server):
     with chat_server(says("MOVE: e4")) as service:
         use(server, service)
@@ -144,7 +144,6 @@ def test_a_person_resigns_and_a_chess_export_has_its_date_and_model(server):
     assert (undone["verdict"], undone["moves"]) == (None, ["e4"])
 
 
-@pytest.mark.full
 def test_a_faulty_variable_troubles_only_the_language_model(tmp_path, monkeypatch):
     monkeypatch.setenv("GP_SNAKE_LLM_URL", "no address")
     server = Server(tmp_path)
@@ -210,7 +209,6 @@ def test_text_that_is_not_unicode_breaks_nothing(server):
     assert server.send("GET", "games")[0] == 200
 
 
-@pytest.mark.full
 def test_a_port_in_use_is_named(server):
     done = cli("board", "serve", "--port", server.port, "--data", "data")
     assert done.returncode == 2
