@@ -23,7 +23,7 @@ from gp_snake.snake.sensors import SENSORS
 from gp_snake.studies.plan import _StudyKeys, load_plan
 from gp_snake.user_problem.config import UserConfig
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def page(name):
@@ -63,6 +63,14 @@ def follow(name):
         else:
             calls = [cli(*shlex.split(line)[1:]) for line in code.splitlines()]
         assert [done.stderr for done in calls if done.returncode] == []
+
+
+@pytest.mark.full
+def test_the_tutorial_works_from_top_to_bottom():
+    follow("tutorial.md")
+    assert gp_snake.load_study("restarts").comparisons["verdict"] == ["no difference shown"] * 2
+    assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
+    assert "restarts" in Path("table.tex").read_text()
 
 
 @pytest.mark.full

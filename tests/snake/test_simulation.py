@@ -44,3 +44,8 @@ def test_a_failing_task_reaches_the_caller():
 def test_the_cycle_script_refuses_an_odd_by_odd_board():
     with pytest.raises(InputError, match="5 x 5 board has none"):
         gp_snake.simulate("cycle", rules={"width": 5, "height": 5})
+
+
+def test_an_interval_of_few_games_stays_within_the_possible_lengths():
+    found = gp_snake.simulate("greedy", rules={"width": 5, "height": 5}, games=2)
+    assert found.sd_length > 2 and found.length_interval == (3, 25)

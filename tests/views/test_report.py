@@ -44,6 +44,13 @@ def test_a_runs_name_stays_text(run):
     assert "&lt;b&gt;$title &amp; co" in page
 
 
+def test_the_report_of_an_unfinished_run_has_the_runs_own_fitness():
+    with gp_snake.evolve(SHORT_RUN, out="run", fitness={"formula": "length"}) as unfinished:
+        program = next(iter(unfinished)).best_program
+    length = gp_snake.simulate(program).mean_length
+    assert f"<td>fitness</td><td>{length:.6g} (log" in report_page(Path("run"))
+
+
 @pytest.mark.full
 def test_the_replay_plays_pauses_and_scrubs(run, show):
     page, game = show(run.folder), first_game(run.champion, Rules(), 1)

@@ -134,6 +134,7 @@ def test_a_language_model_is_set_up_fails_and_then_streams(app):
         app.form("Tic-tac-toe", "Person against AI")
         app.seat(1, "Other model")
         app.press("Start")
+        expect(page.locator(".reasoning")).to_be_visible()  # or the controls would jump later
         app.play("b2")
         expect(page.locator(".trouble")).to_contain_text("no credit")
         app.press("Try again")
