@@ -77,7 +77,7 @@ def test_many_programs_in_few_games_are_measured_apart(monkeypatch):
 @pytest.mark.full
 def test_the_move_that_wins_is_measured_too():
     cycle, rules = find_program("cycle").tree, Rules("standard", 6, 4)
-    seen = assert_measured_as_the_reference([cycle], rules, 2, ["published", "route"])
+    seen = assert_measured_as_the_reference([cycle], rules, 2, ["space", "route", "conditions"])
     assert {ending for *_, ending, _ in seen} == {"won"}
 
 
