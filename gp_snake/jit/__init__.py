@@ -125,6 +125,7 @@ def _expect_false(context: Any, builder: Any, signature: Any, arguments: Any) ->
 
 
 @lower_builtin(lowest_bit, numba.int64)  # type: ignore[untyped-decorator]
+@lower_builtin(lowest_bit, numba.uint64)  # type: ignore[untyped-decorator]
 def _count_trailing_zeros(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.cttz(arguments[0], context.get_constant(numba.boolean, True))
 

@@ -6,13 +6,14 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+import numba
 import numpy as np
 import pytest
 from support import ALL_FUNCTIONS, cli, random_tree, start, write_plugin
 
 from gp_snake import InputError, parse, simulate
 from gp_snake.gp import ragged
-from gp_snake.jit import cache, kernel
+from gp_snake.jit import cache, kernel, lowest_bit
 from gp_snake.plugins.loading import load_file
 from gp_snake.snake.engine import flow, machine, playing
 from gp_snake.snake.engine.sensor_table import sensors_for
@@ -224,3 +225,10 @@ def test_repeated_rows_are_dropped_alike_with_the_kernel_and_without(is_compiled
         kept, places = rows.without_repeats()
     assert (kept.items.tobytes(), kept.bounds.tolist()) == (b"ababc", [0, 2, 2, 5])
     assert places.tolist() == [0, 1, 2, 0, 1]
+
+
+@pytest.mark.parametrize("integer", [np.int64, np.uint64])
+def test_a_kernel_finds_the_lowest_bit_of_signed_and_unsigned_masks(integer):
+    compiled = numba.njit(lambda mask: lowest_bit(mask))
+    masks = np.array([1, 0b101000, 1 << 63], np.uint64).astype(integer)
+    assert [compiled(mask) for mask in masks] == [0, 3, 63]
