@@ -21,7 +21,7 @@ from gp_snake.runs.folder import damaged
 from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.tables import Cell
 
-_ROWS_AT_ONCE = 100
+_ROWS_AT_ONCE = 40
 
 
 class Origin(NamedTuple):

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import os
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -107,7 +108,7 @@ class LogReader:
         self._reset_index()
 
     def _reset_index(self) -> None:
-        self._starts: list[int] = []
+        self._starts = array("q")  # a list would take five times the memory
         self._lines, self._end, self._last_line = 0, 0, b""
 
     def row_count(self) -> int:
