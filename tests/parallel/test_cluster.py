@@ -195,6 +195,9 @@ def test_a_lost_scheduler_is_told_without_a_traceback(dask, command):
                 ).values()
             )
         )
+        if command == "run":  # the advice to take the best so far needs a finished generation
+            log = Path("o/generations.csv")
+            wait_until(lambda: log.exists() and log.read_text().count("\n") > 2)
         client.close()
         add_worker.scheduler.kill()
         said = run.communicate(timeout=100)[1].splitlines()

@@ -5,7 +5,7 @@ from pathlib import Path
 from threading import Event
 
 import pytest
-from browsing import MARKUP, PHONE, click_twice, expect, press
+from browsing import DOUBLE_CLICK_MS, MARKUP, PHONE, click_twice, expect, press
 from llm_server import chat_server, fails, says
 from support import wait_until
 
@@ -267,6 +267,7 @@ def test_settings_say_when_a_key_stays_behind_and_offer_qwens_regions(app):
     form.get_by_label("Key", exact=True).fill("a-key-for-beijing")
     form.get_by_role("button", name="Save").click()
     app.expect(form.get_by_role("status")).to_have_text("Saved.")
+    app.page.wait_for_timeout(DOUBLE_CLICK_MS)
     form.get_by_role("combobox").select_option(label="singapore")
     form.get_by_role("button", name="Save").click()
     app.expect(form.get_by_role("status")).to_contain_text("stays with the earlier address")
