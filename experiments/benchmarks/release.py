@@ -6,23 +6,28 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
+from subprocess import PIPE
 
 from benchmarks.timing import EXPERIMENTS
 
 RELEASE = "a7145f7"
+# For each line of input, this script does the next small piece of work and prints its time.
 _WARM = """
 import itertools, time, gp_snake
 
 def timed(name, work):
     work()  # which compiles or loads the kernels
-    began = time.process_time()
-    work()
-    print(f"{name}: {time.process_time() - began}")
+    for _ in range(21):
+        input()
+        began = time.process_time()
+        work()
+        print(f"{name}: {time.process_time() - began}", flush=True)
 
-games = {"best-standard": 10_000, "best-ehlis": 5000, "best-planner": 300, "tail-safe": 300}
-for name, count in (games | {"cell-tree": 20}).items():
+games = {"best-standard": 5000, "best-ehlis": 1000, "best-planner": 150, "tail-safe": 100}
+for name, count in (games | {"cell-tree": 5}).items():
     timed(name, lambda: gp_snake.simulate(name, games=count, jobs=1))
 searches = {
     "strides": {"config": "strides"},
@@ -30,7 +35,8 @@ searches = {
 }
 for name, settings in searches.items():
     with gp_snake.evolve(settings.pop("config"), seed=1, jobs=1, **settings) as run:
-        timed(f"30 generations with {name}", lambda: list(itertools.islice(run, 30)))
+        timed(f"8 generations with {name}", lambda: list(itertools.islice(run, 8)))
+input()
 """.replace("FUNCTIONS", repr(["published", "if-food-close"]))
 _SENSOR = """
 from gp_snake import plugin
@@ -57,10 +63,8 @@ def _sources() -> tuple[Path, Path]:
     return released, EXPERIMENTS.parent
 
 
-def _python(source: Path, *arguments: str, **variables: str) -> bytes:
-    environment = {**os.environ, "PYTHONPATH": str(source), **variables}
-    command = [sys.executable, *arguments]
-    return subprocess.run(command, env=environment, check=True, capture_output=True).stdout
+def _environment(source: Path, **variables: str) -> dict[str, str]:
+    return {**os.environ, "PYTHONPATH": str(source), **variables}
 
 
 def _print_share(name: str, pairs: list[tuple[float, ...]]) -> None:
@@ -76,13 +80,26 @@ def _print_share(name: str, pairs: list[tuple[float, ...]]) -> None:
 def warm() -> None:
     """Once compiled, on one core: this checkout's time as a share of the release's."""
 
-    def seconds(source: Path) -> dict[str, float]:
-        lines = _python(source, "-c", _WARM).decode().splitlines()
-        return {name: float(value) for name, value in (line.split(": ") for line in lines)}
+    def start(source: Path) -> subprocess.Popen[bytes]:
+        command = [sys.executable, "-c", _WARM]
+        return subprocess.Popen(command, 0, env=_environment(source), stdin=PIPE, stdout=PIPE)
 
-    rounds = [list(map(seconds, _sources())) for _ in range(6)][1:]
-    for name in rounds[0][0]:
-        _print_share(name, [(theirs[name], ours[name]) for theirs, ours in rounds])
+    def next_piece(script: subprocess.Popen[bytes]) -> str:
+        assert script.stdin and script.stdout
+        script.stdin.write(b"\n")
+        return script.stdout.readline().decode()
+
+    # The two take short turns, since a shared machine's speed changes from second to second.
+    released, checkout = _sources()
+    pairs = defaultdict[str, list[tuple[float, ...]]](list)
+    with start(released) as theirs, start(checkout) as ours:
+        while all(lines := [next_piece(theirs), next_piece(ours)]):
+            names, seconds = zip(*(line.split(": ") for line in lines), strict=True)
+            pairs[names[0]].append(tuple(map(float, seconds)))
+    if theirs.returncode or ours.returncode:
+        sys.exit("A timed script failed.")
+    for name, times in pairs.items():
+        _print_share(name, times)
 
 
 def cold() -> None:
@@ -90,8 +107,9 @@ def cold() -> None:
 
     def seconds(source: Path, command: str) -> float:
         with tempfile.TemporaryDirectory() as empty:
-            began = time.perf_counter()
-            _python(source, "-m", "gp_snake", *command.split(), NUMBA_CACHE_DIR=empty)
+            line = [sys.executable, "-m", "gp_snake", *command.split()]
+            environment, began = _environment(source, NUMBA_CACHE_DIR=empty), time.perf_counter()
+            subprocess.run(line, env=environment, check=True, capture_output=True)
             return time.perf_counter() - began
 
     for name, command in _COLD.items():
