@@ -1,3 +1,2 @@
-# The published algorithm, under the rules as the 2014 README describes them.
-extends: published
+# The defaults: for Snake, the published algorithm under the rules as the 2014 README describes them.
 rules: standard

@@ -30,10 +30,10 @@ def algorithm(cls: Marked) -> Marked:
         cls: A class with the methods `ask(rng, count, tools)` and `tell(trees, scores)`. `ask`
             returns from 1 to `count` trees, which it can make with `tools`, a `gp_snake.Tools`.
             `tell` gets those trees back with their `gp_snake.Scores`, a row for each tree. The
-            class may also have `members()`, which returns the trees of its archive, and `log()`,
-            which returns a dict of numbers for the run's log. The keyword parameters of `__init__`
-            are its options. The instance's attributes are its state, which checkpoints store as
-            data.
+            class may also have `members()`, which returns the trees of its archive, `kept()`, which
+            returns the trees whose scores it holds, and `log()`, which returns a dict of numbers
+            for the run's log. The keyword parameters of `__init__` are its options. The instance's
+            attributes are its state, which checkpoints store as data.
 
     Returns:
         The same class.

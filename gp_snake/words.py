@@ -16,6 +16,10 @@ def with_article(noun: str) -> str:
     return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def as_shares(counts: Mapping[str, int]) -> str:
     """Format counts as percentages, such as "wall 12.5%, body 87.5%". Zeros are left out."""
     total = sum(counts.values())

@@ -13,7 +13,12 @@ from gp_snake.errors import quoted
 from gp_snake.gp.scores import WORST, Floats, Indices, Measures, measure_key, sign_of
 
 MAX_CELLS = 1_000_000
-MAX_OBJECTIVES = 8  # the hypervolume's cost grows exponentially with their number
+MAX_OBJECTIVES = 8
+# An exact hypervolume takes about points ** (objectives - 2) steps. Past this many, which take a
+# tenth of a second, it is estimated from `_HYPERVOLUME_SAMPLES` fixed directions.
+_MOST_EXACT_STEPS, _HYPERVOLUME_SAMPLES = 10**10, 50_000
+# The names of the figures that summarise an archive. In each, higher is better.
+FIGURES = ("members", "coverage", "qd_score", "hypervolume")
 
 
 def _check_names(option: str, names: Sequence[str]) -> None:
@@ -48,9 +53,10 @@ class Axis(NamedTuple):
 
     def bins_of(self, values: Floats) -> Indices:
         """Return each value's bin. A value beyond the range falls into the nearest bin."""
-        # Multiplying first keeps whole numbers exact: 29 / 100 * 100 is just under 29.
-        position = (values - self.low) * self.bins / (self.high - self.low)
-        return np.asarray(position.clip(0, self.bins - 1), np.intp)
+        with np.errstate(over="ignore"):
+            position = (values - self.low) * self.bins / (self.high - self.low)
+        # Rounding puts a value on a bin's edge into that bin: 0.29 * 100 is just under 29.
+        return np.asarray(position.clip(0, self.bins - 1).round(9), np.intp)
 
 
 class Grid:
@@ -107,6 +113,20 @@ def front_numbers(points: Floats) -> Indices:
     return np.asarray(moocore.pareto_rank(points), np.intp)
 
 
+def _hypervolume(points: Floats, reference: Floats) -> float:
+    """Return the volume between `reference` and points that are all below it."""
+    import moocore
+
+    if not len(points):
+        return 0.0
+    if len(points) ** (len(reference) - 2) <= _MOST_EXACT_STEPS:
+        return float(moocore.hypervolume(points, ref=reference))
+    # The estimate is close only if all objectives have the same range.
+    ranges = reference - points.min(axis=0)
+    share = moocore.hv_approx((points - reference) / ranges, ref=0, nsamples=_HYPERVOLUME_SAMPLES)
+    return float(share * ranges.prod())
+
+
 class Objectives:
     """The measures to maximise ("max") or minimise ("min"), and a hypervolume's reference point.
 
@@ -155,11 +175,8 @@ class Objectives:
         """
         if self.reference is None:
             return {}
-        import moocore
-
-        return {
-            "hypervolume": float(np.nan_to_num(moocore.hypervolume(points, ref=self.reference)))
-        }
+        inside = points[(points < self.reference).all(axis=1)]
+        return {"hypervolume": float(np.nan_to_num(_hypervolume(inside, self.reference)))}
 
     def figures(self, measures: Measures) -> dict[str, float]:
         return self.figures_of_points(self.points(measures))

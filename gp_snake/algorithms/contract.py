@@ -36,6 +36,8 @@ class Tools:
             has had no pair to cross over.
         grower: The source of random subtrees, which also holds the limits of size and depth.
         chances: The config's probabilities of crossover and mutation.
+        inherited: The trees that `initial` hands out before any new tree. An algorithm that has
+            been made anew gets the trees of its predecessor in this way.
     """
 
     generation = 0
@@ -52,9 +54,15 @@ class Tools:
         self.grower, self._initialise = grower, initialise
         self._select, self._variation = select, variation
         self.chances = chances
+        self.inherited: list[Tree] = []
 
     def initial(self, rng: Stream, count: int) -> Sequence[Tree]:
-        """Return `count` new trees, made by the config's `initialisation`."""
+        """Return `count` trees to start from: any inherited ones, and then new ones."""
+        old, self.inherited = self.inherited[:count], self.inherited[count:]
+        return old if len(old) == count else [*old, *self.new_trees(rng, count - len(old))]
+
+    def new_trees(self, rng: Stream, count: int) -> Sequence[Tree]:
+        """Return `count` trees that are made by the config's `initialisation`."""
         return self._initialise(rng, self.grower, count)
 
     def select(self, rng: Generator, scores: Scores, count: int) -> Indices:
@@ -128,13 +136,13 @@ class Algorithm(ABC):
         """Return the trees in the archive, or None if the algorithm has no archive."""
         return None
 
-    def kept(self) -> Sequence[Tree]:
-        """Return the trees whose scores the algorithm holds.
+    def kept(self) -> Sequence[Tree] | None:
+        """Return the trees whose scores the algorithm holds, or None if it does not say.
 
-        When the training rules change, the run scores these trees again, and passes them to the
-        `tell` of a new instance.
+        When old scores no longer compare with new ones, the run scores these trees again, and
+        passes them to the `tell` of a new instance.
         """
-        return []
+        return None
 
     def log(self) -> Mapping[str, float | None]:
         """Return extra columns for the generation's row of the log."""

@@ -25,7 +25,10 @@ class MapElites(Algorithm):
 
     floor: float | None = None
 
-    def __init__(self, *, grid: Mapping[str, Sequence[float]], floor: float | None = None) -> None:
+    def __init__(
+        self, *, grid: Mapping[str, Sequence[float]] | None = None, floor: float | None = None
+    ) -> None:
+        assert grid is not None, "the config fills in the problem's default"
         self.floor = floor
         self.grid = {name: list(bounds) for name, bounds in grid.items()}
         # For each filled cell, its index in `elites`, `log_fitness` and `scores`.

@@ -8,7 +8,8 @@ from numpy.random import Generator
 from gp_snake.algorithms.archives import Objectives, front_numbers
 from gp_snake.algorithms.contract import Algorithm, Tools, children_of, trees_at
 from gp_snake.gp.language import Tree
-from gp_snake.gp.scores import Floats, Indices, Scores
+from gp_snake.gp.packed import sizes_of
+from gp_snake.gp.scores import WORST, Floats, Indices, Scores
 from gp_snake.gp.selection import uniform, uses_fitness
 
 
@@ -17,7 +18,7 @@ def crowding_distances(points: Floats, fronts: Indices) -> Floats:
 
     The distance is the sum, over the objectives, of the gap between the point's two neighbours on
     its front. Each gap is divided by the front's range. The ends of a front get an infinite
-    distance.
+    distance. An objective in which a whole front is equal has no ends, and adds nothing.
     """
     distances = np.zeros(len(points))
     for values in points.T:
@@ -28,7 +29,7 @@ def crowding_distances(points: Floats, fronts: Indices) -> Floats:
         ranges = np.repeat(ordered[last] - ordered[first], sizes)
         gaps = (np.roll(ordered, -1) - np.roll(ordered, 1)) / np.where(ranges > 0, ranges, 1)
         gaps[first] = gaps[last] = np.inf
-        distances[order] += gaps
+        distances[order] += np.where(ranges > 0, gaps, 0)
     return distances
 
 
@@ -37,22 +38,20 @@ class Nsga2(Algorithm):
     """Keeps the best of parents and children by Pareto front, and then by crowding distance.
 
     Parents win binary tournaments by the same comparison. The option `unique` is not in the paper:
-    it ranks a program after all the others if an earlier program has the same objective values.
+    of the programs with the same objective values, all but the smallest rank after all the others.
     Without it, copies of the smallest tree, which are never dominated, would fill the population.
     """
-
-    unique = False
 
     def __init__(
         self,
         *,
         objectives: Mapping[str, str] | None = None,
         reference: Mapping[str, float] | None = None,
-        unique: bool | None = None,
+        unique: bool = True,
     ) -> None:
         assert objectives, "the config fills in the problem's default"
         self.objectives, self.reference = dict(objectives), reference and dict(reference)
-        self.unique = bool(unique)
+        self.unique = unique
         self.population: list[Tree] = []
         self.points: Floats = np.empty((0, len(objectives)))  # lower is better
         self.fronts: Indices = np.empty(0, np.intp)
@@ -76,18 +75,23 @@ class Nsga2(Algorithm):
         points = np.concatenate([new, self.points])
         fronts = front_numbers(points)
         if self.unique:
-            is_copy = np.ones(len(points), bool)
-            is_copy[np.unique(points, axis=0, return_index=True)[1]] = False
+            sizes = np.concatenate([scores.sizes, sizes_of(self.population)])
+            by_size, is_copy = np.argsort(sizes, kind="stable"), np.ones(len(points), bool)
+            is_copy[by_size[np.unique(points[by_size], axis=0, return_index=True)[1]]] = False
             fronts[is_copy] += fronts.max() + 1
         crowding = crowding_distances(points, fronts)
         best = np.lexsort((-crowding, fronts))[: len(trees)]
         self.population = trees_at(trees, self.population, best)
         self.points, self.fronts, self.crowding = points[best], fronts[best], crowding[best]
 
+    def _first_front(self) -> Indices:
+        """Return the indices of the first front, without the programs that have no finite score."""
+        return np.flatnonzero((self.fronts == 0) & (self.points < WORST).any(axis=1))
+
     def members(self) -> Sequence[Tree]:
         """Return the first front, with only the smallest program for each of its points."""
-        on_front = np.flatnonzero(self.fronts == 0).tolist()
-        by_size = np.array(sorted(on_front, key=lambda place: len(self.population[place])))
+        on_front = self._first_front()
+        by_size = on_front[np.argsort(sizes_of(self.population)[on_front], kind="stable")]
         _, first = np.unique(self.points[by_size], axis=0, return_index=True)
         return [self.population[place] for place in by_size[first].tolist()]
 
@@ -95,6 +99,6 @@ class Nsga2(Algorithm):
         return self.population
 
     def log(self) -> Mapping[str, float]:
-        front = np.unique(self.points[self.fronts == 0], axis=0)
+        front = np.unique(self.points[self._first_front()], axis=0)
         figures = Objectives(self.objectives, self.reference).figures_of_points(front)
         return {"members": len(front), **figures}

@@ -39,10 +39,11 @@ class Plus(Algorithm):
         self.log_fitness = log_fitness[fittest]
 
     def members(self) -> Sequence[Tree]:
-        return self.parents
+        """Return the parents that have a finite score. Only a problem with a goal has others."""
+        return self.parents[: np.isfinite(self.log_fitness).sum()] if self.goal else self.parents
 
     def kept(self) -> Sequence[Tree]:
         return self.parents
 
     def log(self) -> Mapping[str, float]:
-        return {"members": len(self.parents)}
+        return {"members": len(self.members())}

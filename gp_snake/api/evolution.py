@@ -88,7 +88,7 @@ class Evolution:
         closing = contextlib.ExitStack()
         run = closing.enter_context(opened)
         self._rows: Iterator[Generation] | None = run.generations
-        self._progress = ProgressBar("Generation", run.experiment.config.last_generation)
+        self._progress = ProgressBar("Generation", run.last_generation)
         self._latest_row: Generation | None = None
         closing.callback(self._progress.close)
         # The finaliser also closes a run that is garbage collected, or is still open when Python

@@ -175,8 +175,8 @@ def run_study(
 ) -> Study:
     """Carry out those runs of a study that are not yet done, as `gp-snake study` does.
 
-    A run that fails does not stop the study. A warning is logged, and the run is listed in the
-    result's `left_out`.
+    A run that fails does not stop the study. It counts as the worst, and is listed in the result's
+    `left_out`.
 
     Args:
         config: A YAML file, the name of a shipped config, or a mapping. It may also be a study's
@@ -196,8 +196,9 @@ def run_study(
         InputError: A setting or a plug-in has a mistake, or `out` holds another study.
     """
     own_shard = Shard.read(shard)
-    plan, usual_folder = requested_plan(config, [], settings, load_given_parts(plugins))
-    folder, failures = usual_folder if out is None else user_path(out, "out"), {}
+    wanted = None if out is None else user_path(out, "out")
+    plan, folder = requested_plan(config, [], settings, load_given_parts(plugins), wanted)
+    unfinished = {}
     resources = Resources(optional_whole(jobs, "jobs"), dask, draw_run)
     with (
         open_study(plan, folder, own_shard, resources) as work,
@@ -206,10 +207,10 @@ def run_study(
         for done, outcome in enumerate(work.outcomes, 1):
             advance(done)
             if outcome.error:
-                log.warning("Warning: %s failed: %s", outcome.folder, outcome.error)
-                failures[outcome.folder] = str(outcome.error)
+                log.warning("Warning: %s did not finish: %s", outcome.folder, outcome.error)
+                unfinished[outcome.folder] = str(outcome.error)
         study = Study(write_results(folder, draw_study))
-    study.left_out |= failures
+    study.left_out |= unfinished
     return study
 
 
@@ -230,7 +231,7 @@ def load_study(folder: Folder) -> Study:
 
 def plot(
     *runs_or_studies: Folder | Iterable[Folder],
-    against: str = "generations",
+    against: str | None = None,
     panels: str | Iterable[str] | None = None,
     size: str | tuple[float, float] | None = None,
     band: bool = False,
@@ -240,7 +241,8 @@ def plot(
     Args:
         *runs_or_studies: Folders, or `Evolution`, `Run` or `Study` objects, one by one or in a
             list.
-        against: The quantity on the x axis: `generations` or `games`.
+        against: The quantity on the x axis: `generation`, `evaluations` or `games`. The default is
+            `generation` for runs, and for studies their unit of cost.
         panels: The names of the panels to draw, such as `["length", "diversity"]`.
         size: The width and height in inches, or a text such as `"18x11cm"`.
         band: Whether to summarise several runs as their median, with a band between the quartiles.

@@ -110,5 +110,5 @@ def as_html(run: StoredRun, with_folder: bool = True) -> str:
         rows += archive_rows(run.summary)
         return html_table(rows)
     done = LogReader(run.folder / layout.HISTORY).row_count()
-    state = f"{done - 1:,} of {config.last_generation:,}" if done else "none yet"
+    state = f"{done - 1:,} of {run.last_generation:,}" if done else "none yet"
     return html_table([*rows, ["generations", f"{state}; not finished"]])

@@ -1,6 +1,5 @@
 """The commands and their options. Each hands over at once to the module that carries it out."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -43,11 +42,6 @@ GenerationOption = Annotated[
     Option(metavar="N", help="For a run, use generation N's best program, not the champion."),
 ]
 Quiet = Annotated[bool, Option("--quiet", help="Do not print a line for each generation.")]
-
-
-class Against(StrEnum):
-    GENERATIONS = "generations"
-    GAMES = "games"
 
 
 @app.callback(invoke_without_command=True)
@@ -155,7 +149,14 @@ def simulate(
 def plot(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs to overlay, or studies.")],
     out: Annotated[Path | None, Option(metavar="FILE", help="A .png, .svg or .pdf file.")] = None,
-    against: Annotated[Against, Option(help="The quantity on the x axis.")] = Against.GENERATIONS,
+    against: Annotated[
+        str | None,
+        Option(
+            metavar="X",
+            help="The x axis: generation, evaluations or games. By default, generation for runs, "
+            "and for a study its unit of cost.",
+        ),
+    ] = None,
     panels: Annotated[
         str | None,
         Option(
@@ -176,7 +177,7 @@ def plot(
     from gp_snake.cli import pictures
     from gp_snake.views.charts.panels import Choices
 
-    pictures.plot(runs, out, Choices.read(against.value, panels, size, band))
+    pictures.plot(runs, out, Choices.read(against, panels, size, band))
 
 
 @app.command()

@@ -20,7 +20,7 @@ from gp_snake.runs.folder import ARCHIVE, RESULTS
 from gp_snake.runs.history import Generation
 from gp_snake.runs.loop import REQUEST, StopRequested
 from gp_snake.runs.request import load_experiment
-from gp_snake.runs.saved import read_summary, rows_of_tests
+from gp_snake.runs.saved import StoredRun, read_summary, rows_of_tests
 from gp_snake.runs.starting import OpenRun, Resources, resume_run, start_run
 from gp_snake.views import draw_run
 from gp_snake.words import aligned
@@ -28,15 +28,20 @@ from gp_snake.words import aligned
 _NON_SEARCH_KEYS = ("seed", "generations", "stop", "champion", "lineage", "measures", "tests")
 
 
-def published_line(row: Generation, measures: Iterable[str], goal: Goal | None = None) -> str:
-    """Return a generation's line in the 2014 program's format, "1th" included: scripts read it."""
+def published_line(
+    row: Generation, index: int, measures: Iterable[str], goal: Goal | None = None
+) -> str:
+    """Return a generation's line in the 2014 program's format, "1th" included: scripts read it.
+
+    `index` is the best program's place in the generation that proposed it.
+    """
     best = (
         f"{name.removeprefix('best_').replace('length', 'len')} : {score_in_words(value, goal)}"
         for name, value in row.measures.items()
         if name.startswith("best_") and name.removeprefix("best_") in measures
     )
     return (
-        f"{row.generation}th Gen Max score gene is {row.best_index} {' '.join(best)} "
+        f"{row.generation}th Gen Max score gene is {index} {' '.join(best)} "
         f"gene : {row.best_program}"
     )
 
@@ -44,7 +49,7 @@ def published_line(row: Generation, measures: Iterable[str], goal: Goal | None =
 def _line_legend(measures: Iterable[str]) -> str:
     means = " and ".join(name.replace("length", "length (len)") for name in measures)
     return (
-        "Each line is a generation's best program. 'Max score gene is N' gives its place in the "
+        "Each line is a generation's best program. 'Max score gene is N' gives its place in its "
         f"population, not a score; then come its mean {means}, and the program."
     )
 
@@ -76,7 +81,7 @@ def _command(name: str, folder: Path, copies: Iterable[str]) -> str:
 
 
 def _run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
-    with opened as (folder, experiment, generations):
+    with opened as (folder, experiment, last_generation, generations):
         needed = dict.fromkeys(p.original or p.kept_at for p in experiment.used_parts if p.kept_at)
         measures = experiment.config.usual_measures
         again = _command("resume", folder, needed)
@@ -84,14 +89,16 @@ def _run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None
         print(f"Seed {experiment.config.seed}; the run is in {folder}", file=sys.stderr)
         if not quiet:
             print(_line_legend(measures), file=sys.stderr)
-        with progress_bar("Generation", experiment.config.last_generation) as advance:
+        index = None
+        with progress_bar("Generation", last_generation) as advance:
             try:
                 for row in generations:
                     ending.advice = f"For the best so far: {again} --finish\nTo continue: {again}"
-                    advance(
-                        row.generation,
-                        None if quiet else published_line(row, measures, experiment.config.goal),
-                    )
+                    index = index if row.best_index is None else row.best_index
+                    if index is None:  # the run is resumed, and its best is older
+                        _, index = StoredRun(folder).birth_of_best(row.generation)
+                    line = published_line(row, index, measures, experiment.config.goal)
+                    advance(row.generation, None if quiet else line)
             except StopRequested as request:
                 raise typer.Exit(ending.explain(INTERRUPTED, str(request))) from None
         summary = read_summary(folder)

@@ -26,8 +26,8 @@ def study(
     out: Path | None,
 ) -> None:
     shard = Shard.read(shard_given)
-    plan, usual_folder = requested_plan(source, assignments, {}, load_given_parts(plugins))
-    folder, failures = out or usual_folder, 0
+    plan, folder = requested_plan(source, assignments, {}, load_given_parts(plugins), out)
+    unfinished = 0
     with open_study(plan, folder, shard, Resources(jobs, dask, draw_run)) as work:
         ending.advice = f"To continue: gp-snake {shell_line(*sys.argv[1:])}"
         whose = "" if shard.total == 1 else f" in shard {shard.number}/{shard.total}"
@@ -39,8 +39,8 @@ def study(
             for done, outcome in enumerate(work.outcomes, 1):
                 advance(done, None)
                 if outcome.error:
-                    failures += 1
-                    print(f"{outcome.folder} failed: {outcome.error}", file=sys.stderr)
+                    unfinished += 1
+                    print(f"{outcome.folder} did not finish: {outcome.error}", file=sys.stderr)
         results = write_results(folder, draw_study)
     ending.advice = None
     if shard.total > 1 and results.finished + len(results.left_out) < results.planned:
@@ -50,7 +50,8 @@ def study(
         blocks = (f"{aligned(rows)}\n\n{note}".strip() for rows, note in study_tables(results))
         print("\n\n".join(blocks), flush=True)
         print(f"\nNext: gp-snake report {shell_argument(folder)}", file=sys.stderr)
-    if failures:
-        print(f"{failures} of {work.planned} runs failed, and are left out.", file=sys.stderr)
-    if failures or results.left_out:
+    if unfinished:
+        advice = "Give the same command again to finish them."
+        print(f"{unfinished} of {work.planned} runs did not finish. {advice}", file=sys.stderr)
+    if unfinished or results.left_out:
         raise typer.Exit(FAILED)

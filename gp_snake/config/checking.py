@@ -11,6 +11,7 @@ from gp_snake.config.options import Options
 from gp_snake.config.schema import Config
 from gp_snake.config.values import Section
 from gp_snake.errors import InputError, quoted, suggestion
+from gp_snake.version import __version__
 
 Model = TypeVar("Model", bound=Section)
 
@@ -89,9 +90,15 @@ def checked(
 
 def to_yaml(config: Config, repeats: bool = True) -> str:
     """Return the text of a run's `config.yaml`. `repeats` is false if its plug-ins have changed."""
-    text = yaml.safe_dump(config.as_dict(), sort_keys=False, default_flow_style=None, width=100)
-    promise = "`gp-snake run` on this file repeats it exactly."
+    settings = config.as_dict()
+    if config.resample == config.algorithm.resamples:
+        del settings[
+            "resample"
+        ]  # or a config that extends this one would force it on any algorithm
+    text = yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, width=100)
+    promise = "`gp-snake run` on this file repeats it exactly in that release."
     caveat = "Its own code changed on the way, as plugins.json records."
     if config.stop.seconds:
         promise = "To repeat it, put its last generation in place of the time limit."
-    return f"# Every setting of this run. {promise if repeats else caveat}\n{text}"
+    heading = f"# Every setting of this run, written by gp-snake {__version__}."
+    return f"{heading}\n# {promise if repeats else caveat}\n{text}"

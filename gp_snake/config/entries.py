@@ -36,12 +36,13 @@ def _faults_of_schedule(config: Config) -> list[str]:
         count = len(config.entries_in_force(generation))
         games = count * config.population * config.fitness.games
         if not count:
-            faults.append(f"no entry is in force in generation {generation:,}")
+            advice = "Extend an entry, or set generations"
+            faults.append(f"no entry is in force in generation {generation:,}. {advice}")
         elif games > MAX_GAMES_PER_GENERATION:
             limit = f"the limit of {MAX_GAMES_PER_GENERATION:,}"
             faults.append(f"generation {generation:,} has {games:,} games, past {limit}")
     if config.last_generation < 0:
-        faults.append(f"stop.games does not pay for the {config.games_until(0):,} of generation 0")
+        faults.append("stop.games does not pay for all the entries of generation 0")
     return faults
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gp_snake.config.migration import UNVERSIONED_HEADING, migrated_settings
 from gp_snake.config.values import Section, canonical_name
 from gp_snake.config.yamltext import KeyPath, plain_word, read_yaml
 from gp_snake.errors import InputError, quoted, suggestion
@@ -94,11 +95,11 @@ class Setting(NamedTuple):
         if len(self.path) > 2:
             return {self.dotted_key}
         key = self.path[0]
-        value = _section_of(model, key).expand_shorthand(self.nested_value)
+        value = section_of(model, key).expand_shorthand(self.nested_value)
         return {f"{key}.{inner}" for inner in value} if isinstance(value, dict) else {key}
 
 
-def _section_of(model: type[Section], key: str) -> type[Section]:
+def section_of(model: type[Section], key: str) -> type[Section]:
     """Return the class that merges a key's values. The fallback, `Section`, merges mappings."""
     kind = model.model_fields[key].annotation if key in model.model_fields else None
     return kind if isinstance(kind, type) and issubclass(kind, Section) else Section
@@ -133,13 +134,15 @@ class Draft:
     def _with_file(self, path: Path, extended_by: list[Path]) -> "Draft":
         if path.resolve() in extended_by or len(extended_by) > MAX_EXTENDS:
             raise InputError(f"{path} extends itself, or through more than {MAX_EXTENDS} files.")
-        document = read_yaml(read_text(path), str(path))
+        document = read_yaml(text := read_text(path), str(path))
         draft, data = self.with_faults(*document.faults), document.data
         if not isinstance(data, dict):
             if data is not None:
                 fault = f"{document.places[()]}: write settings as 'key: value'."
                 draft = draft.with_faults(fault)
             data = {}
+        if text.startswith(UNVERSIONED_HEADING):
+            data = migrated_settings(data)
         if (base := data.pop("extends", None)) is not None:
             try:
                 found = _find_config(str(base), path.parent, path)
@@ -192,11 +195,30 @@ class Draft:
         kept = tuple(setting for setting in self.settings if setting.path[0] not in keys)
         return dataclasses.replace(self, settings=kept)
 
+    def inherits(self, earlier: Setting, later: Setting) -> bool:
+        """Return whether `earlier` is from a file that `later` extends or overrides."""
+        places = [id(setting) for setting in self.settings]
+        is_before = places.index(id(earlier)) < places.index(id(later))
+        return is_before and earlier.file not in (None, later.file)
+
+    def with_generations_lifted(self) -> "Draft":
+        """Return the draft without its `generations`, if that was inherited by a later budget.
+
+        Whoever gives a budget means the run to spend it.
+        """
+        generations = [*self.given("generations")]
+        for setting in self.given("stop") if generations else ():
+            stop = setting.nested_value
+            is_budget = isinstance(stop, dict) and (stop.get("games") or stop.get("evaluations"))
+            if is_budget and self.inherits(generations[-1], setting):
+                return self.without("generations")
+        return self
+
     def merged(self, model: type[Section]) -> dict[str, Any]:
         """Return one value for each top-level key, merged as `model`'s sections declare."""
         data: dict[str, Any] = {}
         for setting in self.settings:
-            section = _section_of(model, key := setting.path[0])
+            section = section_of(model, key := setting.path[0])
             data[key] = section.merge(data.get(key), setting.nested_in(data.get(key)))
             if setting.file:
                 data[key] = section.resolve_paths(data[key], setting.file.parent)

@@ -60,7 +60,8 @@ class Operator(Section):
     """
 
     kind: ClassVar[str]
-    built_in: ClassVar[Mapping[str, Any]]  # by name; the first is the default
+    built_in: ClassVar[Mapping[str, Any]]  # by name
+    default: ClassVar[str | None] = None  # None stands for the first of `built_in`
     takes_plugins: ClassVar[bool] = True
     takes_custom: ClassVar[bool] = False
     short_for = "name"
@@ -89,11 +90,6 @@ class Operator(Section):
         return options_of(cls.built_in[name])
 
     @classmethod
-    def usual_name(cls, name: str) -> str:
-        """Return the standard spelling of `name`, which may be an alias."""
-        return name
-
-    @classmethod
     @functools.lru_cache(maxsize=64)
     def _section_keys(cls, names: tuple[str, ...]) -> type[Section]:
         """Return a model of the section's own keys, in which the name must be one of `names`."""
@@ -107,7 +103,7 @@ class Operator(Section):
     def _validate(cls, given: Any, handler: Any, info: ValidationInfo) -> Self:
         """Check the section's keys and the options together, to report all faults at once."""
         given, keys = cls.expand_shorthand(given) or {}, cls.key_names()
-        name = canonical_name(given.get(keys[0]) or next(iter(cls.built_in)))
+        name = canonical_name(given.get(keys[0]) or cls.default or next(iter(cls.built_in)))
         own = dict(offered_by_plugins(info, cls.kind))
         others = [kind for kind, parts in (info.context or {}).items() if name in parts]
         if others and name not in own and name not in cls.built_in:
@@ -117,7 +113,6 @@ class Operator(Section):
             raise ValueError(f"this problem takes no {cls.kind} of your own")
         if cls.takes_custom and name == CUSTOM:
             own.setdefault(CUSTOM, {})
-        name = name if name in own else cls.usual_name(name)
         names = (*cls.built_in, *(own if cls.takes_plugins else ()))
         if name in names:
             options = own[name] if name in own else cls.built_in_options(name)
@@ -179,6 +174,8 @@ class OneMutation(Operator):
 class Mutation(Section):
     """A list of mutations, from which one is drawn each time."""
 
+    default: ClassVar[tuple[str, ...]] = ("subtree",)
+
     name: list[OneMutation] = Field(min_length=1)
     probability: Probability = 0.3
 
@@ -195,9 +192,10 @@ class Mutation(Section):
     def _give_options_to_a_lone_mutation(cls, given: Any, handler: Any) -> Any:
         """`{name: regrow, depth: 3}` is short for `{name: [{name: regrow, depth: 3}]}`."""
         given = cls.expand_shorthand(given) or {}
-        names = given.get("name")
-        items = as_list(as_words(next(iter(MUTATIONS)) if names is None else names))
         options = {key: value for key, value in given.items() if key not in cls.key_names()}
+        if (names := given.get("name")) is None:
+            names = cls.default[:1] if options else cls.default
+        items = as_list(as_words(names))
         if options and len(items) == 1:
             items, options = [(OneMutation.expand_shorthand(items[0]) or {}) | options], {}
         return handler({**options, "name": items, "probability": given.get("probability")})

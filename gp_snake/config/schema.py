@@ -7,6 +7,7 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -31,7 +32,7 @@ from gp_snake.gp.scores import Goal, measure_key
 from gp_snake.gp.selection import SELECTIONS, FitnessUse, fitness_use
 
 MAX_POPULATION = 100_000
-MAX_GENERATIONS = 10_000_000
+MAX_GENERATIONS, DEFAULT_GENERATIONS = 10_000_000, 300
 MAX_GAMES_PER_GENERATION = 10_000_000
 MAX_SIZE = 2_000
 MAX_MEASURES = 50
@@ -57,6 +58,10 @@ class Stop(Section):
     games: Count | None = None
     evaluations: Count | None = None
     seconds: Real | None = Field(default=None, gt=0)
+
+    @property
+    def has_budget(self) -> bool:
+        return bool(self.games or self.evaluations)
 
 
 class TrainEntry(Section):
@@ -95,6 +100,9 @@ class Config(Section):
     usual_measures: ClassVar[Mapping[str, str]]
     optional_measures: ClassVar[Mapping[str, str]] = {}
     goal: ClassVar[Goal | None] = None  # only a user's problem can have a goal
+    default_grid: ClassVar[Mapping[str, list[int]] | None] = None  # for `map-elites`
+    # Whether a program has `fitness.games` cases. A user's problem decides on its own number.
+    has_case_for_each_game: ClassVar[bool] = True
 
     name: str = Field(default="standard", min_length=1, max_length=200)
     problem: str
@@ -107,7 +115,6 @@ class Config(Section):
     max_size: Count = Field(default=200, le=MAX_SIZE)
     max_depth: Whole | None = Field(default=None, ge=0, le=MAX_SIZE)
     population: Count = Field(default=60, le=MAX_POPULATION)
-    generations: Whole = Field(default=300, ge=0, le=MAX_GENERATIONS)
     fitness: Fitness
     algorithm: AlgorithmSection = defaults()
     resample: bool | None = None  # a validator replaces None with the algorithm's default
@@ -120,10 +127,11 @@ class Config(Section):
     islands: Islands = defaults()
     elitism: Whole = Field(default=0, ge=0)
     stop: Stop = defaults()
+    generations: Whole | None = Field(default=None, ge=0, le=MAX_GENERATIONS)  # None: see `stop`
     champion: Champion = defaults()
     lineage: bool = False
     train: list[TrainEntry] = Field(default=[], max_length=MAX_ENTRIES)
-    tests: dict[str, Any] = Field(default={}, max_length=MAX_ENTRIES)  # each test's rules
+    tests: dict[str, Any] = {}  # each test's rules
 
     @classmethod
     def with_goal(cls, goal: Goal | None) -> type["Config"]:
@@ -147,6 +155,8 @@ class Config(Section):
     def _check_tests(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             raise ValueError("give each test a name and its rules, as in {large: {width: 32}}")
+        if len(given) > MAX_ENTRIES:
+            raise ValueError(f"has {len(given):,} entries, past the limit of {MAX_ENTRIES}")
         for name, rules in given.items():
             if not re.fullmatch(r"\w[\w-]{0,39}", as_written(name)):
                 raise ValueError(f"{quoted(name)} cannot be a name. Use letters, digits, - and _")
@@ -177,13 +187,18 @@ class Config(Section):
     @field_validator("algorithm")
     @classmethod
     def _complete_algorithm(cls, given: AlgorithmSection, info: ValidationInfo) -> AlgorithmSection:
-        """Fill in the goal and NSGA-II's default objectives, and check the archive's measures."""
-        if given.is_built_in("nsga2") and "objectives" not in given.options:
-            usual = {
-                "objectives": {next(iter(cls.usual_measures)): cls.goal or "max", "size": "min"}
-            }
-            given = given.model_copy(update={"options": usual | given.options})
-        given = given.model_copy(update={"goal": cls.goal})
+        """Fill in the goal and any default objectives or grid, and check the archive's measures."""
+        usual: dict[str, Any] = {}
+        if given.is_built_in("nsga2"):
+            usual["objectives"] = {next(iter(cls.usual_measures)): cls.goal or "max", "size": "min"}
+        if given.is_built_in("map-elites"):
+            if not cls.default_grid and "grid" not in given.options:
+                raise ValueError(
+                    "for this problem, map-elites needs a grid of measures, each with [low, high, "
+                    "bins], as in {name: map-elites, grid: {size: [0, 100, 20]}}"
+                )
+            usual["grid"] = cls.default_grid
+        given = given.model_copy(update={"options": usual | given.options, "goal": cls.goal})
         for shape in given.shapes:
             cls._read_measures(shape.names, info)
         return given
@@ -223,7 +238,7 @@ class Config(Section):
     @field_validator("stop")
     @classmethod
     def _check_budgets(cls, stop: Stop, info: ValidationInfo) -> Stop:
-        if stop.games and {"population", "fitness"} <= info.data.keys():
+        if stop.games and cls.has_case_for_each_game and {"population", "fitness"} <= {*info.data}:
             cost = info.data["population"] * info.data["fitness"].games
             if stop.games < cost:
                 raise ValueError(f"{stop.games:,} games do not pay for one generation of {cost:,}")
@@ -232,6 +247,13 @@ class Config(Section):
                 f"{stop.evaluations:,} evaluations do not pay for one generation of {size:,}"
             )
         return stop
+
+    @field_validator("generations")
+    @classmethod
+    def _fill_in_generations(cls, given: int | None, info: ValidationInfo) -> int | None:
+        """A run with a budget needs no number of generations."""
+        has_budget = "stop" in info.data and info.data["stop"].has_budget
+        return DEFAULT_GENERATIONS if given is None and not has_budget else given
 
     @classmethod
     def operator_sections(cls) -> list[type[Operator]]:
@@ -255,37 +277,49 @@ class Config(Section):
         spans = (entry.generations(generation) for entry in self.train)
         return tuple(place for place, span in enumerate(spans) if generation in span)
 
-    def games_until(self, generation: int) -> int:
-        """Count the training games up to the end of a generation, as if every program played.
-
-        Programs that play alike are played once, so the games that are really played may be fewer.
-        """
+    def _games_until(self, generation: int, cases: int) -> int:
+        """Count the games until a generation's end, with `cases` for each program and entry."""
         spans = [entry.generations(generation) for entry in self.train] or [range(generation + 1)]
-        played = sum(map(len, spans))
-        return played * self.population * self.fitness.games
+        return sum(map(len, spans)) * self.population * cases
 
-    @property
-    def budgets(self) -> dict[str, int]:
-        """For each budget under `stop`, the last generation that it pays for."""
-        last = {}
+    def _budgets(self, cases: int | None = None) -> dict[str, int]:
+        """Return, for each budget under `stop`, the last generation that it can pay for.
+
+        `cases` is a program's number of cases. If that is not known, each result is an upper bound.
+        """
+        last, cases = {}, cases or (self.fitness.games if self.has_case_for_each_game else 1)
         if self.stop.games:
-            every = range(self.generations + 2)
-            last["games"] = bisect_right(every, self.stop.games, key=self.games_until) - 1
+            every, cost = range(MAX_GENERATIONS + 1), partial(self._games_until, cases=cases)
+            last["games"] = bisect_right(every, self.stop.games, key=cost) - 1
         if self.stop.evaluations:
             last["evaluations"] = self.stop.evaluations // self.population - 1
         return last
+
+    def last_generation_with(self, cases: int | None) -> int:
+        """Return the last generation that `generations` and the budgets allow: see `_budgets`."""
+        return min([self.most_generations, *self._budgets(cases).values()])
+
+    @property
+    def most_generations(self) -> int:
+        """`generations`, or the limit of all runs if a budget has lifted it."""
+        return MAX_GENERATIONS if self.generations is None else self.generations
+
+    @property
+    def last_generation(self) -> int:
+        """A generation that the run will not go beyond."""
+        return self.last_generation_with(None)
 
     @property
     def changes_of_entries(self) -> list[int]:
         """The generations, from 1 to the last, in which the `train` entries in force change."""
         ends = (entry.until + 1 for entry in self.train if entry.until is not None)
-        edges = {*ends, *(entry.from_ for entry in self.train)}
-        return sorted(edge for edge in edges if 0 < edge <= self.last_generation)
+        edges, last = {*ends, *(entry.from_ for entry in self.train)}, self.last_generation
+        return sorted(edge for edge in edges if 0 < edge <= last)
 
     @property
-    def last_generation(self) -> int:
-        """The last generation that `generations` and the budgets allow."""
-        return min([self.generations, *self.budgets.values()])
+    def conditions_of_score(self) -> dict[str, object]:
+        """The settings, by their names in a sentence, that decide what a held-out score means."""
+        return {"rules": self.rules}
 
     @property
     def parent_selector(self) -> tuple[str, FitnessUse]:
@@ -319,8 +353,6 @@ class Config(Section):
         A setting is given as a dotted path of attributes. The reason is the end of a warning.
         """
         stop, last = self.stop, self.last_generation
-        for key in self.algorithm.ignores:
-            yield key, f"has no effect with the algorithm {self.algorithm.name!r}"
         if last == 0:
             for key in ("selection", "distinct", "crossover", "mutation", "islands", "elitism"):
                 yield key, "has no effect, as the run ends with generation 0"
@@ -335,16 +367,13 @@ class Config(Section):
             yield "mutation.name", "has no effect with a probability of 0"
         if stop.stagnation and stop.stagnation > last:
             yield "stop.stagnation", f"has no effect in a run of {last:,} generations"
-        for key, paid_for in self.budgets.items():
-            if paid_for >= self.generations:
+        for key, paid_for in self._budgets().items() if self.has_case_for_each_game else ():
+            if paid_for >= self.most_generations:
                 yield f"stop.{key}", "has no effect, as the generations end first"
             elif paid_for > last:
                 yield f"stop.{key}", "has no effect, as the other budget is spent first"
         if any(entry.from_ > last for entry in self.train):
             yield "train", f"has an entry that begins after the last generation, {last:,}"
-        if self.algorithm.is_plugin and self.changes_of_entries:
-            change = f"changes at generation {self.changes_of_entries[0]:,}"
-            yield "train", f"{change}, so any scores that the algorithm has kept no longer compare"
         if self.initialisation.is_built_in("seeded"):
             options = self.initialisation.options
             places = seeded_places(options["share"], self.population)
@@ -371,19 +400,10 @@ class Config(Section):
         return tuple(key for key in keys if key != "options")
 
     def as_dict(self) -> dict[str, Any]:
-        """Return every setting that applies to this run, as a config file would hold it.
-
-        A key that the first release lacks is left out while it is unused, so that a run without the
-        newer keys is stored just as that release stored it.
-        """
-        optional = ("plugins", "functions", "node_weights", "lineage", "measures", "train", "tests")
-        absent: dict[str, Any] = {k: True for k in (*optional, "files") if not getattr(self, k)}
-        absent |= {"max_depth": True} if self.max_depth is None else {}
-        absent["stop"] = {key for key in ("seconds", "evaluations") if not getattr(self.stop, key)}
-        if self.algorithm.is_generational:
-            absent["algorithm"] = True
-            absent |= {"resample": True} if self.resample else {}
-        settings = self.model_dump(by_alias=True, exclude=absent)
+        """Return every setting that applies to this run, as a config file would hold it."""
+        optional = ("plugins", "files", "functions", "node_weights", "measures", "train", "tests")
+        empty = {key for key in optional if not getattr(self, key)}
+        settings = self.model_dump(by_alias=True, exclude=empty)
         # An entry is merged over `rules` when it is read again. So it sets to None each key of
         # `rules` that it lacks, or it would inherit that key.
         unset = dict.fromkeys(settings["rules"])

@@ -3,7 +3,7 @@
 import functools
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -16,8 +16,20 @@ from gp_snake.gp.scores import Floats, Goal, Scores, sign_of
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.parallel.workers import Workers
+from gp_snake.words import counted
 
 Result = Mapping[str, Any]  # what `Problem.judge` gives, perhaps read back from `summary.json`
+
+# A run adds to each result its `basis`: the word for what it was measured on. Cases that do not
+# depend on chance are `TRAINING` cases if the run trained on them, and otherwise `FIXED` ones.
+HELD_OUT, TRAINING, FIXED = "held-out", "training", "fixed"
+
+
+def with_basis(figure: str, basis: str | None) -> str:
+    """Return a figure's name with what it was measured on, such as "held-out length"."""
+    if basis == FIXED:
+        return f"{figure} on fixed cases"
+    return f"{basis} {figure}" if basis else figure
 
 
 class Games(NamedTuple):
@@ -40,6 +52,7 @@ class Scored(NamedTuple):
     programs_played: int  # can be fewer than the trees, since equivalent programs are played once
     games_played: int
     counts_invalid: bool = False  # whether a program may lack a finite score, and so rank last
+    is_fixed: bool = False  # whether the cases are the same whatever the random stream
 
     @property
     def means(self) -> dict[str, Floats]:
@@ -96,6 +109,8 @@ class Problem(ABC):
     """The problem's subclass of `Config`."""
     title: ClassVar[str]
     """The problem's name as it is written in a sentence."""
+    case_noun: ClassVar[str] = "game"
+    """What one of a program's cases is called in a sentence."""
     measures: Mapping[str, str]
     """The name and axis title of each measure that is logged. Targets use the first measure."""
     result_names: ClassVar[Sequence[str]] = ()
@@ -176,9 +191,8 @@ class Problem(ABC):
         """Return the file of each built-in program, by the name that users give for it."""
         return {}
 
-    def config_warnings(self) -> Iterator[str]:
-        """Yield the warnings that can be found only by running a user's code."""
-        yield from ()
+    def check_for_new_run(self) -> None:  # noqa: B027
+        """Raise `InputError` for a mistake that can be found only by running a user's code."""
 
     # Scoring
 
@@ -235,8 +249,8 @@ class Problem(ABC):
         return []
 
     def result_heading(self, result: Result) -> str:
-        """Return what a result was measured on. The text completes the heading "On ...:"."""
-        return f"{result['games']:,} held-out games"
+        """Return what a result was measured on, such as "150 training cases"."""
+        return counted(result["games"], f"{result['basis']} {self.case_noun}")
 
     @abstractmethod
     def result_rows(self, result: Result) -> list[list[str]]:

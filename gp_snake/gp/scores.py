@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeGuard
 
@@ -17,6 +17,7 @@ Indices = NDArray[np.intp]
 Goal = Literal["min", "max"]
 
 WORST = 1e300  # stands in for infinity where values are subtracted, as in lexicase and on fronts
+PENALTY = 1e100  # a score of this magnitude marks a failure, and is left out of pictures
 
 
 def sign_of(goal: str | None) -> int:
@@ -230,3 +231,14 @@ def are_alike(one: Sequence[float | None], other: Sequence[float | None]) -> boo
     mine, theirs = (np.array(each, float) for each in (one, other))
     mine[~np.isfinite(mine)] = theirs[~np.isfinite(theirs)] = np.nan
     return len(one) == len(other) and np.allclose(mine, theirs, 1e-7, 1e-12, equal_nan=True)
+
+
+def have_changed(
+    stored: Sequence[float | None], score_again: Callable[[], Sequence[float | None]]
+) -> bool:
+    """Return whether some trees now get other scores than the `stored` ones.
+
+    Scores that do not repeat cannot show a change, so for those the result is false.
+    """
+    now = score_again()
+    return not are_alike(stored, now) and are_alike(now, score_again())

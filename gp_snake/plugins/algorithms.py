@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Mapping, Sequence, Sized, ValuesView
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import Indices, Scores, is_number
 from gp_snake.plugins.columns import LOG_COLUMNS, column_name_error
 from gp_snake.plugins.digest import closure_variables, names_in
+from gp_snake.plugins.marks import OPTIONAL_METHODS
 from gp_snake.plugins.operators import describe_value, is_tree
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.trees import Language, TreeChecker
@@ -99,6 +101,9 @@ class Tools:
     def initial(self, rng: Generator, count: int) -> list[gp.PrimitiveTree]:
         """Make new trees with the config's `initialisation`.
 
+        If the algorithm has been made anew, because its scores no longer compared with new ones,
+        the trees of its predecessor come before any new tree.
+
         Args:
             rng: The generator that `ask` was given.
             count: The number of trees to make, which may be 0.
@@ -179,7 +184,7 @@ class UserAlgorithm(contract.Algorithm):
         self._part, self._instance = part, part.with_options(options)()
         if any(vars(base).get("__slots__") for base in part.code.__mro__):
             raise part.fault("its state must be ordinary attributes. Remove its slots.")
-        for method in ("members", "log"):
+        for method in OPTIONAL_METHODS["algorithm"]:
             if isinstance(inspect.getattr_static(part.code, method, None), property):
                 raise part.fault(f"{method} must be a plain method. Remove its @property.")
         self._language, self._exchange = (
@@ -224,10 +229,11 @@ class UserAlgorithm(contract.Algorithm):
         """Give the user's algorithm the scores, with the same tree objects that it proposed.
 
         The trees therefore keep any attributes that the algorithm set on them. A tree that was
-        proposed twice is copied, since each occurrence is a separate individual.
+        proposed twice is copied, since each occurrence is a separate individual. A new instance has
+        proposed nothing when it is told the kept trees of its predecessor.
         """
         told: dict[int, gp.PrimitiveTree] = {}
-        for proposed, scored in zip(self._proposed, trees, strict=True):
+        for proposed, scored in zip_longest(self._proposed, trees):
             if not isinstance(proposed, gp.PrimitiveTree):
                 (proposed,) = self._exchange.to_user([scored])
             elif id(proposed) in told:
@@ -236,16 +242,23 @@ class UserAlgorithm(contract.Algorithm):
         self._measure_names = list(scores.measures)
         self._call("tell", list(told.values()), scores.take(np.arange(len(scores))))
 
-    def _call_members(self) -> Any:
-        returned = self._call("members")
+    def _call_for_trees(self, method: str) -> Any:
+        returned = self._call(method)
         return list(returned) if isinstance(returned, ValuesView) else returned
 
-    def members(self) -> Sequence[Tree] | None:
-        if not self._has_method("members"):
+    def _held_trees(self, method: str) -> Sequence[Tree] | None:
+        """Return the trees from `members` or `kept`, or None if the class lacks that method."""
+        if not self._has_method(method):
             return None
-        if len(members := self._checked_trees("members", self._call_members())) > MAX_MEMBERS:
-            raise self._part.fault(f"it passes the limit of {MAX_MEMBERS:,} members.", "members")
-        return members
+        if len(trees := self._checked_trees(method, self._call_for_trees(method))) > MAX_MEMBERS:
+            raise self._part.fault(f"it passes the limit of {MAX_MEMBERS:,} members.", method)
+        return trees
+
+    def members(self) -> Sequence[Tree] | None:
+        return self._held_trees("members")
+
+    def kept(self) -> Sequence[Tree] | None:
+        return self._held_trees("kept")
 
     def log(self) -> Mapping[str, float | None]:
         given = self._call("log") if self._has_method("log") else {}
@@ -261,7 +274,9 @@ class UserAlgorithm(contract.Algorithm):
         ):
             raise self._part.fault(fault, "log")
         columns: dict[str, float | None] = {}
-        if self._has_method("members") and isinstance(members := self._call_members(), Sized):
+        if self._has_method("members") and isinstance(
+            members := self._call_for_trees("members"), Sized
+        ):
             columns["members"] = len(members)
         for name, value in given.items():
             if value is not None and not is_number(value):

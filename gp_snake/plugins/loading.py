@@ -19,8 +19,8 @@ from gp_snake.files import decode, read_bytes
 from gp_snake.parallel.workers import ThreadCache
 from gp_snake.paths import user_path
 from gp_snake.plugins.marks import KINDS, kind_of
-from gp_snake.plugins.needed_files import NeededFile, folder_holding
-from gp_snake.plugins.neighbours import importing_from, unlisted_imports
+from gp_snake.plugins.needed_files import NeededFile, folder_holding, read_needed_files
+from gp_snake.plugins.neighbours import importing_from, modules_of_last_load
 from gp_snake.plugins.parts import (
     Part,
     PluginFile,
@@ -74,8 +74,8 @@ def silence_pickling_warning() -> None:
     warnings.filterwarnings("ignore", "Ephemeral .* cannot be pickled")
 
 
-def _run_file(file: PluginFile, text: str, digest: str) -> ModuleType:
-    """Run a plug-in's text as a new module, and return the module."""
+def _run_file(file: PluginFile, text: str, digest: str) -> tuple[ModuleType, list[Path]]:
+    """Run a plug-in's text as a new module. Return it, and the files of the modules it imports."""
     path = file.path
     try:
         _refuse_marks_defined_twice(path, text)
@@ -93,16 +93,17 @@ def _run_file(file: PluginFile, text: str, digest: str) -> ModuleType:
         # With a fixed seed, any random data that the file makes is the same on every worker.
         with global_generators_seeded(0), importing_from(folder, file.needs):
             _Loader(path, text).exec_module(module)
+            return module, modules_of_last_load(text)
     except (Exception, SystemExit) as error:
         place = place_of_error(error, path) or f"{path}, line {getattr(error, 'lineno', 1)}"
         advice = advice_on_missing_file(error) or "Correct that line."
         raise InputError(f"{place}: {describe_error(error)} {advice}") from error
-    return module
 
 
-def modules_not_kept(file: PluginFile) -> list[str]:
-    """Return the modules that a plug-in imports from its folder, but `files` does not list."""
-    return unlisted_imports(Path(file.path), decode(file.data, file.path), file.needs)
+def _mentions_own_file(file: PluginFile) -> bool:
+    """Return whether the plug-in or one of its modules could find files through `__file__`."""
+    modules = (need.data or b"" for need in file.needs if need.is_module)
+    return any("__file__" in decode(source, file.path) for source in [file.data, *modules])
 
 
 def data_files_with_unused_copies(file: PluginFile) -> list[str]:
@@ -111,11 +112,8 @@ def data_files_with_unused_copies(file: PluginFile) -> list[str]:
     Code can find the copies only through `__file__`. So the result has all listed data files if
     neither the plug-in nor a listed module mentions `__file__`, and is otherwise empty.
     """
-    modules = [need for need in file.needs if need.name.endswith(".py")]
-    sources = [file.data, *(module.data or b"" for module in modules)]
-    if any("__file__" in decode(source, file.path) for source in sources):
-        return []
-    return [need.name for need in file.needs if need not in modules]
+    data = [need.name for need in file.needs if not need.is_module]
+    return [] if _mentions_own_file(file) else data
 
 
 def with_files(part: Part, files: tuple[NeededFile, ...]) -> Part:
@@ -126,14 +124,15 @@ def with_files(part: Part, files: tuple[NeededFile, ...]) -> Part:
     if part.file is None:
         return dataclasses.replace(part, files=files)
     file = dataclasses.replace(part.file, needs=files)
-    may_read_neighbours = not files and "__file__" in decode(file.data, file.path)
-    needs_original = may_read_neighbours or modules_not_kept(file)
-    original = os.path.abspath(file.path) if needs_original else None
+    may_read_unlisted_data = all(need.is_module for need in files) and _mentions_own_file(file)
+    original = os.path.abspath(file.path) if may_read_unlisted_data else None
     return dataclasses.replace(part, files=files, file=file, original=original)
 
 
 def load_parts(file: PluginFile) -> list[Part]:
     """Run a plug-in, and return the parts that it marks.
+
+    If `file` has no `needs` yet, the modules that it imports from its folder become its `needs`.
 
     Raises:
         InputError: The file raises an error, marks nothing, or has a part with a wrong signature.
@@ -142,6 +141,10 @@ def load_parts(file: PluginFile) -> list[Part]:
     # The decoded text is hashed, so that the style of line ends does not change the digest.
     digest = hashlib.sha256(text.encode()).hexdigest()
     copy = f"{COPIES}/{os.path.basename(file.path)}"
+    module, neighbours = _run_file(file, text, digest)
+    if not file.needs:
+        listed, home = [(path, file.path) for path in neighbours], Path(file.path).parent
+        file = dataclasses.replace(file, needs=read_needed_files(listed, [], [home]))
     parts = [
         Part(
             kind,
@@ -155,7 +158,7 @@ def load_parts(file: PluginFile) -> list[Part]:
             goal=goal_of(code, kind),
             files=file.needs,
         )
-        for name, code in vars(_run_file(file, text, digest)).items()
+        for name, code in vars(module).items()
         if (kind := kind_of(code))
     ]
     if not parts:

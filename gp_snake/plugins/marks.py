@@ -23,7 +23,9 @@ METHODS: dict[str, dict[str, tuple[str, ...]]] = {
     "problem": {"score": ("tree", "rng", "games")},
     "algorithm": {"ask": ("rng", "count", "tools"), "tell": ("trees", "scores")},
 }
-OPTIONAL_METHODS: dict[str, dict[str, tuple[str, ...]]] = {"algorithm": {"members": (), "log": ()}}
+OPTIONAL_METHODS: dict[str, dict[str, tuple[str, ...]]] = {
+    "algorithm": {"members": (), "kept": (), "log": ()}
+}
 WITHOUT_OPTIONS = ("sensor", "measure")
 _MARK = "__gp_snake_kind__"
 

@@ -1,4 +1,4 @@
-"""The data files and modules that a config lists under `files`, because its plug-ins need them.
+"""The files that plug-ins need: those under a config's `files`, and the modules that they import.
 
 Each file is read once. A run keeps copies beside its copies of the plug-ins, and sends the content
 to workers.
@@ -30,11 +30,32 @@ class NeededFile:
         data = read_bytes(path, MAX_BYTES)
         return cls(name, hashlib.sha256(data).hexdigest(), data)
 
+    @property
+    def is_module(self) -> bool:
+        return self.name.endswith(".py")
+
+    def _with_any_line_ends(self) -> set[bytes]:
+        """Return the content as it is, and with the line ends that git could have given it."""
+        data = self.data or b""
+        if b"\0" in data:  # git leaves a binary file alone
+            return {data}
+        unix = data.replace(b"\r\n", b"\n")
+        return {data, unix, unix.replace(b"\n", b"\r\n")}
+
+    def as_recorded(self, records: Iterable["NeededFile"]) -> "NeededFile":
+        """Return this file under the hash of its record, if only their line ends differ."""
+        for record in (each for each in records if each.name == self.name and each != self):
+            hashes = (hashlib.sha256(data).hexdigest() for data in self._with_any_line_ends())
+            if record.sha256 in hashes:
+                return NeededFile(self.name, record.sha256, self.data)
+        return self
+
     def is_in(self, folder: Path) -> bool:
-        """Return whether `folder` has a file with this name and this content."""
+        """Return whether `folder` has this file, with the same content apart from line ends."""
         path = folder / self.name
-        has_same_size = path.is_file() and path.stat().st_size == len(self.data or b"")
-        return has_same_size and path.read_bytes() == self.data
+        if not path.is_file() or path.stat().st_size > 2 * len(self.data or b""):
+            return False
+        return (found := path.read_bytes()) == self.data or found in self._with_any_line_ends()
 
 
 def _files_at(path: Path) -> Iterable[Path]:
@@ -85,7 +106,7 @@ _UNPACKING = threading.Lock()
 
 
 def folder_holding(files: tuple[NeededFile, ...], usual: Path) -> Path:
-    """Return a folder that holds these files with exactly this content.
+    """Return a folder that holds these files with this content.
 
     That is `usual` if it does. Otherwise the files are written to a temporary folder, which lasts
     until the process ends.

@@ -1,8 +1,8 @@
-"""Lets a plug-in import the modules in its folder. They are imported again at each load.
+"""Lets a plug-in import the modules in its folder, and finds out which of them it does import.
 
-A module that the config lists under `files` takes priority over any other module of the same name.
-The folder's other modules have the lowest priority, so that a stray `random.py` beside a plug-in
-does not replace the real one.
+A run keeps those modules, and they are imported again at each load of the plug-in. A module that
+the run keeps takes priority over any other module of the same name. The folder's other modules have
+the lowest priority, so that a stray `numpy.py` beside a plug-in does not replace the real one.
 """
 
 import ast
@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from gp_snake.plugins.needed_files import NeededFile
+
+_NEVER_NEIGHBOURS = {*sys.stdlib_module_names, "__main__", "gp_snake"}
 
 
 class _UncachedLoader(SourceFileLoader):
@@ -46,10 +48,8 @@ class _Finder(MetaPathFinder):
                 return spec
         return None
 
-    def start_afresh(self, folder: Path, names: set[str]) -> None:
-        """Forget the modules found so far, and look for `names` in `folder` from now on."""
-        _remove_imported(self.found)
-        self.folder, self.names, self.found = folder.absolute(), names, set()
+
+_FINDER = _Finder()
 
 
 def _remove_imported(packages: set[str]) -> dict[str, Any]:
@@ -58,19 +58,26 @@ def _remove_imported(packages: set[str]) -> dict[str, Any]:
     return {name: sys.modules.pop(name) for name in names}
 
 
-_LISTED, _OTHERS = _Finder(), _Finder()
-
-
-def _listed_modules(files: Sequence[NeededFile]) -> set[str]:
+def _kept_modules(files: Sequence[NeededFile]) -> set[str]:
     scripts = (file.name for file in files if file.name.endswith(".py"))
-    return {
-        name.partition("/")[0].removesuffix(".py") for name in scripts
-    } - sys.stdlib_module_names
+    return {name.partition("/")[0].removesuffix(".py") for name in scripts} - _NEVER_NEIGHBOURS
 
 
-def _modules_in(folder: Path) -> set[str]:
-    scripts = {path.stem for path in folder.glob("*.py")}
-    return scripts | {path.parent.name for path in folder.glob("*/__init__.py")}
+def _is_installed_elsewhere(name: str, folder: Path) -> bool:
+    """Return whether Python by itself would import this module from outside `folder`."""
+    specs = (finder.find_spec(name, None) for finder in sys.meta_path if finder is not _FINDER)
+    if not (spec := next(filter(None, specs), None)):
+        return False
+    places = spec.submodule_search_locations or [str(spec.origin)]
+    return all(Path(place).parent.resolve() != folder.resolve() for place in places)
+
+
+def _neighbours(folder: Path) -> set[str]:
+    """Return the names of the modules and packages that a plug-in can import from its folder."""
+    names = {path.stem for path in folder.glob("*.py")}
+    names |= {path.parent.name for path in folder.glob("*/*.py")}
+    candidates = filter(str.isidentifier, names - _NEVER_NEIGHBOURS)
+    return {name for name in candidates if not _is_installed_elsewhere(name, folder)}
 
 
 @contextlib.contextmanager
@@ -79,25 +86,49 @@ def importing_from(folder: Path, files: Sequence[NeededFile]) -> Iterator[None]:
 
     The plug-in's functions can still import from the folder afterwards, until the next load.
     """
-    if _LISTED not in sys.meta_path:
-        sys.meta_path[:] = [_LISTED, *sys.meta_path, _OTHERS]
-    _LISTED.start_afresh(folder, listed := _listed_modules(files))
-    _OTHERS.start_afresh(folder, _modules_in(folder))
-    # The user's own script may have imported a listed module. Set that one aside during the load.
-    already_imported = _remove_imported(listed) if listed else {}
+    if _FINDER not in sys.meta_path:
+        sys.meta_path.insert(0, _FINDER)
+    _remove_imported(_FINDER.found)
+    _FINDER.folder, _FINDER.found = folder.absolute(), set()
+    _FINDER.names = _kept_modules(files) | _neighbours(folder)
+    # The user's own script may have imported one of the modules. Set it aside during the load.
+    already_imported = _remove_imported(_FINDER.names)
     try:
         yield
     finally:
         sys.modules.update(already_imported)
 
 
-def unlisted_imports(path: Path, text: str, files: Sequence[NeededFile]) -> list[str]:
-    """Return the modules that a plug-in imports from its folder, but `files` does not list."""
-    imported = set()
-    for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.Import):
-            imported |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            imported.add(node.module)
-    packages = {name.partition(".")[0] for name in imported} - sys.stdlib_module_names
-    return sorted(packages & _modules_in(path.parent) - _listed_modules(files) - {"gp_snake"})
+def _imported_in_functions(source: bytes | str) -> Iterator[str]:
+    """Yield the top-level modules that a file's functions import once they are called."""
+    with contextlib.suppress(SyntaxError, ValueError):  # Python says so if the file is imported
+        functions = (n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.FunctionDef))
+        for node in (node for function in functions for node in ast.walk(function)):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module.partition(".")[0]
+
+
+def modules_of_last_load(text: str) -> list[Path]:
+    """Return the files of the neighbours that the plug-in with this text has imported or will.
+
+    Call this inside `importing_from`, after the plug-in has run. A neighbour that only a function
+    imports is imported now, since it may import further neighbours.
+    """
+    files: dict[str, list[Path]] = {}
+    sources: list[bytes | str] = [text]
+    while sources:
+        for name in {*_imported_in_functions(sources.pop())} & _FINDER.names:
+            with contextlib.suppress(Exception):  # the function reports it, if it is ever called
+                __import__(name)
+        for name in sorted(_FINDER.found - files.keys()):
+            package, module = _FINDER.folder / name, _FINDER.folder / f"{name}.py"
+            files[name] = sorted(package.rglob("*.py")) + [module] * module.is_file()
+            sources += [path.read_bytes() for path in files[name]]
+    return [path for paths in files.values() for path in paths]
+
+
+def imported_but_not_kept(files: Sequence[NeededFile]) -> list[str]:
+    """Return the neighbours that were imported since the last load, and are not among `files`."""
+    return sorted(_FINDER.found - _kept_modules(files))

@@ -25,22 +25,22 @@ class PluginFile:
 
     path: str  # as the user gave it
     data: bytes = field(repr=False)
-    needs: tuple[NeededFile, ...] = ()  # the files that the config lists under `files`
+    needs: tuple[NeededFile, ...] = ()  # the config's `files`, and the plug-in's modules
     # Each load of a file gets a new token, so that a worker never reuses one run's loaded module
     # for the next run.
     token: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
 
 
-def _unwrap(code: Any) -> Any:
+def unwrap(code: Any) -> Any:
     """Return the function or class behind a decorator, `partial`, numba function or instance."""
     code = inspect.unwrap(getattr(code, "py_func", code))
     if isinstance(code, functools.partial):
-        return _unwrap(code.func)
+        return unwrap(code.func)
     return code if inspect.isroutine(code) or inspect.isclass(code) else type(code)
 
 
 def function_name(code: Any) -> str:
-    return str(_unwrap(code).__name__)
+    return str(unwrap(code).__name__)
 
 
 def config_name(name: str) -> str:
@@ -83,7 +83,7 @@ def describe_error(error: BaseException) -> str:
 def advice_on_missing_file(error: BaseException) -> str | None:
     """Return advice if the error is about a missing module or file, and otherwise None."""
     if isinstance(error, ModuleNotFoundError):
-        return "Install it; or put it beside the plug-in, and list it under 'files'."
+        return "Install it, or put it beside the plug-in."
     if isinstance(error, FileNotFoundError):
         return (
             "List a data file under 'files', and open it as Path(__file__).with_name(NAME), "
@@ -124,7 +124,12 @@ class Part:
     original: str | None = None
     """The path of the user's own file, if the run's copy of the plug-in may not work.
 
-    That is so when the plug-in uses files beside it that the run does not keep.
+    That is so when the plug-in may read data files beside it that the run does not keep.
+    """
+    snapshot: tuple[bytes, int] | None = field(default=None, repr=False, compare=False)
+    """For a passed part: a list of code as it was passed, and this part's place in that list.
+
+    See `snapshots.py`.
     """
 
     @property
@@ -140,12 +145,12 @@ class Part:
     @property
     def summary(self) -> str:
         """The first line of the part's docstring."""
-        docstring = _unwrap(self.code).__doc__ if self.code else None
+        docstring = unwrap(self.code).__doc__ if self.code else None
         return inspect.cleandoc(docstring or "").partition("\n")[0]
 
     def place(self, method: str | None = None) -> str:
         """Return where the part or its `method` is defined, as "FILE, line N, in FUNCTION"."""
-        code = _unwrap(getattr(self.code, method) if method else self.code)
+        code = unwrap(getattr(self.code, method) if method else self.code)
         file, line = _file_and_line(code)
         if self.file and os.path.basename(file) != os.path.basename(self.file.path):
             # The plug-in marks code that it imports, so the plug-in has no line to point at.
@@ -162,7 +167,7 @@ class Part:
 
         `occasion` is a sentence, with a space after it, on what the part was doing at the time.
         """
-        file = self.file.path if self.file else _file_and_line(_unwrap(self.code))[0]
+        file = self.file.path if self.file else _file_and_line(unwrap(self.code))[0]
         advice = advice_on_missing_file(error) or f"Correct the {self.kind} {self.function} there."
         place = place_of_error(error, file) or self.place()
         return InputError(f"{place}: {describe_error(error)} {occasion}{advice}")
@@ -234,7 +239,7 @@ def _check_methods(part: Part) -> None:
 def checked_options(part: Part) -> Options:
     """Check that a part's signature suits its kind, and return the options a config can set."""
     wanted = KINDS[part.kind]
-    if _unwrap(part.code).__module__.startswith("deap."):
+    if unwrap(part.code).__module__.startswith("deap."):
         raise part.fault(
             "DEAP's own functions take other arguments. Call it from a function of yours, which "
             f"takes ({', '.join(wanted)})."

@@ -56,15 +56,6 @@ def _optional_keys(part: Part) -> dict[str, Any]:
     return {key: value for key, value in given.items() if value}
 
 
-def needs_format_2(parts: Iterable[Part]) -> bool:
-    """Return whether the record of these parts must be marked as format 2.
-
-    A release that knows only format 1 would ignore a goal, and so treat an error to minimise as a
-    score to maximise. It would also lack the config's `files`.
-    """
-    return any(part.goal or part.files for part in parts)
-
-
 def parts_to_json(parts: Iterable[Part]) -> list[dict[str, Any]]:
     """Return a description of each part, without its code, that can be written as JSON."""
     return [
@@ -124,7 +115,7 @@ def _replacement_part(recorded: Part, given: Part, files: tuple[NeededFile, ...]
 
 
 def _read_kept_files(recorded: Plugins, given: Plugins) -> tuple[NeededFile, ...]:
-    """Read the run's own copies of the config's `files`.
+    """Read the run's own copies of the config's `files`, and add any module that it lacks.
 
     A warning is logged for each copy that has changed, or that differs from the file of the same
     name beside a given plug-in.
@@ -133,18 +124,20 @@ def _read_kept_files(recorded: Plugins, given: Plugins) -> tuple[NeededFile, ...
     for old in recorded.files:
         if not (copy := recorded.folder / COPIES / old.name).is_file():
             raise InputError(f"The run needs {copy}, which is missing. Restore that file.")
-        files.append(file := NeededFile.read(copy, old.name))
+        files.append(file := NeededFile.read(copy, old.name).as_recorded([old]))
         if file != old:
             log.warning(_CHANGE_WARNING, f"{copy} has changed since the run last used it")
         for home in homes:
             if (home / file.name).exists() and not file.is_in(home):
                 log.warning(
                     "Warning: %s differs from the run's own copy, %s, which is the one that "
-                    "Path(__file__) leads to.",
+                    "an import or Path(__file__) leads to.",
                     home / file.name,
                     copy,
                 )
-    return tuple(files)
+    by_name = {file.name: file for part in given for file in part.files}
+    by_name |= {file.name: file for file in files}
+    return tuple(by_name[name] for name in sorted(by_name))
 
 
 def _describe_change(old: Part, new: Part) -> str | None:

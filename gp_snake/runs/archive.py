@@ -1,6 +1,7 @@
 """`archive.csv`: the programs that an algorithm has kept, with training and held-out scores.
 
 A member may owe its place to lucky games, so an archive is summarised and drawn by held-out scores.
+A problem with fixed cases has none, and the summary's `basis` then says what the scores are.
 """
 
 import logging
@@ -14,15 +15,15 @@ import numpy as np
 
 from gp_snake.files import write_atomically
 from gp_snake.gp.language import Tree
-from gp_snake.gp.problem import Games
-from gp_snake.gp.scores import Measures
+from gp_snake.gp.problem import Games, Problem, Scored, with_basis
+from gp_snake.gp.scores import Measures, mean_without_overflow
 from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.search import Member
 from gp_snake.runs.tables import Table, csv_lines
 
-HELD_OUT = "held_out_"
+HELD_OUT_PREFIX = "held_out_"
 _MAX_HELD_OUT_GAMES = 200
 _PROGRAMS_AT_ONCE = 1_000
 _LOG_FITNESS = "log_fitness"  # no measure can have this name
@@ -30,20 +31,40 @@ _LOG_FITNESS = "log_fitness"  # no measure can have this name
 log = logging.getLogger(__name__)
 
 
-def held_out_games(experiment: Experiment) -> int:
-    return min(_MAX_HELD_OUT_GAMES, experiment.config.champion.held_out)
-
-
 def _measure(
     trees: Sequence[Tree], games: Games, experiment: Experiment, workers: Workers
-) -> Measures:
-    """Score the trees in batches, and return their measures together with their log fitness."""
+) -> tuple[Measures, Scored]:
+    """Score the trees in batches. Return their measures with their log fitness, and one batch."""
     pieces = []
     for start in range(0, len(trees), _PROGRAMS_AT_ONCE):
-        some = trees[start : start + _PROGRAMS_AT_ONCE]
-        scores = experiment.training.score(some, games, workers).scores
-        pieces.append(Measures(scores.measures | {_LOG_FITNESS: scores.log_fitness}))
-    return Measures.joined(pieces)
+        scored = experiment.training.score(trees[start : start + _PROGRAMS_AT_ONCE], games, workers)
+        pieces.append(Measures(scored.scores.measures | {_LOG_FITNESS: scored.scores.log_fitness}))
+    return Measures.joined(pieces), scored
+
+
+def _held_out_measures(
+    trees: Sequence[Tree], experiment: Experiment, workers: Workers
+) -> tuple[Measures, int]:
+    """Return the trees' measures on held-out games, and the number of cases behind each.
+
+    The measures of a user's problem may be sums or counts, which mean something else on more games.
+    So such a problem gets the games in sets of `fitness.games`, as in training.
+    """
+    config = experiment.config
+    assert config.seed is not None
+    key = stream_key(config.seed, "held-out")
+    sets = [Games(key, min(_MAX_HELD_OUT_GAMES, config.champion.held_out))]
+    if not config.has_case_for_each_game:
+        _, scored = _measure(trees[:1], Games(key, config.fitness.games), experiment, workers)
+        if len(scored.logged) > 1:
+            count = 1 if scored.is_fixed else max(1, sets[0].number // config.fitness.games)
+            sets = [Games(stream_key(key, place), config.fitness.games) for place in range(count)]
+    results = [_measure(trees, games, experiment, workers) for games in sets]
+    means = Measures(
+        (name, mean_without_overflow(np.column_stack([each[name] for each, _ in results])))
+        for name in results[0][0]
+    )
+    return means, sum(scored.scores.cases.shape[1] for _, scored in results)
 
 
 def _training_measures(
@@ -65,7 +86,7 @@ def _training_measures(
             rows_by_games[training_games((member.individual or 0) // config.population)].append(row)
     trained = Measures({name: np.full(len(members), math.nan) for name in names})
     for games, rows in rows_by_games.items():
-        measured = _measure([members[row].tree for row in rows], games, experiment, workers)
+        measured, _ = _measure([members[row].tree for row in rows], games, experiment, workers)
         for name in names:
             trained[name][rows] = measured[name]
     return trained
@@ -77,27 +98,28 @@ def write_archive(
     training_games: Callable[[int], Games],
     experiment: Experiment,
     workers: Workers,
-) -> dict[str, float]:
-    """Write `archive.csv`, and return the entry `archive` of the run's summary.
+) -> dict[str, Any]:
+    """Write `archive.csv`, and return the entries `archive` and `archive_games` of the summary.
 
-    `training_games` gives the games on which a member from a given generation was last scored.
+    `training_games` gives the games on which a member from a given generation was last scored. A
+    member that had no finite score in training is left out.
     """
-    assert experiment.config.seed is not None
-    trees, shapes = [member.tree for member in members], experiment.config.algorithm.shapes
-    columns: dict[str, list[Any]] = {
-        "program": list(map(str, trees)),
-        "size": list(map(len, trees)),
-    }
-    figures = {name: 0.0 for shape in shapes for name in shape.figure_names}
+    shapes = experiment.config.algorithm.shapes
+    columns: dict[str, list[Any]] = {"program": [], "size": []}
+    figures, cases = {name: 0.0 for shape in shapes for name in shape.figure_names}, 0
     if members:
-        games = Games(stream_key(experiment.config.seed, "held-out"), held_out_games(experiment))
-        held_out = _measure(trees, games, experiment, workers)
+        trees = [member.tree for member in members]
+        held_out, cases = _held_out_measures(trees, experiment, workers)
         trained = _training_measures(members, list(held_out), training_games, experiment, workers)
+        valid = np.flatnonzero(~np.isinf(trained.score))  # NaN only means that it is not known
+        held_out, trained = held_out.take(valid), trained.take(valid)
+        columns["program"] = [str(trees[row]) for row in valid]
+        columns["size"] = [len(trees[row]) for row in valid]
         columns[_LOG_FITNESS] = trained[_LOG_FITNESS].tolist()
         del held_out[_LOG_FITNESS]
         for name, values in held_out.items():
             columns.setdefault(name, trained[name].tolist())
-            columns[HELD_OUT + name] = values.tolist()
+            columns[HELD_OUT_PREFIX + name] = values.tolist()
         for shape in shapes:
             figures |= shape.figures(held_out)
     if figures.get("hypervolume") == 0:
@@ -106,23 +128,30 @@ def write_archive(
             "objective. The reference should be the worst point that matters."
         )
     write_atomically(path, csv_lines([list(columns), *zip(*columns.values(), strict=True)]))
-    return {"members": len(members), **figures}
+    return {"archive": {"members": len(columns["program"]), **figures}, "archive_games": cases}
 
 
-def read_measures(archive: Table, prefix: str = HELD_OUT) -> Measures:
+def read_measures(archive: Table, prefix: str = HELD_OUT_PREFIX) -> Measures:
     """Return the members' measures on held-out games, or on training games if `prefix` is ""."""
-    names = [name.removeprefix(HELD_OUT) for name in archive.names if name.startswith(HELD_OUT)]
+    names = [
+        n.removeprefix(HELD_OUT_PREFIX) for n in archive.names if n.startswith(HELD_OUT_PREFIX)
+    ]
     return Measures({name: archive.numbers(prefix + name) for name in names})
+
+
+def archive_heading(summary: Mapping[str, Any], problem: Problem) -> str:
+    """Return what the archive's final scores were measured on, such as "200 held-out games"."""
+    return problem.result_heading(summary["champion"] | {"games": summary["archive_games"]})
 
 
 def archive_rows(summary: Mapping[str, Any]) -> list[list[str]]:
     """Return a summary's `archive` for display, as rows of a label and a value."""
     figures = summary.get("archive", {})
-    basis = "" if summary["champion"].get("fixed_cases") else "held-out "
+    basis = summary["champion"]["basis"]
     forms = {
         "members": ("archive members", "{:,.0f}"),
-        "coverage": (f"{basis}coverage", "{:.1%}"),
-        "qd_score": (f"{basis}QD score", "{:,.6g}"),
-        "hypervolume": (f"{basis}hypervolume", "{:,.6g}"),
+        "coverage": (with_basis("coverage", basis), "{:.1%}"),
+        "qd_score": (with_basis("QD score", basis), "{:,.6g}"),
+        "hypervolume": (with_basis("hypervolume", basis), "{:,.6g}"),
     }
     return [[label, form.format(figures[k])] for k, (label, form) in forms.items() if k in figures]

@@ -29,10 +29,12 @@ from gp_snake.runs.folder import (
     read_json,
     write_json,
 )
-from gp_snake.runs.history import PlayCount
+from gp_snake.runs.history import Best, PlayCount
 from gp_snake.runs.lineage import Origin
 from gp_snake.runs.logfile import LogPosition, is_intact
-from gp_snake.runs.probe import Probe
+from gp_snake.runs.migration import migrated_checkpoint
+from gp_snake.runs.probe import Sample
+from gp_snake.runs.search import SearchState
 from gp_snake.version import __version__
 
 
@@ -44,12 +46,13 @@ def versions() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Progress:
-    """How far a run has come, and its best fitness so far, by which stagnation is judged."""
+    """How far a run has come, and its records so far, by which stagnation is judged."""
 
     generation: int = 0  # the next to be scored
-    games: int = 0
     record: float | None = None  # the highest log fitness so far
-    record_generation: int = 0
+    record_generation: int = 0  # the last that raised `record` or one of `figures`
+    # The highest value so far of each of the archive's figures.
+    figures: Mapping[str, float] = dataclasses.field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -63,12 +66,14 @@ class Checkpoint:
     origins: Sequence[Origin] | None = None  # of the population, in a run with `lineage`
     versions: dict[str, str] = dataclasses.field(default_factory=versions)
     seconds: float = 0.0  # how much of `stop.seconds` the run has used
-    # Includes the checkpoint's generation. None if the run began before plays were counted.
-    played: PlayCount | None = PlayCount()
-    algorithm: str | None = None  # the algorithm's state, if it has memory
+    # The next three include the checkpoint's generation.
+    games: int = 0
+    played: PlayCount | None = PlayCount()  # None if the run's log has no such columns
+    best: Best | None = None
+    search: SearchState = SearchState()
     # The algorithm's own columns in the generation's row of the log.
     log: Mapping[str, float | None] = dataclasses.field(default_factory=dict)
-    sample: Probe | None = None  # some of the population's scores, if a user's code gave them
+    sample: Sample | None = None  # some of the population's scores, if a user's code gave them
 
 
 def _digest(state: Any) -> str:
@@ -82,11 +87,13 @@ def save_checkpoint(folder: Path, config: Config, checkpoint: Checkpoint) -> Non
         "progress": dataclasses.asdict(checkpoint.progress),
         "history": checkpoint.history._asdict(),
         "population": list(map(to_exact_text, checkpoint.population)),
+        "games": checkpoint.games,
+        "best": checkpoint.best and checkpoint.best.as_json(),
+        "log": dict(checkpoint.log),
+        **checkpoint.search._asdict(),
     }
     if checkpoint.played is not None:
         state["played"] = checkpoint.played._asdict()
-    if checkpoint.algorithm is not None:
-        state |= {"algorithm": checkpoint.algorithm, "log": dict(checkpoint.log)}
     if checkpoint.sample is not None:
         state["sample"] = checkpoint.sample
     if config.stop.seconds:
@@ -106,7 +113,7 @@ def saved_state(folder: Path) -> dict[str, Any] | None:
     content = read_json(path)
     if content.get("sha256") != _digest(content.get("state")):
         raise damaged(path, "does not match its checksum")
-    return dict(content["state"])
+    return migrated_checkpoint(content, folder)
 
 
 def load_checkpoint(folder: Path, experiment: Experiment) -> Checkpoint | None:
@@ -128,21 +135,18 @@ def load_checkpoint(folder: Path, experiment: Experiment) -> Checkpoint | None:
     origins = state.get("origins") and [Origin(*origin) for origin in state["origins"]]
     trees = {text: experiment.problem.parse(text) for text in set(state["population"])}
     population = [trees[text] for text in state["population"]]
-    progress = Progress(**state["progress"])
-    played = PlayCount(**state["played"]) if "played" in state else None
-    # An earlier release wrote this checkpoint. It is at generation 0, so the run can start afresh.
-    if played is None and progress.generation == 0:
-        return Checkpoint(versions=state["versions"])
     return Checkpoint(
-        progress,
-        population,
-        marks[HISTORY],
-        marks[LINEAGE],
-        origins,
-        state["versions"],
-        state.get("seconds", 0.0),
-        played,
-        state.get("algorithm"),
-        state.get("log", {}),
-        state.get("sample"),
+        progress=Progress(**state["progress"]),
+        population=population,
+        history=marks[HISTORY],
+        lineage=marks[LINEAGE],
+        origins=origins,
+        versions=state["versions"],
+        seconds=state.get("seconds", 0.0),
+        games=state["games"],
+        played=PlayCount(**state["played"]) if "played" in state else None,
+        best=Best.from_json(state["best"]) if state.get("best") else None,
+        search=SearchState(**{key: state[key] for key in SearchState._fields if key in state}),
+        log=state.get("log", {}),
+        sample=state.get("sample"),
     )

@@ -21,6 +21,7 @@ from gp_snake.plugins.columns import TAKEN_BY_MEASURES, column_name_error
 from gp_snake.plugins.loading import COPIES, load_afresh, load_file, with_files
 from gp_snake.plugins.needed_files import read_needed_files
 from gp_snake.plugins.parts import Part
+from gp_snake.plugins.snapshots import from_snapshots, isolated, with_snapshots
 from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
 from gp_snake.runs.training import Training
 
@@ -76,6 +77,21 @@ class Experiment:
         """Return the experiment with its plug-ins reloaded, free of any state from earlier use."""
         return Experiment(self.config, Plugins(load_afresh(self.plugins), self.plugins.folder))
 
+    def isolated(self) -> "Experiment":
+        """Return the experiment with code that has never run, even if it was passed from Python."""
+        return Experiment(self.config, Plugins(isolated(self.plugins), self.plugins.folder))
+
+    def with_copies_of_passed_code(self) -> "Experiment":
+        return Experiment(self.config, Plugins(from_snapshots(self.plugins), self.plugins.folder))
+
+    def with_snapshot_of_problem(self) -> "Experiment":
+        """Return the experiment with a snapshot of a passed problem, for `train` and `tests`."""
+        problem = self.plugins.find("problem", self.config.problem)
+        if not (problem and problem.code and (self.config.train or self.config.tests)):
+            return self
+        parts = [with_snapshots([part])[0] if part is problem else part for part in self.plugins]
+        return Experiment(self.config, Plugins(parts, self.plugins.folder))
+
     def with_seed(self, seed: int) -> "Experiment":
         return Experiment(self.config.model_copy(update={"seed": seed}), self.plugins)
 
@@ -119,7 +135,10 @@ def _plugin_paths(draft: Draft) -> dict[str, tuple[str, str]]:
 
 
 def _with_needed_files(draft: Draft, parts: Sequence[Part]) -> list[Part]:
-    """Return the parts with the draft's `files`. Lists add up; an empty one drops earlier ones."""
+    """Return the parts with the draft's `files`, and with the modules that any of them imports.
+
+    Lists add up, and an empty one drops earlier ones.
+    """
     listed: list[tuple[Path, str]] = []
     for setting in draft.given("files"):
         given, folder = as_list(setting.nested_value or []), setting.file and setting.file.parent
@@ -130,8 +149,13 @@ def _with_needed_files(draft: Draft, parts: Sequence[Part]) -> list[Part]:
     if listed and not parts:
         raise InputError(f"{listed[0][1]}: files: they are for plug-ins, but none is given.")
     own = [Path(part.file.path) for part in parts if part.file]
-    files = read_needed_files(listed, own, [path.parent for path in own] or [Path()])
-    return [with_files(part, files) for part in parts]
+    folders = [path.parent for path in own] or [Path()]
+    by_name = {file.name: file for file in read_needed_files(listed, own, folders)}
+    for part in parts:
+        for module in part.files:
+            if by_name.setdefault(module.name, module) != module:
+                raise InputError(f"{part.origin}: two of the run's files are called {module.name}.")
+    return [with_files(part, tuple(by_name[name] for name in sorted(by_name))) for part in parts]
 
 
 def _check_names(settings: type[Config], plugins: Plugins) -> None:
@@ -180,7 +204,7 @@ def experiment_with_code(
         parts += load(path)
     plugins = Plugins(_with_needed_files(draft, [*parts, *passed]))
     name = canonical_name(draft.last_value("problem") or DEFAULT_PROBLEM)
-    draft = _drop_settings_of_other_problem(draft, name)
+    draft = _drop_settings_of_other_problem(draft, name).with_generations_lifted()
     if (is_plugin := bool(plugins.find("problem", name))) or name in PROBLEMS:
         _check_names(settings := problem_class(name, is_plugin).settings, plugins)
         draft = with_files_read(draft, settings)

@@ -9,7 +9,7 @@ from typing import Any
 
 from gp_snake.config.schema import Config
 from gp_snake.files import write_atomically
-from gp_snake.gp.problem import Games, Problem, Scored
+from gp_snake.gp.problem import FIXED, HELD_OUT, TRAINING, Games, Problem, Scored
 from gp_snake.gp.scores import from_log, score_in_words
 from gp_snake.gp.sexpr import program_file
 from gp_snake.gp.streams import stream_key
@@ -78,9 +78,19 @@ def _held_out_result(
     held_out = Games(stream_key(config.seed, "held-out"), config.champion.held_out)
     result = problem.judge(chosen.tree, held_out, workers)
     result |= {"generation": chosen.generation, "size": len(chosen.tree)}
+    result["basis"] = FIXED if result.get("fixed_cases") else HELD_OUT
     if chosen.member:  # the log does not have an archive member's id in the lineage
         result["id"] = chosen.member.individual
     return result
+
+
+def _was_trained_on(result: Mapping[str, Any], config: Config, last: Scored) -> bool:
+    """Return whether a result under the config's `rules` is on cases that the run trained on."""
+    if result["basis"] != FIXED:
+        return False
+    if config.train:
+        return any(entry.rules == config.rules for entry in config.train)
+    return bool(result["games"] == last.scores.cases.shape[1])
 
 
 def _save_champion(folder: Path, experiment: Experiment, champion: Mapping[str, Any]) -> None:
@@ -121,11 +131,13 @@ def finish_run(
         "stopped_by": reason,
         "champion": _held_out_result(chosen, experiment.problem, config, workers),
     }
+    if _was_trained_on(summary["champion"], config, scored):
+        summary["champion"]["basis"] = TRAINING
     _save_champion(folder, experiment, summary["champion"])
     if members is not None:
         path = folder / layout.ARCHIVE
         trained_on = functools.partial(search.games_of_member, now=row.generation)
-        summary["archive"] = write_archive(path, members, trained_on, experiment, workers)
+        summary |= write_archive(path, members, trained_on, experiment, workers)
     if config.tests:  # the tests are played last, so that they cannot affect other results
         problems = {
             name: experiment.problem.with_rules(rules) for name, rules in config.tests.items()

@@ -20,10 +20,9 @@ from gp_snake.errors import InputError
 from gp_snake.files import MEGABYTE, read_text, write_atomically
 from gp_snake.plugins.loading import COPIES
 
-# tests/samples has a folder of each format. Only `plugins.json` and `study.json` have a format 2.
-# It is used only if they hold a goal, files or a metric, which a release that knows only format 1
-# would silently ignore.
-FORMAT, PLUGINS_FORMAT, STUDY_FORMAT = 1, 2, 2
+# The format of every JSON file in a run or a study. `migration.py` reads the older formats, and
+# tests/samples has folders of each.
+FORMAT = 3
 
 CONFIG = "config.yaml"
 HISTORY = "generations.csv"
@@ -37,6 +36,7 @@ SUMMARY = "summary.json"
 EARLIER_SUMMARY = "summary-earlier.json"  # while a finished run is being extended
 PLOT = "fitness.png"
 CHECKPOINT = "checkpoint.json"
+FAILURE = "failure.json"  # in a study's run that has failed by its own error
 PLUGINS = "plugins.json"
 STUDY = "study.json"
 LOCK = ".lock"
@@ -68,8 +68,8 @@ def blaming(path: Path) -> Iterator[None]:
         raise damaged(path, f"cannot be used ({error})") from None
 
 
-def read_json(path: Path, newest: int = FORMAT) -> dict[str, Any]:
-    """Read one of our JSON files. Raises `InputError` if it is damaged or newer than `newest`."""
+def read_json(path: Path) -> dict[str, Any]:
+    """Read one of our JSON files. Raises `InputError` if it is damaged or too new."""
     try:
         # JSON has no NaN or infinity, and `int` raises `ValueError` for them.
         content = json.loads(read_text(path, _MAX_JSON_BYTES), parse_constant=int)
@@ -77,16 +77,16 @@ def read_json(path: Path, newest: int = FORMAT) -> dict[str, Any]:
         raise damaged(path, "cannot be read as JSON") from None
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
         raise damaged(path, "has no format number")
-    if content["format"] > newest:
+    if content["format"] > FORMAT:
         raise InputError(
             f"{path.parent} has a newer format ({content['format']}) than this gp-snake reads "
-            f"({newest}). Nothing in it was changed. Upgrade gp-snake."
+            f"({FORMAT}). Nothing in it was changed. Upgrade gp-snake."
         )
     return content
 
 
-def write_json(path: Path, content: dict[str, Any], version: int = FORMAT) -> None:
-    text = json.dumps({"format": version, **content}, indent=1, allow_nan=False)
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    text = json.dumps({"format": FORMAT, **content}, indent=1, allow_nan=False)
     write_atomically(path, text + "\n")
 
 

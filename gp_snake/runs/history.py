@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gp_snake.errors import InputError
-from gp_snake.gp.problem import Scored
+from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Floats, from_log, log_of_mean, mean_without_overflow
 
 
@@ -16,9 +16,9 @@ from gp_snake.gp.scores import Floats, from_log, log_of_mean, mean_without_overf
 class Generation:
     """One generation's statistics: a row of `generations.csv`.
 
-    The "best" program is the fittest, and among equally fit programs the smallest. Each key of
-    `measures` and `log` can also be read as an attribute, with `_` in place of any `-`. Reading any
-    other name raises `AttributeError`.
+    The "best" program is the fittest since the games last changed, and among equally fit programs
+    the smallest. Each key of `measures` and `log` can also be read as an attribute, with `_` in
+    place of any `-`. Reading any other name raises `AttributeError`.
     """
 
     generation: int
@@ -48,15 +48,15 @@ class Generation:
     behaviours: int
     """The number of distinct behaviours in the population: programs that play alike count once."""
     games: int
-    """The training games so far, counted as if no two programs played alike."""
+    """The results asked for so far: one for each program and case, even if programs play alike."""
     scored: int | None = field(default=None, kw_only=True)
     """The number of programs played so far. None if the run began before this was counted."""
     games_played: int | None = field(default=None, kw_only=True)
     """The number of training games really played so far. None whenever `scored` is None."""
     log: dict[str, float | None] = field(default_factory=dict, kw_only=True)
     """The algorithm's own columns, such as `coverage`. A missing or non-finite value is None."""
-    best_index: int
-    """The best program's index in the population, counted from 0."""
+    best_index: int | None
+    """The best program's index in the population, from 0; None if an earlier generation had it."""
     best_program: str
     """The best program, as an S-expression."""
 
@@ -93,38 +93,76 @@ def _mean(values: Floats) -> float:
     return float(mean_without_overflow(values)) if len(values) else math.nan
 
 
+class Best(NamedTuple):
+    """The fittest program that has been scored on some games."""
+
+    program: str
+    size: int
+    log_fitness: float
+    means: dict[str, float]  # of each logged measure
+    games: str  # a text that is equal for scores that compare
+
+    def as_json(self) -> dict[str, Any]:
+        """Return the fields, with each float as text, since JSON has no infinity."""
+        means = {name: repr(value) for name, value in self.means.items()}
+        return self._asdict() | {"log_fitness": repr(self.log_fitness), "means": means}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Best":
+        means = {name: float(text) for name, text in stored["means"].items()}
+        return cls(**stored)._replace(log_fitness=float(stored["log_fitness"]), means=means)
+
+
+def best_so_far(scored: Scored, games: Games, earlier: Best | None) -> tuple[Best, int | None]:
+    """Return the best program since the games last changed, and its index if `scored` has it."""
+    scores = scored.scores
+    fittest = np.flatnonzero(scores.log_fitness == scores.log_fitness.max())
+    # Ties go to the smallest, as it is the easiest to read.
+    index = int(fittest[scores.sizes[fittest].argmin()])
+    new = Best(
+        program=str(scored.trees[index]),
+        size=int(scores.sizes[index]),
+        log_fitness=float(scores.log_fitness[index]),
+        means={name: float(values[index]) for name, values in scored.means.items()},
+        games=f"{'fixed' if scored.is_fixed else games.key} {games.entries}",
+    )
+    if earlier and earlier.games == new.games:
+        is_better = (earlier.log_fitness, -earlier.size) > (new.log_fitness, -new.size)
+        return (earlier, None) if is_better else (new, index)
+    return new, index
+
+
 def generation_row(
     number: int,
     scored: Scored,
+    best: Best,
+    best_index: int | None,
     games: int,
     played: PlayCount | None,
     log: Mapping[str, float | None],
 ) -> Generation:
     trees, scores, means = scored.trees, scored.scores, scored.means
-    fittest = np.flatnonzero(scores.log_fitness == scores.log_fitness.max())
-    # Ties go to the smallest, as it is the easiest to read.
-    best = int(fittest[scores.sizes[fittest].argmin()])
-    log_best, log_mean = float(scores.log_fitness[best]), log_of_mean(scores.log_fitness)
+    log_mean = log_of_mean(scores.log_fitness)
     valid = scores.measures.valid_rows if scored.counts_invalid else slice(None)
     invalid = {"invalid": len(trees) - len(scores.sizes[valid])} if scored.counts_invalid else {}
     return Generation(
         generation=number,
-        best_fitness=from_log(log_best),
-        best_log_fitness=log_best,
+        best_fitness=from_log(best.log_fitness),
+        best_log_fitness=best.log_fitness,
         mean_fitness=from_log(log_mean),
         log_mean_fitness=log_mean,
-        measures={f"best_{name}": float(values[best]) for name, values in means.items()}
+        measures={f"best_{name}": value for name, value in best.means.items()}
         | {f"mean_{name}": _mean(values[valid]) for name, values in means.items()}
         | invalid,
-        best_size=int(scores.sizes[best]),
+        best_size=best.size,
         mean_size=float(scores.sizes.sum() / len(trees)),
         behaviours=int(scores.behaviours.max()) + 1,
         games=games,
         scored=played.programs if played else None,
         games_played=played.games if played else None,
         log=dict(log),
-        best_index=best,
-        best_program=str(trees[best]),
+        best_index=best_index,
+        best_program=best.program,
     )
 
 

@@ -8,15 +8,14 @@ from gp_snake.files import write_atomically
 from gp_snake.plugins.collection import Plugins
 from gp_snake.plugins.loading import COPIES
 from gp_snake.plugins.parts import Part
-from gp_snake.plugins.record import needs_format_2, parts_to_json
+from gp_snake.plugins.record import parts_to_json
 from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.saved import replaced_code
 
 
 def _write_record(folder: Path, plugins: Plugins, **more: object) -> None:
-    version = layout.PLUGINS_FORMAT if needs_format_2(plugins) else 1
-    layout.write_json(folder / layout.PLUGINS, {"parts": parts_to_json(plugins), **more}, version)
+    layout.write_json(folder / layout.PLUGINS, {"parts": parts_to_json(plugins), **more})
 
 
 def _keep_copies(folder: Path, plugins: Plugins) -> None:

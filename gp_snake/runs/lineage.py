@@ -3,6 +3,7 @@
 An individual's `id` is its generation times the population size, plus its index.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -116,7 +117,7 @@ class LineageRecorder:
         for index, (origin, tree) in enumerate(zip(self.origins, scored.trees, strict=True)):
             yield {
                 "id": number * len(scored.trees) + index,
-                "ancestor_list": f"[{','.join(map(str, origin.parents)) or 'none'}]",
+                "ancestor_list": f"[{','.join(map(str, origin.parents))}]",
                 "origin_time": number,
                 "operator": origin.operator,
                 "like_parent": None if origin.like_parent is None else int(origin.like_parent),
@@ -132,8 +133,8 @@ class TracingTools(Tools):
 
     recorder: LineageRecorder
 
-    def initial(self, rng: Stream, count: int) -> Sequence[Tree]:
-        return self.recorder.mark_founders(super().initial(rng, count))
+    def new_trees(self, rng: Stream, count: int) -> Sequence[Tree]:
+        return self.recorder.mark_founders(super().new_trees(rng, count))
 
     def breed(
         self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
@@ -151,14 +152,14 @@ class Ancestry(NamedTuple):
 
 
 def _line_of_descent(lineage: LogReader, individual: int) -> list[dict[str, str]]:
-    descent, parent = [], str(individual)
-    while parent != "none":
-        if not (table := lineage.row(int(parent))):
+    descent, ancestors = [], [individual]
+    while ancestors:
+        if not (table := lineage.row(child := ancestors[0])):
             raise ValueError("a row is missing")
         (row,) = table.records()
         descent.append(row)
-        child, parent = parent, row["ancestor_list"].strip("[]").split(",")[0]
-        if row["id"] != child or (parent != "none" and int(parent) >= int(child)):
+        ancestors = list(map(int, re.findall(r"\d+", row["ancestor_list"])))
+        if row["id"] != str(child) or max(ancestors, default=-1) >= child:
             raise ValueError("the rows are out of order")
     return descent[::-1]
 

@@ -11,22 +11,27 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from gp_snake.config.schema import Config
 from gp_snake.errors import InputError
 from gp_snake.gp.problem import Scored
-from gp_snake.gp.scores import are_alike, sign_of
+from gp_snake.gp.scores import are_alike, have_changed
 from gp_snake.parallel.workers import Workers
 from gp_snake.runs import folder as layout
 from gp_snake.runs.checkpoint import Checkpoint, Progress, save_checkpoint
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.finishing import Draw, finish_run
-from gp_snake.runs.history import Generation, PlayCount, generation_row, refuse_new_columns
+from gp_snake.runs.history import (
+    Best,
+    Generation,
+    PlayCount,
+    best_so_far,
+    generation_row,
+    refuse_new_columns,
+)
 from gp_snake.runs.kept_code import record_change
 from gp_snake.runs.logfile import LogPosition, LogWriter
 from gp_snake.runs.probe import change_in_words, sample_of, scoring_parts
 from gp_snake.runs.search import Search
+from gp_snake.runs.stopping import Stopping
 
 CHECKPOINT_SECONDS = 2.0
 # The time between checkpoints is at least this many times the time that the last one took to write,
@@ -42,81 +47,95 @@ class StopRequested(KeyboardInterrupt):
     """The web page has asked this run to stop."""
 
 
-def update_progress(progress: Progress, row: Generation) -> Progress:
-    best = float(np.nan_to_num(row.best_log_fitness))  # JSON has no infinity
-    if progress.record is None or best > progress.record:
-        progress = dataclasses.replace(progress, record=best, record_generation=row.generation)
-    return dataclasses.replace(progress, generation=row.generation + 1, games=row.games)
-
-
-def reason_to_stop(
-    config: Config, measure: str, row: Generation, progress: Progress, seconds: float
-) -> str | None:
-    """Return the config key that ends the run after this generation, or None to go on."""
-    stop, sign = config.stop, sign_of(config.goal)
-    if stop.target is not None and sign * row.measures[f"best_{measure}"] >= sign * stop.target:
-        return "target"
-    if stop.stagnation and row.generation - progress.record_generation >= stop.stagnation:
-        return "stagnation"
-    for budget, paid_for in config.budgets.items():
-        if row.generation >= paid_for:
-            return budget
-    if row.generation >= config.generations:
-        return "generations"
-    return "seconds" if stop.seconds and seconds >= stop.seconds else None
-
-
 class Step(NamedTuple):
     """A generation that has been scored."""
 
     row: Generation
     scored: Scored
     played: PlayCount | None
+    best: Best
+    is_restored: bool  # whether it is the checkpoint's generation, and not a new one
 
 
 class Loop:
-    """One run in a folder that the caller has locked."""
+    """One run in a folder that the caller has locked.
+
+    `has_new_code` says that a plug-in or a file has changed since the run's checkpoint.
+    """
 
     def __init__(
-        self, folder: Path, experiment: Experiment, workers: Workers, draw: Draw | None
+        self,
+        folder: Path,
+        experiment: Experiment,
+        workers: Workers,
+        draw: Draw | None,
+        has_new_code: bool = False,
     ) -> None:
         assert experiment.config.seed is not None
         self.folder = folder.absolute()  # the process may change its directory between two rows
-        self.experiment, self.workers, self.draw = experiment, workers, draw
-        self.config, self.problem = experiment.config, experiment.problem
-        score = functools.partial(experiment.training.score, workers=workers)
-        self.search = Search(experiment, experiment.config.seed, score)
-        self._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS
+        self.experiment = experiment
+        self.config = experiment.config
+        self.workers = workers
+        self.draw = draw
+        self._score = functools.partial(experiment.training.score, workers=workers)
+        self.search = Search(experiment, experiment.config.seed, self._score)
+        self._stopping = Stopping(experiment, self.search, workers)
+        self._has_new_code = has_new_code
         self._has_user_scores = bool(scoring_parts(experiment))
+        self._have_scores_changed = False  # since the checkpoint
+        self._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS
         self._unsaved: Checkpoint | None = None
+
+    @property
+    def last_generation(self) -> int:
+        """The generation at which the run's limits will end it, going by the cost of the first."""
+        config = self.config
+        if not config.stop.games:
+            return config.last_generation
+        entries = max(1, len(config.entries_in_force(0)))
+        return config.last_generation_with(self.search.cases(0) // entries)
 
     def _steps(self, start: Checkpoint) -> Iterator[Step]:
         """Yield the checkpoint's generation, scored again, and then new generations without end."""
-        search, played, first = self.search, start.played, start.progress.generation
+        search, first = self.search, start.progress.generation
+        games, played, best = start.games, start.played, start.best
         for number in count(first):
-            if number == first and start.population:
-                scored = search.restore(first, start.population, start.algorithm, start.origins)
+            is_restored = number == first and bool(start.population)
+            if is_restored:
+                scored = search.restore(first, start.population, start.search, start.origins)
                 logged = start.log
-                self._warn_if_scores_changed(start, scored)
+                if self._check_for_changed_scores(start, scored):
+                    self._have_scores_changed = search.has_stale_scores = True
+                    best = None
             else:
-                scored, logged = search.generation(number), search.log(number)
-                played = played and played.plus(scored)
-            games = self.config.games_until(number)
-            yield Step(generation_row(number, scored, games, played, logged), scored, played)
+                scored, cost = search.generation(number)
+                logged = search.log(number)
+                games, played = games + cost, played and played.plus(scored)
+            best, index = best_so_far(scored, search.games(number), best)
+            row = generation_row(number, scored, best, index, games, played, logged)
+            yield Step(row, scored, played, best, is_restored)
 
-    def _warn_if_scores_changed(self, start: Checkpoint, scored: Scored) -> None:
-        """Warn and record a change if the checkpoint's programs now get different scores.
+    def _check_for_changed_scores(self, start: Checkpoint, scored: Scored) -> bool:
+        """Return whether the checkpoint's programs now get other scores, and record any change.
 
-        The run goes on, as it does after a change to a plug-in file.
+        The run goes on, as it does after a change to a plug-in.
         """
-        experiment = self.experiment
-        if start.sample is not None and not are_alike(start.sample, sample_of(scored, experiment)):
-            log.warning(
-                "Warning: %s. What follows may differ from what the run's config gives.",
-                change_in_words(experiment),
-            )
-            generation = start.progress.generation
-            record_change(self.folder, scoring_parts(experiment), experiment, generation)
+        experiment, generation = self.experiment, start.progress.generation
+        if start.sample is None or are_alike(start.sample, sample_of(scored, experiment)):
+            return False
+        if self._has_new_code:  # that change has been reported and recorded
+            return True
+        games = self.search.games(generation)
+        if not have_changed(
+            start.sample, lambda: sample_of(self._score(start.population, games), experiment)
+        ):
+            return False
+        log.warning(
+            "Warning: %s. What follows may differ from what the run's config gives.",
+            change_in_words(experiment),
+        )
+        record_change(self.folder, scoring_parts(experiment), experiment, generation)
+        return True
 
     def generations(self, start: Checkpoint | None) -> Generator[Generation, None, None]:
         """Yield each generation once it is logged. Exhausting the generator finishes the run."""
@@ -124,8 +143,8 @@ class Loop:
         stop_file.unlink(missing_ok=True)  # it was meant for an earlier process
         if start is None:
             save_checkpoint(self.folder, self.config, start := Checkpoint())
-        config, progress, recorder = self.config, start.progress, self.search.lineage
-        began, changes = time.monotonic() - start.seconds, config.changes_of_entries
+        progress, recorder = start.progress, self.search.lineage
+        began = time.monotonic() - start.seconds
         with contextlib.ExitStack() as closing:
 
             def opened(name: str, mark: LogPosition) -> LogWriter:
@@ -136,11 +155,12 @@ class Loop:
             history = opened(layout.HISTORY, start.history)
             lineage = opened(layout.LINEAGE, start.lineage) if recorder else None
             closing.callback(self._save_on_leaving, os.getpid(), history, lineage)
-            for row, scored, played in self._steps(start):
+            for row, scored, played, best, is_restored in self._steps(start):
                 seconds = time.monotonic() - began
-                if start.population and progress is start.progress:
-                    # The checkpoint already has this generation's time.
+                if is_restored:  # the checkpoint already has this generation's time
                     began, seconds = time.monotonic() - start.seconds, start.seconds
+                    if self._have_scores_changed:
+                        progress = Progress(progress.generation)
                 if history.columns:
                     refuse_new_columns(row.generation, row.measures | row.log, history.columns)
                 saved = Checkpoint(
@@ -148,7 +168,9 @@ class Loop:
                     scored.trees,
                     history.mark,
                     seconds=seconds,
+                    games=row.games,
                     played=played,
+                    best=best,
                     log=row.log,
                     sample=sample_of(scored, self.experiment) if self._has_user_scores else None,
                 )
@@ -157,12 +179,10 @@ class Loop:
                         saved, lineage=lineage.mark, origins=recorder.origins
                     )
                     lineage.append(list(recorder.rows(row.generation, scored)))
-                if row.generation in changes:  # a best fitness under earlier rules no longer counts
-                    progress = dataclasses.replace(progress, record=None)
-                progress = update_progress(progress, row)
                 history.append([row.as_dict()])
                 self._unsaved = saved
-                reason = reason_to_stop(config, self.problem.measure, row, progress, seconds)
+                progress = self._stopping.progress_after(progress, row)
+                reason = self._stopping.reason(row, progress, seconds)
                 if reason or time.monotonic() > self._next_checkpoint:
                     self._save(history, lineage)
                 yield row
@@ -186,8 +206,9 @@ class Loop:
         archive match the end of the log.
         """
         yield from ()
-        row, scored, _ = next(step for step in self._steps(start) if step.row.generation >= last)
-        self._finish(row, scored, "generations" if last >= self.config.generations else REQUEST)
+        row, scored, *_ = next(step for step in self._steps(start) if step.row.generation >= last)
+        is_whole = last >= self.config.most_generations
+        self._finish(row, scored, "generations" if is_whole else REQUEST)
 
     def _finish(self, row: Generation, scored: Scored, reason: str) -> None:
         finish_run(
@@ -205,7 +226,7 @@ class Loop:
             return
         began = time.monotonic()
         try:
-            checkpoint = dataclasses.replace(checkpoint, algorithm=self.search.state())
+            checkpoint = dataclasses.replace(checkpoint, search=self.search.state())
         except InputError:
             self._unsaved = None  # or `_save_on_leaving` would fail in the same way
             raise

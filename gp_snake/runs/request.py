@@ -34,6 +34,6 @@ def load_experiment(
     )
     draft = draft.with_assignments(assignments)
     draft = draft.with_values(replace_code_with_names(values or {}, parts), "The arguments")
-    experiment = experiment_with_code(draft, parts)
+    experiment = experiment_with_code(draft, parts).with_snapshot_of_problem()
     warn([*config_warnings(experiment, draft), *unused_plugins([experiment])])
     return experiment

@@ -12,7 +12,7 @@ import numpy as np
 from gp_snake.config.layers import Draft
 from gp_snake.errors import InputError
 from gp_snake.gp.language import Tree, with_origin
-from gp_snake.gp.problem import Problem
+from gp_snake.gp.problem import TRAINING, Problem
 from gp_snake.gp.sexpr import ProgramText, program_file
 from gp_snake.paths import StablePath
 from gp_snake.plugins.collection import Plugins
@@ -20,6 +20,7 @@ from gp_snake.plugins.record import parts_from_json
 from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment, checked_experiment
 from gp_snake.runs.logfile import LogReader
+from gp_snake.runs.migration import migrated_summary
 from gp_snake.runs.tables import Table
 
 
@@ -40,7 +41,10 @@ def read_summary(folder: Path, measures: Iterable[str] = ()) -> dict[str, Any] |
             key in champion and isinstance(champion[key], kind) for key, kind in kinds.items()
         ):
             raise layout.damaged(folder / layout.SUMMARY, "has no champion")
-        return summary
+        try:
+            return migrated_summary(summary, folder)
+        except (AttributeError, KeyError, TypeError):
+            raise layout.damaged(folder / layout.SUMMARY, "is not as the run wrote it") from None
     if (folder / layout.CHECKPOINT).exists():
         layout.read_json(folder / layout.CHECKPOINT)
     return None
@@ -52,7 +56,7 @@ def _recorded_plugins(folder: Path, are_named: bool) -> Plugins:
         if are_named:
             raise layout.damaged(path, "is missing")
         return Plugins(folder=folder)
-    description = layout.read_json(path, layout.PLUGINS_FORMAT).get("parts")
+    description = layout.read_json(path).get("parts")
     try:
         return parts_from_json(description, folder)
     except ValueError:
@@ -62,11 +66,7 @@ def _recorded_plugins(folder: Path, are_named: bool) -> Plugins:
 def replaced_code(folder: Path) -> list[Any]:
     """Return the descriptions of the parts that were changed when the run was resumed."""
     path = folder / layout.PLUGINS
-    return (
-        list(layout.read_json(path, layout.PLUGINS_FORMAT).get("earlier", []))
-        if path.exists()
-        else []
-    )
+    return list(layout.read_json(path).get("earlier", [])) if path.exists() else []
 
 
 def saved_experiment(folder: Path) -> Experiment:
@@ -143,6 +143,37 @@ class StoredRun:
                 return {name: int(table.numbers(name)[-1]) for name in ("scored", "games_played")}
         return {}
 
+    @property
+    def basis(self) -> str | None:
+        """What the champion was measured on, such as "held-out". None until the run finishes."""
+        return str(self.summary["champion"]["basis"]) if self.summary else None
+
+    @property
+    def cases(self) -> int | None:
+        """A program's number of cases in generation 0, or None if the folder does not tell yet."""
+        config = self.experiment.config
+        if config.has_case_for_each_game:
+            return config.fitness.games
+        if self.summary and self.basis == TRAINING:
+            return int(self.summary["champion"]["games"])
+        with contextlib.suppress(InputError, ValueError):
+            if row := LogReader(self.folder / layout.HISTORY).row(0):
+                entries = max(1, len(config.entries_in_force(0)))
+                games, programs = (int(row.numbers(n)[0]) for n in ("games_played", "scored"))
+                return round(games / programs / entries)
+        return None
+
+    @property
+    def last_generation(self) -> int:
+        """The generation at which the run's limits will end it, as far as the folder tells."""
+        return self.experiment.config.last_generation_with(self.cases)
+
+    def birth_of_best(self, generation: int) -> tuple[int, int]:
+        """Return the generation that proposed a generation's best, and its index there."""
+        indices = self.history.numbers("best_index")[: generation + 1]
+        born = int(np.flatnonzero(~np.isnan(indices))[-1])
+        return born, int(indices[born])
+
     def program(self, generation: int | None = None, problem: Problem | None = None) -> Tree:
         """Return the champion or a generation's best, carrying the comments of its `.sexp` file.
 
@@ -175,7 +206,8 @@ def rows_of_tests(summary: Mapping[str, Any], problem: Problem) -> list[list[str
     for name, result in summary.get("tests", {}).items():
         label, value = problem.result_rows(result)[0]
         wins = problem.result_columns(result).get("win_rate")
-        rows.append([f"test {name}", f"{label} {value}" + (f", won {wins:.1%}" if wins else "")])
+        words = f"{label} {value}" + (f", won {wins:.1%}" if wins else "")
+        rows.append([f"test {name}", f"{words}, on {problem.result_heading(result)}"])
     return rows
 
 
@@ -188,13 +220,9 @@ def history_table(folder: Path, may_thin: bool = False) -> Table:
     raise InputError(f"{folder} has no generation in {layout.HISTORY} yet.")
 
 
-def last_programs(run: StoredRun) -> list[str]:
-    """Return the distinct programs of a finished run's archive, and then of its last generation.
-
-    Within each of the two, the fittest come first.
-    """
-    programs = []
-    for table in filter(None, [run.table(layout.ARCHIVE), Table(run.folder / layout.POPULATION)]):
-        texts = table.texts("program")
-        programs += [texts[row] for row in np.argsort(-table.numbers("log_fitness"), kind="stable")]
-    return list(dict.fromkeys(programs))
+def programs_in(run: StoredRun, name: str) -> list[str]:
+    """Return the programs of a finished run's archive or last generation, the fittest first."""
+    if not (table := run.table(name)):
+        return []
+    texts = table.texts("program")
+    return [texts[row] for row in np.argsort(-table.numbers("log_fitness"), kind="stable")]

@@ -5,15 +5,17 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
 
+from gp_snake.algorithms.state import attributes_to_json, set_attributes
 from gp_snake.gp.language import Tree, individual_of
 from gp_snake.gp.packed import with_ids
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Indices, Scores, finite_or_none
-from gp_snake.gp.streams import array_generator, stream_key
+from gp_snake.gp.streams import ScalarStream, array_generator, stream_key
 from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.plugins.randomness import global_generators_seeded
 from gp_snake.runs.experiment import Experiment
@@ -30,6 +32,14 @@ class Member(NamedTuple):
     individual: int | None  # its id when it was last scored, if the tree still carries one
 
 
+class SearchState(NamedTuple):
+    """What a checkpoint keeps of a search, besides its last generation."""
+
+    algorithm: str | None = None  # the algorithm's attributes, if it has memory
+    inherited: str | None = None  # the trees that `Tools.initial` has still to hand out, if any
+    has_stale_scores: bool = False
+
+
 def _with_behaviours(scored: Scored, behaviours: Indices) -> Scored:
     scores = dataclasses.replace(scored.scores, behaviours=behaviours)
     return scored._replace(scores=scores)
@@ -44,6 +54,7 @@ def _join_rounds(rounds: Sequence[Scored]) -> Scored:
         scores=Scores.joined([scored.scores for scored in rounds]),
         programs_played=sum(scored.programs_played for scored in rounds),
         games_played=sum(scored.games_played for scored in rounds),
+        is_fixed=all(scored.is_fixed for scored in rounds),
     )
     return _with_behaviours(whole, np.concatenate([each.scores.behaviours for each in rounds]))
 
@@ -55,6 +66,10 @@ class Search:
         experiment: The settings. Their plug-ins must have their code loaded.
         seed: The run's seed.
         score: The function that scores programs on given games.
+
+    Attributes:
+        has_stale_scores: Set this if the problem's scores have changed. The algorithm is then made
+            anew before the next generation, as it is when the entries of `train` change.
     """
 
     def __init__(self, experiment: Experiment, seed: int, score: Score) -> None:
@@ -73,6 +88,8 @@ class Search:
         with self._seeded_rngs("start"):
             self._algorithm = self._new_algorithm()
         self.has_memory = self._algorithm.has_memory
+        self.has_stale_scores = False
+        self._last_rounds: list[Sequence[Tree]] = []  # the latest generation, as it was told
 
     def _seeded_rngs(self, *step: int | str) -> AbstractContextManager[None]:
         """Return a context that seeds the global generators, which a user's code may draw from."""
@@ -88,16 +105,51 @@ class Search:
 
     def games_of_member(self, born: int, now: int) -> Games:
         """Return the games on which a member from generation `born` was last scored."""
-        changes = self._changes if self._algorithm.kept() else []
-        return self.games(max([born, *(change for change in changes if change <= now)]))
+        return self.games(max([born, *(change for change in self._changes if change <= now)]))
 
-    def _rescore_kept(self, generation: int) -> Scored | None:
-        """Score the algorithm's kept trees again if the `train` entries change in `generation`."""
-        if generation not in self._changes or not (kept := self._algorithm.kept()):
+    @functools.cached_property
+    def _any_program(self) -> Sequence[Tree]:
+        with self._seeded_rngs("cost"):
+            genes = self.tools.new_trees(ScalarStream(0, "cost"), self._config.population)
+        return self._encoding.programs(genes[:1])
+
+    def cases(self, generation: int) -> int:
+        """Return a program's number of cases in a generation, under all the entries in force."""
+        games = self.games(generation)
+        if self._config.has_case_for_each_game:
+            return games.number * max(1, len(games.entries))
+        return int(self._score(self._any_program, games).scores.cases.size)
+
+    def cost(self, generation: int) -> int:
+        """Return the games that the next generation, which has this number, will ask for."""
+        kept = self.kept(generation) if self._needs_new_algorithm(generation) else None
+        return (self._config.population + len(kept or ())) * self.cases(generation)
+
+    def _needs_new_algorithm(self, generation: int) -> bool:
+        return self.has_memory and (self.has_stale_scores or generation in self._changes)
+
+    def kept(self, generation: int) -> Sequence[Tree] | None:
+        """Return the trees whose scores the algorithm holds, or None if it does not say."""
+        with self._seeded_rngs("kept", generation):
+            return self._algorithm.kept()
+
+    def _renew_algorithm(self, generation: int) -> Scored | None:
+        """Make the algorithm anew, so that none of its old scores is compared with a new one.
+
+        The new instance is told the old one's kept trees, whose new scores are returned. If the
+        algorithm does not say what it keeps, it gets its old trees from `Tools.initial`.
+        """
+        kept = self.kept(generation)
+        with self._seeded_rngs("start", generation):
+            if kept is None:
+                last_generation = (tree for trees in self._last_rounds for tree in trees)
+                self.tools.inherited = list(self._algorithm.members() or last_generation)
+            self._algorithm, self.has_stale_scores = self._new_algorithm(), False
+        if not kept:
             return None
         scored = self._score(self._encoding.programs(kept), self.games(generation))
-        self._algorithm = self._new_algorithm()
-        self._algorithm.tell(kept, scored.scores)
+        with self._seeded_rngs("tell kept", generation):
+            self._algorithm.tell(kept, scored.scores)
         return scored
 
     def rounds(self, generation: int) -> Iterator[Scored]:
@@ -105,7 +157,7 @@ class Search:
         population, games = self._config.population, self.games(generation)
         rng, self.tools.generation = array_generator(self._seed, "ask", generation), generation
         behaviours: dict[bytes, int] = {}
-        proposed = 0
+        proposed, self._last_rounds = 0, []
         while proposed < population:
             with self._seeded_rngs(generation, *([proposed] if proposed else [])):
                 genes = self._algorithm.ask(rng, population - proposed, self.tools)
@@ -118,39 +170,55 @@ class Search:
             proposed += len(genes)
             yield scored
 
-    def _tell(self, first_id: int, genes: Sequence[Tree], scored: Scored) -> None:
+    def _mark_as_scored(self, first_id: int, genes: Sequence[Tree], scored: Scored) -> None:
+        """Give a round's trees their ids and any pedigrees, and add them to `_last_rounds`."""
         if self.lineage:
             genes = self.lineage.add_round(first_id, genes, scored.trees)
         elif self.has_memory:
             genes = with_ids(genes, first_id)
-        with self._seeded_rngs("tell", first_id) if self.has_memory else contextlib.nullcontext():
-            self._algorithm.tell(genes, scored.scores)
+        self._last_rounds.append(genes)
 
-    def generation(self, number: int) -> Scored:
-        again, scored = self._rescore_kept(number), _join_rounds(list(self.rounds(number)))
+    def _tell(self, first_id: int, genes: Sequence[Tree], scored: Scored) -> None:
+        self._mark_as_scored(first_id, genes, scored)
+        with self._seeded_rngs("tell", first_id) if self.has_memory else contextlib.nullcontext():
+            self._algorithm.tell(self._last_rounds[-1], scored.scores)
+
+    def generation(self, number: int) -> tuple[Scored, int]:
+        """Make a generation. Return it, and the number of games that were asked for on the way."""
+        again = self._renew_algorithm(number) if self._needs_new_algorithm(number) else None
+        scored = _join_rounds(list(self.rounds(number)))
         if again is None:
-            return scored
-        return scored._replace(
+            return scored, scored.scores.cases.size
+        whole = scored._replace(
             programs_played=scored.programs_played + again.programs_played,
             games_played=scored.games_played + again.games_played,
         )
+        return whole, scored.scores.cases.size + again.scores.cases.size
 
-    def state(self) -> str | None:
-        """Return the algorithm's state for a checkpoint, or None if it has no memory.
+    def state(self) -> SearchState:
+        """Return the state for a checkpoint. Raises `InputError` if it cannot be stored."""
+        if not self.has_memory:
+            return SearchState()
+        inherited = SimpleNamespace(trees=self.tools.inherited)
+        return SearchState(
+            self._algorithm.state(self._alphabet),
+            attributes_to_json(inherited, self._alphabet) if inherited.trees else None,
+            self.has_stale_scores,
+        )
 
-        Raises:
-            InputError: The state cannot be stored.
-        """
-        return self._algorithm.state(self._alphabet) if self.has_memory else None
-
-    def restore_state(self, state: str) -> None:
-        self._algorithm.restore(state, self._alphabet)
+    def restore_state(self, state: SearchState) -> None:
+        inherited = SimpleNamespace(trees=[])
+        if state.algorithm:
+            self._algorithm.restore(state.algorithm, self._alphabet)
+        if state.inherited:
+            set_attributes(inherited, state.inherited, self._alphabet)
+        self.tools.inherited, self.has_stale_scores = inherited.trees, state.has_stale_scores
 
     def restore(
         self,
         generation: int,
         programs: Sequence[Tree],
-        state: str | None,
+        state: SearchState,
         origins: Sequence[Origin] | None,
     ) -> Scored:
         """Restore the search to the end of a generation, and return that generation rescored.
@@ -158,10 +226,12 @@ class Search:
         The caller needs the scores to write the generation's row of the log again.
         """
         scored = self._score(programs, self.games(generation))
-        if state is None:
-            self._tell(generation * len(programs), self._encoding.genes(programs), scored)
-        else:
+        first_id, genes = generation * len(programs), self._encoding.genes(programs)
+        if self.has_memory:
+            self._mark_as_scored(first_id, genes, scored)
             self.restore_state(state)
+        else:
+            self._tell(first_id, genes, scored)
         if self.lineage:
             self.lineage.origins = list(origins or ())
         return scored

@@ -3,26 +3,42 @@
 import secrets
 
 from gp_snake.errors import InputError, PluginNeeded, quoted
+from gp_snake.gp.growth import seeded_places
 from gp_snake.gp.language import Tree, depth_of
 from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.paths import user_path
 from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.folder import ARCHIVE, POPULATION
 from gp_snake.runs.program_sources import find_text, require_same_problem, text_of_run
-from gp_snake.runs.saved import StoredRun, last_programs
+from gp_snake.runs.saved import StoredRun, programs_in
 
 # The programs are written into `config.yaml`, which has to stay within a config's limits.
 MAX_SEEDS = 1_000
 MAX_SEED_CHARACTERS = 500_000
 
 
-def _trees_of_run(run: StoredRun, experiment: Experiment) -> list[Tree]:
-    """Return a run's champion, archive and last generation, parsed by the new experiment."""
+def _trees_of_run(run: StoredRun, experiment: Experiment, room: int) -> tuple[list[Tree], int]:
+    """Return up to `room` of a run's programs, and how many of the first must all be kept.
+
+    The champion and the archive must be kept. The last generation fills any room that is left.
+
+    Raises:
+        InputError: The run has not finished, is of another problem, or does not fit.
+    """
     if not run.summary:
         raise InputError(f"Cannot seed from {run.folder}: it has not finished.")
     problem = experiment.problem
-    require_same_problem(champion := text_of_run(run), problem)
-    others = last_programs(run)[: min(MAX_SEEDS, experiment.config.population)]
-    return [problem.read(champion), *(problem.parse(text, str(run.folder)) for text in others)]
+    require_same_problem(text := text_of_run(run), problem)
+    champion = problem.read(text)
+    required = list(dict.fromkeys([str(champion), *programs_in(run, ARCHIVE)]))
+    if len(required) > room:
+        raise InputError(
+            f"Cannot seed from {run.folder}: its champion and archive are {len(required):,} "
+            f"programs, and generation 0 has room for {max(0, room):,}. Raise population or share, "
+            f"or choose up to {MAX_SEEDS:,} of them as initialisation.programs."
+        )
+    texts = list(dict.fromkeys([*required, *programs_in(run, POPULATION)]))[1:room]
+    return [champion, *(problem.parse(each, str(run.folder)) for each in texts)], len(required)
 
 
 def _seed_programs(experiment: Experiment) -> list[str]:
@@ -32,7 +48,9 @@ def _seed_programs(experiment: Experiment) -> list[str]:
     trees = [problem.read(find_text(given, problem)) for given in options["programs"]]
     required = len(trees)
     if "run" in options:
-        trees += _trees_of_run(StoredRun(user_path(options["run"])), experiment)
+        room = min(MAX_SEEDS, seeded_places(options["share"], config.population)) - len(trees)
+        of_run, count = _trees_of_run(StoredRun(user_path(options["run"])), experiment, room)
+        trees, required = trees + of_run, required + count
     allowed = {node.name for node in vocabulary_of(problem.primitive_set).by_key.values()}
     encoding = problem.encoding
     sizes: list[tuple[str, int]] = []
@@ -42,7 +60,7 @@ def _seed_programs(experiment: Experiment) -> list[str]:
         if index == MAX_SEEDS or characters > MAX_SEED_CHARACTERS:
             if index < required:
                 limits = f"{MAX_SEEDS:,} programs or {MAX_SEED_CHARACTERS:,} characters"
-                raise InputError(f"initialisation.programs passes the limit of {limits}.")
+                raise InputError(f"The seed programs pass the limit of {limits}.")
             break
         refusal = f"Cannot seed with {quoted(text)}:"
         if foreign := [node.name for node in tree if node.name not in allowed]:

@@ -44,6 +44,7 @@ class Resources(NamedTuple):
 class OpenRun(NamedTuple):
     folder: Path
     experiment: Experiment
+    last_generation: int  # at which its limits will end it, as far as can be told
     generations: Iterator[Generation]  # those to come; exhausting the iterator finishes the run
 
 
@@ -65,7 +66,7 @@ def start_run(experiment: Experiment, out: Path | None, resources: Resources) ->
         _refuse_if_used(out)
     experiment = resolve_seeds(experiment)
     if resources.tries_plugins:
-        try_out(experiment)
+        try_out(experiment, is_new_run=True)
     experiment = experiment.with_fresh_plugins()
     with open_workers(resources.jobs, resources.dask) as workers:
         folder = out or layout.new_folder(experiment.config.name)
@@ -74,9 +75,9 @@ def start_run(experiment: Experiment, out: Path | None, resources: Resources) ->
             _refuse_if_used(folder)  # another run may have used it since the first check
             keep_plugins(folder, experiment.plugins)
             write_atomically(folder / layout.CONFIG, to_yaml(experiment.config))
-            rows = Loop(folder, experiment, workers, resources.draw).generations(None)
-            with contextlib.closing(rows):
-                yield OpenRun(folder, experiment, rows)
+            loop = Loop(folder, experiment, workers, resources.draw)
+            with contextlib.closing(rows := loop.generations(None)):
+                yield OpenRun(folder, experiment, loop.last_generation, rows)
 
 
 def _warn_of_other_versions(checkpoint: Checkpoint) -> None:
@@ -120,12 +121,12 @@ def resume_run(
     saved_experiment(folder)  # so that no lock is left in a folder that is not a run's
     with layout.locked(folder), open_workers(resources.jobs, resources.dask) as workers:
         stored = saved_experiment(folder)  # again, now that nobody else can change it
-        saved = with_code(stored, given)
+        saved = with_code(stored, given).with_snapshot_of_problem()
         saved.plugins.require_code(saved.used_parts)
         start = load_checkpoint(folder, saved)
         experiment = saved if generations is None else saved.changed(generations=generations)
         config, reached = experiment.config, start.progress.generation if start else 0
-        if config.generations < reached:
+        if config.most_generations < reached:
             raise InputError(
                 f"The run has already reached generation {reached}, so it cannot end at "
                 f"{config.generations}."
@@ -133,10 +134,10 @@ def resume_run(
         summary = read_summary(folder, experiment.problem.measures)
         reason = summary and summary.get("stopped_by")
         was_cut_short = reason in ("generations", "seconds", REQUEST)
-        is_over = summary and (finish or reached == config.generations or not was_cut_short)
+        is_over = summary and (finish or reached == config.most_generations or not was_cut_short)
         if is_over and start and config == saved.config:
             log.info("%s has already finished.", folder)
-            yield OpenRun(folder, experiment, iter(()))
+            yield OpenRun(folder, experiment, reached, iter(()))
             return
         last = keep_whole_rows(folder / layout.HISTORY) - 1 if finish else 0
         if last < 0:
@@ -159,13 +160,10 @@ def resume_run(
         pairs = zip(stored.plugins, experiment.plugins, strict=True)
         if replaced := [old for old, new in pairs if old.version != new.version]:
             record_change(folder, replaced, experiment, reached)
-            # The user has been warned of the changed code, so the sample must not cause a second
-            # warning.
-            start = start and dataclasses.replace(start, sample=None)
         elif config != stored.config:
             repeats = not replaced_code(folder)
             write_atomically(folder / layout.CONFIG, to_yaml(config, repeats))
-        loop = Loop(folder, experiment, workers, resources.draw)
+        loop = Loop(folder, experiment, workers, resources.draw, has_new_code=bool(replaced))
         rows = loop.finishing(start, last) if finish and start else loop.generations(start)
         with contextlib.closing(rows):
-            yield OpenRun(folder, experiment, rows)
+            yield OpenRun(folder, experiment, loop.last_generation, rows)

@@ -41,7 +41,10 @@ def _combine(results: Sequence[Scored], problem: Problem) -> Scored:
         max(result.programs_played for result in results),
         sum(result.games_played for result in results),
     )
-    return Scored(first.trees, together, first.logged, keys, *played, first.counts_invalid)
+    is_fixed = all(result.is_fixed for result in results)
+    return Scored(
+        first.trees, together, first.logged, keys, *played, first.counts_invalid, is_fixed
+    )
 
 
 class Training:

@@ -3,8 +3,8 @@
 The trial draws from random streams of its own, and so does not change the run.
 """
 
+import functools
 import logging
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
@@ -13,15 +13,16 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from gp_snake.config.operators import Operator
+from gp_snake.errors import InputError
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree, to_exact_text
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Scores
 from gp_snake.gp.streams import ScalarStream, stream_key
 from gp_snake.parallel.workers import Workers, open_workers
+from gp_snake.plugins.neighbours import imported_but_not_kept
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.randomness import global_generators_seeded
-from gp_snake.runs.archive import held_out_games
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.history import refuse_new_columns
 from gp_snake.runs.operators import operator, tools_for
@@ -185,25 +186,18 @@ class _Trial:
                 self.experiment.problem.with_rules(rules).score(trees[:2], games, workers)
         return scored
 
-    def check_measures_are_means(self, part: Part, scored: Scored) -> None:
-        """Warn of a measure that is a count or a sum, and so grows with the number of games.
-
-        Such a measure would mean something else on an archive's held-out games.
-        """
-        few, many = self.config.fitness.games, held_out_games(self.experiment)
-        if len(scored.logged) == 1 or 0.5 < many / few < 2:
+    def check_budget(self) -> None:
+        """Raise `InputError` unless `stop.games` pays for generation 0, with its real cases."""
+        if not (budget := self.config.stop.games):
             return
         with open_workers(1) as workers:
-            again = self.experiment.problem.score(scored.trees, Games(_KEY, many), workers)
-        for name in scored.logged[1:]:
-            before, after = (abs(each.means[name]).sum() for each in (scored, again))
-            if before and after and 0.75 < math.log(after / before, many / few) < 1.25:
-                log.warning(
-                    "Warning: %s: the measure %r grows with the number of games, so its held-out "
-                    "values will not compare with those in training. Return a mean.",
-                    part.place("score"),
-                    name,
-                )
+            score = functools.partial(self.experiment.training.score, workers=workers)
+            cases = Search(self.experiment, 0, score).cases(0)
+        if budget < (cost := self.config.population * cases):
+            raise InputError(
+                f"stop.games: {budget:,} games do not pay for one generation of {cost:,}, in which "
+                f"{self.config.population:,} programs have {cases:,} cases each."
+            )
 
     def try_selection(self, scored: Scored) -> None:
         """Try a user's selection on scores repeated to an island's size, which it may rely on."""
@@ -241,16 +235,17 @@ class _Trial:
                 break
             outcome += [_texts(each.trees) for each in islice(search.rounds(number), _MOST_ROUNDS)]
             logged, state = search.log(number), search.state()
+            search.kept(number)
             refuse_new_columns(number, logged, columns := columns if number else list(logged))
             outcome += [repr(logged), _texts([member.tree for member in search.members() or ()])]
-            if is_resumed and state:
+            if is_resumed:
                 search = Search(self.experiment, 0, score)
                 search.restore_state(state)
         if not is_resumed:
             self._warn_of_lone_parents(search.tools.most_parents)
         return outcome, columns
 
-    def try_algorithm(self, part: Part, is_for_study: bool) -> list[str]:
+    def try_algorithm(self, part: Part) -> list[str]:
         """Run a user's algorithm twice, the second time through checkpoints, and compare the runs.
 
         Returns the algorithm's columns of the log.
@@ -259,12 +254,6 @@ class _Trial:
             score = _QuickScoring(self.experiment.training, workers)
             outcome, columns = self._run_search(score, is_resumed=False)
             if self._run_search(score, is_resumed=True)[0] != outcome:
-                if is_for_study and not part.file:
-                    raise part.fault(
-                        "it gave two results for one input. A class that is passed from Python is "
-                        "not loaded afresh, so each run would inherit what the last one left in "
-                        "globals or class attributes. Keep all state in the instance's attributes."
-                    )
                 _warn_not_repeatable(part)
         return columns
 
@@ -275,14 +264,15 @@ def _unusable_functions(grower: Grower) -> Iterator[str]:
         yield f"{node.name!r} can be in no tree, as no node ends in type {kind.__name__}"
 
 
-class NamesInTrial(NamedTuple):
-    """The names of measures and log columns, which are known only once the plug-ins have run."""
+class Findings(NamedTuple):
+    """What is known of a run only once its plug-ins have been called."""
 
     measures: Sequence[str] = ()
-    log: Sequence[str] = ()
+    log: Sequence[str] = ()  # the algorithm's own columns
+    cases: int | None = None  # of one program, under the config's `rules`
 
 
-def try_out(experiment: Experiment, is_for_study: bool = False) -> NamesInTrial:
+def try_out(experiment: Experiment, is_new_run: bool = False) -> Findings:
     """Call each marked part that the settings use a few times.
 
     This may change the plug-ins' globals, so the run itself must load them afresh.
@@ -290,12 +280,14 @@ def try_out(experiment: Experiment, is_for_study: bool = False) -> NamesInTrial:
     Raises:
         InputError: A part has no code loaded, or has a mistake.
     """
-    used, found = experiment.used_parts, NamesInTrial()
+    used, found = experiment.used_parts, Findings()
     experiment.plugins.require_code(used)
     if all(part.is_unmarked for part in used):
         return found
     trial, config = _Trial(experiment), experiment.config
-    warn([*experiment.problem.config_warnings(), *_unusable_functions(trial.tools.grower)])
+    if is_new_run:
+        experiment.problem.check_for_new_run()
+    warn(_unusable_functions(trial.tools.grower))
     trial.try_initialisation()
     for section in [config.crossover, *config.mutation.name]:
         trial.try_variation(section)
@@ -306,9 +298,15 @@ def try_out(experiment: Experiment, is_for_study: bool = False) -> NamesInTrial:
         and "fitness" not in unmarked
     ):
         trial.try_selection(scored := trial.try_scoring())
-        if part := trial.marked_part("problem", config.problem):
-            trial.check_measures_are_means(part, scored)
-        found = found._replace(measures=scored.logged)
+        trial.check_budget()
+        found = found._replace(measures=scored.logged, cases=scored.scores.cases.shape[1])
     if part := trial.marked_part("algorithm", config.algorithm.name):
-        found = found._replace(log=trial.try_algorithm(part, is_for_study))
+        found = found._replace(log=trial.try_algorithm(part))
+    if any(part.file for part in used) and (
+        modules := imported_but_not_kept(experiment.plugins.files)
+    ):
+        raise InputError(
+            f"The module {modules[0]} is imported by a computed name, so the run would not keep "
+            "it. List its file under 'files'."
+        )
     return found

@@ -2,13 +2,13 @@
 
 import functools
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from gp_snake.config.layers import Draft
+from gp_snake.config.layers import Draft, Setting
 from gp_snake.gp.scores import measure_key
 from gp_snake.plugins.algorithms import unused_keys
-from gp_snake.plugins.loading import data_files_with_unused_copies, modules_not_kept
+from gp_snake.plugins.loading import data_files_with_unused_copies
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.problems import PROBLEMS
 
@@ -20,7 +20,30 @@ def warn(warnings: Iterable[str]) -> None:
         log.warning("Warning: %s.", warning)
 
 
-def ineffective_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
+def _ignored_by_algorithm(
+    experiment: Experiment, draft: Draft, varied: Sequence[Setting]
+) -> Iterator[tuple[str, str]]:
+    """Yield each key that the algorithm does not use, with the end of a warning.
+
+    Rival algorithms share a base config, so a key that the algorithm inherits is skipped. So is a
+    key that a study gives to all its variants, if this variant has an algorithm of its own.
+    """
+    section, chosen = experiment.config.algorithm, [*draft.given("algorithm")]
+    reasons = dict.fromkeys(section.ignores, f"has no effect with the algorithm {section.name!r}")
+    for part in experiment.plugins.find_all([("algorithm", section.name)]):
+        for key, tool in unused_keys(part):
+            reasons[key] = f"has no effect, as the algorithm {part.name!r} never calls tools.{tool}"
+    for key, reason in reasons.items():
+        given = [*draft.given(key)]
+        if given and chosen:
+            is_shared = chosen[-1] in varied and given[-1] not in varied
+            if not is_shared and not draft.inherits(given[-1], chosen[-1]):
+                yield key, reason
+
+
+def ineffective_settings(
+    experiment: Experiment, draft: Draft, varied: Sequence[Setting]
+) -> Iterator[str]:
     """Yield a warning for each setting that differs from its default but has no effect.
 
     What a shipped config has set is skipped, since the user did not ask for it.
@@ -34,17 +57,14 @@ def ineffective_settings(experiment: Experiment, draft: Draft) -> Iterator[str]:
         for name, field in weights.items()
         if (field.alias or name) not in experiment.problem.weight_kinds()
     ]
-    unused_by_algorithm = [
-        (key, f"has no effect, as the algorithm {part.name!r} never calls tools.{tool}")
-        for part in experiment.plugins.find_all([("algorithm", config.algorithm.name)])
-        for key, tool in unused_keys(part)
-    ]
     reported = set()
-    for key, consequence in [*unused_by_algorithm, *config.ineffective_settings(), *idle_weights]:
+    idle = [*_ignored_by_algorithm(experiment, draft, varied), *config.ineffective_settings()]
+    for key, consequence in [*idle, *idle_weights]:
         path = tuple(key.split("."))
         value, default = (functools.reduce(getattr, path, each) for each in (config, usual))
         written = config.written_path(path)
-        if value != default and key not in reported and not draft.is_shipped(written, type(config)):
+        is_users_own = any(draft.given(written[0])) and not draft.is_shipped(written, type(config))
+        if value != default and key not in reported and is_users_own:
             reported.add(key)
             yield f"{draft.place_of(written)}: {'.'.join(written)} {consequence}"
 
@@ -70,16 +90,6 @@ def unused_plugins(experiments: Iterable[Experiment]) -> Iterator[str]:
         yield f"{source} is loaded, but no setting names any of it"
 
 
-def unkept_modules(experiment: Experiment) -> Iterator[str]:
-    """Yield a warning for each neighbouring module that a plug-in imports and `files` omits."""
-    for file in dict.fromkeys(part.file for part in experiment.used_parts if part.file):
-        for module in modules_not_kept(file):
-            yield (
-                f"{file.path} imports {module} from beside it. List that under 'files', or the run "
-                "will not repeat on another machine"
-            )
-
-
 def unread_copies(experiment: Experiment) -> Iterator[str]:
     """Yield a warning if the plug-ins read a listed file from the current folder, not its copy."""
     unread = [
@@ -101,8 +111,13 @@ def objectives_against_goal(experiment: Experiment) -> Iterator[str]:
                 yield f"the objective {name} goes against the problem's goal, {config.goal!r}"
 
 
-def config_warnings(experiment: Experiment, draft: Draft) -> Iterator[str]:
-    """Yield all the warnings on one experiment that need none of its parts to be run."""
-    yield from ineffective_settings(experiment, draft)
-    for check in (shadowing_warnings, unkept_modules, unread_copies, objectives_against_goal):
+def config_warnings(
+    experiment: Experiment, draft: Draft, varied: Sequence[Setting] = ()
+) -> Iterator[str]:
+    """Yield all the warnings on one experiment that need none of its parts to be run.
+
+    In a study, `varied` has those of the draft's settings that are the variant's own.
+    """
+    yield from ineffective_settings(experiment, draft, varied)
+    for check in (shadowing_warnings, unread_copies, objectives_against_goal):
         yield from check(experiment)

@@ -132,10 +132,6 @@ class SnakeFitness(Fitness):
     w_pow: Real = Field(default=_PUBLISHED.w_pow, gt=0)
     con: Real = _PUBLISHED.con
 
-    @classmethod
-    def usual_name(cls, name: str) -> str:
-        return "length" if name == "mean-length" else name
-
     @property
     def constants(self) -> fitness.Constants:
         return fitness.Constants(self.w_len, self.w_time, self.w_pow, self.con)
@@ -150,6 +146,7 @@ def _dialect(info: ValidationInfo) -> Dialect:
 class SnakeConfig(Config):
     sensors = {sensor.name: sensor.meaning for sensor in SENSORS}
     keywords = KEYWORDS
+    default_grid = {"pace": [0, 200, 20], "turns": [0, 1, 20]}
     usual_measures = {"length": "Final length", "time": "Time (moves)"}
     optional_measures = {
         "pace": "Pace (moves for each food)",
@@ -198,13 +195,6 @@ class SnakeConfig(Config):
             raise ValueError("a stride needs 'proc' among the functions")
         return stride
 
-    def as_dict(self) -> dict[str, Any]:
-        """Return the settings. A stride of 1 is left out, to match runs stored without that key."""
-        settings = super().as_dict()
-        if self.stride == 1:
-            del settings["stride"]
-        return settings
-
     def ineffective_settings(self) -> Iterator[tuple[str, str]]:
         yield from super().ineffective_settings()
         section, (selector, use) = self.fitness, self.parent_selector
@@ -236,15 +226,22 @@ class _OnlyRules(Section):
     rules: RulesSection
 
 
-def parse_rules(given: str | Mapping[str, Any], place: str, folder: Path | None = Path()) -> Rules:
+def parse_rules(
+    given: str | Mapping[str, Any],
+    place: str,
+    folder: Path | None = Path(),
+    base: Rules | None = None,
+) -> Rules:
     """Read rules in a config's form: a preset's name or a mapping, which may be YAML text.
 
     `place` names the source in error messages. A map's file is looked for in `folder`. If `folder`
-    is None, no file is read.
+    is None, no file is read. A mapping that names no preset is merged over `base`, if given.
     """
     draft, given = Draft(place), plain(given)
     if isinstance(given, str):
         document = read_yaml(given, place, has_lines=False)
         given, draft = document.data or {}, draft.with_faults(*document.faults)
     given = given if folder is None else with_map_files_read(given, folder)
+    if base and isinstance(given, dict) and not given.get("preset"):
+        draft = draft.with_values({"rules": base.as_dict()}, place)
     return checked(draft.with_values({"rules": given}, place), _OnlyRules).rules.build()

@@ -3,7 +3,6 @@
 import functools
 import logging
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -83,31 +82,22 @@ def rules_for(
 ) -> Rules:
     """Return the one set of rules under which all these programs will play.
 
-    That is `override` if it is given, or else the rules that the programs come with, or else
-    `standard`. `option` is what messages call the override, such as "--rules" or "rules=".
+    The rules are those that the programs come with, or else `standard`. An `override` is merged
+    over them, or replaces them if it names a preset. `option` is what messages call the override,
+    such as "--rules" or "rules=".
 
     Raises:
-        InputError: `override` is invalid, or it is None and the programs' rules differ.
+        InputError: `override` is invalid, or it leaves the programs with different rules.
     """
-    if override is not None:
-        rules = parse_rules(override, option.rstrip("="))
-        is_partial = not re.search("|".join(PRESETS), str(override), re.IGNORECASE)
-        overridden = [
-            p.rules for p in programs if p.rules not in (None, PRESETS["standard"], rules)
-        ]
-        if is_partial and overridden:
-            log.warning(
-                "Warning: these rules name no preset, so they start from 'standard', and not "
-                "from the program's own (%s).",
-                overridden[0].title,
-            )
-        return rules
     own_rules = list(dict.fromkeys(program.rules for program in programs if program.rules))
+    if override is not None:
+        place, bases = option.rstrip("="), own_rules or [PRESETS["standard"]]
+        own_rules = list(dict.fromkeys(parse_rules(override, place, base=each) for each in bases))
     if len(own_rules) > 1:
         titles = " and ".join(each.title for each in own_rules)
         raise InputError(
             f"These programs bring different rules ({titles}), "
-            "but must play the same games. Choose with --rules."
+            f"but must play the same games. Choose with {option}, and name a preset there."
         )
     if not own_rules and any(published_generation(p.tree) is not None for p in programs):
         log.warning(

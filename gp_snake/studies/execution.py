@@ -1,6 +1,7 @@
 """Carrying out a study's missing runs. Each run stays on one core or Dask worker."""
 
 import contextlib
+import functools
 import os
 import re
 import tempfile
@@ -10,6 +11,7 @@ from concurrent import futures
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gp_snake.config.layers import Draft
 from gp_snake.errors import InputError, quoted
 from gp_snake.files import write_atomically
 from gp_snake.parallel.processes import Processes, can_start
@@ -19,12 +21,13 @@ from gp_snake.plugins.parts import Part
 from gp_snake.runs import folder as layout
 from gp_snake.runs.champion import validate_bests
 from gp_snake.runs.finishing import Draw, save_picture
-from gp_snake.runs.probe import take_probe
+from gp_snake.runs.probe import scoring_parts, take_probe
 from gp_snake.runs.starting import Resources, resume_run, start_run
 from gp_snake.runs.tables import csv_lines
 from gp_snake.runs.trial import try_out
-from gp_snake.studies import statistics
+from gp_snake.studies import failures, statistics
 from gp_snake.studies.metric import checked_metric, figure_names
+from gp_snake.studies.migration import require_same_costs, with_defaults_of
 from gp_snake.studies.plan import Plan, Variant, load_plan
 from gp_snake.studies.results import PLOT, Results, planned_run
 from gp_snake.studies.stored import (
@@ -35,9 +38,11 @@ from gp_snake.studies.stored import (
     save_plan,
     saved_plan,
 )
+from gp_snake.version import __version__
 
 # The lock that a shard holds briefly while it writes the plan or the tables.
 _SHARED_FILES_LOCK = f"{layout.LOCK}-turn"
+_WAIT_SECONDS = 0.5  # on Windows, Ctrl-C cannot interrupt a wait that has no time limit
 
 
 class Shard(NamedTuple):
@@ -67,18 +72,20 @@ class Task(NamedTuple):
 
 class Outcome(NamedTuple):
     folder: Path
-    error: str | None = None
+    error: str | None = None  # why the run is still unfinished, unless it failed by its own error
     contents: dict[str, bytes] | None = None  # the files of a run made on another machine
 
 
 def _failure(task: Task, error: BaseException) -> Outcome:
-    named = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-    return Outcome(task.folder, f"{named}{error}")
+    return Outcome(task.folder, failures.in_words(error))
 
 
 def _complete_run(task: Task, folder: Path) -> None:
-    """Start or resume a task's run in `folder`, or add the validation curve that it lacks."""
-    experiment = task.variant.experiment.with_seed(task.seed)
+    """Start or resume a task's run in `folder`, or add the validation curve that it lacks.
+
+    If the run fails by its own error, that is stored in the folder, and not raised.
+    """
+    experiment = task.variant.experiment.with_seed(task.seed).with_copies_of_passed_code()
     require_same_scores(task.variant, "This run would not compare with the study's others.")
     resources = Resources(jobs=1, draw=task.draw, tries_plugins=False)
     if layout.is_unused(folder):
@@ -92,7 +99,12 @@ def _complete_run(task: Task, folder: Path) -> None:
         planned_run(folder, task.variant, task.seed)
         opened = resume_run(folder, None, experiment.used_parts, resources)
     with opened as run:
-        deque(run.generations, maxlen=0)
+        try:
+            deque(run.generations, maxlen=0)
+        except Exception as error:
+            if not failures.is_runs_own(error):
+                raise
+            failures.save_failure(folder, error)
 
 
 def _run_here(task: Task) -> Outcome:
@@ -163,7 +175,7 @@ def _in_processes(tasks: list[Task], count: int) -> Iterator[Outcome]:
                 while waiting and len(running) < count:
                     running[pool.submit(_run_here, waiting[0])] = waiting[0]
                     waiting.popleft()
-                for done in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
+                for done in futures.wait(running, _WAIT_SECONDS, futures.FIRST_COMPLETED).done:
                     outcome = done.result()
                     del running[done]
                     yield outcome
@@ -193,8 +205,9 @@ class OpenStudy(NamedTuple):
 
 
 def _is_to_do(task: Task, plan: Plan) -> bool:
-    lacks_curve = plan.target is not None and not (task.folder / layout.VALIDATION).exists()
-    return lacks_curve or not (task.folder / layout.SUMMARY).exists()
+    if not (task.folder / layout.SUMMARY).exists():
+        return not (task.folder / layout.FAILURE).exists()
+    return plan.target is not None and not (task.folder / layout.VALIDATION).exists()
 
 
 def _with_probe(variant: Variant) -> Variant:
@@ -203,11 +216,22 @@ def _with_probe(variant: Variant) -> Variant:
     Even a new probe is checked, since each load of the plug-ins may make different data.
     """
     if variant.probe is None:
-        variant = variant._replace(probe=take_probe(variant.experiment.with_fresh_plugins()))
+        variant = variant._replace(probe=take_probe(variant.experiment))
     require_same_scores(
         variant, "A study's runs must all solve one problem. Restore it, or choose another --out."
     )
     return variant
+
+
+def _require_way_to_check(variant: Variant, folder: Path) -> None:
+    """Raise `InputError` if nothing could show that the problem is still that of earlier runs."""
+    if variant.probe and variant.probe.scores is None and not variant.gives_files:
+        raise InputError(
+            f"The study in {folder} cannot be added to. The scores of "
+            f"{scoring_parts(variant.experiment)[0].origin} do not repeat, so a change to its data "
+            "would go unnoticed. If it reads no data file, write `files: []` in the config. "
+            "Otherwise list its data under `files`, and choose another --out."
+        )
 
 
 def requested_plan(
@@ -215,14 +239,52 @@ def requested_plan(
     assignments: Sequence[str],
     values: Mapping[str, Any],
     given: Sequence[Part],
+    out: Path | None = None,
 ) -> tuple[Plan, Path]:
-    """Return the plan in a config or a study's folder, and the study's default folder."""
+    """Return the plan in a config or a study's folder, and the folder to carry it out in."""
     if isinstance(source, str | os.PathLike) and is_study(folder := user_path(source)):
         if assignments or values:
             raise InputError(f"{folder} is a study's folder. To change settings, give its config.")
-        return plan_with_kept_code(folder, given), folder
-    plan = load_plan(source, assignments, values, given)
-    return plan, layout.RESULTS / layout.file_name(plan.name)
+        return plan_with_kept_code(folder, given), out or folder
+
+    def folder_for(name: str) -> Path:
+        return out or layout.RESULTS / layout.file_name(name)
+
+    stored_in = functools.cache(saved_plan)
+
+    def keep_defaults(name: str, draft: Draft) -> Draft:
+        folder = folder_for(name)
+        return with_defaults_of(stored_in(folder), draft) if is_study(folder) else draft
+
+    plan = load_plan(source, assignments, values, given, keep_defaults)
+    return plan, folder_for(plan.name)
+
+
+def _checked_plan(plan: Plan, folder: Path) -> Plan:
+    """Return the plan to store, after trying its code and comparing it with any stored plan."""
+    stored = saved_plan(folder) if is_study(folder) else None
+    plan = reconcile_plan(plan if stored else plan._replace(version=__version__), stored, folder)
+    found = {v.label: try_out(v.experiment.isolated(), not stored) for v in plan.variants}
+    plan = plan._replace(variants=list(map(_with_probe, plan.variants)))
+    if plan.metric:
+        names = {v.label: figure_names(v.experiment, found[v.label]) for v in plan.variants}
+        plan = plan._replace(metric=checked_metric(plan.metric, names))
+    tasks = _tasks(plan, folder, None)
+    has_runs = any(task.folder.exists() for task in tasks)
+    if stored and has_runs and any(_is_to_do(task, plan) for task in tasks):
+        for variant in plan.variants:
+            _require_way_to_check(variant, folder)
+            require_same_costs(stored, variant, found[variant.label].cases)
+    return plan
+
+
+def _tasks(plan: Plan, folder: Path, draw: Draw | None) -> list[Task]:
+    """Return all the study's runs, seed by seed, so that a study cut short is still balanced."""
+    return [
+        Task(variant.run_folder(folder, seed), variant, seed, draw)
+        for seed in plan.seeds
+        for variant in plan.variants
+    ]
 
 
 @contextlib.contextmanager
@@ -234,12 +296,7 @@ def open_study(plan: Plan, folder: Path, shard: Shard, resources: Resources) -> 
     # between them.
     if not layout.is_unused(folder) and not is_study(folder):
         raise InputError(f"{folder} already exists and is not a study. Choose another --out.")
-    plan = reconcile_plan(plan, saved_plan(folder) if is_study(folder) else None, folder)
-    found = {v.label: try_out(v.experiment, is_for_study=True) for v in plan.variants}
-    plan = plan._replace(variants=list(map(_with_probe, plan.variants)))
-    if plan.metric:
-        names = {v.label: figure_names(v.experiment, found[v.label]) for v in plan.variants}
-        plan = plan._replace(metric=checked_metric(plan.metric, names, plan.problem))
+    plan = _checked_plan(plan, folder)
     layout.make_folder(folder)
     own_lock = layout.LOCK if shard == Shard() else f"{layout.LOCK}-{shard.number}-of-{shard.total}"
     with layout.locked(folder, own_lock):
@@ -247,11 +304,7 @@ def open_study(plan: Plan, folder: Path, shard: Shard, resources: Resources) -> 
             if is_study(folder):  # again, now that nobody else can change it
                 plan = reconcile_plan(plan, saved_plan(folder), folder)
             save_plan(folder, plan)
-        tasks = [
-            Task(variant.run_folder(folder, seed), variant, seed, resources.draw)
-            for seed in plan.seeds  # seed by seed, so that a study cut short is still balanced
-            for variant in plan.variants
-        ][shard.number - 1 :: shard.total]
+        tasks = _tasks(plan, folder, resources.draw)[shard.number - 1 :: shard.total]
         missing = [task for task in tasks if _is_to_do(task, plan)]
         with contextlib.closing(outcomes := _outcomes(missing, resources.jobs, resources.dask)):
             yield OpenStudy(len(missing), len(tasks), outcomes)

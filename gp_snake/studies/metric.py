@@ -1,46 +1,64 @@
 """The figures that a study collects from each run, and the metric: the figure that it compares."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gp_snake.errors import InputError, quoted, suggestion
-from gp_snake.gp.problem import Problem
+from gp_snake.gp.problem import Problem, with_basis
 from gp_snake.gp.scores import measure_key
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.saved import StoredRun
-from gp_snake.runs.trial import NamesInTrial
+from gp_snake.runs.trial import Findings
 
 # The names of the figures that describe a run's champion, the run itself, and its archive.
 _OF_CHAMPION = ("log_fitness", "size")
-_OF_RUN = ("generations", "games", "scored", "games_played")
+_COSTS = ("generations", "evaluations", "games", "scored", "games_played")
 _OF_ARCHIVE = ("coverage", "qd_score", "hypervolume")
 
 
 class Metric(NamedTuple):
     name: str  # a column of `results.csv`
-    better: str | None = "higher"  # or "lower"; None in a plan that has not been checked yet
+    better: str | None = None  # "higher" or "lower"; None if it is not known
 
     @classmethod
     def usual(cls, problem: Problem) -> "Metric":
-        """Return the default metric: the champion's mean score on held-out games."""
+        """Return the default metric: the champion's mean score."""
         return cls(f"mean_{problem.measure}", "higher" if problem.sign > 0 else "lower")
 
     @property
     def sign(self) -> int:
-        """1 if a higher value is better, and -1 if a lower one is."""
-        return 1 if self.better == "higher" else -1
+        """-1 if a lower value is better, and otherwise 1."""
+        return -1 if self.better == "lower" else 1
 
     @property
     def is_of_champion(self) -> bool:
         return self.name.startswith("mean_") or self.name in _OF_CHAMPION
 
-    @property
-    def title(self) -> str:
-        """The metric in words, such as "held-out length"."""
-        is_held_out = self.name.startswith("mean_") or self.name in ("log_fitness", *_OF_ARCHIVE)
-        words = f"held-out {self.name.removeprefix('mean_')}" if is_held_out else self.name
-        return words + ("" if self.better == "higher" else " (lower is better)")
+    def title(self, basis: str | None) -> str:
+        """Return the metric in words, such as "held-out length", for results with this `basis`."""
+        has_basis = self.name.startswith("mean_") or self.name in ("log_fitness", *_OF_ARCHIVE)
+        words = with_basis(self.name.removeprefix("mean_"), basis) if has_basis else self.name
+        return words + (" (lower is better)" if self.better == "lower" else "")
+
+    def with_direction(self, experiments: Sequence[Experiment]) -> "Metric":
+        """Return the metric with `better` filled in, if it is a score, a cost or an objective."""
+        usual, name = Metric.usual(experiments[0].problem), self.name.removeprefix("log.")
+        if self.better:
+            return self
+        if self.name == usual.name or (name.startswith("tests.") and name.count(".") == 1):
+            return self._replace(better=usual.better)
+        if self.name in _COSTS:
+            return self._replace(better="lower")
+        if name in ("log_fitness", *_OF_ARCHIVE) or name.split(".")[-1] == "win_rate":
+            return self._replace(better="higher")
+        directions = {
+            "lower" if sign > 0 else "higher"
+            for experiment in experiments
+            if (front := experiment.config.algorithm.objectives)
+            for objective, sign in zip(front.names, front.signs, strict=True)
+            if measure_key(objective) == measure_key(self.name.removeprefix("mean_"))
+        }
+        return self._replace(better=directions.pop() if len(directions) == 1 else None)
 
 
 def _figures_of_test(result: Mapping[str, Any], problem: Problem) -> dict[str, float]:
@@ -66,12 +84,14 @@ def figures_of(run: StoredRun) -> dict[str, float | None]:
         },
         **summary.get("archive", {}),
         **{f"log.{name}": value for name, value in summary.get("log", {}).items()},
-        **{key: summary.get(key) for key in ("generations", "games")},
+        "generations": summary["generations"],
+        "evaluations": run.experiment.config.population * (summary["generations"] + 1),
+        "games": summary["games"],
         **run.play_counts,
     }
 
 
-def figure_names(experiment: Experiment, found: NamesInTrial) -> list[str]:
+def figure_names(experiment: Experiment, found: Findings) -> list[str]:
     """Return the keys that `figures_of` will give for a run of the experiment."""
     problem, algorithm = experiment.problem, experiment.config.algorithm
     of_archive = ["members", *(name for shape in algorithm.shapes for name in shape.figure_names)]
@@ -90,17 +110,12 @@ def figure_names(experiment: Experiment, found: NamesInTrial) -> list[str]:
         ),
         *of_archive,
         *(f"log.{name}" for name in logged),
-        *_OF_RUN,
+        *_COSTS,
     ]
 
 
-def checked_metric(
-    metric: Metric, names_by_variant: Mapping[str, Sequence[str]], problem: Problem
-) -> Metric:
+def checked_metric(metric: Metric, names_by_variant: Mapping[str, Sequence[str]]) -> Metric:
     """Return the metric with its column's exact name. A user may leave out `mean_` or `log.`.
-
-    Unless the metric says which way is better, a score follows the problem's goal, and any other
-    figure is better when higher.
 
     Raises:
         InputError: Some variant will not have that column.
@@ -120,9 +135,7 @@ def checked_metric(
             raise InputError(
                 f"metric: the variant {label!r} has no {column}. Choose a figure that all have."
             )
-    usual = Metric.usual(problem)
-    is_score = column == usual.name or re.fullmatch(r"tests\.[^.]+", column)
-    return Metric(column, metric.better or (usual.better if is_score else "higher"))
+    return metric._replace(name=column)
 
 
 def _training_rules(experiment: Experiment) -> object:
@@ -132,13 +145,21 @@ def _training_rules(experiment: Experiment) -> object:
 def _conditions(metric: Metric, experiment: Experiment) -> dict[str, object]:
     """Return the settings that the metric is measured under. Runs compare only if these agree."""
     config, name = experiment.config, metric.name.removeprefix("log.")
+    if name in (*_COSTS, "size", "members"):
+        return {}
+    own_problem = experiment.plugins.find("problem", config.problem)
+    conditions = config.conditions_of_score | {
+        "code for the problem": own_problem and own_problem.sha256,
+        "data files": [file for file in experiment.plugins.files if not file.is_module],
+    }
     if metric.name.startswith("tests."):
-        return {"rules for that test": config.tests.get(name.split(".")[1])}
-    conditions: dict[str, object] = {}
+        del conditions["rules"]
+        conditions["rules for that test"] = config.tests.get(name.split(".")[1])
     if metric.name.startswith("log."):
+        del conditions["rules"]
         conditions["training rules"] = _training_rules(experiment)
-    elif name not in (*_OF_RUN, "size", "members"):
-        conditions["rules"] = config.rules
+    if name == "log_fitness":
+        conditions["fitness settings"] = config.fitness.model_dump(exclude={"games"})
     if name in ("coverage", "qd_score") and (grid := config.algorithm.grid):
         conditions["grids"] = {(measure_key(axis.name), *axis[1:]) for axis in grid.axes}
         conditions["floors"] = grid.floor if name == "qd_score" else None
@@ -161,7 +182,6 @@ def why_incomparable(metric: Metric, one: Experiment, other: Experiment) -> str 
     if not (cause := next((key for key in mine if mine[key] != theirs.get(key)), None)):
         return None
     words = f"have different {cause}, so their {metric.name.removeprefix('mean_')} does not compare"
-    advice = (
-        ". To compare them on one game, give both an entry of 'tests', and set metric: tests.NAME"
-    )
-    return words + (advice if cause == "rules" else "")
+    if cause == "rules":
+        return f"{words}. For a verdict, give both one entry of 'tests', and set metric: tests.NAME"
+    return f"{words}. For a verdict, give both the same, or choose another metric"

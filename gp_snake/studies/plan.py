@@ -4,7 +4,7 @@ import functools
 import math
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, dropwhile, islice, product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -12,20 +12,30 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, field_validator
 
 from gp_snake.config.checking import checked
-from gp_snake.config.layers import Draft, Setting
-from gp_snake.config.values import Real, Section, Seed, canonical_name, one_of, read_number
+from gp_snake.config.layers import Draft, Setting, section_of
+from gp_snake.config.values import (
+    Presets,
+    Real,
+    Section,
+    Seed,
+    canonical_name,
+    one_of,
+    read_number,
+)
 from gp_snake.config.yamltext import as_written
 from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.problem import Problem
 from gp_snake.plugins.loading import load_file
 from gp_snake.plugins.parts import Part
 from gp_snake.plugins.passed import replace_code_with_names
+from gp_snake.plugins.snapshots import with_snapshots
 from gp_snake.runs.experiment import Experiment, experiment_with_code
 from gp_snake.runs.folder import file_name
 from gp_snake.runs.probe import Probe
 from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
 from gp_snake.runs.warnings import config_warnings, unused_plugins, warn
 from gp_snake.studies.metric import Metric
+from gp_snake.version import __version__
 
 MAX_VARIANTS = 100
 MAX_SEEDS = 1_000
@@ -38,6 +48,7 @@ class Variant(NamedTuple):
     experiment: Experiment  # without a seed
     baseline: str | None = None  # the label of the variant that it is tested against
     probe: Probe | None = None  # the scores from the user's code when the study began
+    gives_files: bool = False  # whether its config has the key `files`, even if that is empty
 
     def run_folder(self, study: Path, seed: int) -> Path:
         return study / self.folder / f"seed-{seed}"
@@ -49,11 +60,23 @@ class Plan(NamedTuple):
     seeds: list[int]
     target: float | None = None  # the validation score that counts as a success
     source: str | None = None  # the config, as the user named it
-    metric: Metric | None = None  # by default, the champion's held-out score
+    metric: Metric | None = None  # by default, the champion's mean score
+    version: str = __version__  # the release that began the study
 
     @property
     def problem(self) -> Problem:
         return self.variants[0].experiment.problem
+
+    @property
+    def metric_with_direction(self) -> Metric:
+        metric = self.metric or Metric.usual(self.problem)
+        return metric.with_direction([variant.experiment for variant in self.variants])
+
+    @property
+    def unit(self) -> str:
+        """What the study counts cost in."""
+        has_games = any(variant.experiment.config.stop.games for variant in self.variants)
+        return "games" if has_games else "evaluations"
 
 
 def folder_name(number: int, label: str) -> str:
@@ -236,6 +259,8 @@ def _dropped_rules(base: Draft, draft: Draft, model: type[Section]) -> Iterator[
 
     A preset's name replaces all earlier rules, so the variant may play on an unexpected board.
     """
+    if not issubclass(section_of(model, "rules"), Presets):
+        return
     before, after = (each.merged(model).get("rules") or {} for each in (base, draft))
     for key in (key for key in before if key not in after):
         place = base.place_of(("rules", key))
@@ -284,8 +309,12 @@ def load_plan(
     assignments: Iterable[str] = (),
     values: Mapping[str, Any] | None = None,
     passed: Sequence[Part] = (),
+    keep_defaults: Callable[[str, Draft], Draft] = lambda name, draft: draft,
 ) -> Plan:
-    """Return the study that a user asks for. The arguments are those of `load_experiment`.
+    """Return the study that a user asks for. The first arguments are those of `load_experiment`.
+
+    `keep_defaults` gets the study's name and a variant's draft. It returns the draft with the
+    defaults that the study began with, if it has begun.
 
     Raises:
         InputError: It lists the faults of every variant.
@@ -301,6 +330,7 @@ def load_plan(
     whole = whole.with_values(
         replace_code_with_names(values or {}, parts, keeps_unmarked=False), "The arguments"
     )
+    parts, name = with_snapshots(parts), str(whole.last_value("name") or "study")
     own_keys = list(_StudyKeys.model_fields)
     data = {key: whole.last_value(key) for key in own_keys}
     data |= {key: _merged_entries(whole, key) for key in ("sweep", "variants")}
@@ -322,22 +352,22 @@ def load_plan(
         if fixed := [s for s in cell.settings if s.path[0] in _WHY_NOT_VARIED]:
             faults += [f"{s.place}: {s.path[0]}: {_WHY_NOT_VARIED[s.path[0]]}." for s in fixed]
             continue
+        draft = _draft_of(cell, base, overrides)
         try:
-            experiment = experiment_with_code(
-                draft := _draft_of(cell, base, overrides), parts, load
-            )
+            experiment = experiment_with_code(keep_defaults(name, draft), parts, load)
         except InputError as error:
             faults += str(error).split("\n")
             continue
         faults += _clashes(cell, overrides, type(experiment.config))
         dropped = _dropped_rules(base, draft, type(experiment.config))
-        for warning in [*config_warnings(experiment, draft), *dropped]:
+        for warning in [*config_warnings(experiment, draft, cell.settings), *dropped]:
             warnings[warning].append(cell.label)
         if any(not v.experiment.differences(experiment) or v.label == cell.label for v in variants):
             place = whole.place_of(("variants",) if cell.name else ("sweep",))
             faults.append(f"{place}: {cell.label} repeats another variant.")
+        folder, gives_files = folder_name(number, cell.label), any(draft.given("files"))
         variants.append(
-            Variant(cell.label, folder_name(number, cell.label), cell.values, experiment)
+            Variant(cell.label, folder, cell.values, experiment, gives_files=gives_files)
         )
     if faults:
         raise InputError("\n".join(dict.fromkeys(faults)))
@@ -348,7 +378,6 @@ def load_plan(
     warn(_with_labels(warnings, len(variants)))
     warn(_overridden_settings(files, cells, type(variants[0].experiment.config)))
     warn(unused_plugins(variant.experiment for variant in variants))
-    name = str(whole.last_value("name") or "study")
     metric = Metric(keys.metric.name, keys.metric.better) if keys.metric else None
     given_as = None if is_mapping else str(source)
     return Plan(name, variants, keys.seeds, keys.target, given_as, metric)

@@ -33,9 +33,12 @@ class Median(NamedTuple):
 class Comparison(NamedTuple):
     first: str
     second: str
-    a12: float  # the chance that a run of the first beats one of the second (Vargha and Delaney)
-    p: float  # Mann-Whitney, two-sided
-    p_holm: float
+    # The three numbers are None for a pair that is not tested.
+    a12: (
+        float | None
+    )  # the chance that a run of the first beats one of the second (Vargha, Delaney)
+    p: float | None  # Mann-Whitney, two-sided
+    p_holm: float | None
     verdict: str
 
 
@@ -139,9 +142,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def comparisons(
-    scores: Mapping[str, Sequence[float]], pairs: Sequence[tuple[str, str]]
+    scores: Mapping[str, Sequence[float]], pairs: Sequence[tuple[str, str]], praise: str = "better"
 ) -> list[Comparison]:
-    """Test each pair of variants. One is called better exactly when `p_holm` is below 5%."""
+    """Test each pair. The higher one is called `praise` exactly when `p_holm` is below 5%."""
     require_scipy()
     tests = [mann_whitney(scores[first], scores[second]) for first, second in pairs]
     corrected, rows = holm([p for _, p in tests]), []
@@ -152,7 +155,7 @@ def comparisons(
         ahead = bisect_left(steps, (min(least, p), 0))
         at_best = max((len(pairs) - ahead) * least, steps[ahead - 1][1] if ahead else 0)
         if p_holm < ALPHA:
-            verdict = f"{first if a12 > 0.5 else second} is better"
+            verdict = f"{first if a12 > 0.5 else second} is {praise}"
         elif at_best >= ALPHA:
             verdict = "too few seeds to tell"
         else:

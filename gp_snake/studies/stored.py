@@ -9,14 +9,16 @@ from typing import Any
 from gp_snake.config.layers import Draft
 from gp_snake.errors import InputError, printable
 from gp_snake.plugins.collection import Plugins
-from gp_snake.plugins.loading import load_file
+from gp_snake.plugins.loading import load_file, with_files
 from gp_snake.plugins.parts import Part
-from gp_snake.plugins.record import attach_code, needs_format_2, parts_from_json, parts_to_json
+from gp_snake.plugins.record import attach_code, parts_from_json, parts_to_json
+from gp_snake.plugins.snapshots import with_snapshots
 from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment, checked_experiment
-from gp_snake.runs.probe import Probe, change_in_words, has_changed
+from gp_snake.runs.probe import Probe, change_in_words, has_changed, scoring_parts
 from gp_snake.runs.seeding import with_seed_programs
 from gp_snake.studies.metric import Metric
+from gp_snake.studies.migration import migrated_plan
 from gp_snake.studies.plan import Plan, Variant, folder_name
 
 log = logging.getLogger(__name__)
@@ -39,14 +41,19 @@ def save_plan(folder: Path, plan: Plan) -> None:
             baseline=variant.baseline,
             config=variant.experiment.config.as_dict(),
             plugins=parts_to_json(variant.experiment.plugins) or None,
-            probe=variant.probe,
+            probe=variant.probe and variant.probe._asdict(),
+            gives_files=variant.gives_files,
         )
         for variant in plan.variants
     ]
     metric = plan.metric._asdict() if plan.metric else None
     content = _without_none(**plan._asdict() | {"variants": variants, "metric": metric})
-    is_format_2 = metric or any(needs_format_2(v.experiment.plugins) for v in plan.variants)
-    layout.write_json(folder / layout.STUDY, content, layout.STUDY_FORMAT if is_format_2 else 1)
+    layout.write_json(folder / layout.STUDY, content)
+
+
+def _probe_from_json(stored: dict[str, Any]) -> Probe:
+    scores = stored["scores"] and [value and float(value) for value in stored["scores"]]
+    return Probe(list(map(str, stored["trees"])), scores)
 
 
 def _variant_from_json(stored: dict[str, Any], study: Path) -> Variant:
@@ -56,14 +63,16 @@ def _variant_from_json(stored: dict[str, Any], study: Path) -> Variant:
     config = {key: value for key, value in stored["config"].items() if key != "extends"}
     experiment = checked_experiment(Draft.of(config), plugins)
     label, values = printable(str(stored["label"])), dict(stored["values"])
-    probe = stored.get("probe") and [value and float(value) for value in stored["probe"]]
-    return Variant(label, folder, values, experiment, stored.get("baseline"), probe)
+    has_probe = "probe" in stored and scoring_parts(experiment)
+    probe = _probe_from_json(stored["probe"]) if has_probe else None
+    baseline, gives_files = stored.get("baseline"), bool(stored["gives_files"])
+    return Variant(label, folder, values, experiment, baseline, probe, gives_files)
 
 
 def _metric_from_json(stored: dict[str, Any] | None) -> Metric | None:
     if stored is None:
         return None
-    if stored["better"] not in ("higher", "lower"):
+    if stored["better"] not in ("higher", "lower", None):
         raise ValueError("a metric is better higher or lower")
     return Metric(printable(str(stored["name"])), stored["better"])
 
@@ -72,15 +81,15 @@ def saved_plan(folder: Path) -> Plan:
     """Return the plan in a study's folder. Its plug-ins have no code loaded."""
     if not is_study(folder):
         raise InputError(f"{folder} is not a study's folder: it has no {layout.STUDY}.")
-    content = layout.read_json(folder / layout.STUDY, layout.STUDY_FORMAT)
+    content = layout.read_json(folder / layout.STUDY)
     try:
+        content = migrated_plan(content)
         first, *others = (_variant_from_json(stored, folder) for stored in content["variants"])
         target = None if content.get("target") is None else float(content["target"])
         seeds = [int(seed) for seed in content["seeds"]]
         name, source = str(content["name"]), content.get("source")
-        return Plan(
-            name, [first, *others], seeds, target, source, _metric_from_json(content.get("metric"))
-        )
+        metric = _metric_from_json(content.get("metric"))
+        return Plan(name, [first, *others], seeds, target, source, metric, str(content["version"]))
     except (AttributeError, KeyError, TypeError, ValueError):
         raise layout.damaged(folder / layout.STUDY, "does not hold a study's plan") from None
 
@@ -102,6 +111,17 @@ def _read_seed_programs(variant: Variant, stored: Plan | None) -> Variant:
         section = old.initialisation.model_copy(update={"options": options})
         config = variant.experiment.config.model_copy(update={"initialisation": section})
         return variant._replace(experiment=Experiment(config, variant.experiment.plugins))
+
+
+def _with_recorded_hashes(variant: Variant, stored: Plan) -> Variant:
+    """Return the variant with the study's hash for each file in which only line ends differ."""
+    plugins = variant.experiment.plugins
+    records = {file for each in stored.variants for file in each.experiment.plugins.files}
+    files = tuple(file.as_recorded(records) for file in plugins.files)
+    if files == plugins.files:
+        return variant
+    plugins = Plugins((with_files(part, files) for part in plugins), plugins.folder)
+    return variant._replace(experiment=Experiment(variant.experiment.config, plugins))
 
 
 def _what_changed(lost: Variant, plan: Plan) -> str:
@@ -127,6 +147,8 @@ def reconcile_plan(plan: Plan, stored: Plan | None, folder: Path) -> Plan:
     )
     if stored is None:
         return plan
+    variants = [_with_recorded_hashes(variant, stored) for variant in plan.variants]
+    plan = plan._replace(variants=variants, version=stored.version)
 
     def refusal(change: str) -> InputError:
         return InputError(
@@ -165,7 +187,7 @@ def require_same_scores(variant: Variant, advice: str) -> None:
 
 def plan_with_kept_code(folder: Path, given: Sequence[Part]) -> Plan:
     """Return a stored study's plan, with the `given` parts or else its runs' copies of them."""
-    plan, load = saved_plan(folder), functools.cache(load_file)
+    plan, load, given = saved_plan(folder), functools.cache(load_file), with_snapshots(given)
 
     def with_code(variant: Variant) -> Variant:
         recorded, config = variant.experiment.plugins, variant.experiment.config

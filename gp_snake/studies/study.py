@@ -17,18 +17,20 @@ class Study:
     `pandas.DataFrame` accepts. A `Study` can be given wherever the path of its folder can.
 
     Attributes:
-        results: A row for each run that is counted, as in `results.csv`: its `variant`, its swept
-            values (`sweep.KEY`), its `seed`, its figures, `stopped_by`, `folder`, and the
-            champion's `program`.
-        medians: A row for each variant that has a finished run: `variant`, `seeds`, the metric's
-            `median`, and its 95% interval from `low` to `high`, which are None below 6 seeds.
-        comparisons: A row for each pair of variants that is tested: `first`, `second`, `a12` (the
-            chance that a run of the first beats one of the second), the Mann-Whitney `p`, `p_holm`
-            (after Holm's correction) and the `verdict`.
-        success: A row for each variant that has a finished run, or no rows if the study has no
-            `target`: `variant`, `seeds`, `successes`, `success_rate` with its 95% interval from
-            `low` to `high`, `expected_evaluations`, and Koza's `effort` with its interval from
-            `effort_low` to `effort_high`. A cost or bound that is not finite is None.
+        results: A row for each run that has finished or failed, as in `results.csv`: its `variant`,
+            its swept values (`sweep.KEY`), its `seed`, its figures, `stopped_by`, the `version` of
+            gp-snake that finished it, `folder`, and the champion's `program`.
+        medians: A row for each variant with such a run: `variant`, `seeds`, the metric's `median`,
+            its 95% interval from `low` to `high`, which are None below 6 seeds, and the median
+            cost of a run in `evaluations` and in `games`.
+        comparisons: A row for each pair of variants: `first`, `second`, `a12` (the chance that a
+            run of the first beats one of the second), the Mann-Whitney `p`, `p_holm` (after Holm's
+            correction) and the `verdict`. The numbers are None if the pair cannot be tested.
+        success: A row for each variant of `medians`, or no rows if the study has no `target`:
+            `variant`, `seeds`, `successes`, the study's `unit` of cost, `success_rate` with its 95%
+            interval from `low` to `high`, `expected_evaluations`, `expected_games`, and Koza's
+            `effort` in that unit, with its interval from `effort_low` to `effort_high`. A cost or
+            bound that is not finite is None, and so is each figure while runs are missing.
         left_out: A dict from the folder of each run that failed, is damaged or differs from the
             plan, to the reason.
     """
@@ -36,7 +38,8 @@ class Study:
     def __init__(self, results: Results) -> None:
         """Make the tables from `results`. Users call `run_study` or `load_study` instead."""
         tables = results.tables()
-        self._place, self.left_out = StablePath(results.folders[0]), dict(results.left_out)
+        self._place = StablePath(results.folders[0])
+        self.left_out = {folder: str(reason) for folder, reason in results.left_out.items()}
         self._in_words = list(study_tables(results)) if results.groups else []
         self.results = {
             name: list(map(read_scalar, column)) if name.startswith("sweep.") else column
@@ -61,7 +64,11 @@ class Study:
         """Return the tables as HTML, for a notebook."""
         parts = [html_table(rows, True) + _paragraph(note) for rows, note in self._in_words]
         if self.left_out:
-            parts.append(_paragraph(f"Runs not counted: {len(self.left_out)}. See left_out."))
+            parts.append(
+                _paragraph(
+                    f"Runs that failed or are not counted: {len(self.left_out)}. See left_out."
+                )
+            )
         return "".join(parts) or _paragraph("No run has finished.")
 
 

@@ -1,4 +1,4 @@
-"""How often a variant reaches a target, and at what cost in evaluations (programs proposed)."""
+"""How often a variant reaches a target, and at what cost."""
 
 import math
 from collections.abc import Sequence
@@ -15,29 +15,37 @@ _RESAMPLES = 1999
 
 
 class Attempt(NamedTuple):
-    """Whether one run reached the target, and the evaluations that it used."""
+    """Whether one run reached the target, and its cost until that generation's end or its own."""
 
     succeeded: bool
-    evaluations: int  # up to the end of the first generation that succeeded, or of the run
+    evaluations: int
+    games: int
+
+    def cost(self, unit: str) -> int:
+        return self.games if unit == "games" else self.evaluations
 
 
 class Success(NamedTuple):
+    """A variant's successes. The figures are None until all its runs have ended."""
+
     variant: str
     seeds: int
     successes: int
-    success_rate: float
-    low: float  # the exact 95% interval (Clopper and Pearson, 1934)
-    high: float
-    expected_evaluations: float | None  # for one success, restarting after each failed run
-    effort: float | None
-    effort_low: float | None  # a 95% percentile bootstrap interval; None means no bound
-    effort_high: float | None
+    unit: str  # of the effort: "evaluations" or "games"
+    success_rate: float | None = None
+    low: float | None = None  # the exact 95% interval (Clopper and Pearson, 1934)
+    high: float | None = None
+    expected_evaluations: float | None = None  # for one success, restarting after each failed run
+    expected_games: float | None = None
+    effort: float | None = None
+    effort_low: float | None = None  # a 95% percentile bootstrap interval; None means no bound
+    effort_high: float | None = None
 
 
 def effort(costs: Floats) -> float:
     """Return Koza's (1992) computational effort, or infinity if no run succeeded.
 
-    `costs` has each run's evaluations, with infinity for a run that failed. For each length at
+    `costs` has each run's cost, with infinity for a run that failed. For each length at
     which runs could be cut off, take that length times the number of runs that give a 99% chance of
     a success. The effort is the least such product, which is always at the end of a successful run.
     """
@@ -48,13 +56,15 @@ def effort(costs: Floats) -> float:
     return float(np.min(lengths * runs, initial=math.inf))
 
 
-def summarise_attempts(variant: str, attempts: Sequence[Attempt]) -> Success:
+def summarise_attempts(
+    variant: str, attempts: Sequence[Attempt], unit: str = "evaluations"
+) -> Success:
     require_scipy()
     from scipy import stats
 
-    successes, spent = sum(a.succeeded for a in attempts), sum(a.evaluations for a in attempts)
+    successes = sum(attempt.succeeded for attempt in attempts)
     low, high = stats.binomtest(successes, len(attempts)).proportion_ci(1 - ALPHA)
-    costs = np.array([a.evaluations if a.succeeded else math.inf for a in attempts])
+    costs = np.array([a.cost(unit) if a.succeeded else math.inf for a in attempts])
     draws = array_generator(0, "bootstrap").random((_RESAMPLES, len(costs))) * len(costs)
     efforts = sorted(map(effort, costs[draws.astype(np.intp)]))
     tail = round((_RESAMPLES + 1) * ALPHA / 2)
@@ -63,9 +73,11 @@ def summarise_attempts(variant: str, attempts: Sequence[Attempt]) -> Success:
         variant,
         len(attempts),
         successes,
+        unit,
         successes / len(attempts),
         float(low),
         float(high),
-        spent / successes if successes else None,
+        sum(a.evaluations for a in attempts) / successes if successes else None,
+        sum(a.games for a in attempts) / successes if successes else None,
         *map(finite_or_none, [effort(costs), *bounds]),
     )

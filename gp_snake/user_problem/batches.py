@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gp_snake.gp.problem import Games
-from gp_snake.gp.scores import are_alike
+from gp_snake.gp.scores import have_changed
 from gp_snake.parallel.workers import ThreadCache, Workers
 from gp_snake.plugins.parts import Part
 from gp_snake.user_problem.instance import Cases, Instance, Keys
@@ -57,21 +57,14 @@ class _SentBatch(NamedTuple):
         return by_rules[key].cases(self.trees, self.games)
 
     def _check_against_sample(self, instance: Instance) -> Instance:
-        """Return the instance, or raise `InputError` if its scores differ from the sample's.
-
-        No error is raised if the instance gives different scores each time, because the trial
-        before the run has already warned of that.
-        """
+        """Return the instance, or raise `InputError` if its scores differ from the sample's."""
         trees, games, expected = self.sample
         instance.draws_globally = self.draws_globally
-        means = _means(instance.cases(trees, games))
-        if not are_alike(means, expected) and are_alike(
-            means, _means(instance.cases(trees, games))
-        ):
+        if have_changed(expected, lambda: _means(instance.cases(trees, games))):
             raise instance.part.fault(
                 "it gives other scores on a worker than in the run's own process, so results "
                 "would depend on who scores a tree. Seed any generator that makes its data, and "
-                "list its data files and modules under 'files'."
+                "list its data files under 'files'."
             )
         return instance
 

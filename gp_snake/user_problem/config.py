@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
-from gp_snake.config.operators import Fitness
+from gp_snake.config.operators import Crossover, Fitness, Initialisation, Mutation, Selection
 from gp_snake.config.options import offered_by_plugins, read_options
-from gp_snake.config.schema import Config, defaults
-from gp_snake.config.values import Weight
+from gp_snake.config.schema import MAX_POPULATION, Config, defaults
+from gp_snake.config.values import Count, Probability, Weight
 from gp_snake.config.yamltext import as_written
 from gp_snake.gp.scores import Goal
 
@@ -16,13 +16,40 @@ class MeanScore(Fitness):
     built_in = {"mean": "The mean of the scores."}
 
 
+class _UserInitialisation(Initialisation):
+    default = "ramped"
+
+
+class _UserSelection(Selection):
+    default = "lexicase"
+
+
+class _UserCrossover(Crossover):
+    probability: Probability = 0.8
+
+
+class _UserMutation(Mutation):
+    default = ("subtree", "point", "hoist")
+
+    probability: Probability = 0.4
+
+
 class UserConfig(Config):
+    """The search has defaults of its own here, since Snake's are the published algorithm."""
+
     usual_measures = {"score": "Score"}
+    has_case_for_each_game = False
 
     rules: dict[str, Any] = defaults()
     functions: None = None
     node_weights: dict[str, Weight] | None = None
     fitness: MeanScore = defaults()
+    population: Count = Field(default=200, le=MAX_POPULATION)
+    initialisation: _UserInitialisation = defaults()
+    selection: _UserSelection = defaults()
+    distinct: bool = True
+    crossover: _UserCrossover = defaults()
+    mutation: _UserMutation = defaults()
 
     @classmethod
     def with_goal(cls, goal: Goal | None) -> type[Config]:

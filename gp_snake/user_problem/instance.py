@@ -12,7 +12,7 @@ from gp_snake.gp import sexpr
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant
 from gp_snake.gp.language import Tree, depth_of, word_of
 from gp_snake.gp.problem import Games
-from gp_snake.gp.scores import Floats, finite_or_none, is_finite_number, is_number
+from gp_snake.gp.scores import Floats, is_finite_number, is_number
 from gp_snake.gp.vocabulary import Key, Vocabulary
 from gp_snake.plugins.columns import TAKEN_BY_MEASURES, column_name_error
 from gp_snake.plugins.loading import silence_pickling_warning
@@ -119,29 +119,6 @@ class Instance:
                     f"with the rules {dict(self.rules)}, it lacks the primitive {quoted(word)}. "
                     "Every entry of train and tests must have all the primitives of the run."
                 )
-
-    @contextlib.contextmanager
-    def checking_scores_stay(
-        self, trees: Sequence[Keys], games: Games, other_rules: Mapping[str, Any]
-    ) -> Iterator[None]:
-        """Raise `InputError` if this instance's scores are changed by the body of the context.
-
-        The body makes another instance, with `other_rules`. That changes the scores here if the
-        class keeps its data in globals.
-        """
-
-        def scores() -> list[list[float | None]]:
-            results = self.cases(trees, games)
-            return [list(map(finite_or_none, each.scores.tolist())) for each in results]
-
-        before = scores()
-        is_repeatable = before == scores()
-        yield
-        if is_repeatable and before != scores():
-            raise self.part.fault(
-                f"making it with the rules {dict(other_rules)} changed the scores under other "
-                "rules. Keep its data in attributes of self, and not in globals."
-            )
 
     def parse(self, text: str, source: str = "The program") -> Tree:
         return sexpr.read(text, self.primitives, source, keeps_case=True)

@@ -3,7 +3,7 @@
 import functools
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ from gp_snake.gp.scores import (
 from gp_snake.gp.streams import stream_key
 from gp_snake.parallel.workers import Workers
 from gp_snake.plugins.collection import Plugins
-from gp_snake.plugins.loading import load_afresh
+from gp_snake.plugins.snapshots import isolated
 from gp_snake.user_problem.batches import Scorer, new_run_token
 from gp_snake.user_problem.config import UserConfig
 from gp_snake.user_problem.instance import Cases, Instance, Keys, copy_for_user
@@ -37,6 +37,7 @@ _SCORES_WITHOUT_A_GOAL = (
     "finite numbers that are not negative, with numpy.nan_to_num or 0 for NaN; or give the class "
     'a goal = "min" or "max", which allows any numbers'
 )
+_TREES_TO_REDRAW = 5
 # The distinct `weights` of a DEAP fitness that minimises some objective, by their `repr`.
 _MINIMISING_DEAP_WEIGHTS = [{"-1"}, {"-1.0"}, {"-1", "1"}, {"-1.0", "1.0"}]
 
@@ -52,13 +53,13 @@ def _signed_log(signed_scores: Floats) -> Floats:
 
 class UserProblem(Problem):
     settings = UserConfig
-    title = "a problem of your own"
+    title, case_noun = "a problem of your own", "case"
     measures = UserConfig.usual_measures  # the log also has the measures that `score` returns
 
     def __init__(self, config: UserConfig, plugins: Plugins) -> None:
         self._config = config
         # The problem under the config's own rules. The trees to score are made of its nodes, even
-        # when `under` has made this problem for other rules.
+        # when `with_rules` has made this problem for other rules.
         self._main = self
         self._token, self.goal = new_run_token(), config.goal
         self.name = f"{config.problem} (a plug-in)"
@@ -69,10 +70,6 @@ class UserProblem(Problem):
             *config.measures,
             *(name for shape in shapes for name in shape.names),
         ]
-        # A passed class cannot be loaded afresh, so its instances share their globals. This is true
-        # until it has been checked that making this instance leaves the main one's scores
-        # unchanged.
-        self._must_check_globals = False
         self._measure_names: list[str] | None = None
 
     @functools.cached_property
@@ -80,8 +77,8 @@ class UserProblem(Problem):
         self._plugins.require_code([self._part])
         if self._main is self:
             return Instance(self._part, self._rules)
-        # A class may keep its data in globals, so each set of rules has its own load of the file.
-        instance = Instance(load_afresh([self._part])[0], self._rules)
+        # A class may keep data in globals, so each set of rules has its own copy of the code.
+        instance = Instance(isolated([self._part])[0], self._rules)
         instance.require_nodes(self._main._instance.vocabulary)
         return instance
 
@@ -92,7 +89,6 @@ class UserProblem(Problem):
     def with_rules(self, rules: Any) -> Problem:
         other = UserProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
         other._main = self._main
-        other._must_check_globals = self._part.file is None
         return other
 
     def combined_fitness(self, log_fitness: Floats) -> Floats:
@@ -114,18 +110,20 @@ class UserProblem(Problem):
     def weights(self) -> Mapping[str, float]:
         return weights_by_name(self._config.node_weights or {}, self.primitive_set)
 
-    def config_warnings(self) -> Iterator[str]:
+    def check_for_new_run(self) -> None:
+        """Refuse a direction that the run would not follow, as it would then maximise an error."""
         stated = self._instance.stated_goal
         if isinstance(stated, str) and stated != self.goal and stated[:3].lower() in ("min", "max"):
-            yield (
-                f"{self._part.place()}: the goal {stated!r} has no effect. Only a class attribute "
-                'goal = "min" or "max" counts, as it was when the run began'
+            raise self._part.fault(
+                f'the goal {stated!r} would have no effect. Write goal = "min" or goal = "max" as '
+                "an attribute of the class."
             )
         weights = getattr(self._part.code, "weights", None)
-        if isinstance(weights, tuple) and {*map(repr, weights)} in _MINIMISING_DEAP_WEIGHTS:
-            yield (
-                f"{self._part.place()}: DEAP's weights have no effect here. The direction is the "
-                'class attribute goal = "min" or "max", and a second objective is a measure'
+        is_deap = isinstance(weights, tuple) and {*map(repr, weights)} in _MINIMISING_DEAP_WEIGHTS
+        if is_deap and (len(weights or ()) > 1 or self.goal != "min"):
+            raise self._part.fault(
+                'DEAP\'s weights would have no effect. In their place, write goal = "min" or '
+                'goal = "max" as an attribute of the class. A second objective is a measure.'
             )
 
     def parse(self, text: str, source: str = "The program") -> Tree:
@@ -194,10 +192,6 @@ class UserProblem(Problem):
         gave them, with no change of sign. The measure `score` is the mean over the cases. If a
         tree's score or any of its measures is NaN or infinite, its `score` becomes infinitely bad.
         """
-        if self._must_check_globals:
-            self._must_check_globals = False
-            with self._main._instance.checking_scores_stay(trees[:5], games, self._rules):
-                _ = self._instance
         results = self._scorer.cases(trees, games, workers)
         table = self._case_table(trees, results)
         means = {"score": mean_without_overflow(table), **self._measure_columns(trees, results)}
@@ -212,7 +206,8 @@ class UserProblem(Problem):
         trees, places = list(trees), dict[Keys, int]()  # equal trees are scored once
         keys = map(self._main._instance.vocabulary.keys_of, trees)
         rows = np.array([places.setdefault(each, len(places)) for each in keys])
-        _, table, means = self._score_and_check(list(places), games, workers)
+        results, table, means = self._score_and_check(list(places), games, workers)
+        is_fixed = self._are_cases_fixed(list(places), results, games, workers)
         if self.goal:  # operators expect that higher is better
             table *= self.sign
             table.clip(-WORST / 10, WORST / 10, out=table)
@@ -223,21 +218,28 @@ class UserProblem(Problem):
         measures = Measures(Measures(means).take(rows) | {"size": sizes.astype(float)})
         log_fitness = self._log_fitness(measures.score)
         scores = Scores(log_fitness, table[rows], sizes, behaviours[rows], measures=measures)
-        return Scored(
-            trees, scores, list(means), numbers.keys, len(table), table.size, bool(self.goal)
-        )
+        played = len(table), table.size
+        return Scored(trees, scores, list(means), numbers.keys, *played, bool(self.goal), is_fixed)
 
-    def _are_cases_fixed(self, keys: Keys, cases: Cases, games: Games, workers: Workers) -> bool:
-        """Return whether the cases that a tree was scored on do not depend on chance.
+    def _are_cases_fixed(
+        self, trees: Sequence[Keys], results: Sequence[Cases], games: Games, workers: Workers
+    ) -> bool:
+        """Return whether the cases that these trees were scored on do not depend on chance.
 
         Code that uses the global generators may seed them itself, and so draw the same cases every
-        time. To find out, the tree is scored again with another random stream.
+        time. To find out, a few trees are scored again with another random stream.
         """
-        if cases.draws_from_rng or not cases.draws_globally:
-            return not cases.draws_from_rng
+        if any(cases.draws_from_rng for cases in results):
+            return False
+        drawing = [n for n, cases in enumerate(results) if cases.draws_globally][:_TREES_TO_REDRAW]
+        if not drawing:
+            return True
         other = Games(stream_key(games.key, "other"), games.number)
-        (again,) = self._scorer.cases([keys], other, workers)
-        return np.array_equal(cases.scores, again.scores, equal_nan=True)
+        again = self._scorer.cases([trees[n] for n in drawing], other, workers)
+        return all(
+            np.array_equal(results[n].scores, cases.scores, equal_nan=True)
+            for n, cases in zip(drawing, again, strict=True)
+        )
 
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
         keys = self._main._instance.vocabulary.keys_of(tree)
@@ -248,7 +250,7 @@ class UserProblem(Problem):
             "simplified": str(tree),
             "rules": self._rules,
             "games": len(scores),
-            "fixed_cases": self._are_cases_fixed(keys, cases, games, workers),
+            "fixed_cases": self._are_cases_fixed([keys], [cases], games, workers),
             "mean_score": finite_or_none(mean),
             "min_score": finite_or_none(float(scores.min())),
             "max_score": finite_or_none(float(scores.max())),
@@ -256,14 +258,6 @@ class UserProblem(Problem):
             "fitness": from_log(log_fitness) if self.goal else mean,
             "log_fitness": finite_or_none(log_fitness if self.goal or not mean else math.log(mean)),
         }
-
-    def result_heading(self, result: Result) -> str:
-        """Return the number of cases, and whether they were fixed or newly drawn.
-
-        Fixed cases are not a held-out set: they are the ones that the champion was trained on.
-        """
-        kind = "fixed" if result["fixed_cases"] else "newly drawn"
-        return f"{result['games']:,} {kind} case{'s' * (result['games'] > 1)}"
 
     def result_rows(self, result: Result) -> list[list[str]]:
         rows = [["mean score", score_in_words(result["mean_score"], is_precise=True)]]

@@ -24,4 +24,4 @@ def draw_study(results: "Results") -> bytes:
     from gp_snake.views.charts.panels import Choices
     from gp_snake.views.charts.study_plot import study_figure
 
-    return rendered(study_figure(results, Choices("games")), "png")
+    return rendered(study_figure(results, Choices()), "png")

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gp_snake.algorithms.archives import Grid, Objectives
-from gp_snake.gp.scores import Floats, Measures, measure_key, title_of
+from gp_snake.gp.problem import TRAINING
+from gp_snake.gp.scores import PENALTY, Floats, Measures, measure_key, title_of
 from gp_snake.runs import folder as layout
 from gp_snake.runs.archive import read_measures
 from gp_snake.runs.saved import StoredRun
@@ -30,16 +31,16 @@ class Archive(NamedTuple):
     def of(cls, run: StoredRun, label: str = "") -> "Archive | None":
         """Read the run's archive, or return None if the run has none to draw.
 
-        A run has none to draw if it has not finished, or if no member has a finite score.
+        A run has none to draw if it has not finished, or if every member has a penalty or no
+        finite score. Such members are left out, since no axis could show them beside the others.
         """
         if not (table := run.table(layout.ARCHIVE)):
             return None
-        if (held_out := read_measures(table)) and run.experiment.problem.goal:
-            rows = held_out.valid_rows
-        else:
-            rows = np.arange(len(table))
-        if not held_out or np.isnan(list((held_out := held_out.take(rows)).values())).any():
+        held_out = read_measures(table)
+        values = np.array(list(held_out.values()))
+        if not held_out or (np.isnan(values).any() and not run.experiment.problem.goal):
             raise layout.damaged(table.path, "lacks held-out scores")
+        held_out = held_out.take(rows := np.flatnonzero((abs(values) < PENALTY).all(axis=0)))
         if not len(rows):
             return None
         programs, trained = table.texts("program"), read_measures(table, prefix="").take(rows)
@@ -49,6 +50,11 @@ class Archive(NamedTuple):
     def sign(self) -> int:
         """1 if a higher score is better, and -1 if a lower score is."""
         return self.run.experiment.problem.sign
+
+    @property
+    def has_new_scores(self) -> bool:
+        """Whether `held_out` is on other games than `trained`, which it is not with fixed cases."""
+        return self.run.basis != TRAINING
 
     def needs_log_scale(self, scores: Floats) -> bool:
         """Errors often span powers of ten, and a linear scale would then show only the worst."""

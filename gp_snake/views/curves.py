@@ -10,13 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from gp_snake.errors import InputError
-from gp_snake.gp.problem import Problem
-from gp_snake.gp.scores import WORST, Floats, Goal, sign_of, title_of
+from gp_snake.gp.problem import HELD_OUT, Problem
+from gp_snake.gp.scores import PENALTY, WORST, Floats, Goal, sign_of, title_of
 from gp_snake.runs import folder as layout
+from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.saved import history_table, read_summary, saved_experiment
 from gp_snake.runs.tables import Table
 
+# What curves can be drawn against, with the title of the x axis.
+AXES = {"generation": "Generation", "evaluations": "Evaluations", "games": "Training games"}
 _MAX_POINTS = 5_000
 _COLUMN_TITLES = {
     "scored": "Programs played",
@@ -32,16 +35,19 @@ class Curve(NamedTuple):
     is_complete: bool = True  # False if the run has not finished
 
 
-def quartiles(curves: Sequence[Curve]) -> tuple[Floats, Floats]:
+def quartiles(curves: Sequence[Curve], failed: Sequence[float] = ()) -> tuple[Floats, Floats]:
     """Return the x values of the longest curve, and the runs' three quartiles at each x.
 
     A run that finished early keeps its last value from then on. An unfinished run counts only up to
-    the x that it has reached.
+    the x that it has reached. `failed` has the worst possible value for each run that has failed. A
+    quartile that falls among such values is NaN.
     """
     x = max(curves, key=lambda curve: curve.x[-1]).x
     rows = [np.interp(x, c.x, c.y, right=None if c.is_complete else np.nan) for c in curves]
+    rows += [np.full(len(x), worst) for worst in failed]
     percentile = np.percentile if all(curve.is_complete for curve in curves) else np.nanpercentile
-    return x, np.asarray(percentile(rows, [25, 50, 75], axis=0))
+    values = percentile(rows, [25, 50, 75], axis=0)
+    return x, np.where(abs(values) < PENALTY, values, np.nan)
 
 
 class RunCurves(NamedTuple):
@@ -49,15 +55,17 @@ class RunCurves(NamedTuple):
 
     table: Table
     validation: Table | None = None
-    problem: Problem | None = None  # None if only a CSV file was given, or the config is unreadable
+    experiment: Experiment | None = None  # None for a lone CSV file, or an unreadable config
     is_complete: bool = True
+    has_fixed_cases: bool = False  # if so, the validation curve only repeats the training score
 
     @classmethod
-    def of_run(cls, folder: Path, problem: Problem | None) -> "RunCurves":
+    def of_run(cls, folder: Path, experiment: Experiment | None) -> "RunCurves":
         path = folder / layout.VALIDATION
         validation = LogReader(path).thinned() if path.exists() else None
-        is_complete = (folder / layout.SUMMARY).exists()
-        return cls(history_table(folder, may_thin=True), validation, problem, is_complete)
+        summary, table = read_summary(folder), history_table(folder, may_thin=True)
+        has_fixed_cases = summary is not None and summary["champion"]["basis"] != HELD_OUT
+        return cls(table, validation, experiment, summary is not None, has_fixed_cases)
 
     @classmethod
     def read(cls, path: Path) -> "RunCurves":
@@ -70,10 +78,14 @@ class RunCurves(NamedTuple):
         if not (path / layout.HISTORY).exists() and any(path.glob(f"*/{layout.HISTORY}")):
             raise InputError(f"{path} is not a run, but holds some. Give those, as {path}/*")
         read_summary(path)  # raises `InputError` if the folder is damaged or too new
-        problem = None
+        experiment = None
         with contextlib.suppress(InputError):  # the curves can be drawn without the config
-            problem = saved_experiment(path).problem
-        return cls.of_run(path, problem)
+            experiment = saved_experiment(path)
+        return cls.of_run(path, experiment)
+
+    @property
+    def problem(self) -> Problem | None:
+        return self.experiment.problem if self.experiment else None
 
     @property
     def measures(self) -> dict[str, str]:
@@ -105,12 +117,22 @@ class RunCurves(NamedTuple):
             return scores
         return np.nan_to_num(scores, nan=-sign_of(self.goal) * WORST).clip(-WORST, WORST)
 
+    def _x_values(self, against: str) -> Floats:
+        if against != "evaluations":
+            return self.table.numbers(against)
+        if not self.experiment:
+            raise InputError(
+                f"{self.table.path} does not give its population, so it cannot be drawn against "
+                "evaluations. Give its run folder."
+            )
+        return (self.table.numbers("generation") + 1) * self.experiment.config.population
+
     def curves(self, panel: str, against: str) -> tuple[Curve | None, Curve | None]:
         """Return the fittest program's curve and the population's curve for a panel.
 
-        `against` names the column for the x axis. A curve that the panel lacks is None.
+        `against` is one of `AXES`. A curve that the panel lacks is None.
         """
-        x, numbers = self.table.numbers(against), self.table.numbers
+        x, numbers = self._x_values(against), self.table.numbers
         if panel == "diversity":
             return None, self._curve(x, numbers("behaviours"))
         if panel == "validation":
@@ -150,7 +172,8 @@ def panel_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
         titles["score"] += " (lower is better)"
     titles["diversity"] = "Different behaviours"
     if measures:
-        titles["validation"] = f"Validation {next(iter(measures))}"
+        is_fixed = any(run.has_fixed_cases for run in runs)
+        titles["validation"] = f"{'Training' if is_fixed else 'Validation'} {next(iter(measures))}"
     return titles
 
 

@@ -69,7 +69,7 @@ def _table(table: Explained, caption: str) -> str:
 def latex_tables(results: Results) -> str:
     """Return a `table` environment for each of the study's tables, for LaTeX's `\\input`."""
     names = " and ".join(plan.name for plan in results.plans)
-    caption = f"{names}, by {results.metric.title}"
+    caption = f"{names}, by {results.metric_title}"
     if results.finished < results.planned:
         caption += f", from {results.finished} of {results.planned} runs"
     return "\n".join(_table(table, caption) for table in study_tables(results))

@@ -5,7 +5,7 @@ import json
 from gp_snake.gp.problem import Problem
 from gp_snake.runs.loop import REQUEST
 from gp_snake.runs.saved import StoredRun
-from gp_snake.words import Rows
+from gp_snake.words import Rows, counted
 
 
 def why_it_stopped(run: StoredRun) -> str | None:
@@ -17,7 +17,7 @@ def why_it_stopped(run: StoredRun) -> str | None:
         "generations": "It ran all its generations.",
         REQUEST: "It was finished early, on request.",
         "target": f"Its fittest program reached the target {measure} of {stop.target or 0:g}.",
-        "stagnation": f"It found no higher fitness in {stop.stagnation or 0:,} generations.",
+        "stagnation": f"It made no progress in {stop.stagnation or 0:,} generations.",
         "games": f"It used up its budget of {stop.games or 0:,} games.",
         "evaluations": f"It used up its budget of {stop.evaluations or 0:,} evaluations.",
         "seconds": f"It used up its time of {stop.seconds or 0:g} seconds.",
@@ -49,7 +49,7 @@ def run_facts(run: StoredRun) -> Rows:
     written = config.as_dict()
     rows = [["Rules", _describe_rules(problem, written.get("rules", {}))]]
     for entry, as_written in zip(config.train, written.get("train", []), strict=True):
-        span = entry.generations(config.last_generation)
+        span = entry.generations(run.last_generation)
         rules = _describe_rules(problem.with_rules(entry.rules), as_written.get("rules", {}))
         if span:  # an entry may begin after the last generation
             generations = f"generations {span.start:,} to {span.stop - 1:,}"
@@ -61,13 +61,12 @@ def run_facts(run: StoredRun) -> Rows:
     imposed = [*problem.imposed_by_config(), f"A program may have {config.max_size:,} nodes."]
     if config.initialisation.name == "seeded":
         imposed.append("The first generation was seeded with given programs.")
-    games = config.fitness.games
+    fitness = config.fitness.name
+    if cases := run.cases:
+        fitness += f", on {counted(cases, problem.case_noun)} for each program"
     rows += [
         ["Search", _describe_search(run)],
-        [
-            "Fitness",
-            f"{config.fitness.name}, on {games:,} game{'s' * (games > 1)} for each program",
-        ],
+        ["Fitness", fitness],
         ["Imposed", " ".join(imposed)],
     ]
     return rows + ([["Why it stopped", reason]] if (reason := why_it_stopped(run)) else [])

@@ -152,6 +152,10 @@ class GomokuConfig(Config):
             )
         return given
 
+    @property
+    def conditions_of_score(self) -> dict[str, object]:
+        return super().conditions_of_score | {"opponents or depths": self.fitness.turns}
+
     def with_programs_read(self, text_of: Callable[[str], str]) -> Self:
         opponents = [
             each

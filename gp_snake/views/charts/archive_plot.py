@@ -1,4 +1,4 @@
-"""An archive's panel, drawn from held-out scores: a heat map of a grid, or a Pareto front."""
+"""An archive's panel, drawn from its final scores: a heat map of a grid, or a Pareto front."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,10 @@ from matplotlib.colors import LogNorm, Normalize
 
 from gp_snake.algorithms.archives import Axis, Grid, Objectives, front_numbers
 from gp_snake.errors import InputError
+from gp_snake.gp.problem import with_basis
 from gp_snake.gp.scores import Floats
 from gp_snake.runs import folder as layout
+from gp_snake.runs.archive import archive_heading
 from gp_snake.views.archives import Archive
 from gp_snake.views.charts.figures import colour, shortened
 from gp_snake.views.charts.panels import label_logarithms
@@ -60,7 +62,7 @@ def _draw_heat_map(axes: Axes, archive: Archive, grid: Grid, scale: Normalize) -
     axes.grid(visible=False)
     _shrink(axes, _COLOUR_BAR, 0)
     behind = f",\nbest over {', '.join(axis.name for axis in others[1:])}" if others[1:] else ""
-    label = f"Held-out {next(iter(measures))}{behind}"
+    label = with_basis(next(iter(measures)), archive.run.basis).capitalize() + behind
     inches = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
     place = axes.inset_axes((1 + _BAR_GAP / inches, 0, _BAR_WIDTH / inches, 1))
     bar = axes.figure.colorbar(image, cax=place, label=label)
@@ -74,9 +76,11 @@ def _draw_front(axes: Axes, archive: Archive, objectives: Objectives) -> None:
     x, y = archive.held_out[across], archive.held_out[up]
     on_front = np.flatnonzero(front_numbers(objectives.points(archive.held_out)[:, :2]) == 0)
     on_front = on_front[np.argsort(x[on_front])]
-    trained = archive.trained[across], archive.trained[up]
-    axes.plot(*trained, "o", markersize=3.5, color="#999999", fillstyle="none", label="As trained")
-    axes.plot(x, y, "o", markersize=3.5, color=colour(0), label="Held-out")
+    if archive.has_new_scores:
+        trained, grey = (archive.trained[across], archive.trained[up]), "#999999"
+        axes.plot(*trained, "o", markersize=3.5, color=grey, fillstyle="none", label="As trained")
+    label = archive_heading(archive.run.summary or {}, archive.run.experiment.problem)
+    axes.plot(x, y, "o", markersize=3.5, color=colour(0), label=f"On {label}")
     stairs = "steps-post" if objectives.signs[1] > 0 else "steps-pre"
     axes.plot(x[on_front], y[on_front], drawstyle=stairs, color=colour(0), linewidth=1)
     axes.set(xlabel=archive.title(across), ylabel=archive.title(up))

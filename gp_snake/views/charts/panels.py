@@ -15,11 +15,10 @@ from matplotlib.ticker import MaxNLocator
 
 from gp_snake.config.values import canonical_name
 from gp_snake.errors import InputError, quoted, suggestion
-from gp_snake.gp.scores import WORST
+from gp_snake.gp.scores import PENALTY
 from gp_snake.views.charts.figures import Figure, shortened
-from gp_snake.views.curves import Curve, RunCurves, quartiles
+from gp_snake.views.curves import AXES, Curve, RunCurves, quartiles
 
-AXES = {"generation": "Generation", "games": "Budget used, in training games"}
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
 # In inches. The margins are set by hand, as matplotlib's own layout would draw every figure twice.
@@ -34,17 +33,20 @@ log = logging.getLogger(__name__)
 class Choices(NamedTuple):
     """What `plot` lets a user choose."""
 
-    against: str = "generation"
+    against: str | None = None  # by default, generations for runs, and a study's unit of cost
     panels: str | None = None  # names, separated by commas
     size: str | None = None  # such as "7x4.5" or "18x11cm"
     band: bool = False
     one_column: bool = False  # for a phone
 
     @classmethod
-    def read(cls, against: str, panels: str | None, size: str | None, band: bool) -> "Choices":
-        if (column := "generation" if against == "generations" else against) not in AXES:
-            raise InputError(f"against is 'generations' or 'games', not {quoted(against)}.")
-        return cls(column, panels, size, band)
+    def read(
+        cls, against: str | None, panels: str | None, size: str | None, band: bool
+    ) -> "Choices":
+        axis = "generation" if against == "generations" else against
+        if axis is not None and axis not in AXES:
+            raise InputError(f"against is one of {', '.join(AXES)}; not {quoted(against)}.")
+        return cls(axis, panels, size, band)
 
     def chosen_panels(
         self, panels: Iterable[str], columns: Iterable[str], usual: Sequence[str]
@@ -140,10 +142,15 @@ def draw_curve(axes: Axes, curve: Curve | None, style: Mapping[str, Any]) -> Non
         axes.plot(curve.x, curve.y, marker="o" if len(curve.x) == 1 else "", **style)
 
 
-def draw_band(axes: Axes, curves: Sequence[Curve | None], style: Mapping[str, Any]) -> None:
+def draw_band(
+    axes: Axes,
+    curves: Sequence[Curve | None],
+    style: Mapping[str, Any],
+    failed: Sequence[float] = (),
+) -> None:
     """Draw the curves' median as a line, and shade the band between their quartiles."""
     if drawn := [curve for curve in curves if curve]:
-        x, (low, median, high) = quartiles(drawn)
+        x, (low, median, high) = quartiles(drawn, failed)
         axes.fill_between(x, low, high, color=style["color"], alpha=0.14, linewidth=0)
         draw_curve(axes, Curve(x, median), style)
 
@@ -227,7 +234,7 @@ def fit_to_best_scores(axes: Axes, panel: str, runs: Sequence[RunCurves]) -> Non
         return
     curves = (run.curves(panel, "generation")[0] for run in runs)
     values = np.concatenate([curve.y for curve in curves if curve])
-    if not len(values := values[abs(values) < WORST]):
+    if not len(values := values[abs(values) < PENALTY]):
         return
     (low, high), positive = (values.min(), values.max()), values[values > 0]
     if low >= 0 and len(positive) and high > 30 * positive.min():

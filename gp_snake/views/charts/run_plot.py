@@ -62,6 +62,7 @@ class _Layout(NamedTuple):
     paired: set[str]  # the panels that show both the fittest program and the population's mean
     archives: int
     choices: Choices
+    against: str
 
     def figure(self, legend: list[tuple[Line2D, str]]) -> tuple[Figure, list[Axes]]:
         """Make the figure, and return it with the axes of the panels of curves."""
@@ -84,7 +85,7 @@ def _figure_with_line_per_run(runs: list[RunCurves], labels: list[str], panels: 
     figure, all_axes = panels.figure(legend)
     for run, style in zip(runs, styles, strict=True):
         for axes, name in zip(all_axes, panels.names, strict=True):
-            best, mean = run.curves(name, panels.choices.against)
+            best, mean = run.curves(name, panels.against)
             draw_curve(axes, mean, style | _FAINT if best else style)
             draw_curve(axes, best, style)
     return figure
@@ -95,15 +96,13 @@ def _figure_of_run_or_band(runs: list[RunCurves], panels: _Layout) -> Figure:
 
     The first measure's panel also shows the validation curve, since training scores are optimistic.
     """
-    overlaid = next(iter(runs[0].measures), None) if all(run.validation for run in runs) else None
-    names, against, legend = panels.names, panels.choices.against, []
+    is_validated = all(run.validation and not run.has_fixed_cases for run in runs)
+    overlaid = next(iter(runs[0].measures), None) if is_validated else None
+    names, against, legend = panels.names, panels.against, []
     if panels.paired:
-        has_members = "members" in runs[0].table.names
-        legend += [
-            (_legend_line(_BEST), "Fittest newly proposed" if has_members else "Fittest program")
-        ]
+        legend += [(_legend_line(_BEST), "Fittest program")]
         legend += [(_legend_line(_MEAN), "Population mean")]
-    if set(names) & {overlaid, "validation"}:
+    if is_validated and set(names) & {overlaid, "validation"}:
         legend += [(_legend_line(_VALIDATION), "Fittest, on validation games")]
     if len(runs) > 1:
         legend += [
@@ -115,7 +114,7 @@ def _figure_of_run_or_band(runs: list[RunCurves], panels: _Layout) -> Figure:
             bests, means = zip(*(run.curves(shown, against) for run in runs), strict=True)
             for curves, style in [
                 (means, _MEAN if shown in panels.paired else _COLUMN),
-                (bests, _VALIDATION if shown == "validation" else _BEST),
+                (bests, _VALIDATION if shown == "validation" and is_validated else _BEST),
             ]:
                 if len(runs) > 1:
                     draw_band(axes, curves, style)
@@ -146,14 +145,14 @@ def run_figure(paths: Sequence[Path], choices: Choices = Choices()) -> Figure:  
     archives = require_archives(_archives(paths)) if ARCHIVE in chosen else []
     names = [name for name in chosen if name != ARCHIVE]
     paired = {*names} & {*built_in} - {"diversity", "validation"}
-    panels = _Layout(names, paired, len(archives), choices)
+    panels = _Layout(names, paired, len(archives), choices, choices.against or "generation")
     with house_style():
         if len(runs) == 1 or choices.band:
             figure = _figure_of_run_or_band(runs, panels)
         else:
             figure = _figure_with_line_per_run(runs, _labels(paths), panels)
         for axes, name in zip(figure.axes, names, strict=False):
-            label_curves(axes, name, titles[name], choices.against)
+            label_curves(axes, name, titles[name], panels.against)
             fit_to_best_scores(axes, name, runs)
         draw_archives(figure.axes[len(names) :], archives)
     return figure

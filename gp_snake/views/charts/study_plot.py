@@ -1,6 +1,5 @@
 """The figure of studies: median curves with bands, the champions' scores, and success rates."""
 
-import math
 import re
 
 import numpy as np
@@ -9,7 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from gp_snake.errors import InputError
-from gp_snake.studies.metric import training_differs
+from gp_snake.gp.scores import PENALTY
 from gp_snake.studies.results import Results
 from gp_snake.views.archives import Archive
 from gp_snake.views.charts.archive_plot import ARCHIVE, draw_archives, require_archives
@@ -22,7 +21,7 @@ from gp_snake.views.charts.panels import (
     label_curves,
     label_x_axis,
 )
-from gp_snake.views.curves import RunCurves, column_titles, panel_titles
+from gp_snake.views.curves import AXES, RunCurves, column_titles, panel_titles
 
 
 def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[Style]) -> None:
@@ -31,7 +30,7 @@ def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[St
     A run without a score counts as the worst, and its dot lies beyond the edge of the panel.
     """
     every = [score for own in results.scores.values() for score in own]
-    known = [score for score in every if math.isfinite(score)] or [0]
+    known = [score for score in every if abs(score) < PENALTY] or [0]
     margin = 0.05 * (np.ptp(known) or 1)
     for row, (own, style) in enumerate(zip(results.scores.values(), styles, strict=True)):
         scores = np.clip(own, min(known) - 2 * margin, max(known) + 2 * margin)
@@ -41,21 +40,21 @@ def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[St
         spread = np.linspace(-0.22, 0.22, len(scores) + 2)[1:-1]
         axes.plot(scores, row + spread, "o", color=shade, markersize=2.6)
     axes.set_yticks(range(len(names)), names)
-    title = results.metric.title
+    title = results.metric_title
     label = f"Champion's {title}" if results.metric.is_of_champion else title.capitalize()
     axes.set(xlabel=title if "." in title else label, ylim=(len(names) - 0.5, -0.5))
     axes.grid(axis="y", visible=False)
     axes.set_xlim(min(known) - margin, max(known) + margin)
 
 
-def _draw_success(axes: Axes, results: Results, styles: list[Style]) -> None:
-    """Draw the share of each variant's runs that have reached the target, against evaluations."""
+def _draw_success(axes: Axes, results: Results, unit: str, styles: list[Style]) -> None:
+    """Draw the share of each variant's runs that have reached the target, against their cost."""
     for attempts, style in zip(results.attempts.values(), styles, strict=True):
-        costs = sorted(attempt.evaluations for attempt in attempts if attempt.succeeded)
-        x = [0, *costs, max(attempt.evaluations for attempt in attempts)]
+        costs = sorted(attempt.cost(unit) for attempt in attempts if attempt.succeeded)
+        x = [0, *costs, max(attempt.cost(unit) for attempt in attempts)]
         solved = np.array([*range(len(costs) + 1), len(costs)]) / len(attempts)
         axes.step(x, solved, where="post", **style)
-    label_x_axis(axes, "Evaluations")
+    label_x_axis(axes, AXES[unit])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set(ylabel=f"Runs at {results.problem.measure} {results.target:g}", ylim=(-0.02, 1.02))
 
@@ -65,6 +64,7 @@ def _typical_archives(results: Results) -> list[Archive]:
     typical = {
         group.label: sorted(group.runs, key=results.score_of)[len(group.runs) // 2]
         for group in results.groups
+        if group.runs
     }
     return require_archives(
         [Archive.of(r, f"{label}, seed {r.seed}") for label, r in typical.items()]
@@ -74,14 +74,15 @@ def _typical_archives(results: Results) -> list[Archive]:
 def study_figure(results: Results, choices: Choices) -> Figure:
     """Return the figure of studies. Each curve is a variant's median, with a quartile band."""
     problem, labels = results.problem, [group.label for group in results.groups]
+    against = choices.against or results.unit
     curves = [
-        [RunCurves.of_run(run.folder, run.experiment.problem) for run in group.runs]
+        [RunCurves.of_run(run.folder, run.experiment) for run in group.runs]
         for group in results.groups
     ]
     extras = ["final"] if results.target is None else ["final", "success"]
     if results.target is None and "success" in re.split(r"[\s,;+]+", choices.panels or ""):
         raise InputError("The panel 'success' needs a target in the study's config.")
-    firsts = [runs[0] for runs in curves]
+    firsts = [runs[0] for runs in curves if runs]
     built_in = panel_titles(firsts)
     titles = column_titles(firsts) | built_in
     is_validated = all(run.validation for runs in curves for run in runs)
@@ -92,12 +93,7 @@ def study_figure(results: Results, choices: Choices) -> Figure:
     widths = [0.25 + 0.07 * max(map(len, names)) if p == "final" else 0 for p in panel_names]
     height = max(3.2, 0.5 + 0.25 * len(names) * ("final" in panel_names))
     styles = line_styles(len(labels))
-    # The log's fittest program is the best of the latest offspring. An algorithm that keeps members
-    # may hold better ones, so the axis title says which is meant.
-    keeps = not all(g.variant.experiment.config.algorithm.is_generational for g in results.groups)
-    fittest = "\nof the fittest" + " newly proposed" * keeps
-    first, *others = (group.variant.experiment for group in results.groups)
-    caveat = ",\nunder its own training rules" * any(training_differs(first, e) for e in others)
+    caveat = "" if results.share_training_rules else ",\nunder its own training rules"
     with house_style():
         legend = [
             (Line2D([], [], **style), label) for style, label in zip(styles, labels, strict=True)
@@ -109,13 +105,17 @@ def study_figure(results: Results, choices: Choices) -> Figure:
             if panel == "final":
                 _draw_finals(axes, results, names, styles)
             elif panel == "success":
-                _draw_success(axes, results, styles)
+                _draw_success(
+                    axes, results, against if against != "generation" else results.unit, styles
+                )
             else:
-                for runs, style in zip(curves, styles, strict=True):
-                    pairs = (run.curves(panel, choices.against) for run in runs)
-                    draw_band(axes, [best or mean for best, mean in pairs], style)
-                whose = fittest if panel in built_in and panel != "diversity" else ""
-                label_curves(axes, panel, titles[panel] + (caveat or whose), choices.against)
+                is_score = panel in ("validation", problem.measure)
+                for group, runs, style in zip(results.groups, curves, styles, strict=True):
+                    pairs = (run.curves(panel, against) for run in runs)
+                    failed = results.worst_scores(group) if is_score else ()
+                    draw_band(axes, [best or mean for best, mean in pairs], style, failed)
+                whose = "\nof the fittest" if panel in built_in and panel != "diversity" else ""
+                label_curves(axes, panel, titles[panel] + (caveat or whose), against)
                 fit_to_best_scores(axes, panel, [run for runs in curves for run in runs])
         draw_archives(panels[len(panel_names) :], archives)
     return figure

@@ -4,7 +4,7 @@ import base64
 import functools
 import logging
 from collections.abc import Callable, Sequence
-from itertools import groupby
+from itertools import groupby, starmap
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,11 @@ from gp_snake.gp.scores import measure_key, score_in_words
 from gp_snake.paths import readable, shell_line
 from gp_snake.plugins.parts import Part
 from gp_snake.runs import folder as layout
-from gp_snake.runs.archive import archive_rows
+from gp_snake.runs.archive import archive_heading, archive_rows
 from gp_snake.runs.lineage import read_ancestry
 from gp_snake.runs.saved import StoredRun, rows_of_tests
 from gp_snake.runs.starting import with_code
-from gp_snake.studies.results import Results, read_results
+from gp_snake.studies.results import Results, describe_left_out, read_results
 from gp_snake.studies.stored import is_study
 from gp_snake.studies.tables import study_tables
 from gp_snake.version import __version__
@@ -86,7 +86,7 @@ def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
     """
     champion = run.summary["champion"] if run.summary else {}
     generation = champion.get("generation", len(run.best_programs) - 1)
-    index = int(run.history.numbers("best_index")[generation])
+    generation, index = run.birth_of_best(generation)
     individual = champion.get("id", generation * run.experiment.config.population + index)
     ancestry = read_ancestry(run.folder / layout.LINEAGE, individual)
     changes = [next(same) for _, same in groupby(ancestry.descent, key=lambda row: row["program"])]
@@ -115,12 +115,13 @@ def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
 
 
 def _archive(run: StoredRun) -> dict[str, Any] | None:
-    """Return the archive's statistics, picture and members, the best held-out score first."""
+    """Return the archive's statistics, picture and members, the best score first."""
     if not run.summary or "archive" not in run.summary or not (archive := Archive.of(run)):
         return None
     score, names = next(iter(archive.held_out)), map(measure_key, archive.shape.names)
     others = {name: archive.held_out[name] for name in names if name != score}
-    columns = {score: archive.held_out.score, "as trained": archive.trained.score, **others}
+    trained = {"as trained": archive.trained.score} if archive.has_new_scores else {}
+    columns = {score: archive.held_out.score, **trained, **others}
     order = np.argsort(-archive.sign * archive.held_out.score, kind="stable")[:_MAX_MEMBER_ROWS]
     rows = [
         [*(f"{values[row]:.4g}" for values in columns.values()), archive.programs[row]]
@@ -128,6 +129,7 @@ def _archive(run: StoredRun) -> dict[str, Any] | None:
     ]
     picture = _picture(functools.partial(run_figure, [run.folder]), Choices(panels=ARCHIVE))
     return {
+        "heading": archive_heading(run.summary, run.experiment.problem),
         "figures": archive_rows(run.summary),
         "picture": picture,
         "hidden": len(archive.programs) - len(rows),
@@ -191,11 +193,11 @@ def _study(results: Results, given: Sequence[Part]) -> dict[str, Any]:
         "study": {
             "finished": results.finished,
             "planned": results.planned,
-            "left_out": results.left_out,
-            "figure": _picture(functools.partial(study_figure, results), Choices("games")),
+            "left_out": list(starmap(describe_left_out, results.left_out.items())),
+            "figure": _picture(functools.partial(study_figure, results), Choices()),
             "tables": list(study_tables(results)),
             "plan": _plan_as_yaml(results),
-            "best": {"metric": results.metric.title, "label": label, "seed": best.seed},
+            "best": {"metric": results.metric_title, "label": label, "seed": best.seed},
         },
         "run": _run(best, given, results.folders),
     }

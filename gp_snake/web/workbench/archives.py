@@ -12,7 +12,7 @@ from gp_snake.errors import InputError
 from gp_snake.gp.scores import Measures, measure_key
 from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.runs import folder as layout
-from gp_snake.runs.archive import archive_rows, held_out_games
+from gp_snake.runs.archive import archive_heading, archive_rows
 from gp_snake.runs.checkpoint import saved_state
 from gp_snake.runs.saved import StoredRun
 from gp_snake.views.archives import Archive
@@ -97,8 +97,7 @@ def _cached_view(folder: Path, version: object) -> Json | None:
     drawn = _heat_map(archive, shape) if isinstance(shape, Grid) else _front(archive, shape)
     basis = "as trained so far"
     if run.summary:
-        games = {**run.summary["champion"], "games": held_out_games(run.experiment)}
-        basis = f"on {run.experiment.problem.result_heading(games)}"
+        basis = f"on {archive_heading(run.summary, run.experiment.problem)}"
     return drawn | {
         "measure": run.experiment.problem.measure,
         "sign": archive.sign,

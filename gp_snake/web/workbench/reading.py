@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from gp_snake.errors import InputError
-from gp_snake.gp.scores import WORST, finite_or_none
+from gp_snake.gp.problem import HELD_OUT
+from gp_snake.gp.scores import PENALTY, finite_or_none
 from gp_snake.runs import folder as layout
 from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.saved import StoredRun, rows_of_tests
-from gp_snake.views.curves import Curve, RunCurves, panel_titles
+from gp_snake.views.curves import AXES, Curve, RunCurves, panel_titles
 from gp_snake.web.workbench.index import check_self_contained
 
 Json = dict[str, Any]
@@ -56,23 +57,20 @@ def start_time(folder: Path) -> int:
 
 
 def series_of(name: str, curve: Curve) -> Json:
-    values = (value if abs(value) < WORST else math.nan for value in curve.y.tolist())
+    values = (value if abs(value) < PENALTY else math.nan for value in curve.y.tolist())
     heights = [finite_or_none(round(y, 4) if abs(y) >= 1 else float(f"{y:.4g}")) for y in values]
     return {"name": name, "x": curve.x.tolist(), "y": heights}
 
 
 def sampled_curves(run: StoredRun, points: int) -> RunCurves | None:
     table = history_of(run).sample(points)
-    return RunCurves(table, None, run.experiment.problem, bool(run.summary)) if table else None
+    return RunCurves(table, None, run.experiment, bool(run.summary)) if table else None
 
 
 def run_curves(run: StoredRun) -> list[Json]:
     """Return a panel of curves for each usual measure, for the size and for the diversity."""
     if not (curves := sampled_curves(run, _RUN_POINTS)):
         return []
-    # The log's fittest program is the best of the latest offspring. An algorithm that keeps members
-    # may hold better ones, so the label says which is meant.
-    fittest = "Fittest newly proposed" if "members" in curves.table.names else "Fittest program"
     panels = {}
     for name, title in panel_titles([curves]).items():
         if name in (*run.experiment.config.usual_measures, "size", "diversity"):
@@ -80,21 +78,25 @@ def run_curves(run: StoredRun) -> list[Json]:
             # With a goal, the mean score can be so large that the fittest program's curve looks
             # flat.
             mean = None if curves.goal and name == "score" else mean
-            named = {fittest: best, "Population mean" if best else "Population": mean}
+            named = {"Fittest program": best, "Population mean" if best else "Population": mean}
             panels[title] = [series_of(label, curve) for label, curve in named.items() if curve]
     with contextlib.suppress(InputError):  # if the file is damaged, leave out only this curve
         table = _reader(run.folder / layout.VALIDATION).sample(_RUN_POINTS)
-        if validation := curves._replace(validation=table).curves("validation", "generation")[0]:
+        validation, _ = curves._replace(validation=table).curves("validation", "generation")
+        if validation and run.basis == HELD_OUT:
             next(iter(panels.values())).append(
                 series_of("Fittest, on validation games", validation)
             )
-    return [{"title": title, "series": series} for title, series in panels.items()]
+    x_title = AXES["generation"]
+    return [
+        {"title": title, "x_title": x_title, "series": series} for title, series in panels.items()
+    ]
 
 
 def run_entry(run: StoredRun) -> Json:
     """Return the run's entry in the list of runs.
 
-    The score is the champion's on held-out games. Until there is a champion, it is the training
+    The score is the champion's. Until there is a champion, it is the training
     score of the latest generation's best program.
     """
     config, problem = run.experiment.config, run.experiment.problem
@@ -107,7 +109,7 @@ def run_entry(run: StoredRun) -> Json:
         "seed": str(config.seed),  # it may have more digits than JavaScript keeps
         "problem": config.problem,
         "generation": generation,
-        "last": config.last_generation,
+        "last": run.last_generation,
         "measure": problem.measure,
         "score": run.summary["champion"][f"mean_{problem.measure}"] if run.summary else score,
     }

@@ -4,17 +4,16 @@ import contextlib
 import functools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from gp_snake.errors import InputError
-from gp_snake.paths import readable
 from gp_snake.runs import folder as layout
 from gp_snake.runs.tables import Table
-from gp_snake.studies.metric import Metric
 from gp_snake.studies.plan import Plan
-from gp_snake.studies.results import PLOT, Results, counted_run, planned_run
+from gp_snake.studies.results import PLOT, Results, counted_run, describe_left_out, planned_run
 from gp_snake.studies.stored import saved_plan
 from gp_snake.studies.tables import study_tables
-from gp_snake.views.curves import Curve, RunCurves, quartiles
+from gp_snake.views.curves import AXES, Curve, RunCurves, quartiles
 from gp_snake.web.workbench.index import check_self_contained, id_of, runs_of_study
 from gp_snake.web.workbench.reading import Json, sampled_curves, series_of, stored_run, version_of
 from gp_snake.words import Rows
@@ -67,22 +66,24 @@ def _stored_table(path: Path) -> Rows:
 
 
 def _run_version(run: Path) -> tuple[int, ...]:
-    return version_of(run / layout.CONFIG, run / layout.SUMMARY)
+    return version_of(run / layout.CONFIG, run / layout.SUMMARY, run / layout.FAILURE)
 
 
 @functools.lru_cache(maxsize=20_000)
-def _reason_left_out(study: Path, run: Path, label: str, seed: int, version: object) -> str | None:
+def _reason_left_out(
+    study: Path, run: Path, label: str, seed: int, version: object
+) -> InputError | None:
     """Return why the run is left out of the study's results, or None if it counts."""
     (variant,) = (each for each in _plan(study).variants if each.label == label)
     try:
         check_self_contained(run)
         counted_run(run, variant, seed) or planned_run(run, variant, seed)
     except InputError as error:
-        return str(error)
+        return error
     return None
 
 
-def _left_out(study: Path, runs: dict[Path, tuple[str, int]]) -> dict[Path, str]:
+def _left_out(study: Path, runs: dict[Path, tuple[str, int]]) -> dict[Path, InputError]:
     """Return the runs that are left out of the study's results, each with the reason."""
     plan_version = version_of(study / layout.STUDY)
     faults = {
@@ -101,27 +102,36 @@ def study_entry(folder: Path) -> Json:
     return {"name": plan.name, "finished": finished, "planned": planned}
 
 
-def _median_series(label: str, curves: Sequence[Curve | None]) -> list[Json]:
+def _median_series(
+    label: str, curves: Sequence[Curve | None], failed: Sequence[float] = ()
+) -> list[Json]:
     """Return a list that holds the curves' median as one series, or is empty without curves."""
     if not (drawn := [curve for curve in curves if curve]):
         return []
-    x, (_, median, _) = quartiles(drawn)
+    x, (_, median, _) = quartiles(drawn, failed)
     return [series_of(label, Curve(x, median))]
 
 
 def _validation_series(results: Results) -> list[Json]:
     series = []
     for group in results.groups:
-        runs = (RunCurves.of_run(run.folder, results.problem) for run in group.runs)
-        series += _median_series(
-            group.label, [run.curves("validation", "generation")[0] for run in runs]
-        )
+        runs = (RunCurves.of_run(run.folder, run.experiment) for run in group.runs)
+        curves = [run.curves("validation", results.unit)[0] for run in runs]
+        series += _median_series(group.label, curves, results.worst_scores(group))
     return series
 
 
+class _Finished(NamedTuple):
+    """What the page shows of a study's finished runs."""
+
+    tables: list[Json]
+    panels: dict[str, list[Json]]  # the validation curves by their title, if there are any
+    basis: str | None
+
+
 @functools.lru_cache(maxsize=16)
-def _tables_and_validation(folder: Path, version: object) -> tuple[list[Json], list[Json]]:
-    """Return the study's tables and validation curves, which change only when a run finishes."""
+def _finished(folder: Path, version: object) -> _Finished:
+    """Return the study's tables and validation curves, which change only when a run ends."""
     # `Results` reads every planned folder, so none of them may be reached through a link.
     plan, begun = _planned_runs(folder)
     for variant in plan.variants:
@@ -137,16 +147,16 @@ def _tables_and_validation(folder: Path, version: object) -> tuple[list[Json], l
         tables, series = [each._asdict() for each in study_tables(results)], []
         with contextlib.suppress(InputError):  # an older release's runs have no validation
             series = _validation_series(results)
-        return tables, series
+        return _Finished(tables, {results.validation_title.capitalize(): series}, results.basis)
     paths = [folder / f"{name}.csv" for name in ("medians", "comparisons", "success")]
     stored = (_stored_table(path) for path in paths if path.is_file() and not begun)
-    return [{"rows": rows, "note": ""} for rows in stored if len(rows) > 1], []
+    return _Finished([{"rows": rows, "note": ""} for rows in stored if len(rows) > 1], {}, None)
 
 
-def _training_curve(run: Path, measure: str) -> Curve | None:
+def _training_curve(run: Path, plan: Plan) -> Curve | None:
     with contextlib.suppress(InputError):  # the run's own page says what is wrong with it
         if curves := sampled_curves(stored_run(run), _POINTS):
-            return curves.curves(measure, "generation")[0]
+            return curves.curves(plan.problem.measure, plan.unit)[0]
     return None
 
 
@@ -157,17 +167,19 @@ def study_view(folder: Path) -> Json:
     by_variant = {v.label: [r for r in runs if runs[r][0] == v.label] for v in plan.variants}
     for label, own in by_variant.items():
         counted = [run for run in own if run not in left_out][:shown]
-        training += _median_series(
-            label, [_training_curve(run, problem.measure) for run in counted]
-        )
+        training += _median_series(label, [_training_curve(run, plan) for run in counted])
     version = version_of(folder), tuple(map(_run_version, runs))
-    tables, validation = _tables_and_validation(folder, version)
-    panels = {f"Validation {problem.measure}": validation, f"Training {problem.measure}": training}
-    metric = plan.metric or Metric.usual(problem)
+    tables, validation, basis = _finished(folder, version)
+    panels = validation | {f"Training {problem.measure}": training}
+    metric, x_title = plan.metric_with_direction, AXES[plan.unit]
     return study_entry(folder) | {
-        "metric": f"{metric.title}; {'higher' if metric.sign > 0 else 'lower'} is better",
-        "left_out": [f"{readable(run)} is not counted. {why}" for run, why in left_out.items()],
-        "curves": [{"title": title, "series": each} for title, each in panels.items() if each],
+        "metric": metric.title(basis) + "; higher is better" * (metric.better == "higher"),
+        "left_out": [describe_left_out(run, reason) for run, reason in left_out.items()],
+        "curves": [
+            {"title": title, "x_title": x_title, "series": series}
+            for title, series in panels.items()
+            if series
+        ],
         "labels": list(by_variant),
         "seeds_in_curves": shown if shown < len(plan.seeds) else None,
         "has_picture": not runs and (folder / PLOT).is_file(),

@@ -1,10 +1,10 @@
-// Curves over generations, one panel at a time. The chart is drawn at its size in pixels and never
+// Curves over generations or cost, one panel at a time. The chart is drawn at its size in pixels and never
 // scaled, so its text never shrinks.
 
 import { button, html, svg } from "../dom.js";
 import { whenChanged } from "./parts.js";
 
-const LEFT = 46, RIGHT = 22, TOP = 8, BOTTOM = 24;
+const LEFT = 46, RIGHT = 22, TOP = 8, BOTTOM = 40;
 const COLOURS = 8, DASHES = ["none", "7 4", "2 3"];
 
 // Returns round numbers from `start` to `end`, with at most `most` steps between them.
@@ -25,7 +25,7 @@ const styleOf = (place) => ({ class: `curve colour-${place % COLOURS}`, "stroke-
 export function chart(signal, { onPick = null, labels = null } = {}) {
   const styleFor = (name, place) => styleOf(labels?.includes(name) ? labels.indexOf(name) : place);
   const tabs = html("div", { class: "tabs" }), legend = html("ul", { class: "legend" });
-  const picture = svg("svg", { class: onPick ? "chart picks" : "chart", role: "img", "aria-label": "Curves by generation" });
+  const picture = svg("svg", { class: onPick ? "chart picks" : "chart", role: "img" });
   const marker = svg("line", { class: "marker" });
   let panels = [], chosen = 0, marked = null, end = 1, xOf = () => 0;
 
@@ -57,13 +57,15 @@ export function chart(signal, { onPick = null, labels = null } = {}) {
     const yOf = (value) => base - ((value - bottom) / (top - bottom)) * (base - TOP);
     xOf = (generation) => LEFT + (generation / end) * (width - LEFT - RIGHT);
     const path = ({ x, y }) => x.flatMap((at, place) => (y[place] === null ? [] : `${xOf(at).toFixed(1)} ${yOf(y[place]).toFixed(1)}`));
+    picture.setAttribute("aria-label", `${panels[chosen].title}, against ${panels[chosen].x_title.toLowerCase()}`);
     marker.setAttribute("y1", TOP);
     marker.setAttribute("y2", base);
     picture.replaceChildren(
       ...ticks(bottom, top, height / 28).flatMap((value) => [
         svg("path", { class: "rule", d: `M${LEFT} ${yOf(value)}H${width - RIGHT}` }),
         svg("text", { x: LEFT - 6, y: yOf(value) + 4, "text-anchor": "end" }, tickLabel(value))]),
-      ...ticks(0, end, width / 90, 1).map((value) => svg("text", { x: xOf(value), y: height - 6, "text-anchor": "middle" }, tickLabel(value))),
+      ...ticks(0, end, width / 90, 1).map((value) => svg("text", { x: xOf(value), y: base + 18, "text-anchor": "middle" }, tickLabel(value))),
+      svg("text", { x: xOf(end / 2), y: height - 5, "text-anchor": "middle" }, panels[chosen].x_title),
       ...series.map((each, place) => svg("path", { d: `M${path(each).join("L") || "0 0"}h0`, ...styleFor(each.name, place) })),
       marker);
     mark(marked);

@@ -11,7 +11,8 @@ const REFRESH_MS = 3000;
 function aboutCurves(study) {
   if (study.has_picture) return "This study was shared without its run folders. These are its stored results.";
   const whose = study.seeds_in_curves ? `first ${study.seeds_in_curves} runs` : "runs";
-  return `Each curve is the median of a variant's fittest programs. Validation is of the finished runs, on new games, as in study.png. Training is of the ${whose} that have reached that generation.`;
+  const validation = study.curves.length > 1 ? " Validation is of the finished runs, as in study.png." : "";
+  return `Each curve is the median of a variant's fittest programs.${validation} Training is of the ${whose} that have come that far.`;
 }
 
 export async function studyScreen(signal, id) {
