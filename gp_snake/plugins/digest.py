@@ -55,7 +55,7 @@ class _Describer:
         elif isinstance(value, self._sequences):
             yield [list(self.describe(item, names)) for item in value]
         elif isinstance(value, CodeType):
-            yield value.co_code, value.co_names, list(self.describe(value.co_consts, names))
+            yield value.co_code, value.co_names, list(self._describe_constant(value.co_consts))
         elif isinstance(value, ModuleType):
             items = [(name, vars(value)[name]) for name in names if name in vars(value)]
             yield value.__name__, [list(self.describe(item, [])) for item in items]
@@ -66,6 +66,20 @@ class _Describer:
         else:
             self._seen[id(value)] = len(self._seen)
             yield from self._describe_callable(value, is_compiled)
+
+    def _describe_constant(self, value: Any) -> Iterator[object]:
+        """Yield plain data for a constant of a code object.
+
+        A constant is a literal, so whatever its type, `repr` shows all of it. The exceptions here
+        may hold an address, or items in an order that differs between processes. `...` has no
+        content, and stored digests have it by the name of its type.
+        """
+        if isinstance(value, tuple):
+            yield [list(self._describe_constant(item)) for item in value]
+        elif isinstance(value, CodeType | frozenset) or value is ...:
+            yield from self.describe(value, [])
+        else:
+            yield value
 
     def _describe_callable(self, value: Any, is_compiled: bool) -> Iterator[object]:
         if isinstance(value, functools.partial):
