@@ -108,6 +108,20 @@ def test_a_copy_goes_on_with_the_same_game():
 
 
 @pytest.mark.full
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])  # noqa: S301
+def test_a_copy_senses_its_own_board(copied):
+    def observations(env, actions):
+        return [env.step(action)[0].tolist() for action in actions]
+
+    env = gymnasium.make(SNAKE, functions=["space", "streets"], rules={"start_length": 8})
+    for seed in range(5):
+        env.reset(seed=seed)
+        env.step(0)
+        duplicate, actions = copied(env), [0, 1, 1, 2, 2, 1]
+        assert observations(duplicate, actions) == observations(env, actions)
+
+
+@pytest.mark.full
 def test_the_compiled_sensors_are_the_references_from_game_to_game():
     environment = gymnasium.make(
         "gp_snake.gym:Snake-v0",

@@ -7,6 +7,7 @@ makes them describe the position of a reference `Game`.
 import ctypes
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,8 @@ class QuickSenses:
     """
 
     def __init__(self, rules: Rules, dialect: Dialect) -> None:
-        self._grid, self._dialect = grid_of(rules), dialect
+        self._rules, self._dialect = rules, dialect
+        self._grid = grid_of(rules)
         self._game: Game | None = None
         self._board: Board
         self._time, self._head = -1, 0
@@ -44,6 +46,10 @@ class QuickSenses:
         # A sensor computes the hunger as `clock - deadline + starvation`. With this deadline, the
         # game's hunger can be passed as the clock.
         self._lane["deadline"] = rules.starvation
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copy and pickle without the records, which hold the addresses of this object's arrays."""
+        return QuickSenses, (self._rules, self._dialect)
 
     def __call__(self, number: int, game: Game) -> bool:
         if number < len(TABULATED) or number in USER_NUMBERS:
