@@ -48,13 +48,15 @@ def run_watched(
         except BaseException as error:
             outcome.set_exception(error)
 
-    call, warn_at = 0, float("inf")
+    last_call, warn_at = 0, float("inf")
     try:
         Thread(target=run, name="gp-snake sensors", daemon=True).start()
         while not wait([outcome], _POLL_SECONDS).done:
             if abandoned and abandoned.is_set():
                 return None
-            if call != (call := int(sensing["asking"])):
+            call = int(sensing["asking"])
+            if call != last_call:
+                last_call = call
                 warn_at = time.monotonic() + STUCK_SECONDS
             elif time.monotonic() > warn_at and (part := parts.get(call % NUMBERS)):
                 warn_at = float("inf")
