@@ -3,17 +3,19 @@
 import importlib
 import signal
 import sys
+from fractions import Fraction
 from pathlib import Path
 from unittest import mock
 
 import numba
 import numpy as np
 import pytest
-from support import ALL_FUNCTIONS, cli, random_tree, start, write_plugin
+from support import ALL_FUNCTIONS, random_tree, start, write_plugin
 
 from gp_snake import InputError, parse, simulate
 from gp_snake.gp import ragged
 from gp_snake.jit import cache, kernel, lowest_bit
+from gp_snake.plugins.digest import code_digest
 from gp_snake.plugins.loading import load_file
 from gp_snake.snake.engine import flow, machine, playing
 from gp_snake.snake.engine.sensor_table import sensors_for
@@ -31,19 +33,31 @@ def mine(board):
     (x, y), (food_x, food_y) = board.head, board.food
     return abs(x - food_x) + abs(y - food_y) <= {}
 """
+SETTINGS = """
+import enum, numba
+RADIUS = 2
+radius = numba.njit(lambda: RADIUS)
+Size = enum.IntEnum("Size", "SMALL LARGE")
+@numba.njit
+def endless(module, count):
+    return module.endless(module, count + 1) if count else 0
+"""
 
 
 @pytest.fixture
 def lab(monkeypatch):
     Path("lab").mkdir(), Path("lab/__init__.py").touch()
-    Path("lab/settings.py").write_text("import numba\nRADIUS = 2\nradius = numba.njit(lambda: 2)")
+    Path("lab/settings.py").write_text(SETTINGS)
     monkeypatch.syspath_prepend(Path.cwd())
     yield importlib.import_module("lab.settings")
     del sys.modules["lab"], sys.modules["lab.settings"]
 
 
-def test_a_changed_constant_of_an_imported_module_reaches_the_sensor(lab):
-    write_plugin(NEAR.format("lab.settings.RADIUS"), "code/mine.py")
+@pytest.mark.parametrize(
+    "radius", ["lab.settings.RADIUS", pytest.param("lab.settings.radius()", marks=pytest.mark.full)]
+)
+def test_a_changed_constant_of_an_imported_module_reaches_the_sensor(lab, radius):
+    write_plugin(NEAR.format(radius), "code/mine.py")
     times = []
     for lab.RADIUS in (2, 9):
         times.append(simulate(PROGRAM, plugins="code/mine.py", games=200).mean_time)
@@ -54,8 +68,8 @@ def test_a_changed_constant_of_an_imported_module_reaches_the_sensor(lab):
     ("radius", "is_sure"),
     [
         ("lab.settings.RADIUS + np.sqrt(abs(-4))", True),
-        ("lab.settings.radius()", False),
-        ("getattr(lab.settings, 'RADIUS')", False),
+        ("lab.settings.radius()", True),
+        ("lab.settings.Size.LARGE", False),
     ],
 )
 def test_code_that_might_be_stale_is_not_kept_on_disk(lab, radius, is_sure):
@@ -89,36 +103,78 @@ def test_chance_is_noticed_under_any_name(lab, imports, radius, uses_chance):
     assert translated(NEAR.format(radius) + imports).uses_chance == uses_chance
 
 
-@pytest.mark.full
-def test_a_recursion_that_ends_only_on_a_large_board_plays_in_every_process():
-    write_plugin("""
-def steps(count):
-    return 0 if count == 0 else 1 + steps(count - 1)
-
-@plugin.sensor
-def mine(board):
-    return steps(board.width - 10) > 5
-""")
-    first, second = (cli("simulate", PROGRAM, "--plugin", "mine.py") for _ in range(2))
-    assert (first.returncode, second.returncode) == (0, 0)
-    assert "mean length" in first.stdout and second.stdout == first.stdout
-
-
-def test_a_recursion_without_end_is_refused_and_any_other_is_warned_of(caplog):
-    code = """
-def room(board, x, y, depth):
-    if not board.is_free(x, y) or depth == 0:
-        return 0
-    return 1 + room(board, x + 1, y, depth - {0}) + room(board, x - 1, y, depth - {0})
-
-@plugin.sensor
-def mine(board):
-    return room(board, board.head[0] + 1, board.head[1], 3) > 5
+HELPERS = """
+import math, numba
+def steps(count): return 0 if count == 0 else 1 + steps(count - 1)
+def ping(count): return 0 if count == 0 else pong(count - 1)
+def pong(count): return 1 if count == 0 else ping(count - 1)
+@numba.njit("int64(int64)")
+def declared(count): return 0 if count == 0 else 1 + declared(count - 1)
+def protected(value):
+    try:
+        return math.log(value)
+    except Exception:
+        return 0.0
 """
-    with pytest.raises(InputError, match=r"mine\.py, line 6, in room: it calls itself without end"):
-        simulate(PROGRAM, plugins=write_plugin(code.format(0)))
-    assert simulate(PROGRAM, plugins=write_plugin(code.format(1))).mean_length > 3
-    assert "mine.py, line 6, in room: it calls itself." in caplog.text
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("radius", "cause"),
+    [
+        ("steps(x)", "steps is recursive"),
+        ("ping(x)", "pong is recursive"),
+        ("declared(x)", "declared is recursive"),
+        ("lab.settings.endless(lab.settings, x)", "is recursive"),
+        ("protected(x - 5)", "protected has a `try`"),
+        ("getattr(lab.settings, 'RADIUS')", "Write module.NAME"),
+    ],
+)
+def test_what_is_unsafe_in_a_sensor_is_refused(lab, radius, cause):
+    with pytest.raises(InputError, match=cause):
+        simulate(PROGRAM, plugins=write_plugin(NEAR.format(radius) + HELPERS, "code/mine.py"))
+
+
+@pytest.mark.full
+def test_a_helper_with_the_name_of_an_attribute_that_it_reads_is_not_recursive(lab):
+    code = NEAR.format("width(board)") + "def width(board): return board.width // 10"
+    result = simulate(PROGRAM, plugins=write_plugin(code, "code/mine.py"), games=200)
+    assert result.mean_time == 260.875
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("settings", "body"),
+    [
+        ("'int64(float64)'", "value"),
+        ("['float64(int64)']", "value"),
+        ("locals={'whole': numba.int64}", "(whole := value) * 0 + whole"),
+        ("error_model='numpy'", "min(2, 1 / (value - value))"),
+    ],
+)
+def test_a_helper_keeps_its_signature_and_options(lab, settings, body):
+    code = NEAR.format("(2 if helper(2.5) == 2 else 9)")
+    code += "import numba\n@numba.njit({})\ndef helper(value): return {}"
+    path = write_plugin(code.format(settings, body), "code/mine.py")
+    assert simulate(PROGRAM, plugins=path, games=200).mean_time == 260.875
+    assert (
+        translated(code.format(settings, body)).digest != translated(code.format("", body)).digest
+    )
+
+
+def test_the_digest_covers_any_constant_of_the_code():
+    def with_constant(constant):
+        def function():
+            return "placeholder"
+
+        function.__code__ = function.__code__.replace(co_consts=(None, constant))
+        return code_digest(function)
+
+    # Python 3.14 stores a slice as one constant. The fractions stand for what a later one may add.
+    constants = [slice(1, 2), slice(1, 8), (0, slice(1, 2)), (0, slice(1, 8))]
+    constants += [Fraction(1, 2), Fraction(1, 3)]
+    assert len(set(map(with_constant, constants))) == len(constants)
+    assert with_constant(slice(1, 2)) == with_constant(slice(1, 2))
 
 
 @pytest.mark.full

@@ -6,7 +6,6 @@ compiled again. The code takes the same `ARGUMENTS` as a built-in sensor's. It r
 """
 
 import inspect
-import logging
 import re
 import warnings
 from threading import Lock
@@ -23,23 +22,17 @@ from gp_snake.jit import c_function, pointer_to, signed
 from gp_snake.plugins.parts import Part
 from gp_snake.snake.engine.built_in_sensors import ARGUMENTS
 from gp_snake.snake.engine.memory import FAILED, Record
-from gp_snake.snake.engine.translation import Translation
-from gp_snake.snake.game import Game
-from gp_snake.snake.rules import EAST, MAX_SIDE, NORTH, SOUTH, WEST, Rules
-from gp_snake.snake.sensors.user import Cells, SensorBoard, sensor_board_of
+from gp_snake.snake.engine.translation import OURS, Translation
+from gp_snake.snake.rules import EAST, MAX_SIDE, NORTH, SOUTH, WEST
+from gp_snake.snake.sensors.user import Cells, SensorBoard
 
 # Masking a width or height with this leaves it unchanged, but shows LLVM that it is not negative.
 # That spares many checks of an index.
 _SIDE_MASK = 2 * MAX_SIDE - 1
-_BOARDS_TO_TRY = Rules(width=8, height=8, start="random"), Rules(start="random")
-_GAMES_TO_TRY = 10
 # Each entry holds the compiled function, so that its machine code stays in memory. It also holds
 # the objects whose `id` is in the key, so that no other object can get that `id`.
 _compiled: dict[tuple[object, ...], tuple[Any, list[Any]]] = {}
 _COMPILING = Lock()
-_OURS = "gp-snake: "  # marks our own messages within numba's error text
-
-log = logging.getLogger(__name__)
 
 
 def _register_method(method: Any) -> None:
@@ -49,7 +42,7 @@ def _register_method(method: Any) -> None:
         if self.instance_class is not SensorBoard:
             return None
         if not all(isinstance(each, numba.types.Integer) for each in (x, y)):
-            raise TypingError(f"{_OURS}{method.__name__} takes two whole numbers, x and y")
+            raise TypingError(f"{OURS}{method.__name__} takes two whole numbers, x and y")
         return method
 
     options = {"strict": False, "jit_options": {"forceinline": True}}
@@ -68,7 +61,7 @@ def _as_answer(value: Any) -> int:
 def _only_truth_values(value: Any) -> Any:
     """Give numba its version of `_as_answer`, which refuses any type but a boolean."""
     if not isinstance(value, numba.types.Boolean):
-        raise TypingError(f"{_OURS}it returns {value}, and must return True or False on every path")
+        raise TypingError(f"{OURS}it returns {value}, and must return True or False on every path")
     return _as_answer
 
 
@@ -117,13 +110,16 @@ def _compilation_error(part: Part, translation: Translation, error: Exception) -
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     causes = [line for line in lines if not line.startswith("Failed in")] or [repr(error)]
-    our_messages = [line.partition(_OURS)[2] for line in causes if _OURS in line]
+    our_messages = [line.partition(OURS)[2] for line in causes if OURS in line]
+    if "compiler re-entrant" in text:  # a recursion through a module or an argument
+        our_messages = ["it is recursive, so write a loop"]
     if "yield in a closure" in text:
         our_messages = ["it takes no generator expression, so write a loop"]
     cause = " ".join(causes[:2] if causes[0].endswith(":") else causes[:1])
     cause = re.sub(r"SensorBoard\(.*\)", "board", our_messages[0] if our_messages else cause)
-    codes = sorted((f.__code__ for f in translation.functions), key=lambda c: c.co_firstlineno)
-    file, place = next(iter(translation.functions)).__code__.co_filename, part.place()
+    codes = [function.py_func.__code__ for function in translation.functions.values()]
+    file, place = codes[0].co_filename, part.place()
+    codes = sorted((c for c in codes if c.co_filename == file), key=lambda c: c.co_firstlineno)
     if found := re.search(rf'File "[^"]*{re.escape(file.rpartition("/")[2])}", line (\d+)', text):
         before = [code.co_name for code in codes if code.co_firstlineno <= int(found[1])]
         place = f"{file}, line {found[1]}, in {before[-1] if before else part.function}"
@@ -135,63 +131,32 @@ def _compilation_error(part: Part, translation: Translation, error: Exception) -
     )
 
 
-def _overflows_the_stack(sensor: FunctionType, rules: Rules) -> bool:
-    """Return whether the sensor raises RecursionError in Python, at the start of a few games."""
-    try:
-        for number in range(_GAMES_TO_TRY):
-            sensor(sensor_board_of(Game.numbered(rules, 0, number)))
-    except Exception as error:  # other errors may only mean that the sensor expects another board
-        return isinstance(error, RecursionError)
-    return False
-
-
-def _check_recursion(part: Part, sensor: FunctionType, recursive: FunctionType) -> None:
-    """Raise InputError if a recursive sensor seems never to end, and otherwise log a warning.
-
-    Compiled code has no recursion limit, so a recursion without end crashes the process. Python has
-    a limit, so the sensor is first tried in Python, at the start of some games.
-    """
-    code = recursive.__code__
-    place = f"{code.co_filename}, line {code.co_firstlineno}, in {code.co_name}"
-    if all(_overflows_the_stack(sensor, rules) for rules in _BOARDS_TO_TRY):
-        raise InputError(
-            f"{place}: it calls itself without end, for the sensor {part.function}. Mark the "
-            "cells that it has seen, or count the depth."
-        )
-    log.warning(
-        "Warning: %s: it calls itself. If that ever goes on without end, Python crashes with a "
-        "segmentation fault. A loop over a list of cells is safer.",
-        place,
-    )
-
-
 def compiled_sensor(part: Part) -> tuple[int, str]:
     """Return the address of a sensor's machine code, and a digest of all that decides its answers.
 
     Raises:
-        InputError: The sensor is not a plain function, uses chance, recurses without end, or cannot
-            be compiled by numba.
+        InputError: The sensor is not a plain function, uses chance, is recursive, or cannot be
+            compiled by numba.
     """
-    function = getattr(part.code, "py_func", part.code)
-    if not inspect.isfunction(function):
+    if not inspect.isfunction(getattr(part.code, "py_func", part.code)):
         raise part.fault("a sensor must be a plain function. Write it with def.")
-    translation = Translation(function)
+    translation = Translation(part.code)
     if translation.uses_chance:
         raise part.fault("a sensor must not use chance, or no seed would repeat a game.")
+    if translation.hides_attributes:
+        raise part.fault("getattr would hide an edit of a module's constant. Write module.NAME.")
     digest = translation.digest
     key = digest, *map(id, translation.opaque)
     with _COMPILING, warnings.catch_warnings():
         warnings.simplefilter("ignore", numba.NumbaWarning)
         if key not in _compiled:
-            # A recursive function that numba loads from its cache can crash the process.
-            is_kept = not translation.opaque and not translation.recursive
             ask = _entry_point(translation.sensor)
             ask.__qualname__ = f"ask_{digest}"
             try:
-                compiled = c_function(ask, ARGUMENTS, allocates=True, is_kept=is_kept)
+                compiled = c_function(
+                    ask, ARGUMENTS, allocates=True, is_kept=not translation.opaque
+                )
             except Exception as error:
                 raise _compilation_error(part, translation, error) from error
-            if translation.recursive:
-                _check_recursion(part, function, translation.recursive)
             _compiled[key] = compiled, translation.opaque
     return _compiled[key][0].address, digest
