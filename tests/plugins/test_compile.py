@@ -2,9 +2,11 @@
 
 import doctest
 import functools
+import itertools
 import math
 import operator
 import random
+import warnings
 
 import numba
 import numpy as np
@@ -73,6 +75,124 @@ def test_numba_compiles_once_and_gives_the_same_values():
     assert len(call.signatures) == 1
     with pytest.raises(InputError, match="takes 2 numbers or booleans"):
         call(gp_snake.compile("x", primitives), "text", 7)
+
+
+@numba.njit
+def in_numba(function, *inputs):
+    return function(*inputs)
+
+
+def untyped_set(functions, terminals=()):
+    primitives = gp.PrimitiveSet("untyped", 1)
+    for function, arity in functions.items():
+        primitives.addPrimitive(function, arity)
+    for terminal in terminals:
+        primitives.addTerminal(terminal)
+    return primitives
+
+
+def square(value):
+    return value * value
+
+
+ARITHMETIC = dict.fromkeys(
+    [operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod, pow, max], 2
+) | {operator.neg: 1, abs: 1, operator.lt: 2}
+BITS = {operator.lshift: 2, operator.rshift: 2, operator.xor: 2, operator.invert: 1}
+OF_FLOATS = {operator.truediv: 2, math.log: 1, math.sqrt: 1, math.exp: 1, math.floor: 1, min: 2}
+OF_NUMPY = dict.fromkeys([np.add, np.multiply, np.remainder, np.floor_divide, np.maximum], 2)
+WHOLE = [0, 1, -1, -2, 3, 64, 2**32, 2**53 + 1, -(2**63), 2**63 - 1]
+REAL = [0.0, 1.0, -1.5, 0.1, 800.0, 1e200]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("functions", "terminals", "inputs"),
+    [
+        (ARITHMETIC | BITS, WHOLE, [-3, 2**31]),
+        (ARITHMETIC | OF_FLOATS, REAL, [-1.0, math.inf, math.nan]),
+        (ARITHMETIC | OF_FLOATS | {pick: 3, square: 1}, [*WHOLE, 0.5, -2.5], [0.25]),
+        (OF_NUMPY | {np.invert: 1, np.left_shift: 2, np.fmod: 2, np.power: 2}, WHOLE, [5]),
+        (OF_NUMPY | {np.log: 1, np.divide: 2}, REAL, [-1.0]),
+        ({np.invert: 1, np.add: 2, np.less: 2, np.logical_xor: 2}, [True, False], [True]),
+    ],
+    ids=["integers", "floats", "both", "numpy-integers", "numpy-floats", "numpy-booleans"],
+)
+def test_numba_gives_deaps_answer_or_an_error(functions, terminals, inputs):
+    primitives = untyped_set(functions, terminals)
+    random.seed(1)
+    trees = [gp.PrimitiveTree(gp.genHalfAndHalf(primitives, 1, 3)) for _ in range(1500)]
+    answered = 0
+    for tree, x in zip(trees, itertools.cycle(inputs)):
+        try:
+            answer = in_numba(gp_snake.compile(tree, primitives), x)
+        except (ArithmeticError, ValueError):
+            continue
+        answered += 1
+        with warnings.catch_warnings(action="ignore"):
+            expected = gp.compile(tree, primitives)(x)
+        if isinstance(expected, float):
+            expected = pytest.approx(expected, rel=1e-12, abs=0, nan_ok=True)
+        assert answer == expected, f"{tree} for {x}"
+    assert answered > len(trees) / 5
+
+
+def grow(value):
+    return math.exp(value)
+
+
+@pytest.mark.full
+def test_whole_numbers_among_floats_are_exact_and_floats_have_no_limit():
+    primitives = untyped_set({operator.mul: 2, pow: 2, math.atan2: 2, grow: 1, square: 1}, [2])
+
+    def value(text):
+        return in_numba(gp_snake.compile(text, primitives), 1e30)
+
+    assert value("pow(2, -2)") == 0.25
+    assert value("mul(mul(ARG0, 2), 2)") == 4e30
+    assert value("mul(grow(50), 2)") == 2 * math.exp(50)
+    assert value("atan2(mul(0, -1), -1)") == math.pi
+    for text in ("square(2147483649)", "mul(2147483649, 2147483649)", "square(pow(3, 40))"):
+        with pytest.raises(OverflowError, match=r"below 2 \*\* 53"):
+            value(text)
+
+
+def protected_log(value):
+    try:
+        return math.log(value)
+    except Exception:
+        return 0.0
+
+
+jitted_log = numba.njit(protected_log)
+
+
+def log_by_a_helper(value):
+    return jitted_log(value)
+
+
+@pytest.mark.parametrize(
+    ("functions", "terminals", "cause"),
+    [
+        ({np.invert: 1, operator.lt: 2}, [], r"'invert'.* would get \(False\) as \(0\)"),
+        ({np.reciprocal: 1}, [0.5], r"'reciprocal'.* changes the answer"),
+        ({np.less: 2, operator.add: 2}, [], r"'add'.* changes the answer"),
+        ({np.sin: 1}, [True], r"'sin'.* float16"),
+        ({round: 2}, [], r"'round'.* other answers"),
+        ({protected_log: 1}, [], r"'protected_log'.* `try`"),
+        ({log_by_a_helper: 1}, [], r"'log_by_a_helper'.* `try`"),
+        ({random.uniform: 2}, [], r"'uniform'.* no seed"),
+    ],
+)
+def test_a_set_that_would_give_other_answers_in_numba_is_refused(functions, terminals, cause):
+    with pytest.raises(InputError, match=cause):
+        in_numba(gp_snake.compile("ARG0", untyped_set(functions, terminals)), 1)
+
+
+@pytest.mark.full
+def test_an_input_beyond_63_bits_is_an_error():
+    with pytest.raises(OverflowError, match="64 bits"):
+        in_numba(gp_snake.compile("ARG0", untyped_set({operator.neg: 1})), 2**63)
 
 
 def test_a_primitive_that_numba_cannot_compile_is_named_and_an_exception_passes():

@@ -7,6 +7,7 @@ needs no compilation.
 
 import functools
 import inspect
+import math
 import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -26,11 +27,15 @@ from gp_snake.gp.vocabulary import Vocabulary, signature_of, vocabulary_of
 from gp_snake.plugins.digest import code_digest
 from gp_snake.plugins.randomness import global_generators_seeded
 from gp_snake.user_problem.compiling.instructions import (
+    MACHINE_TYPES,
+    PYTHON_TYPES,
     Call,
     Function,
     InstructionSet,
+    Read,
     machine_type,
 )
+from gp_snake.user_problem.compiling.library import FLOATS_ARE_EXACT_BELOW, TOO_LARGE
 from gp_snake.user_problem.compiling.steps import INPUT, VALUE, Step, steps_of
 
 # An instruction is an opcode and an operand. Primitives have the opcodes from 0 upwards, and leaves
@@ -56,7 +61,7 @@ class TreeType(types.Callable):  # type: ignore[misc]
                 f"position, but was given ({', '.join([*map(str, args), *dict(kws)])})"
             )
         result, _ = self.instructions.resolve(context, args)
-        return result(*args).replace(recvr=self)
+        return result.kind(*args).replace(recvr=self)
 
     def get_call_signatures(self) -> tuple[list[Any], bool]:
         return [], True
@@ -89,41 +94,113 @@ class _Stack:
     """Emits the machine code for the interpreter's stack of values.
 
     The stack has a column of floats and a column of integers. A value is written to each column
-    that can hold it, since a primitive may read the value as a wider type.
+    that can hold it, since a primitive may read the value as a wider type. A third column marks the
+    values that are whole: integers or booleans in Python. LLVM removes a column that is never read,
+    so a set of floats pays for neither of the others.
     """
 
     def __init__(self, context: Any, builder: Any, size: Any) -> None:
         self._context, self._builder = context, builder
         self._columns = {
-            kind: builder.alloca(context.get_value_type(kind), size)
-            for kind in (types.float64, types.int64)
+            kind: builder.alloca(context.get_value_type(kind), size) for kind in MACHINE_TYPES
         }
         self._height = cgutils.alloca_once_value(builder, context.get_constant(types.int64, 0))
 
-    def push(self, value: Any, kind: Any) -> None:
-        builder, height = self._builder, self._builder.load(self._height)
-        for column, start in self._columns.items():
-            if column == types.float64 or not isinstance(kind, types.Float):
-                widened = self._context.cast(builder, value, kind, column)
-                builder.store(widened, builder.gep(start, [height]))
+    def _raise_if(self, condition: Any, error: type[Exception], message: str) -> None:
+        with cgutils.if_unlikely(self._builder, condition):
+            self._context.call_conv.return_user_exc(self._builder, error, (message,))
+
+    def _apply(self, intrinsic_name: str, value: Any) -> Any:
+        function = self._builder.module.declare_intrinsic(intrinsic_name, [value.type])
+        return self._builder.call(function, [value])
+
+    def push(self, value: Any, kind: Any, is_whole: Any = cgutils.false_bit) -> None:
+        """Push a value of a numba type. `is_whole` says whether a float stands for an integer."""
+        context, builder = self._context, self._builder
+        if kind == types.uint64:
+            is_too_large = builder.icmp_signed("<", value, value.type(0))
+            self._raise_if(is_too_large, OverflowError, TOO_LARGE)
+        row = {types.float64: context.cast(builder, value, kind, types.float64)}
+        if not isinstance(kind, types.Float):
+            row[types.int64] = context.cast(builder, value, kind, types.int64)
+            is_whole = cgutils.true_bit
+        row[types.boolean] = is_whole
+        height = builder.load(self._height)
+        for column, item in row.items():
+            builder.store(item, builder.gep(self._columns[column], [height]))
         builder.store(builder.add(height, height.type(1)), self._height)
 
-    def pop(self, kind: Any) -> Any:
-        builder, column = self._builder, kind if kind in self._columns else types.int64
+    def pop(self, read: Read) -> tuple[Any, Any]:
+        """Return the top value, and whether it is a float that stands for an integer."""
+        builder = self._builder
+        column = types.float64 if read.kind == types.float64 else types.int64
         height = builder.load(self._height)
         builder.store(height := builder.sub(height, height.type(1)), self._height)
         value = builder.load(builder.gep(self._columns[column], [height]))
-        return self._context.cast(builder, value, column, kind)
+        is_whole = cgutils.false_bit
+        if read.is_checked:
+            is_whole = builder.load(builder.gep(self._columns[types.boolean], [height]))
+            size, limit = self._apply("llvm.fabs", value), value.type(FLOATS_ARE_EXACT_BELOW)
+            self._raise_if(
+                builder.and_(is_whole, builder.fcmp_ordered(">=", size, limit)),
+                OverflowError,
+                "in numba, a whole number among floats must stay below 2 ** 53. Make the set's "
+                "constants floats, or call the tree from Python",
+            )
+        return self._context.cast(builder, value, column, read.kind), is_whole
 
     def call(self, call: Call) -> None:
         context, builder, signature = self._context, self._builder, call.signature
-        values, kinds = [self.pop(kind) for kind in reversed(call.takes)][::-1], call.takes
+        popped = [self.pop(read) for read in reversed(call.takes)][::-1]
+        values, kinds = [value for value, _ in popped], [read.kind for read in call.takes]
         if not all(map(machine_type, signature.args)):  # the callee takes one tuple
             values, kinds = [context.make_tuple(builder, signature.args[0], values)], signature.args
         casts = zip(values, kinds, signature.args, strict=True)
         arguments = [context.cast(builder, *cast) for cast in casts]
         result = context.get_function(call.callee, signature)(builder, arguments)
-        self.push(result, signature.return_type)
+        if call.domain_error:
+            self._check_domain(result, [value for value, _ in popped], call.domain_error)
+        if isinstance(signature.return_type, types.Float) and call.may_give_whole:
+            result = context.cast(builder, result, signature.return_type, types.float64)
+            self._push_perhaps_whole(result, call, popped)
+        else:
+            self.push(result, signature.return_type)
+
+    def _check_domain(self, result: Any, arguments: list[Any], message: str) -> None:
+        """Apply the rule of `math`: no NaN from numbers, and no infinity from finite numbers.
+
+        A jitted wrapper would be plainer, but would take a sixth of a second for each function.
+        """
+        builder = self._builder
+
+        def is_nan(value: Any) -> Any:
+            return builder.fcmp_unordered("uno", value, value)
+
+        def is_not_finite(value: Any) -> Any:
+            size = self._apply("llvm.fabs", value)
+            return builder.fcmp_unordered("==", size, value.type(math.inf))
+
+        with cgutils.if_unlikely(builder, is_not_finite(result)):
+            has_nan = functools.reduce(builder.or_, map(is_nan, arguments))
+            has_not_finite = functools.reduce(builder.or_, map(is_not_finite, arguments))
+            is_allowed = builder.select(is_nan(result), has_nan, has_not_finite)
+            self._raise_if(builder.not_(is_allowed), ValueError, message)
+
+    def _push_perhaps_whole(self, result: Any, call: Call, popped: list[tuple[Any, Any]]) -> None:
+        """Push a float, marked as whole if it was made of whole arguments or is one of them."""
+        builder = self._builder
+        is_whole = builder.fcmp_ordered("==", result, self._apply("llvm.floor", result))
+        is_selected = cgutils.false_bit
+        for read, (argument, argument_is_whole) in zip(call.takes, popped, strict=True):
+            if read.kind == types.float64:
+                is_whole = builder.and_(is_whole, argument_is_whole)
+                is_same = builder.fcmp_ordered("==", result, argument)
+                is_selected = builder.or_(is_selected, builder.and_(is_same, argument_is_whole))
+        # An integer has no negative zero, and adding 0.0 removes a float's.
+        result = builder.select(is_whole, builder.fadd(result, result.type(0)), result)
+        if call.selects:
+            is_whole = builder.or_(is_whole, is_selected)
+        self.push(result, types.float64, is_whole)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -157,9 +234,9 @@ def _interpret(typing_context: Any, tree: TreeType, inputs: Any) -> tuple[Any, A
                     stack.call(calls[opcode])
                 builder.branch(done)
             builder.position_at_end(done)
-        return stack.pop(result)
+        return stack.pop(result)[0]
 
-    return result(tree, inputs), generate
+    return result.kind(tree, inputs), generate
 
 
 def _run_tree(tree: Any, inputs: Any) -> Any:
@@ -178,13 +255,13 @@ def _call_tree(context: Any, builder: Any, signature: Any, arguments: Any) -> An
     return context.compile_internal(builder, _run_tree, inner, packed)
 
 
-def _type_of_leaf(value: Any, node: Node) -> Any:
-    if isinstance(value, float | np.floating):
-        return types.float64
-    if isinstance(value, bool | np.bool_):
-        return types.boolean
-    if isinstance(value, int | np.integer) and -(2**63) <= value < 2**63:
-        return types.int64
+def _type_of_leaf(value: Any, node: Node) -> type:
+    """Return a leaf's Python type. NumPy's narrower types are refused: they round and overflow."""
+    kind = type(value)
+    if kind not in PYTHON_TYPES:  # perhaps a subclass
+        kind = next((base for base in (int, float) if isinstance(value, base)), kind)
+    if kind in PYTHON_TYPES and (kind is not int or -(2**63) <= value < 2**63):
+        return kind
     raise InputError(
         f"numba cannot take the terminal {quoted(word_of(node))}, which is no boolean or number of "
         "64 bits. Call the tree from Python"
@@ -231,7 +308,7 @@ class _Encoder:
         )
         self._usual_type = self._type_with(self._leaves)
 
-    def _type_with(self, leaves: frozenset[tuple[type, Any]]) -> TreeType:
+    def _type_with(self, leaves: frozenset[tuple[type, type]]) -> TreeType:
         return _tree_type(self._digests, self._functions, self._inputs, leaves, self._root)
 
     def _opcode(self, node: Node) -> int:
@@ -240,7 +317,8 @@ class _Encoder:
         return opcode
 
     def encode(self, steps: Sequence[Step]) -> "NativeTree":
-        code, leaves = [0, 0], set()
+        code = [0, 0]
+        leaves: set[tuple[type, type]] = set()
         height = 0
         for arity, content, node in steps:
             if arity == INPUT:
@@ -249,7 +327,7 @@ class _Encoder:
                 opcode = self._opcodes_by_id.get(id(node))
                 code += self._opcode(node) if opcode is None else opcode, 0
                 height -= arity
-            elif (kind := _type_of_leaf(content, node)) is types.float64:
+            elif issubclass(kind := _type_of_leaf(content, node), float):
                 code += _FLOAT, *struct.unpack("q", struct.pack("d", content))
                 leaves.add((node.ret, kind))
             else:
