@@ -84,7 +84,8 @@ class Store:
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with contextlib.closing(sqlite3.connect(self._path, 30, isolation_level=None)) as db, db:
+        db = sqlite3.connect(self._path, timeout=30, isolation_level=None)
+        with contextlib.closing(db), db:
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("BEGIN IMMEDIATE")
             yield db
