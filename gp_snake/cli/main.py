@@ -1,6 +1,7 @@
 """The entry point."""
 
 import gc
+import glob
 import io
 import logging
 import os
@@ -25,6 +26,16 @@ def _expand_home(argument: str) -> str:
     return (found[1] or "") + os.path.expanduser(found[2]) if found else argument
 
 
+def _expand_wildcards(argument: str) -> list[str]:
+    """Expand `*` and `?` on Windows, whose shells leave that to the program.
+
+    typer's own expansion would also rewrite the `[...]`, `$` and `%` of a setting.
+    """
+    if sys.platform != "win32" or not re.search(r"[*?]", argument):
+        return [argument]
+    return sorted(glob.glob(os.path.expanduser(argument).replace("[", "[[]"))) or [argument]
+
+
 def _run_command() -> int:
     from gp_snake.cli.app import app
 
@@ -32,8 +43,9 @@ def _run_command() -> int:
     logger.setLevel(logging.INFO)
     logger.addHandler(_ToStandardError())
     logger.propagate = False
+    arguments = [each for given in sys.argv[1:] for each in _expand_wildcards(_expand_home(given))]
     try:
-        app(list(map(_expand_home, sys.argv[1:])), prog_name="gp-snake")
+        app(arguments, prog_name="gp-snake")
     except SystemExit as leaving:
         if isinstance(leaving.__context__, BrokenPipeError):
             return ending.explain(PIPE_CLOSED)

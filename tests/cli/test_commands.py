@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from PIL import Image
@@ -11,6 +12,7 @@ from support import output
 from typer.testing import CliRunner
 
 from gp_snake import InputError
+from gp_snake.cli import main
 from gp_snake.cli.app import app
 from gp_snake.snake.game import Trace
 from gp_snake.snake.published import published_programs
@@ -145,3 +147,27 @@ def test_only_the_search_of_2014_is_called_so(setting):
 def test_a_report_under_another_suffix_is_warned_of(finished_run):
     said = CliRunner().invoke(app, ["report", str(finished_run), "--out", "report.pdf"]).stderr
     assert "report.pdf is written as HTML" in said
+
+
+@pytest.mark.parametrize(
+    ("given", "on_windows"),
+    [
+        ("run-*", ["run-1", "run-2", "run-[1]"]),
+        ("run-?", ["run-1", "run-2"]),
+        ("run-[1]*", ["run-[1]"]),
+        ("run-[2]", ["run-[2]"]),
+        ("missing-*", ["missing-*"]),
+        ("name=$HOME*100%%", ["name=$HOME*100%%"]),
+    ],
+)
+def test_wildcards_are_expanded_only_where_the_shell_does_not(given, on_windows):
+    for name in ("run-2", "run-[1]", "run-1"):
+        Path(name).mkdir()
+    for platform, expected in {"win32": on_windows, "linux": [given]}.items():
+        system = mock.Mock(platform=platform, argv=["gp-snake", "plot", given])
+        with (
+            mock.patch.multiple(main, sys=system, logging=mock.DEFAULT),
+            mock.patch("gp_snake.cli.app.app") as called,
+        ):
+            main._run_command()
+        assert called.call_args.args == (["plot", *expected],)
