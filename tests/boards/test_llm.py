@@ -283,3 +283,25 @@ def test_a_real_server_streams_and_its_nonsense_is_reported(monkeypatch):
 def test_a_stream_that_ends_in_the_middle_of_the_key_does_not_show_it():
     censor = Censor("sk-0123456789abcdefgh")
     assert censor.mask_piece("Use sk-0123456789ab") + censor.mask_last_piece() == "Use [key]"
+
+
+@pytest.mark.parametrize(
+    "thought",
+    [
+        {"type": "thinking", "thinking": [{"type": "text", "text": "MOVE: a1"}]},
+        {"type": "thinking", "thinking": "MOVE: a1"},
+        {"type": "reasoning", "summary": [{"type": "summary_text", "text": "MOVE: a1"}]},
+    ],
+)
+def test_content_may_be_a_list_of_parts_and_its_reasoning_is_not_played(thought):
+    def parts(*content):
+        return {"content": list(content)}
+
+    heard, refusal = [], {"type": "refusal", "refusal": "Not today."}
+    answer = parts(thought, {"type": "text", "text": "MOVE: h"}, {"type": "text", "text": "1"})
+    script = says(answer, parts(), "0"), says(parts(thought)), says(parts(refusal)), says("i9")
+    with chat_server(*script) as server:
+        assert ask(server.url, heard=heard) == "h10"
+        assert "".join(heard).strip() == "MOVE: a1\n\nMOVE: h10"
+        assert ask(server.url, heard=heard) == "i9"
+    assert "The model refused: Not today." in "".join(heard)

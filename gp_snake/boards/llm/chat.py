@@ -82,6 +82,23 @@ def _chunks(lines: Iterable[str], request: Any) -> Iterator[dict[str, Any] | Non
             raise openai.APIError("", request, body=body)
 
 
+def _texts(content: Any, kind: str = "text") -> Iterator[tuple[str, str]]:
+    """Yield the (kind, text) pairs in a delta's content, which is a string or a list of parts.
+
+    A part keeps its content under the name of its type, or under `text` or `summary`. All that is
+    inside a part such as `thinking` has that kind, so that it is never taken for the answer.
+    """
+    if isinstance(content, list):
+        for part in content:
+            yield from _texts(part, kind)
+    elif isinstance(content, dict):
+        own = str(content.get("type", "text"))
+        inside = content.get(own) or content.get("text") or content.get("summary")
+        yield from _texts(inside, own.removeprefix("output_") if kind == "text" else kind)
+    elif content:
+        yield kind, str(content)
+
+
 def _stream(
     client: openai.OpenAI, service: Service, prompt: str, options: dict[str, Any], stop: Event
 ) -> "queue.SimpleQueue[tuple[str, str] | Exception | None]":
@@ -106,8 +123,15 @@ def _stream(
                 for choice in ((chunk or {}).get("choices") or [])[:1]:
                     delta = choice.get("delta") or {}
                     reasoning = delta.get("reasoning_content") or delta.get("reasoning")
-                    pieces.put((str(reasoning or ""), str(delta.get("content") or "")))
-                    refusal = (refusal + str(delta.get("refusal") or ""))[:1000]
+                    for kind, text in chain(
+                        _texts(reasoning, "reasoning"),
+                        _texts(delta.get("content")),
+                        _texts(delta.get("refusal"), "refusal"),
+                    ):
+                        if kind == "refusal":
+                            refusal = (refusal + text)[:1000]
+                        else:
+                            pieces.put(("", text) if kind == "text" else (text, ""))
                     finish = choice.get("finish_reason") or finish
         if refusal:
             raise NoAnswer(f"The model refused: {refusal}")
