@@ -18,7 +18,7 @@ endif
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "not full" --no-skips
 
-# Adds the slow tests, and those that need Chromium, Firefox, Stockfish, PyTorch or a fresh install.
+# Adds the slow tests, and those that need Chromium, Firefox, Stockfish, LaTeX, PyTorch or a fresh install.
 test-all: .venv/has-dev test
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m full --no-skips
 
@@ -31,9 +31,15 @@ lint: .venv/has-dev
 benchmark: .venv/has-gym
 	$(BIN)/python experiments/benchmark.py
 
+# Stops with one line, and the advice $(2), unless the Python $(1) is new enough.
+check_python = $(if $(shell $(1) -c 'import sys; print(sys.version_info >= (3, 11) or "")' 2>/dev/null),,\
+	$(error gp-snake needs Python 3.11 or later, which $(1) is not. $(2)))
+
 $(BIN)/pip:
+	$(call check_python,$(PYTHON),Name one as in `make run PYTHON=python3.13`)
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: pyproject.toml | $(BIN)/pip
+	$(call check_python,$(BIN)/python,Delete .venv and try again)
 	$(BIN)/pip install --quiet --editable '.$(if $(filter base,$*),,[$*])'
 	touch $@

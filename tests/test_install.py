@@ -43,6 +43,22 @@ def test_a_wheel_runs_from_any_folder_without_the_extras():
         assert f"pip install '.[{extra}]'" in refused.stderr
 
 
+@pytest.mark.parametrize("has_venv", [False, True])
+def test_make_refuses_an_old_python_in_one_line(has_venv):
+    old = Path(".venv/bin/python" if has_venv else "old/python")
+    old.parent.mkdir(parents=True)
+    pretend = "import sys; sys.version_info = (3, 9, 6); exec(sys.argv[2])"
+    old.write_text(f'#!/bin/sh\nexec "{sys.executable}" -c "{pretend}" "$@"\n')
+    old.chmod(0o755)
+    old.with_name("pip").touch()
+    Path("pyproject.toml").touch()
+    command = ["make", "-f", ROOT / "Makefile", "run", f"PYTHON={old}"]
+    done = subprocess.run(command, capture_output=True, text=True, env={"PATH": os.environ["PATH"]})
+    [line] = (done.stdout + done.stderr).splitlines()
+    assert done.returncode and "needs Python 3.11 or later" in line
+    assert Path(".venv").exists() == ("Delete .venv" in line) == has_venv
+
+
 def test_kernels_compile_once_and_a_sensor_added_or_edited_is_never_stale():
     """Follows the recipe in the docs, in a copy of the package."""
     environment = copy_of_the_package("copy") | {"NUMBA_CACHE_DIR": str(Path("cache").resolve())}
