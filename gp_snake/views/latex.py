@@ -1,31 +1,94 @@
-"""A study's tables in LaTeX, for a paper. The tables need no LaTeX package."""
+"""A study's tables in LaTeX, for a paper. The tables need no LaTeX package.
+
+Without packages, LaTeX neither narrows a table nor breaks it over pages. So the lines and the pages
+are broken here, to fit the standard `article` at 10 to 12 points.
+"""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
 
 from gp_snake.errors import printable
 from gp_snake.paths import readable
 from gp_snake.studies.results import Results
 from gp_snake.studies.tables import Explained, study_tables
 
+# Widths are in ems of the table's font, and heights in its lines.
+_PAGE_WIDTH, _PAGE_HEIGHT = 35.5, 36
+_COLUMN_GAP, _ROW_GAP = 0.8, 0.3
+_LONGEST_WORD, _LONGEST_NUMBER = 7, 10  # a longer one may be broken anywhere
+_FLOATS_AT_ONCE = 12  # LaTeX fails if too many floats wait for a page
+_TEXT_COLUMNS = ("variant", "first", "second", "verdict")
+# At least the widths in Computer Modern.
+_WIDTHS = {
+    **dict.fromkeys(" !',.:;[]`|fijl", 0.34),
+    **dict.fromkeys("()-I_rst", 0.4),
+    **dict.fromkeys("0123456789acegz", 0.5),
+    **dict.fromkeys("bdhknopquvxy", 0.56),
+    **dict.fromkeys("MWŴÆŒ→←∞—ΗΚΜΝΧΩ", 1.1),
+    "…": 1.4,
+}
+_USUAL_WIDTH, _CODE_WIDTH = 0.84, 4.8
+
+_GREEK = (
+    r"\alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa \lambda \mu \nu \xi o"
+    r" \pi \rho \varsigma \sigma \tau \upsilon \varphi \chi \psi \omega"
+)
+_GREEK_CAPITALS = (
+    r"A B \Gamma \Delta E Z H \Theta I K \Lambda M N \Xi O \Pi P \Sigma T \Upsilon \Phi X \Psi"
+    r" \Omega"
+)
+
+
+def _spelt(characters: str, spellings: str, form: str) -> dict[str, str]:
+    pairs = zip(characters, spellings.split(), strict=True)
+    return {character: form % spelling for character, spelling in pairs}
+
+
 _ESCAPES = {
+    **{chr(code): chr(code) for code in range(32, 127)},
     **{character: "\\" + character for character in "#$%&_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
+    **_spelt("\\~^<>|", "backslash asciitilde asciicircum less greater bar", r"\text%s{}"),
+    '"': r"\texttt{\char34}",
     # At the start of a row, these would be read as part of the line break before them.
     "[": "{[}",
     "*": "{*}",
+    **_spelt("αβγδεζηθικλμνξοπρςστυφχψω", _GREEK, "$%s$"),
+    **_spelt("ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ", _GREEK_CAPITALS, "$%s$"),
+    **_spelt("µϵϑϕ", "mu epsilon vartheta phi", r"$\%s$"),
+    **_spelt("±·≤≥≠≈→←∞", "pm cdot leq geq neq approx to gets infty", r"$\%s$"),
+    **_spelt("\N{MINUS SIGN}\N{MULTIPLICATION SIGN}°²³", r"- \times ^\circ ^2 ^3", "$%s$"),
+    **_spelt("ßæÆœŒøØłŁ…", "ss ae AE oe OE o O l L dots", r"\%s{}"),
+    **_spelt("\N{EN DASH}—", "endash emdash", r"\text%s{}"),
 }
+_ACCENTS = _spelt(
+    "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327",
+    "` ' ^ ~ = u . \" r H v d c",
+    r"\%s",
+)
+_PREAMBLE = r"\providecommand{\gpsnakechar}[2]{{\scriptsize[U+#1]}\allowbreak}" + "\n"
 _NUMBER = re.compile(r"(-?[\d,]+(?:\.\d+)?)(?:e([-+]\d+))?")
+_BREAK = re.compile(r"(?<= )(?! )|(?<=[=_/])|(?<=[-.,])(?=[A-Za-z])")
+
+
+def _spell(character: str) -> str | None:
+    """Return the character in LaTeX, or None if LaTeX's own fonts lack it."""
+    letter, *marks = unicodedata.normalize("NFD", character)
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        loses_dot = letter in "ij" and unicodedata.combining(marks[0]) == 230  # a mark above
+        return _ACCENTS[marks[0]] + "{" + "\\" * loses_dot + letter + "}"
+    return _ESCAPES.get(character)
 
 
 def _escape(text: str) -> str:
-    """Escape LaTeX's special characters, so that a user's label is printed as it was written."""
-    return printable(readable(text)).translate(str.maketrans(_ESCAPES))
+    """Spell the text in LaTeX, so that a user's label is printed as it was written.
+
+    A character that the fonts lack is printed as its code point. A paper with more fonts can
+    define `\\gpsnakechar` to print the second argument.
+    """
+    spelt = (_spell(c) or rf"\gpsnakechar{{{ord(c):04X}}}{{{printable(c)}}}" for c in text)
+    # TeX would merge these pairs, into a dash or one space for example.
+    return re.sub(r"([-' ])(?=\1)|([!?`])(?=`)", r"\g<0>{}", "".join(spelt))
 
 
 def _format_numbers(cell: str) -> str:
@@ -39,37 +102,117 @@ def _format_numbers(cell: str) -> str:
     return _NUMBER.sub(in_maths, _escape(cell))
 
 
-def _table(table: Explained, caption: str) -> str:
-    heading, *rows = table.rows
-    is_text = [name in ("variant", "first", "second", "verdict") for name in heading]
+def _width(text: str) -> float:
+    as_typeset = re.sub(r"(?<=\d)e[-+]0?", " = 10+", text)
+    as_typeset = re.sub(r"-(?=\d)", "+", as_typeset)  # a minus is as wide as a plus
+    return sum(_WIDTHS.get(c, _USUAL_WIDTH) if _spell(c) else _CODE_WIDTH for c in as_typeset)
 
-    def line(cells: Sequence[str], are_text: Sequence[bool]) -> str:
-        pairs = zip(cells, are_text, strict=True)
-        return (
-            " & ".join((_escape if plain else _format_numbers)(cell) for cell, plain in pairs)
-            + r" \\"
+
+def _wrap(text: str, width: float) -> list[str]:
+    """Break the text into lines. Only a number or a short word may be wider than `width`."""
+    lines = [""]
+    for word in _BREAK.split(readable(text)):
+        bare = word.rstrip(" ")
+        longest = max(width, _LONGEST_NUMBER if _NUMBER.fullmatch(bare) else _LONGEST_WORD)
+        pieces, room = ([word], width) if _width(bare) <= longest else (list(word), longest)
+        for piece in pieces:
+            if lines[-1] and _width((lines[-1] + piece).rstrip(" ")) > room:
+                lines.append("")
+            lines[-1] += piece
+    return [line.rstrip(" ") for line in lines]
+
+
+_Column = list[list[str]]  # the lines of each cell, with the heading first
+
+
+def _fit(columns: Sequence[Sequence[str]]) -> Iterator[list[_Column]]:
+    """Wrap the columns to the page's width, in several tables if one cannot hold them."""
+
+    def widest(column: _Column) -> float:
+        return max(_width(line) for cell in column for line in cell)
+
+    def with_heading(column: Sequence[str], width: float) -> _Column:
+        cells = [_wrap(cell, width) for cell in column[1:]]
+        return [_wrap(column[0], max(widest(cells), width / 2)), *cells]
+
+    for width in (_PAGE_WIDTH, 24, 18, 15, 12, 10, 9, 8, 7, 6, 5):
+        wrapped = [with_heading(column, width) for column in columns]
+        if sum(map(widest, wrapped)) + _COLUMN_GAP * (len(columns) - 1) <= _PAGE_WIDTH:
+            yield wrapped
+            return
+    # Each part repeats the labels, and an interval stays beside its figure.
+    labels = next(at for at, column in enumerate(columns) if column[0] not in _TEXT_COLUMNS)
+    cuts = [at for at in range(labels + 1, len(columns)) if "interval" not in columns[at][0]]
+    cut = cuts[len(cuts) // 2] if cuts else len(columns) - 1
+    yield from _fit(columns[:cut])
+    yield from _fit([*columns[:labels], *columns[cut:]])
+
+
+def _lines(cells: Sequence[list[str]], are_text: Sequence[bool]) -> list[str]:
+    """Return one row of a table, which takes as many lines as its highest cell."""
+    return [
+        " & ".join(
+            (_escape if is_text else _format_numbers)("".join(cell[at : at + 1]))
+            for cell, is_text in zip(cells, are_text, strict=True)
         )
-
-    lines = [
-        r"\begin{table}[htbp]",
-        r"\centering\small",
-        rf"\caption{{{_escape(f'{caption}. {table.note}'.strip())}}}",
-        rf"\begin{{tabular}}{{{''.join('l' if plain else 'r' for plain in is_text)}}}",
-        r"\hline",
-        line(heading, [True] * len(heading)),
-        r"\hline",
-        *(line(row, is_text) for row in rows),
-        r"\hline",
-        r"\end{tabular}",
-        r"\end{table}",
+        + r" \\"
+        for at in range(max(map(len, cells)))
     ]
-    return "\n".join(lines) + "\n"
+
+
+def _tabulars(columns: list[_Column], height: int) -> Iterator[tuple[list[str], float]]:
+    """Yield the table in parts of at most `height` lines, each with the height that it has left."""
+    are_text = [column[0][0] in _TEXT_COLUMNS for column in columns]
+    first, *others = zip(*columns, strict=True)
+    heading, rows = _lines(first, [True] * len(first)), [_lines(row, are_text) for row in others]
+    gap = _ROW_GAP if any(len(row) > 1 for row in rows) else 0
+    room = max(height - len(heading), 2)
+    bodies: list[list[str]] = []
+    left = 0.0
+    for row in rows:
+        for at in range(0, len(row), room - 1):  # more than once only for a label that fills a page
+            *lines, last = row[at : at + room - 1]
+            if left < len(lines) + 1 + gap:
+                bodies.append([])
+                left = room
+            bodies[-1] += [*lines, last + rf"[{gap}\normalbaselineskip]" * bool(gap)]
+            left -= len(lines) + 1 + gap
+    begin = rf"\begin{{tabular}}{{@{{}}{''.join('rl'[is_text] for is_text in are_text)}@{{}}}}"
+    rule = r"\hline\noalign{\smallskip}"  # or an exponent would touch the line
+    for body in bodies:
+        lines = [begin, rule, *heading, rule, *body, r"\hline", r"\end{tabular}"]
+        yield lines, left if body is bodies[-1] else 0
+
+
+def _floats(table: Explained, caption: str) -> Iterator[str]:
+    """Yield `table` environments that each fit a page. The note comes under the last rows."""
+    # A caption's font is larger, and the part's number is added to it.
+    height = max(_PAGE_HEIGHT - len(_wrap(caption, _PAGE_WIDTH * 0.75)) - 1, 2)
+    columns = list(zip(*table.rows, strict=True))
+    parts = [part for fitted in _fit(columns) for part in _tabulars(fitted, height)]
+    pages, left = [lines for lines, _ in parts], parts[-1][1] - 1
+    pages[-1].append(r"\par\smallskip")
+    for line in filter(None, _wrap(table.note, _PAGE_WIDTH)):
+        if left < 1:
+            pages.append([])
+            left = height
+        pages[-1].append(_escape(line) + r"\par")
+        left -= 1
+    for number, page in enumerate(pages, 1):
+        part = f" (part {number} of {len(pages)})" if len(pages) > 1 else ""
+        title = _escape(readable(f"{caption}{part}."))
+        setup = rf"\centering\small\setlength{{\tabcolsep}}{{{_COLUMN_GAP / 2}em}}"
+        lines = [r"\begin{table}[htbp]", setup, rf"\caption{{{title}}}", *page, r"\end{table}"]
+        yield "\n".join(lines) + "\n"
 
 
 def latex_tables(results: Results) -> str:
-    """Return a `table` environment for each of the study's tables, for LaTeX's `\\input`."""
+    """Return `table` environments with all of the study's tables, for LaTeX's `\\input`."""
     names = " and ".join(plan.name for plan in results.plans)
     caption = f"{names}, by {results.metric_title}"
     if results.finished < results.planned:
         caption += f", from {results.finished} of {results.planned} runs"
-    return "\n".join(_table(table, caption) for table in study_tables(results))
+    floats = [each for table in study_tables(results) for each in _floats(table, caption)]
+    groups = (floats[at : at + _FLOATS_AT_ONCE] for at in range(0, len(floats), _FLOATS_AT_ONCE))
+    text = "\\clearpage\n".join(map("\n".join, groups))
+    return _PREAMBLE * (r"\gpsnakechar" in text) + text
