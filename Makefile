@@ -40,6 +40,6 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: pyproject.toml | $(BIN)/pip
-	$(call check_python,$(BIN)/python,Delete .venv and try again)
+	$(if $(wildcard $(BIN)/pip),$(call check_python,$(BIN)/python,Delete .venv and try again))
 	$(BIN)/pip install --quiet --editable '.$(if $(filter base,$*),,[$*])'
 	touch $@
