@@ -73,7 +73,7 @@ _BREAK = re.compile(r"(?<= )(?! )|(?<=[=_/])|(?<=[-.,])(?=[A-Za-z])")
 
 def _spell(character: str) -> str | None:
     """Return the character in LaTeX, or None if LaTeX's own fonts lack it."""
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         loses_dot = letter in "ij" and unicodedata.combining(marks[0]) == 230  # a mark above
         return _ACCENTS[marks[0]] + "{" + "\\" * loses_dot + letter + "}"
