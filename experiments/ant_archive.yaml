@@ -5,6 +5,7 @@ algorithm: score-archive
 population: 10           # effort is counted in whole generations
 generations: 599
 fitness: {games: 1}
+initialisation: published
 crossover: 0.6
 mutation: {probability: 0.8, name: [subtree, point]}
 max_size: 16

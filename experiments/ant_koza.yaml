@@ -7,7 +7,8 @@ fitness: {games: 1}
 initialisation: ramped-unique
 selection: adjusted
 crossover: {name: depth-limited, probability: 0.9}
-mutation: 0
+distinct: false
+mutation: {probability: 0, name: subtree}
 max_size: 2000           # our largest; he limits only the depth
 stop: {target: 89}
 seeds: 200

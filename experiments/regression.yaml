@@ -4,7 +4,7 @@
 plugins: [regression.py]
 files: [pendulum.csv]
 problem: regression
-algorithm: {name: nsga2, unique: true}
+algorithm: nsga2
 population: 500
 generations: 100
 initialisation: ramped

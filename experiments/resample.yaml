@@ -8,7 +8,7 @@ max_size: 60
 seeds: 12
 variants:
   plus: {algorithm: plus}
-  nsga2: {algorithm: nsga2}
+  nsga2: {algorithm: {name: nsga2, unique: false}}
   map-elites: {algorithm: {name: map-elites, grid: {pace: [0, 200, 20], turns: [0, 1, 20]}}}
 sweep:
   resample: [false, true]

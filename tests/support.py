@@ -17,7 +17,7 @@ from unittest import mock
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from gp_snake import parse
+from gp_snake import evolve, load_run, parse
 from gp_snake.cli.app import app
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree
@@ -95,6 +95,24 @@ def nudge(rng, tree, language, *, by: float = 0.1):
         if node.name == "real":
             node.value += rng.normal(0, by)
     return gp.mutEphemeral(tree, "one")
+"""
+FIT = """
+import operator
+
+@plugin.problem
+class Fit:
+    goal = "min"
+
+    def __init__(self, *, power: int = 4, rows: int = 7):
+        self.x = np.linspace(-3, 3, rows)
+        self.y = {data}
+        self.primitives = gp.PrimitiveSet("p", 1)
+        for function in (operator.add, operator.sub, operator.mul):
+            self.primitives.addPrimitive(function, 2)
+        self.primitives.addTerminal(1)
+
+    def score(self, tree, rng, games):
+        return abs(gp_snake.compile(tree, self.primitives)(self.x) - self.y) + {noise}
 """
 CLIMBER = """
 @plugin.algorithm
@@ -272,3 +290,14 @@ def without_play_counts(files):
     kept = [at for at, name in enumerate(rows[0]) if name not in ("scored", "games_played")]
     lines = (",".join(row[at] for at in kept) + "\n" for row in rows)
     return files | {"generations.csv": "".join(lines).encode()}
+
+
+def fit(data="sum(self.x**n for n in range(1, power + 1))", noise="0"):
+    """Write a small regression with fixed cases, and return the settings that run it."""
+    path = write_plugin(FIT.format(data=data, noise=noise), "fit.py")
+    return {"plugins": [path], "problem": "fit", "population": 30, "max_size": 25, "jobs": 1}
+
+
+def finished(*config, out="run", **settings):
+    list(evolve(*config, out=out, **settings))
+    return load_run(out)

@@ -23,7 +23,8 @@ from gp_snake.snake.sensors import SENSORS
 from gp_snake.studies.plan import _StudyKeys, load_plan
 from gp_snake.user_problem.config import UserConfig
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]
+PAGES += [*sorted(ROOT.glob("docs/*.md"))]
 
 
 def page(name):

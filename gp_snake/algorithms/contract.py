@@ -7,6 +7,7 @@ than programs: see `Encoding` in `gp/problem.py`.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from types import SimpleNamespace
 from typing import ClassVar
 
 import numpy as np
@@ -153,8 +154,10 @@ class Algorithm(ABC):
         return attributes_to_json(self, alphabet)
 
     def restore(self, state: str, alphabet: Sequence[Node]) -> None:
-        """Replace the state with one that `state` returned."""
-        set_attributes(self, state, alphabet)
+        """Take on a state that `state` returned. An attribute that it lacks keeps its value."""
+        stored = SimpleNamespace()
+        set_attributes(stored, state, alphabet)
+        vars(self).update(vars(stored))
 
 
 def trees_at(newcomers: Sequence[Tree], kept: Sequence[Tree], places: Indices) -> list[Tree]:

@@ -23,8 +23,6 @@ class MapElites(Algorithm):
     less fit elite.
     """
 
-    floor: float | None = None
-
     def __init__(
         self, *, grid: Mapping[str, Sequence[float]] | None = None, floor: float | None = None
     ) -> None:

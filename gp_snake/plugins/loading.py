@@ -74,6 +74,10 @@ def silence_pickling_warning() -> None:
     warnings.filterwarnings("ignore", "Ephemeral .* cannot be pickled")
 
 
+def _has_data(file: PluginFile) -> bool:
+    return not all(need.is_module for need in file.needs)
+
+
 def _run_file(file: PluginFile, text: str, digest: str) -> tuple[ModuleType, list[Path]]:
     """Run a plug-in's text as a new module. Return it, and the files of the modules it imports."""
     path = file.path
@@ -84,7 +88,9 @@ def _run_file(file: PluginFile, text: str, digest: str) -> tuple[ModuleType, lis
         raise InputError(f"{place}: SyntaxError: {error.msg}. Correct that line.") from None
     module = ModuleType(f"gp_snake_plugin_{digest[:16]}")
     folder = folder_holding(file.needs, usual := Path(path).parent)
-    module.__file__ = path if folder == usual else str(folder / os.path.basename(path))
+    # Data that the config does not list can only be beside the plug-in itself.
+    is_at_home = folder == usual or (os.path.exists(path) and not _has_data(file))
+    module.__file__ = path if is_at_home else str(folder / os.path.basename(path))
     sys.modules[module.__name__] = module  # dataclasses and `inspect` look for it there
     for name in (path, module.__file__):
         linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
@@ -124,7 +130,7 @@ def with_files(part: Part, files: tuple[NeededFile, ...]) -> Part:
     if part.file is None:
         return dataclasses.replace(part, files=files)
     file = dataclasses.replace(part.file, needs=files)
-    may_read_unlisted_data = all(need.is_module for need in files) and _mentions_own_file(file)
+    may_read_unlisted_data = not _has_data(file) and _mentions_own_file(file)
     original = os.path.abspath(file.path) if may_read_unlisted_data else None
     return dataclasses.replace(part, files=files, file=file, original=original)
 

@@ -35,6 +35,7 @@ class _Finder(MetaPathFinder):
         self.folder = Path()
         self.names: set[str] = set()  # the top-level modules that this finder may find
         self.found: set[str] = set()
+        self.found_for_functions: set[str] = set()  # those that a function will import again
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: Any = None
@@ -89,14 +90,17 @@ def importing_from(folder: Path, files: Sequence[NeededFile]) -> Iterator[None]:
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
     _remove_imported(_FINDER.found)
-    _FINDER.folder, _FINDER.found = folder.absolute(), set()
+    _FINDER.folder = folder.absolute()
+    _FINDER.found, _FINDER.found_for_functions = set(), set()
     _FINDER.names = _kept_modules(files) | _neighbours(folder)
     # The user's own script may have imported one of the modules. Set it aside during the load.
     already_imported = _remove_imported(_FINDER.names)
     try:
         yield
     finally:
-        sys.modules.update(already_imported)
+        for name, module in already_imported.items():
+            if name.partition(".")[0] not in _FINDER.found_for_functions:
+                sys.modules[name] = module
 
 
 def _imported_in_functions(source: bytes | str) -> Iterator[str]:
@@ -122,6 +126,7 @@ def modules_of_last_load(text: str) -> list[Path]:
         for name in {*_imported_in_functions(sources.pop())} & _FINDER.names:
             with contextlib.suppress(Exception):  # the function reports it, if it is ever called
                 __import__(name)
+                _FINDER.found_for_functions.add(name)
         for name in sorted(_FINDER.found - files.keys()):
             package, module = _FINDER.folder / name, _FINDER.folder / f"{name}.py"
             files[name] = sorted(package.rglob("*.py")) + [module] * module.is_file()

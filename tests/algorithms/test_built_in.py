@@ -227,7 +227,6 @@ def test_gomoku_has_the_algorithms_too():
 @pytest.mark.parametrize(
     ("algorithm", "message"),
     [
-        ("map-elites", "algorithm.grid: has no default"),
         ("{name: map-elites, grid: {}}", "grid needs a measure"),
         ("{name: map-elites, grid: {turn: [0, 1, 5]}}", "'turn'. Did you mean 'turns'"),
         ("{name: map-elites, grid: {pace: [5, 5, 5]}}", "grid.pace has an empty range"),

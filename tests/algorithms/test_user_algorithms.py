@@ -110,8 +110,8 @@ def test_the_lineage_tells_of_copies_of_repeated_variation_and_of_changes_by_han
     settings = {"population": 3, "generations": 1, "mutation": {"name": "point", "probability": 1}}
     list(evolve(SHORT_RUN, algorithm=Handy, lineage=True, out="run", **settings))
     assert [(row["ancestor_list"], row["operator"]) for row in csv_rows("run/lineage.csv")] == [
-        ("[none]", "algorithm:handy"),
-        *[("[none]", "initialisation:published")] * 2,
+        ("[]", "algorithm:handy"),
+        *[("[]", "initialisation:published")] * 2,
         ("[0]", "mutation:point"),
         ("[0]", "algorithm:handy"),
         ("[1]", "copy"),
@@ -221,20 +221,22 @@ def test_state_outside_the_instance_is_warned_of(caplog):
     assert "Keep all state in the instance's attributes" in caplog.text
 
 
-def test_a_study_refuses_a_passed_class_whose_runs_would_share_state():
+def test_the_runs_of_a_study_share_no_state_through_a_passed_class():
     @plugin.algorithm
     class Hoarder:
-        kept = []  # noqa: RUF012
+        hoard = []  # noqa: RUF012
 
         def ask(self, rng, count, tools):
-            return self.kept[:count] or tools.initial(rng, count)
+            return self.hoard[:count] or tools.initial(rng, count)
 
         def tell(self, trees, scores):
-            self.kept[:] = trees[1:]
+            self.hoard[:] = trees[1:]
 
-    with pytest.raises(InputError, match="each run would inherit"):
-        run_study(SHORT_RUN, seed=None, algorithm=Hoarder, out="s")
-    assert not Path("s").exists()
+    both = run_study(SHORT_RUN, seed=None, seeds=[1, 2], algorithm=Hoarder, out="both", jobs=1)
+    alone = run_study(SHORT_RUN, seed=None, seeds=[2], algorithm=Hoarder, out="alone", jobs=1)
+    assert both.results["scored"][1:] == alone.results["scored"]
+    assert both.results["program"][1:] == alone.results["program"]
+    assert not Hoarder.hoard
 
 
 def test_the_trial_plays_whole_generations_and_notices_lone_parents(caplog):
@@ -276,8 +278,8 @@ def test_settings_that_its_code_never_reaches_are_warned_of(caplog):
     write_plugin(CLIMBER + STEADY_STATE)
     evolve(MINE, algorithm="climber", selection="rank", elitism=2, mutation=0.9).close()
     assert [message.partition("arguments: ")[2] for message in caplog.messages] == [
-        "selection has no effect, as the algorithm 'climber' never calls tools.select.",
         "elitism has no effect with the algorithm 'climber'.",
+        "selection has no effect, as the algorithm 'climber' never calls tools.select.",
     ]
     caplog.clear()
     evolve(MINE, algorithm="steady", selection="rank").close()

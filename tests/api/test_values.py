@@ -145,8 +145,9 @@ def test_a_champion_brings_its_rules_wherever_it_goes(caplog):
         assert gp_snake.explain(champion).rules["width"] == 9
     assert gp_snake.simulate(run.champion, rules="standard").rules["width"] == 20
     assert not caplog.text
-    gp_snake.simulate(run.champion, rules={"starvation": 50})
-    assert "not from the program's own" in caplog.text
+    hungrier = gp_snake.simulate(run.champion, rules={"starvation": 50}).rules
+    assert (hungrier["width"], hungrier["starvation"]) == (9, 50)
+    assert gp_snake.simulate(run.champion, rules={"preset": "standard"}).rules["width"] == 20
     changed = copy.deepcopy(run.champion)
     changed[0 : len(changed)] = gp_snake.parse(PROGRAM)
     assert gp_snake.simulate(changed) == gp_snake.simulate(PROGRAM, rules=SMALL)

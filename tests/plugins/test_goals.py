@@ -1,6 +1,5 @@
 """A problem that minimises: every table, target and verdict goes its way."""
 
-import json
 import math
 import operator
 from pathlib import Path
@@ -79,7 +78,6 @@ def test_the_log_and_the_target_have_the_users_own_numbers():
     assert last["invalid"][0] == 40 - len(means) > 0
     assert last["mean_score"][0] == pytest.approx(np.mean(means))
     assert last["best_fitness"][-1] == pytest.approx(1 / (1 + scores[-1]))
-    assert json.loads(Path("run/plugins.json").read_text())["format"] == 2
     assert gp_snake.plot("run").axes[0].get_ylabel() == "Score (lower is better)"
     with pytest.raises(InputError, match="began with the goal 'min'"):
         resume("run", generations=100, problem=Highest)
@@ -139,15 +137,20 @@ def test_entries_of_train_get_the_plain_mean():
     assert (mixed.best_score, mixed.invalid) == (pytest.approx(alone.best_score), alone.invalid)
 
 
-def test_a_goal_that_does_not_count_is_warned_of(caplog):
+def test_a_goal_that_does_not_count_is_refused():
     class Misspelt(Lowest):
         goal = "minimize"
 
         def score(self, tree, rng, games):
             return [1]
 
-    evolve(SMALL, problem=Misspelt).close()
-    assert "the goal 'minimize' has no effect" in caplog.text
+    class Weighted(Misspelt):
+        goal, weights = None, (-1.0,)
+
+    with pytest.raises(InputError, match="the goal 'minimize' would have no effect"):
+        evolve(SMALL, problem=Misspelt)
+    with pytest.raises(InputError, match="DEAP's weights would have no effect"):
+        evolve(SMALL, problem=Weighted)
 
 
 @pytest.mark.full

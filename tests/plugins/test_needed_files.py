@@ -67,14 +67,13 @@ def test_a_moved_study_repeats_and_is_finished_from_its_folder():
     assert run_study("moved", jobs=1).results == first.results
 
 
-def test_an_edited_module_is_imported_afresh_and_an_unlisted_one_is_warned_of(caplog):
+def test_an_edited_module_is_imported_afresh_and_an_unlisted_one_is_kept():
     config = write_project("initialisation: {name: seeded, programs: (plus ARG0 ARG0)}")
     assert next(evolve(config, out="run")).best_score == 4
-    assert "imports my_sums from beside it. List that under 'files'" in caplog.text
     Path("project/my_sums.py").write_text("def plus(a, b):\n    return a - b\n")
     assert next(evolve(config)).best_score == 6
-    with pytest.raises(InputError, match=r"--plugin \S*project/fit.py"):
-        resume("run")
+    assert next(resume("run", plugins="project/fit.py")).best_score == 4
+    assert "return a + b" in Path("run/plugins/my_sums.py").read_text()
 
 
 def test_a_path_can_be_set_by_a_config():
@@ -185,15 +184,14 @@ class Shifted:
 """
 
 
-def test_the_entries_of_train_share_no_globals(caplog):
+def test_the_entries_of_train_share_no_globals():
     path = write_plugin(IN_GLOBALS, "shifted.py")
     settings = {"population": 10, "generations": 2, "train": [{}, {"rules": {"low": 100}}]}
     run = evolve(plugins=path, problem="shifted", **settings)
     assert [row.best_score for row in run] == [50, 50, 50]
     assert run.summary["champion"]["mean_score"] == 0
-    assert "DEAP's weights have no effect" in caplog.text
-    with pytest.raises(InputError, match="in attributes of self"):
-        evolve(problem=runpy.run_path(str(path))["Shifted"], **settings)
+    passed = evolve(problem=runpy.run_path(str(path))["Shifted"], **settings)
+    assert [row.best_score for row in passed] == [50, 50, 50]
 
 
 def test_listed_data_that_is_opened_from_the_current_folder_is_warned_of(caplog):

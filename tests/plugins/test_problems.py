@@ -99,7 +99,7 @@ def test_a_typed_problem_with_constants_resumes_exactly_and_is_read_without_its_
     titles = [axes.get_ylabel() for axes in run_figure([stored.folder]).axes]
     assert titles == ["Fitness (log scale)", "Score", "Tree size (nodes)", "Different behaviours"]
     page = Path(output("report", "whole").strip()).read_text()
-    assert "60 newly drawn cases" in page and "The program as a tree" in page
+    assert "60 held-out cases" in page and "The program as a tree" in page
 
     seeded = {"name": "seeded", "run": "whole"}
     again = evolve("whole/config.yaml", initialisation=seeded, generations=0, out="seeded")
@@ -146,7 +146,7 @@ def test_a_class_from_python_with_fixed_cases():
     )
     function = gp.compile(gp.PrimitiveTree(run.champion), TwoBits().primitives)
     assert [function(a, b) for a in (0, 1) for b in (0, 1)] == [0, 1, 1, 0]
-    assert "on 4 fixed cases" in Path("run/champion.sexp").read_text()
+    assert "on 4 training cases" in Path("run/champion.sexp").read_text()
     assert load_run("run").config["problem"] == "two-bits"
     scores = seen[0]
     assert np.exp(scores.log_fitness) == pytest.approx(scores.cases.mean(axis=1))
@@ -218,10 +218,11 @@ def test_a_problems_measures_are_logged_and_can_span_a_grid():
     assert not Path("other").exists()
 
 
-def test_a_measure_that_grows_with_the_games_is_warned_of(caplog):
+def test_a_measure_that_is_a_count_means_the_same_in_training_and_held_out():
     counts = '{"cases": points, "hits": sum(x > 0.5 for x in points), "share": np.mean(points)}'
     scores = "[1 / (1 + abs(function(x) - x**self.power - x)) for x in points]"
     write_plugin(REGRESSION.replace(scores, counts).replace("(-1, 1, games)", "(0, 1, games)"))
-    evolve(FIT).close()
-    assert "'hits' grows with the number of games" in caplog.text
-    assert len(caplog.records) == 1
+    list(evolve(FIT, algorithm="plus", fitness={"games": 10}, out="run"))
+    archive = load_run("run").archive
+    assert archive["held_out_hits"] == pytest.approx(5, abs=1.5)
+    assert load_run("run").summary["archive_games"] == 60

@@ -4,49 +4,86 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import SAMPLES, logged_rows, results, snapshot
+import yaml
+from support import SAMPLES, csv_rows, logged_rows, snapshot
 
 import gp_snake
-from gp_snake.runs.folder import FORMAT, PLUGINS_FORMAT, STUDY_FORMAT
-from gp_snake.runs.tables import csv_lines
 from gp_snake.views.report import report_page
 
-
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_a_stored_run_opens_and_can_be_extended(version):
-    folder = Path(shutil.copytree(SAMPLES / f"run-format-{version}", "run"))
-    run, history = gp_snake.load_run(folder), (folder / "generations.csv").read_text()
-    assert gp_snake.simulate(folder / "champion.sexp", games=1).program == str(run.champion)
-    list(gp_snake.resume(folder, generations=30))
-    assert (folder / "generations.csv").read_text().startswith(history)
-    assert logged_rows(folder) == 31
+RUNS = sorted(path.parent for path in SAMPLES.rglob("checkpoint.json"))
+STUDIES = sorted(path.parent for path in SAMPLES.rglob("study.json"))
 
 
-@pytest.mark.parametrize("version", range(1, STUDY_FORMAT + 1))
-def test_a_stored_study_opens(version):
-    folder = SAMPLES / f"study-format-{version}"
-    columns = gp_snake.load_study(folder).results
-    rows = [list(columns), *zip(*columns.values(), strict=True)]
-    assert csv_lines(rows) == (folder / "results.csv").read_text()
-    assert f"{len(rows) - 1} of {len(rows) - 1} runs have finished" in report_page(folder)
+def name_of(path):
+    return path.relative_to(SAMPLES).as_posix()
 
 
-@pytest.mark.parametrize(
-    "stored", sorted(SAMPLES.glob("study-format-2/*/seed-1")), ids=lambda p: p.parent.name
-)
-def test_a_stored_algorithms_state_goes_on_as_an_unbroken_run(stored):
+def is_within(stored, read):
+    """Return whether `read` has all that was stored. A mapping may have gained keys."""
+    if isinstance(stored, dict) and isinstance(read, dict):
+        return all(is_within(value, read.get(key)) for key, value in stored.items())
+    return stored == read
+
+
+@pytest.mark.parametrize("stored", RUNS, ids=name_of)
+def test_a_stored_run_opens_whole_and_goes_on_with_its_settings(stored, caplog):
     folder = Path(shutil.copytree(stored, "run"))
-    list(gp_snake.resume(folder, generations=5, plugins=folder / "plugins/mine.py"))
-    list(gp_snake.evolve(stored / "config.yaml", generations=5, out="whole"))
-    assert results(folder) == results("whole")
+    run, history = gp_snake.load_run(folder), (folder / "generations.csv").read_text()
+    written = yaml.safe_load((stored / "config.yaml").read_text())
+    assert is_within(written, run.config)
+    assert str(run.champion) in (folder / "champion.sexp").read_text()
+    assert run.best_programs == [
+        row["best_program"] for row in csv_rows(folder / "generations.csv")
+    ]
 
-
-def test_a_stored_run_with_a_goal_and_files_goes_on_as_an_unbroken_run(caplog):
-    folder = Path(shutil.copytree(stored := SAMPLES / f"plugins-format-{PLUGINS_FORMAT}", "run"))
-    list(gp_snake.resume(folder, generations=5, plugins=folder / "plugins/regression.py"))
-    list(gp_snake.evolve(stored / "config.yaml", generations=5, out="whole"))
-    assert results(folder) == results("whole")
+    last = run.summary["generations"]
+    has_budget = run.summary["stopped_by"] == "evaluations"
+    (folder / "summary.json").unlink()  # as if it had been stopped just before its end
+    plugins = [folder / path for path in written.get("plugins", [])]
+    resumed = gp_snake.resume(folder, generations=None if has_budget else last + 2, plugins=plugins)
+    list(resumed)
+    assert (folder / "generations.csv").read_text().startswith(history)
+    assert logged_rows(folder) == last + (1 if has_budget else 3)
+    assert gp_snake.load_run(folder).config | {"generations": 0} == run.config | {"generations": 0}
     assert "changed" not in caplog.text
+
+
+@pytest.mark.parametrize("folder", STUDIES, ids=name_of)
+def test_a_stored_study_opens_whole(folder):
+    study = gp_snake.load_study(folder)
+    for name in ("results", "medians", "comparisons", "success"):
+        rows = csv_rows(path) if (path := folder / f"{name}.csv").exists() else []
+        for place, row in enumerate(rows):
+            for column, text in row.items():
+                value = getattr(study, name)[column][place]
+                is_float = isinstance(value, float)
+                assert text == (
+                    f"{value:.12g}" if is_float else "" if value is None else str(value)
+                )
+    runs = len(study.results["seed"])
+    assert f"{runs} of {runs} runs have finished" in report_page(folder)
+
+
+def test_a_stored_nsga2_keeps_its_copies_of_a_point():
+    stored = SAMPLES / "study-format-2/03-nsga2/seed-1"
+    assert gp_snake.load_run(stored).config["algorithm"]["unique"] is False
+    with gp_snake.evolve(stored / "config.yaml") as again:
+        assert gp_snake.load_run(again).config["algorithm"]["unique"] is False
+
+
+def test_a_stored_study_grows_with_the_defaults_that_it_began_with():
+    shutil.copytree(SAMPLES / "study-9d7d1be", "study")
+    config = shutil.copytree(SAMPLES / "study-9d7d1be-config", "config") + "/curves.yaml"
+    new = {"variants.ranked": {"selection": "rank"}}
+    study = gp_snake.run_study(config, out="study", seeds=2, jobs=1, **new)
+    assert (
+        study.results["version"] == ["0.1.0", gp_snake.__version__] * 3 + [gp_snake.__version__] * 2
+    )
+    for folder in study.results["folder"]:
+        settings = gp_snake.load_run(study.folder / folder).config
+        assert (settings["population"], settings["distinct"]) == (60, False)
+        assert not settings["algorithm"].get("unique")
+    assert gp_snake.load_run("study/01-plain/seed-1").summary["champion"]["basis"] == "training"
 
 
 def test_a_column_added_by_a_later_release_does_not_disturb_an_older_log(monkeypatch):

@@ -42,14 +42,14 @@ def test_lineage_changes_no_result_and_costs_no_fingerprint_when_off(monkeypatch
     with_lineage = results("on")
     del with_lineage["lineage.csv"]
     assert with_lineage == results("off")
-    assert "lineage" not in Path("off/checkpoint.json").read_text()
+    assert "origins" not in Path("off/checkpoint.json").read_text()
 
 
 def test_every_child_has_its_true_parents_and_operator():
     rows = list(evolve(SHORT_RUN, out="run", lineage=True, **MIXED))
     family = lineage("run")
     assert [int(row["id"]) for row in family] == list(range(13 * 30))
-    assert {row["ancestor_list"] for row in family[:30]} == {"[none]"}
+    assert {row["ancestor_list"] for row in family[:30]} == {"[]"}
     assert [family[30 * r.generation + r.best_index]["program"] for r in rows] == [
         r.best_program for r in rows
     ]

@@ -121,8 +121,8 @@ def edit(old, new):
         ("checkpoint.json", lambda path: path.write_text('{"format": 1, "sta'), "is damaged"),
         ("checkpoint.json", edit('"generation": 12', '"generation": 11'), "is damaged"),
         ("checkpoint.json", Path.unlink, "is damaged"),
-        ("checkpoint.json", edit('"format": 1', '"format": 2'), "newer format"),
-        ("summary.json", edit('"format": 1', '"format": 2'), "newer format"),
+        ("checkpoint.json", edit('"format": ', '"format": 9'), "newer format"),
+        ("summary.json", edit('"format": ', '"format": 9'), "newer format"),
         ("summary.json", edit('"champion"', '"other"'), "is damaged"),
         ("generations.csv", edit("\n3,", "\n4,"), "is damaged"),
         ("generations.csv", Path.unlink, "is damaged"),
@@ -226,7 +226,7 @@ def test_the_champion_is_the_fittest_candidate_even_from_an_early_heat(monkeypat
     def next_in_line(rng, tree, language):
         return gp_snake.parse(next(programs, "l"))
 
-    monkeypatch.setattr("gp_snake.runs.starting.try_out", lambda experiment: None)
+    monkeypatch.setattr("gp_snake.runs.starting.try_out", lambda experiment, is_new_run: None)
     only = {"population": 1, "initialisation": {"name": "seeded", "programs": "r"}, "crossover": 0}
     found = evolve(SHORT_RUN, mutation={"name": next_in_line, "probability": 1}, **only)
     assert str(found.champion) == "(if-6 f l)"

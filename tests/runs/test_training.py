@@ -145,14 +145,13 @@ def test_bad_entries_are_refused_before_a_folder_is_made(settings, cause):
     assert not Path("run").exists()
 
 
-def test_a_study_compares_on_a_test_and_warns_of_unlike_boards(caplog):
+def test_a_study_compares_on_a_test_and_gives_unlike_boards_no_verdict(caplog):
     base = {key: value for key, value in SHORT_RUN.items() if key != "seed"}
     base |= {"generations": 1, "seeds": 2, "tests": {"large": LARGE}}
     base["variants"] = {"usual": {}, "tiny": {"rules": SMALL}}
-    gp_snake.run_study(base, out="study", jobs=1)
-    assert "'usual' and 'tiny' have different rules" in caplog.text
-    assert "metric: tests.NAME" in caplog.text
-    caplog.clear()
+    unlike = gp_snake.run_study(base, out="study", jobs=1)
+    assert (unlike.comparisons["verdict"], unlike.comparisons["p"]) == (["not comparable"], [None])
+    assert "metric: tests.NAME" in unlike._repr_html_()
     study = gp_snake.run_study(base, out="study", jobs=1, metric="tests.large")
     assert "Warning" not in caplog.text
     first = load_run(min(Path("study").glob("*usual*/seed-1"))).summary

@@ -79,8 +79,12 @@ SEEDS = {"name": "seeded", "programs": ["l", "f", "r"]}
         ),
         ({"generations": 0, "selection": "rank"}, {"generations": 1}, "selection has no effect"),
         ({"stop.stagnation": 301}, {"stop.stagnation": 300}, "stop.stagnation has no"),
-        ({"stop.games": 10**7}, {"stop.games": 10**6}, "stop.games has no"),
-        ({"stop.evaluations": 10**5}, {"stop.evaluations": 10**4}, "stop.evaluations has no"),
+        ({"generations": 300, "stop.games": 10**7}, {"stop.games": 10**6}, "stop.games has no"),
+        (
+            {"generations": 300, "stop.evaluations": 10**5},
+            {"stop.evaluations": 10**4},
+            "stop.evaluations has no",
+        ),
         *(
             (
                 {"algorithm": "plus", key: value},

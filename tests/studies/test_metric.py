@@ -1,6 +1,5 @@
 """A study by any figure of its runs, and its tables for LaTeX."""
 
-import json
 import re
 from pathlib import Path
 
@@ -29,16 +28,14 @@ def sizes_study(**settings):
 
 def test_the_metric_and_its_direction_decide_the_verdict_and_can_change_later():
     assert sizes_study().comparisons["verdict"] == ["large is better"]
-    assert json.loads(Path("s/study.json").read_text())["format"] == 1
     study = sizes_study(metric={"name": "size", "better": "lower"})
     assert study.medians["median"] == [1, 3]
     assert study.comparisons["verdict"] == [f"{ODD_NAME} is better"]
     assert study.comparisons["a12"] == [1]
     assert load_study("s").comparisons == study.comparisons
-    assert json.loads(Path("s/study.json").read_text())["format"] == 2
     page = Path(output("report", "s").strip()).read_text()
     assert "best size (lower is better): [50%" in page
-    assert sizes_study(metric="size").comparisons["verdict"] == ["large is better"]
+    assert sizes_study(metric="size").comparisons["verdict"] == ["large is higher"]
 
 
 def test_latex_has_the_printed_tables_and_labels_stay_text(finished_run):
@@ -47,7 +44,8 @@ def test_latex_has_the_printed_tables_and_labels_stay_text(finished_run):
     text = Path("table.tex").read_text()
     assert text.count(r"\begin{tabular}") == text.count(r"\end{table}") == 3
     label = r"{[}50\%\_of \{a\} \& \textbackslash{}input\textasciitilde{}\#\$\textasciicircum{}"
-    assert f"\n{label} & 5 & {study.medians['median'][0]:.2f} & too few seeds \\\\\n" in text
+    unbroken = text.replace(r"\allowbreak{}", "").replace(r"\hspace{0pt}", "")
+    assert f"{label} & 5 & {study.medians['median'][0]:.2f} & too few seeds & " in unbroken
     assert not re.search(r"(?<!\\)%", text)
     with pytest.raises(InputError, match="Only a study has tables"):
         output("report", finished_run, "--out", "run.tex")
@@ -65,8 +63,9 @@ def test_archives_are_compared_by_their_held_out_figures(caplog):
     )
     assert study.medians["median"] == [np.median(scores[:2]), np.median(scores[2:])]
     assert "Warning" not in caplog.text
-    run_study(SMALL, variants={"a": {}, "b": {"mutation": 0.9}, "c": finer}, **settings)
-    assert "different grids, so their qd_score does not compare" in caplog.text
+    study = run_study(SMALL, variants={"a": {}, "b": {"mutation": 0.9}, "c": finer}, **settings)
+    assert study.comparisons["verdict"] == ["too few seeds to tell", *["not comparable"] * 2]
+    assert "different grids, so their qd_score does not compare" in study._repr_html_()
 
 
 def test_a_run_without_the_metric_keeps_its_row_and_counts_as_the_worst(caplog):
@@ -107,7 +106,7 @@ def test_a_metric_that_some_run_will_lack_is_refused_at_once(metric, message):
     assert not Path("s").exists()
 
 
-def test_successes_under_different_training_rules_are_warned_of(caplog):
+def test_successes_under_different_training_rules_say_so():
     variants = {"plain": {}, "long": {"train": [{"rules": {"start_length": 10}}]}}
-    run_study(SMALL, variants=variants, seeds=1, target=10, jobs=1)
-    assert "'plain' and 'long' train under different rules, so their successes" in caplog.text
+    study = run_study(SMALL, variants=variants, seeds=1, target=10, jobs=1)
+    assert "own training rules" in study._repr_html_()

@@ -126,19 +126,19 @@ def test_equal_samples_show_no_difference():
     ],
 )
 def test_effort_against_a_table_worked_out_in_the_comments(successes, failures, effort, expected):
-    attempts = [Attempt(True, 100 * (generation + 1)) for generation in successes]
-    row = summarise_attempts("a", attempts + [Attempt(False, 5100)] * failures)
+    attempts = [Attempt(True, 100 * (generation + 1), 0) for generation in successes]
+    row = summarise_attempts("a", attempts + [Attempt(False, 5100, 0)] * failures)
     assert (row.effort, row.expected_evaluations) == (effort, pytest.approx(expected))
     assert row.success_rate == len(successes) / (len(successes) + failures)
 
 
 def test_the_intervals_of_success():
-    none = summarise_attempts("a", [Attempt(False, 10)] * 10)
+    none = summarise_attempts("a", [Attempt(False, 10, 0)] * 10)
     assert (none.low, none.high) == (0, pytest.approx(1 - 0.025**0.1))
-    half = summarise_attempts("a", [Attempt(n % 2 == 0, 1000) for n in range(100)])
+    half = summarise_attempts("a", [Attempt(n % 2 == 0, 1000, 0) for n in range(100)])
     # 40 and 60 of 100 bound the resamples, and ask for 10 and 6 runs.
     assert (half.effort_low, half.effort, half.effort_high) == (6000, 7000, 10_000)
-    rare = summarise_attempts("a", [Attempt(n == 0, 1000) for n in range(20)])
+    rare = summarise_attempts("a", [Attempt(n == 0, 1000, 0) for n in range(20)])
     assert (rare.effort, rare.effort_high) == (90_000, None)
 
 

@@ -27,7 +27,7 @@ import gp_snake
 import gp_snake.api
 from gp_snake import InputError, load_study, run_study
 from gp_snake.cli.app import app
-from gp_snake.studies.plan import load_plan
+from gp_snake.studies.execution import requested_plan
 from gp_snake.studies.stored import reconcile_plan, saved_plan
 
 
@@ -66,11 +66,11 @@ def test_a_study_finishes_what_is_missing_and_refuses_another_config():
     assert snapshot(folder) == before
 
 
-def test_one_failed_run_does_not_stop_the_rest():
+def test_one_failed_run_does_not_stop_the_rest(caplog):
     outcome = study(STUDY.split("sweep")[0] + "sweep: {fitness.con: [-1000, 0]}")
     assert outcome.exit_code == 1
-    assert "2 of 4 runs failed" in outcome.stderr
-    assert "negative or NaN" in outcome.stderr
+    assert "2 runs failed, counted as the worst" in outcome.stdout
+    assert "negative or NaN" in caplog.text
     assert Path("results/s/results.csv").read_text().count("fitness.con=0,") == 2
 
 
@@ -279,7 +279,10 @@ def test_a_shipped_study_says_how_to_make_its_runs_and_that_config_still_fits(fo
         with pytest.raises(InputError, match=r"To make them: gp-snake study \S+ --out s") as error:
             output(command, "s")
     monkeypatch.chdir(ROOT)
-    plan, stored = load_plan(str(error.value).split()[-3]), saved_plan(folder)
+    (plan, _), stored = (
+        requested_plan(str(error.value).split()[-3], [], {}, [], folder),
+        saved_plan(folder),
+    )
     assert [v.folder for v in reconcile_plan(plan, stored, folder).variants] == [
         v.folder for v in stored.variants
     ]
