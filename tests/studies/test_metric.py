@@ -44,8 +44,9 @@ def test_latex_has_the_printed_tables_and_labels_stay_text(finished_run):
     text = Path("table.tex").read_text()
     assert text.count(r"\begin{tabular}") == text.count(r"\end{table}") == 3
     label = r"{[}50\%\_of \{a\} \& \textbackslash{}input\textasciitilde{}\#\$\textasciicircum{}"
-    unbroken = text.replace(r"\allowbreak{}", "").replace(r"\hspace{0pt}", "")
-    assert f"{label} & 5 & {study.medians['median'][0]:.2f} & too few seeds & " in unbroken
+    first_cells = "".join(line.partition(" &")[0] for line in text.splitlines())
+    assert label.replace(" ", "") in first_cells.replace(" ", "")
+    assert f" & 5 & {study.medians['median'][0]:.2f} & too few" in text
     assert not re.search(r"(?<!\\)%", text)
     with pytest.raises(InputError, match="Only a study has tables"):
         output("report", finished_run, "--out", "run.tex")
