@@ -11,9 +11,9 @@ from statistics import median
 
 import pyspiel
 
-from gp_snake.boards.games import new_game
-from gp_snake.boards.players import new_player
-from gp_snake.boards.players.player import Turn
+from gp_snake.problems.boards.games import new_game
+from gp_snake.problems.boards.players import new_player
+from gp_snake.problems.boards.players.player import Turn
 
 SIMULATIONS, ROUNDS = 10_000, 11
 THEIR_NAMES = {"tictactoe": "tic_tac_toe", "gomoku": "gomoku"}

@@ -15,11 +15,11 @@ import yaml
 from doc_tables import ROOT, replace_table
 
 import gp_snake
-from gp_snake.boards.players.minimax import CHAMPION
-from gp_snake.snake.players import shipped_players
-from gp_snake.snake.problem import SnakeProblem
-from gp_snake.snake.published import published_programs
-from gp_snake.snake.rules import Rules
+from gp_snake.problems.boards.players.minimax import CHAMPION
+from gp_snake.problems.snake.players import shipped_players
+from gp_snake.problems.snake.problem import SnakeProblem
+from gp_snake.problems.snake.published import published_programs
+from gp_snake.problems.snake.rules import Rules
 
 GAMES, GAMES_ON_A_BOARD = 10_000, 40
 SEED = 2014  # for these tables alone

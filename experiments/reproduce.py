@@ -3,7 +3,7 @@
 from doc_tables import replace_table
 
 import gp_snake
-from gp_snake.snake.published import published_programs
+from gp_snake.problems.snake.published import published_programs
 
 GAMES = 100_000
 

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gp_snake.base.errors import InputError, needing_extra, quoted, suggestion
 from gp_snake.config.python_values import plain, whole
 from gp_snake.config.values import as_list, as_words
-from gp_snake.errors import InputError, needing_extra, quoted, suggestion
+from gp_snake.problems.snake.config import parse_rules
+from gp_snake.problems.snake.engine.sensing import QuickSenses
+from gp_snake.problems.snake.game import Game
+from gp_snake.problems.snake.problem import SnakeProblem
+from gp_snake.problems.snake.rules import TURNS
+from gp_snake.problems.snake.simulation import games_key
 from gp_snake.runs.request import load_experiment
-from gp_snake.snake.config import parse_rules
-from gp_snake.snake.engine.sensing import QuickSenses
-from gp_snake.snake.game import Game
-from gp_snake.snake.problem import SnakeProblem
-from gp_snake.snake.rules import TURNS
-from gp_snake.snake.simulation import games_key
 
 with needing_extra("The Gymnasium environment", "gym"):
     import gymnasium

@@ -8,7 +8,7 @@ A decorator does not check the part's signature or results. A mistake there rais
 the part is loaded, or in the run that uses it.
 """
 
-from gp_snake.plugins.marks import Marked, mark
+from gp_snake.parts.marks import Marked, mark
 
 __all__ = [
     "algorithm",

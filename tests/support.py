@@ -22,10 +22,10 @@ from gp_snake.cli.app import app
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree
 from gp_snake.gp.packed_variation import PackedVariation
+from gp_snake.problems.snake.language import BUILT_IN, FUNCTION_SETS, Action
+from gp_snake.problems.snake.rules import PRESETS, STARTS, Rules
 from gp_snake.runs import operators
 from gp_snake.runs.request import load_experiment
-from gp_snake.snake.language import BUILT_IN, FUNCTION_SETS, Action
-from gp_snake.snake.rules import PRESETS, STARTS, Rules
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = Path(__file__).with_name("samples")

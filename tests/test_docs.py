@@ -12,16 +12,16 @@ from support import ROOT, cli, output
 
 import gp_snake
 from gp_snake.algorithms import ALGORITHMS
-from gp_snake.boards.gomoku.config import GomokuConfig
 from gp_snake.config.operators import Operator
 from gp_snake.config.values import Section
 from gp_snake.gp.growth import INITIALISATIONS
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.gp.variation import CROSSOVERS, MUTATIONS
-from gp_snake.snake.config import SnakeConfig
-from gp_snake.snake.sensors import SENSORS
+from gp_snake.problems.boards.gomoku.config import GomokuConfig
+from gp_snake.problems.custom.config import UserConfig
+from gp_snake.problems.snake.config import SnakeConfig
+from gp_snake.problems.snake.sensors import SENSORS
 from gp_snake.studies.plan import _StudyKeys, load_plan
-from gp_snake.user_problem.config import UserConfig
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]
 PAGES += [*sorted(ROOT.glob("docs/*.md"))]

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from gp_snake.files import read_text, write_atomically
-from gp_snake.paths import shell_line
+from gp_snake.base.files import read_text, write_atomically
+from gp_snake.base.paths import shell_line
 
 TEXTS = [
     "l\n",

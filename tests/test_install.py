@@ -27,7 +27,10 @@ def test_a_wheel_runs_from_any_folder_without_the_extras():
     assert installed("list").stdout == cli("list").stdout
     assert installed("board match gomoku evolved random --games 1").returncode == 0
     [package] = Path("env").glob("lib/*/site-packages/gp_snake")
-    for name in ("web/static/boards/games/rows.js", "boards/chess/small/model.safetensors"):
+    for name in (
+        "web/static/boards/games/rows.js",
+        "problems/boards/chess/small/model.safetensors",
+    ):
         assert (package / name).exists()
     for command, extra in {
         "study selection": "study",
@@ -65,7 +68,7 @@ def test_kernels_compile_once_and_a_sensor_added_or_edited_is_never_stale():
     recipe = (ROOT / "docs/architecture.md").read_text().partition("## Adding a sensor")[2]
     function, row = re.findall(r"```python\n(.*?)```", recipe, re.DOTALL)[:2]
     module, table = (
-        Path("copy/gp_snake/snake/sensors", name) for name in ("space.py", "__init__.py")
+        Path("copy/gp_snake/problems/snake/sensors", name) for name in ("space.py", "__init__.py")
     )
     module.write_text(module.read_text() + function)
     table.write_text(table.read_text().replace("]\n# fmt: on", f"{row}]\n# fmt: on"))

@@ -15,18 +15,18 @@ from benchmarks.timing import (
     timed,
     yardsticks,
 )
-from gp_snake.plugins.passed import load_given_parts
-from gp_snake.runs.tables import Table
-from gp_snake.snake.analysis import machine_of
-from gp_snake.snake.config import parse_rules
-from gp_snake.snake.engine import playing
-from gp_snake.snake.engine.flow import encode_all
-from gp_snake.snake.engine.machine import compile_programs, in_a_row
-from gp_snake.snake.engine.sensor_table import sensors_for
-from gp_snake.snake.maps import shipped_maps
-from gp_snake.snake.programs import find_program, snake_with
-from gp_snake.snake.reference import Player, sense
-from gp_snake.snake.rules import ENDINGS, PRESETS
+from gp_snake.parts.passed import load_given_parts
+from gp_snake.problems.snake.analysis import machine_of
+from gp_snake.problems.snake.config import parse_rules
+from gp_snake.problems.snake.engine import playing
+from gp_snake.problems.snake.engine.flow import encode_all
+from gp_snake.problems.snake.engine.machine import compile_programs, in_a_row
+from gp_snake.problems.snake.engine.sensor_table import sensors_for
+from gp_snake.problems.snake.maps import shipped_maps
+from gp_snake.problems.snake.programs import find_program, snake_with
+from gp_snake.problems.snake.reference import Player, sense
+from gp_snake.problems.snake.rules import ENDINGS, PRESETS
+from gp_snake.store.tables import Table
 
 
 def moves() -> None:

@@ -17,8 +17,8 @@ from benchmarks.timing import (
     loop,
     yardsticks,
 )
-from gp_snake.parallel.workers import Threads
-from gp_snake.snake.engine import playing
+from gp_snake.base.parallel.workers import Threads
+from gp_snake.problems.snake.engine import playing
 
 
 def runs() -> None:

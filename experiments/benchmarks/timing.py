@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import gp_snake
-from gp_snake.snake.published import published_programs
-from gp_snake.snake.rules import PRESETS
+from gp_snake.problems.snake.published import published_programs
+from gp_snake.problems.snake.rules import PRESETS
 
 PROGRAM = published_programs()[-1]["program"]
 RULES = PRESETS["original"]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gp_snake.errors import quoted
+from gp_snake.base.errors import quoted
 from gp_snake.gp.scores import WORST, Floats, Indices, Measures, measure_key, sign_of
 
 MAX_CELLS = 1_000_000

@@ -13,13 +13,13 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from gp_snake.algorithms.state import attributes_to_json, set_attributes
 from gp_snake.gp.breeding import Chances, Matings, Offspring, roles_of_neighbours
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.scores import Indices, Scores
 from gp_snake.gp.selection import SelectionFunction
 from gp_snake.gp.streams import Stream
+from gp_snake.store.state import attributes_to_json, set_attributes
 
 # The config's keys that only `Generational` reads.
 GENERATIONAL_KEYS = ("distinct", "islands", "elitism")

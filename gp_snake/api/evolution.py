@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from gp_snake.api.stored_run import as_html
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
+from gp_snake.base.paths import StablePath, readable
 from gp_snake.gp.language import Tree
-from gp_snake.paths import StablePath, readable
 from gp_snake.runs.history import Generation
-from gp_snake.runs.saved import StoredRun
-from gp_snake.runs.starting import OpenRun, Resources, resume_run
+from gp_snake.runs.run import OpenRun, Resources, resume_run
+from gp_snake.store.run import StoredRun
 from gp_snake.views.notebook import ProgressBar
 
 log = logging.getLogger(__name__)

@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from deap import gp
 
 from gp_snake.api.arguments import GivenProgram, GivenRules, PluginList, optional_whole
+from gp_snake.base.parallel.workers import open_workers
 from gp_snake.config.python_values import whole
 from gp_snake.gp.language import Tree
 from gp_snake.gp.sexpr import ProgramText
-from gp_snake.parallel.workers import open_workers
-from gp_snake.plugins.passed import load_given_parts
+from gp_snake.parts.passed import load_given_parts
+from gp_snake.problems.snake import simulation
+from gp_snake.problems.snake.explanation import Explanation
+from gp_snake.problems.snake.language import Dialect
+from gp_snake.problems.snake.programs import find_program, read_program, rules_for, snake_with
+from gp_snake.problems.snake.rules import Rules
+from gp_snake.problems.snake.simulation import Simulation
 from gp_snake.runs.request import load_experiment
-from gp_snake.snake import simulation
-from gp_snake.snake.explanation import Explanation
-from gp_snake.snake.language import Dialect
-from gp_snake.snake.programs import find_program, read_program, rules_for, snake_with
-from gp_snake.snake.rules import Rules
-from gp_snake.snake.simulation import Simulation
 from gp_snake.views.notebook import progress
 from gp_snake.views.replay import Replay
 

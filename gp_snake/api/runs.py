@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from gp_snake.api.arguments import Code, Folder, PluginList, optional_whole
 from gp_snake.api.evolution import Evolution, TemporaryFolder
 from gp_snake.api.stored_run import Run
+from gp_snake.base.paths import user_path
 from gp_snake.config.python_values import plain
 from gp_snake.config.values import as_list
-from gp_snake.paths import user_path
-from gp_snake.plugins.passed import load_given_parts, passed_part
+from gp_snake.parts.passed import load_given_parts, passed_part
 from gp_snake.runs.request import load_experiment
-from gp_snake.runs.starting import Resources, resume_run, start_run
+from gp_snake.runs.run import Resources, resume_run, start_run
 from gp_snake.studies.execution import Shard, open_study, requested_plan, write_results
 from gp_snake.studies.results import read_results
 from gp_snake.studies.study import Study

@@ -5,14 +5,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from gp_snake.base.paths import readable, user_path
+from gp_snake.base.words import html_table
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Floats
-from gp_snake.paths import readable, user_path
-from gp_snake.runs import folder as layout
 from gp_snake.runs.archive import archive_rows
-from gp_snake.runs.logfile import LogReader
-from gp_snake.runs.saved import StoredRun, rows_of_tests
-from gp_snake.words import html_table
+from gp_snake.store import folder as layout
+from gp_snake.store.logs import LogReader
+from gp_snake.store.run import StoredRun, rows_of_tests
 
 
 class Run:

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from gp_snake.base.errors import needing_extra
 from gp_snake.cli.board.app import app as board
 from gp_snake.cli.chess.app import app as chess
 from gp_snake.cli.options import Data, Host, Jobs, Json, Port, Runs
-from gp_snake.errors import needing_extra
 from gp_snake.version import __version__
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -1,6 +1,6 @@
 """The commands that the command line suggests for a program, after a run or a mistake."""
 
-from gp_snake.paths import as_explicit_path, option_value, shell_word
+from gp_snake.base.paths import as_explicit_path, option_value, shell_word
 
 
 def watch_command(problem: str, program: str) -> str | None:

@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from gp_snake.base.files import read_text
+from gp_snake.base.words import Rows, aligned
 from gp_snake.config.layers import shipped_configs
 from gp_snake.config.options import REQUIRED, Options
-from gp_snake.files import read_text
-from gp_snake.plugins.collection import Plugins
-from gp_snake.plugins.passed import load_given_parts
-from gp_snake.runs.problems import PROBLEMS
-from gp_snake.snake.config import parse_rules
-from gp_snake.snake.language import BUILT_IN
-from gp_snake.snake.maps import shipped_maps
-from gp_snake.snake.players import shipped_players
-from gp_snake.snake.problem import SnakeProblem
-from gp_snake.words import Rows, aligned
+from gp_snake.config.problems import PROBLEMS
+from gp_snake.parts.collection import Plugins
+from gp_snake.parts.passed import load_given_parts
+from gp_snake.problems.snake.config import parse_rules
+from gp_snake.problems.snake.language import BUILT_IN
+from gp_snake.problems.snake.maps import shipped_maps
+from gp_snake.problems.snake.players import shipped_players
+from gp_snake.problems.snake.problem import SnakeProblem
 
 _TITLES = {
     "algorithm": "Algorithms",

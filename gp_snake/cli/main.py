@@ -8,10 +8,10 @@ import os
 import re
 import sys
 
+from gp_snake.base.errors import InputError, OtherProblem, PluginNeeded
+from gp_snake.base.paths import shell_line
 from gp_snake.cli.ending import BAD_INPUT, FAILED, PIPE_CLOSED, ending
 from gp_snake.cli.hints import watch_command
-from gp_snake.errors import InputError, OtherProblem, PluginNeeded
-from gp_snake.paths import shell_line
 
 
 class _ToStandardError(logging.Handler):

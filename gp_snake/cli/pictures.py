@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
-from gp_snake.errors import InputError
-from gp_snake.files import save_output
-from gp_snake.plugins.passed import load_given_parts
-from gp_snake.runs import folder as layout
+from gp_snake.base.errors import InputError
+from gp_snake.base.files import save_output
+from gp_snake.parts.passed import load_given_parts
+from gp_snake.store import folder as layout
 from gp_snake.studies import results
 from gp_snake.studies.stored import is_study
 from gp_snake.views.charts.figures import save_figure

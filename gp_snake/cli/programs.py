@@ -7,18 +7,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gp_snake.errors import InputError
-from gp_snake.files import save_output
-from gp_snake.parallel.workers import open_workers
-from gp_snake.plugins.passed import load_given_parts
+from gp_snake.base.errors import InputError
+from gp_snake.base.files import save_output
+from gp_snake.base.parallel.workers import open_workers
+from gp_snake.base.words import aligned, with_interval
+from gp_snake.parts.passed import load_given_parts
+from gp_snake.problems.snake import simulation
+from gp_snake.problems.snake.explanation import Explanation, boxes_of
+from gp_snake.problems.snake.game import Trace
+from gp_snake.problems.snake.programs import Program, find_program, rules_for, snake_with
+from gp_snake.problems.snake.rules import Rules
 from gp_snake.runs.program_sources import is_run
-from gp_snake.snake import simulation
-from gp_snake.snake.explanation import Explanation, boxes_of
-from gp_snake.snake.game import Trace
-from gp_snake.snake.programs import Program, find_program, rules_for, snake_with
-from gp_snake.snake.rules import Rules
 from gp_snake.views.stretch import read_stretch
-from gp_snake.words import aligned, with_interval
 
 _WATCH_SPEED = 30
 _WORTH_PRUNING = 30  # --prune is suggested for a program with more nodes than this

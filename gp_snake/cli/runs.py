@@ -7,23 +7,23 @@ from pathlib import Path
 
 import typer
 
+from gp_snake.base.paths import shell_argument, shell_line, shell_word
+from gp_snake.base.words import aligned
 from gp_snake.cli.ending import INTERRUPTED, ending
 from gp_snake.cli.hints import watch_command
 from gp_snake.cli.progress import progress_bar
 from gp_snake.config.layers import shipped_configs
 from gp_snake.gp.scores import Goal, score_in_words
-from gp_snake.paths import shell_argument, shell_line, shell_word
-from gp_snake.plugins.passed import load_given_parts
+from gp_snake.parts.passed import load_given_parts
 from gp_snake.runs.archive import archive_rows
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.folder import ARCHIVE, RESULTS
 from gp_snake.runs.history import Generation
 from gp_snake.runs.loop import REQUEST, StopRequested
 from gp_snake.runs.request import load_experiment
-from gp_snake.runs.saved import StoredRun, read_summary, rows_of_tests
-from gp_snake.runs.starting import OpenRun, Resources, resume_run, start_run
+from gp_snake.runs.run import OpenRun, Resources, resume_run, start_run
+from gp_snake.store.folder import ARCHIVE, RESULTS
+from gp_snake.store.run import StoredRun, read_summary, rows_of_tests
 from gp_snake.views import draw_run
-from gp_snake.words import aligned
 
 _NON_SEARCH_KEYS = ("seed", "generations", "stop", "champion", "lineage", "measures", "tests")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import platformdirs
 import uvicorn
 
-from gp_snake.errors import InputError
-from gp_snake.plugins.passed import load_given_parts
-from gp_snake.runs.folder import make_folder
+from gp_snake.base.errors import InputError
+from gp_snake.parts.passed import load_given_parts
+from gp_snake.store.folder import make_folder
 from gp_snake.web.guard import is_loopback
 from gp_snake.web.server import application
 

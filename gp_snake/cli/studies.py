@@ -5,15 +5,15 @@ from pathlib import Path
 
 import typer
 
+from gp_snake.base.paths import shell_argument, shell_line
+from gp_snake.base.words import aligned
 from gp_snake.cli.ending import FAILED, ending
 from gp_snake.cli.progress import progress_bar
-from gp_snake.paths import shell_argument, shell_line
-from gp_snake.plugins.passed import load_given_parts
-from gp_snake.runs.starting import Resources
+from gp_snake.parts.passed import load_given_parts
+from gp_snake.runs.run import Resources
 from gp_snake.studies.execution import Shard, open_study, requested_plan, write_results
 from gp_snake.studies.tables import study_tables
 from gp_snake.views import draw_run, draw_study
-from gp_snake.words import aligned
 
 
 def study(

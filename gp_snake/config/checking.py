@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
+from gp_snake.base.errors import InputError, quoted, suggestion
 from gp_snake.config.layers import Draft
 from gp_snake.config.options import Options
 from gp_snake.config.schema import Config
 from gp_snake.config.values import Section
-from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.version import __version__
 
 Model = TypeVar("Model", bound=Section)

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from gp_snake.base.errors import InputError
 from gp_snake.config.checking import checked
 from gp_snake.config.layers import Draft, Setting
 from gp_snake.config.options import Options
 from gp_snake.config.schema import MAX_GAMES_PER_GENERATION, Config
 from gp_snake.config.yamltext import KeyPath, plain_word
-from gp_snake.errors import InputError
 
 Settings = TypeVar("Settings", bound=Config)
 

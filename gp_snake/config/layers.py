@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gp_snake.base.errors import InputError, quoted, suggestion
+from gp_snake.base.files import read_text
+from gp_snake.base.paths import readable, user_path
 from gp_snake.config.migration import UNVERSIONED_HEADING, migrated_settings
 from gp_snake.config.values import Section, canonical_name
 from gp_snake.config.yamltext import KeyPath, plain_word, read_yaml
-from gp_snake.errors import InputError, quoted, suggestion
-from gp_snake.files import read_text
-from gp_snake.paths import readable, user_path
 
 MAX_EXTENDS = 16
 _MAX_KEYS = 500

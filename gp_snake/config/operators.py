@@ -15,6 +15,8 @@ from pydantic import (
     model_validator,
 )
 
+from gp_snake.base.paths import as_explicit_path
+from gp_snake.base.words import with_article
 from gp_snake.config.options import Option, Options, offered_by_plugins, options_of, read_options
 from gp_snake.config.values import (
     GameCount,
@@ -28,8 +30,6 @@ from gp_snake.config.values import (
 from gp_snake.gp.growth import INITIALISATIONS
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.gp.variation import CROSSOVERS, MUTATIONS
-from gp_snake.paths import as_explicit_path
-from gp_snake.words import with_article
 
 CUSTOM = "custom"  # the name of an unmarked function that was passed from Python
 # The fields of a section that are not keys of a config.

@@ -23,9 +23,9 @@ from pydantic import (
     create_model,
 )
 
+from gp_snake.base.errors import quoted
 from gp_snake.config.values import Section, read_number, read_scalar
 from gp_snake.config.yamltext import as_written
-from gp_snake.errors import quoted
 
 REQUIRED = inspect.Parameter.empty
 

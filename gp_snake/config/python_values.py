@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from deap import gp
 
-from gp_snake.errors import InputError, quoted
+from gp_snake.base.errors import InputError, quoted
 from gp_snake.gp.language import to_exact_text
 
 _MAX_ITEMS, _MAX_DEPTH = 1_000_000, 30

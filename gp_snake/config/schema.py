@@ -14,6 +14,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from gp_snake.algorithms import ALGORITHMS
+from gp_snake.base.errors import quoted
 from gp_snake.config.algorithm import AlgorithmSection
 from gp_snake.config.operators import (
     Crossover,
@@ -26,7 +27,6 @@ from gp_snake.config.operators import (
 )
 from gp_snake.config.values import Count, GameCount, Real, Section, Seed, Whole, as_words, read_name
 from gp_snake.config.yamltext import as_written
-from gp_snake.errors import quoted
 from gp_snake.gp.growth import seeded_places
 from gp_snake.gp.scores import Goal, measure_key
 from gp_snake.gp.selection import SELECTIONS, FitnessUse, fitness_use

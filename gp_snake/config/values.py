@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from gp_snake.base.errors import quoted, suggestion
 from gp_snake.config.yamltext import plain_word
-from gp_snake.errors import quoted, suggestion
 
 
 def read_number(value: Any) -> Any:

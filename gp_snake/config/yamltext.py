@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from gp_snake.errors import InputError, printable, quoted
+from gp_snake.base.errors import InputError, printable, quoted
 
 MAX_VALUES = 10_000  # after aliases are expanded
 MAX_DEPTH = 16

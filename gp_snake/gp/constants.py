@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from deap import gp
 
-from gp_snake.errors import InputError, quoted
+from gp_snake.base.errors import InputError, quoted
 
 
 def is_kind_of_constant(entry: object) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from gp_snake.errors import printable
+from gp_snake.base.errors import printable
 
 MAX_BOXES = 600
 FONT, SMALL_FONT = 12, 10

@@ -11,7 +11,7 @@ from typing import Annotated, TypeVar
 from deap import gp
 from pydantic import Field
 
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant, redrawn
 from gp_snake.gp.language import Node, Tree, depth_of
 from gp_snake.gp.streams import RandomSource

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from gp_snake.base.jit import inlined, is_ready, kernel
 from gp_snake.gp.breeding import ELITE, FIRST, NONE, Chances, Matings, Offspring
 from gp_snake.gp.growth import ATTEMPTS, Grower
 from gp_snake.gp.language import Node, Tree
@@ -20,7 +21,6 @@ from gp_snake.gp.ragged import Ragged
 from gp_snake.gp.scores import Floats, Indices
 from gp_snake.gp.streams import ScalarStream, Stream
 from gp_snake.gp.variation import alternatives
-from gp_snake.jit import inlined, is_ready, kernel
 
 Codes = NDArray[np.uint8]
 

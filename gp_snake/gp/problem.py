@@ -10,13 +10,13 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from deap import gp
 
+from gp_snake.base.parallel.workers import Workers
+from gp_snake.base.words import counted
 from gp_snake.gp.drawing import Box
 from gp_snake.gp.language import Node, Tree, outline
 from gp_snake.gp.scores import Floats, Goal, Scores, sign_of
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.gp.vocabulary import vocabulary_of
-from gp_snake.parallel.workers import Workers
-from gp_snake.words import counted
 
 Result = Mapping[str, Any]  # what `Problem.judge` gives, perhaps read back from `summary.json`
 

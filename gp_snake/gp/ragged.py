@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from gp_snake.base.jit import inlined, kernel, should_use_kernel, signed
 from gp_snake.gp.scores import Indices
-from gp_snake.jit import inlined, kernel, should_use_kernel, signed
 
 _FEW_ROWS = 500  # up to this many rows, plain Python may stand in for an uncompiled kernel
 

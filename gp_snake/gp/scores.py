@@ -10,7 +10,7 @@ from typing import Literal, TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
-from gp_snake.errors import InputError, quoted
+from gp_snake.base.errors import InputError, quoted
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

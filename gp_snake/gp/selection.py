@@ -13,9 +13,9 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from gp_snake.base.jit import inlined, kernel
 from gp_snake.gp.scores import Floats, Indices, Scores, relative_fitness
 from gp_snake.gp.streams import compiled_draw
-from gp_snake.jit import inlined, kernel
 
 SelectionFunction = Callable[[Generator, Scores, int], Indices]
 TournamentSize = Annotated[int, Field(ge=1, le=100)]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from deap import gp
 
-from gp_snake.errors import InputError, printable, quoted, suggestion
+from gp_snake.base.errors import InputError, printable, quoted, suggestion
 from gp_snake.gp.constants import constant, is_kind_of_constant, read_number
 from gp_snake.gp.language import Node, Tree, children
 from gp_snake.gp.vocabulary import vocabulary_of

@@ -11,7 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from gp_snake.jit import inlined
+from gp_snake.base.jit import inlined
 
 _GAMMA = 0x9E3779B97F4A7C15
 _MASK = (1 << 64) - 1

@@ -13,15 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from gp_snake.files import write_atomically
+from gp_snake.base.files import write_atomically
+from gp_snake.base.parallel.workers import Workers
 from gp_snake.gp.language import Tree
 from gp_snake.gp.problem import Games, Problem, Scored, with_basis
 from gp_snake.gp.scores import Measures, mean_without_overflow
 from gp_snake.gp.streams import stream_key
-from gp_snake.parallel.workers import Workers
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.search import Member
-from gp_snake.runs.tables import Table, csv_lines
+from gp_snake.store.tables import Table, csv_lines
 
 HELD_OUT_PREFIX = "held_out_"
 _MAX_HELD_OUT_GAMES = 200

@@ -9,17 +9,17 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from gp_snake.files import replacing
+from gp_snake.base.files import replacing
+from gp_snake.base.parallel.workers import Workers
 from gp_snake.gp.language import Tree
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Scores
 from gp_snake.gp.streams import stream_key
-from gp_snake.parallel.workers import Workers
-from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.search import Member
-from gp_snake.runs.tables import csv_lines
+from gp_snake.store import folder as layout
+from gp_snake.store.logs import LogReader
+from gp_snake.store.tables import csv_lines
 
 _FINALISTS = 10
 _HEAT_SHARE = 10  # the heats have a tenth of the final's games

@@ -8,21 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gp_snake.base.errors import InputError, quoted, suggestion
+from gp_snake.base.paths import user_path
 from gp_snake.config.entries import KEYS_WITH_RULES, checked_with_entries, with_files_read
 from gp_snake.config.layers import Draft
 from gp_snake.config.operators import CUSTOM
+from gp_snake.config.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
 from gp_snake.config.schema import Config
 from gp_snake.config.values import as_list, canonical_name
-from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.problem import Problem
-from gp_snake.paths import user_path
-from gp_snake.plugins.collection import Plugins
-from gp_snake.plugins.columns import TAKEN_BY_MEASURES, column_name_error
-from gp_snake.plugins.loading import COPIES, load_afresh, load_file, with_files
-from gp_snake.plugins.needed_files import read_needed_files
-from gp_snake.plugins.parts import Part
-from gp_snake.plugins.snapshots import from_snapshots, isolated, with_snapshots
-from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
+from gp_snake.parts.collection import Plugins
+from gp_snake.parts.columns import TAKEN_BY_MEASURES, column_name_error
+from gp_snake.parts.loading import COPIES, load_afresh, load_file, with_files
+from gp_snake.parts.needed_files import read_needed_files
+from gp_snake.parts.part import Part
+from gp_snake.parts.snapshots import from_snapshots, isolated, with_snapshots
 from gp_snake.runs.training import Training
 
 

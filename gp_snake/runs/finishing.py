@@ -7,21 +7,21 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from gp_snake.base.files import write_atomically
+from gp_snake.base.parallel.workers import Workers
 from gp_snake.config.schema import Config
-from gp_snake.files import write_atomically
 from gp_snake.gp.problem import FIXED, HELD_OUT, TRAINING, Games, Problem, Scored
 from gp_snake.gp.scores import from_log, score_in_words
 from gp_snake.gp.sexpr import program_file
 from gp_snake.gp.streams import stream_key
-from gp_snake.parallel.workers import Workers
-from gp_snake.runs import folder as layout
 from gp_snake.runs.archive import write_archive
 from gp_snake.runs.champion import Candidate, admit_members, choose_champion, validate_bests
-from gp_snake.runs.checkpoint import versions
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.history import Generation
 from gp_snake.runs.search import Member, Search
-from gp_snake.runs.tables import csv_lines
+from gp_snake.store import folder as layout
+from gp_snake.store.checkpoint import versions
+from gp_snake.store.tables import csv_lines
 
 log = logging.getLogger(__name__)
 

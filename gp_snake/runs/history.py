@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Floats, from_log, log_of_mean, mean_without_overflow
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from gp_snake.base.files import write_atomically
 from gp_snake.config.checking import to_yaml
-from gp_snake.files import write_atomically
-from gp_snake.plugins.collection import Plugins
-from gp_snake.plugins.loading import COPIES
-from gp_snake.plugins.parts import Part
-from gp_snake.plugins.record import parts_to_json
-from gp_snake.runs import folder as layout
+from gp_snake.parts.collection import Plugins
+from gp_snake.parts.loading import COPIES
+from gp_snake.parts.part import Part
+from gp_snake.parts.record import parts_to_json
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.saved import replaced_code
+from gp_snake.store import folder as layout
+from gp_snake.store.run import replaced_code
 
 
 def _write_record(folder: Path, plugins: Plugins, **more: object) -> None:

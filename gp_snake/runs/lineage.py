@@ -18,9 +18,9 @@ from gp_snake.gp.breeding import ELITE, NONE, Chances, Matings, Offspring
 from gp_snake.gp.language import Tree, to_exact_text
 from gp_snake.gp.problem import Problem, Scored
 from gp_snake.gp.streams import Stream
-from gp_snake.runs.folder import damaged
-from gp_snake.runs.logfile import LogReader
-from gp_snake.runs.tables import Cell
+from gp_snake.store.folder import damaged
+from gp_snake.store.logs import LogReader
+from gp_snake.store.tables import Cell
 
 _ROWS_AT_ONCE = 40
 

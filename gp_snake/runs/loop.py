@@ -11,12 +11,11 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
+from gp_snake.base.parallel.workers import Workers
 from gp_snake.gp.problem import Scored
 from gp_snake.gp.scores import are_alike, have_changed
-from gp_snake.parallel.workers import Workers
-from gp_snake.runs import folder as layout
-from gp_snake.runs.checkpoint import Checkpoint, Progress, save_checkpoint
+from gp_snake.runs.check import change_in_words, sample_of, scoring_parts
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.finishing import Draw, finish_run
 from gp_snake.runs.history import (
@@ -28,10 +27,11 @@ from gp_snake.runs.history import (
     refuse_new_columns,
 )
 from gp_snake.runs.kept_code import record_change
-from gp_snake.runs.logfile import LogPosition, LogWriter
-from gp_snake.runs.probe import change_in_words, sample_of, scoring_parts
 from gp_snake.runs.search import Search
 from gp_snake.runs.stopping import Stopping
+from gp_snake.store import folder as layout
+from gp_snake.store.checkpoint import Checkpoint, Progress, save_checkpoint
+from gp_snake.store.logs import LogPosition, LogWriter
 
 CHECKPOINT_SECONDS = 2.0
 # The time between checkpoints is at least this many times the time that the last one took to write,

@@ -15,8 +15,8 @@ from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import MAX_ALPHABET
 from gp_snake.gp.streams import Stream
 from gp_snake.gp.vocabulary import vocabulary_of
-from gp_snake.plugins.algorithms import UserAlgorithm
-from gp_snake.plugins.operators import UserOperator
+from gp_snake.parts.algorithms import UserAlgorithm
+from gp_snake.parts.operators import UserOperator
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.lineage import LineageRecorder, TracingTools
 

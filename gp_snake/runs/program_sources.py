@@ -7,16 +7,16 @@ import sys
 
 from deap import gp
 
+from gp_snake.base.errors import InputError, OtherProblem, quoted, suggestion
+from gp_snake.base.files import read_stream, read_text
+from gp_snake.base.paths import shell_word, user_path
+from gp_snake.config.problems import PROBLEMS, problem_title, stated_problem
 from gp_snake.config.values import canonical_name
-from gp_snake.errors import InputError, OtherProblem, quoted, suggestion
-from gp_snake.files import read_stream, read_text
 from gp_snake.gp import sexpr
 from gp_snake.gp.language import origin_of, to_exact_text
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.sexpr import ProgramText
-from gp_snake.paths import shell_word, user_path
-from gp_snake.runs.problems import PROBLEMS, problem_title, stated_problem
-from gp_snake.runs.saved import StoredRun
+from gp_snake.store.run import StoredRun
 
 log = logging.getLogger(__name__)
 

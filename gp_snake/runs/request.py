@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from gp_snake.config.layers import Draft
-from gp_snake.plugins.parts import Part
-from gp_snake.plugins.passed import replace_code_with_names
+from gp_snake.parts.part import Part
+from gp_snake.parts.passed import replace_code_with_names
 from gp_snake.runs.experiment import Experiment, experiment_with_code
 from gp_snake.runs.warnings import config_warnings, unused_plugins, warn
 

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_snake.algorithms.state import attributes_to_json, set_attributes
 from gp_snake.gp.language import Tree, individual_of
 from gp_snake.gp.packed import with_ids
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Indices, Scores, finite_or_none
 from gp_snake.gp.streams import ScalarStream, array_generator, stream_key
 from gp_snake.gp.vocabulary import vocabulary_of
-from gp_snake.plugins.randomness import global_generators_seeded
+from gp_snake.parts.randomness import global_generators_seeded
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.lineage import LineageRecorder, Origin
 from gp_snake.runs.operators import algorithm_for, tools_for
+from gp_snake.store.state import attributes_to_json, set_attributes
 
 Score = Callable[[Sequence[Tree], Games], Scored]
 

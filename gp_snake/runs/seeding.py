@@ -2,15 +2,15 @@
 
 import secrets
 
-from gp_snake.errors import InputError, PluginNeeded, quoted
+from gp_snake.base.errors import InputError, PluginNeeded, quoted
+from gp_snake.base.paths import user_path
 from gp_snake.gp.growth import seeded_places
 from gp_snake.gp.language import Tree, depth_of
 from gp_snake.gp.vocabulary import vocabulary_of
-from gp_snake.paths import user_path
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.folder import ARCHIVE, POPULATION
 from gp_snake.runs.program_sources import find_text, require_same_problem, text_of_run
-from gp_snake.runs.saved import StoredRun, programs_in
+from gp_snake.store.folder import ARCHIVE, POPULATION
+from gp_snake.store.run import StoredRun, programs_in
 
 # The programs are written into `config.yaml`, which has to stay within a config's limits.
 MAX_SEEDS = 1_000

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from gp_snake.algorithms.archives import FIGURES
+from gp_snake.base.parallel.workers import Workers
 from gp_snake.gp.language import to_exact_text
 from gp_snake.gp.problem import Games
 from gp_snake.gp.scores import Measures
-from gp_snake.parallel.workers import Workers
-from gp_snake.runs.checkpoint import Progress
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.history import Generation
 from gp_snake.runs.search import Search
+from gp_snake.store.checkpoint import Progress
 
 
 class Stopping:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from gp_snake.base.parallel.workers import Workers
 from gp_snake.gp.language import Tree
 from gp_snake.gp.problem import Games, Problem, Scored
 from gp_snake.gp.scores import Measures, Scores
 from gp_snake.gp.streams import stream_key
-from gp_snake.parallel.workers import Workers
 
 
 def _combine(results: Sequence[Scored], problem: Problem) -> Scored:

@@ -12,17 +12,17 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from gp_snake.base.errors import InputError
+from gp_snake.base.parallel.workers import Workers, open_workers
 from gp_snake.config.operators import Operator
-from gp_snake.errors import InputError
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree, to_exact_text
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Scores
 from gp_snake.gp.streams import ScalarStream, stream_key
-from gp_snake.parallel.workers import Workers, open_workers
-from gp_snake.plugins.neighbours import imported_but_not_kept
-from gp_snake.plugins.parts import Part
-from gp_snake.plugins.randomness import global_generators_seeded
+from gp_snake.parts.neighbours import imported_but_not_kept
+from gp_snake.parts.part import Part
+from gp_snake.parts.randomness import global_generators_seeded
 from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.history import refuse_new_columns
 from gp_snake.runs.operators import operator, tools_for

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gp_snake.config.layers import Draft, Setting
+from gp_snake.config.problems import PROBLEMS
 from gp_snake.gp.scores import measure_key
-from gp_snake.plugins.algorithms import unused_keys
-from gp_snake.plugins.loading import data_files_with_unused_copies
+from gp_snake.parts.algorithms import unused_keys
+from gp_snake.parts.loading import data_files_with_unused_copies
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.problems import PROBLEMS
 
 log = logging.getLogger(__name__)
 

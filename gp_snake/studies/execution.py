@@ -11,20 +11,20 @@ from concurrent import futures
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gp_snake.base.errors import InputError, quoted
+from gp_snake.base.files import write_atomically
+from gp_snake.base.parallel.processes import Processes, can_start
+from gp_snake.base.parallel.workers import job_count, open_workers
+from gp_snake.base.paths import user_path
 from gp_snake.config.layers import Draft
-from gp_snake.errors import InputError, quoted
-from gp_snake.files import write_atomically
-from gp_snake.parallel.processes import Processes, can_start
-from gp_snake.parallel.workers import job_count, open_workers
-from gp_snake.paths import user_path
-from gp_snake.plugins.parts import Part
-from gp_snake.runs import folder as layout
+from gp_snake.parts.part import Part
 from gp_snake.runs.champion import validate_bests
+from gp_snake.runs.check import scoring_parts, take_probe
 from gp_snake.runs.finishing import Draw, save_picture
-from gp_snake.runs.probe import scoring_parts, take_probe
-from gp_snake.runs.starting import Resources, resume_run, start_run
-from gp_snake.runs.tables import csv_lines
+from gp_snake.runs.run import Resources, resume_run, start_run
 from gp_snake.runs.trial import try_out
+from gp_snake.store import folder as layout
+from gp_snake.store.tables import csv_lines
 from gp_snake.studies import failures, statistics
 from gp_snake.studies.metric import checked_metric, figure_names
 from gp_snake.studies.migration import require_same_costs, with_defaults_of
@@ -144,7 +144,7 @@ def _on_cluster(tasks: list[Task], address: str) -> Iterator[Outcome]:
     When a worker dies, Dask also blames the tasks that were only waiting there. So each blamed task
     is tried again alone.
     """
-    from gp_snake.parallel.cluster import Cluster, WorkersKilled
+    from gp_snake.base.parallel.cluster import Cluster, WorkersKilled
 
     with contextlib.closing(Cluster(address)) as cluster:
         rounds = deque([tasks])

@@ -7,8 +7,8 @@ It is only unfinished.
 import errno
 from pathlib import Path
 
-from gp_snake.errors import InputError
-from gp_snake.runs import folder as layout
+from gp_snake.base.errors import InputError
+from gp_snake.store import folder as layout
 from gp_snake.version import __version__
 
 # What a user's code meets when the machine runs short, and not because the code is wrong.

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gp_snake.errors import InputError, quoted, suggestion
+from gp_snake.base.errors import InputError, quoted, suggestion
 from gp_snake.gp.problem import Problem, with_basis
 from gp_snake.gp.scores import measure_key
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.saved import StoredRun
 from gp_snake.runs.trial import Findings
+from gp_snake.store.run import StoredRun
 
 # The names of the figures that describe a run's champion, the run itself, and its archive.
 _OF_CHAMPION = ("log_fitness", "size")

@@ -3,11 +3,11 @@
 import dataclasses
 from typing import Any
 
+from gp_snake.base.errors import InputError
 from gp_snake.config.layers import Draft
 from gp_snake.config.migration import UNVERSIONED_DEFAULTS, migrated_settings
 from gp_snake.config.values import canonical_name
-from gp_snake.errors import InputError
-from gp_snake.runs.migration import FIRST_VERSIONED_FORMAT
+from gp_snake.store.migrate import FIRST_VERSIONED_FORMAT
 from gp_snake.studies.plan import Plan, Variant
 
 _UNVERSIONED = "0.1.0"  # all of those releases gave themselves this number

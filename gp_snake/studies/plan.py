@@ -11,8 +11,10 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, field_validator
 
+from gp_snake.base.errors import InputError, quoted, suggestion
 from gp_snake.config.checking import checked
 from gp_snake.config.layers import Draft, Setting, section_of
+from gp_snake.config.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
 from gp_snake.config.values import (
     Presets,
     Real,
@@ -23,17 +25,15 @@ from gp_snake.config.values import (
     read_number,
 )
 from gp_snake.config.yamltext import as_written
-from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.problem import Problem
-from gp_snake.plugins.loading import load_file
-from gp_snake.plugins.parts import Part
-from gp_snake.plugins.passed import replace_code_with_names
-from gp_snake.plugins.snapshots import with_snapshots
+from gp_snake.parts.loading import load_file
+from gp_snake.parts.part import Part
+from gp_snake.parts.passed import replace_code_with_names
+from gp_snake.parts.snapshots import with_snapshots
+from gp_snake.runs.check import Probe
 from gp_snake.runs.experiment import Experiment, experiment_with_code
-from gp_snake.runs.folder import file_name
-from gp_snake.runs.probe import Probe
-from gp_snake.runs.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
 from gp_snake.runs.warnings import config_warnings, unused_plugins, warn
+from gp_snake.store.folder import file_name
 from gp_snake.studies.metric import Metric
 from gp_snake.version import __version__
 

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
+from gp_snake.base.paths import readable, shell_line
 from gp_snake.gp.problem import HELD_OUT, TRAINING
 from gp_snake.gp.scores import WORST, is_finite_number
-from gp_snake.paths import readable, shell_line
-from gp_snake.runs import folder as layout
-from gp_snake.runs.logfile import LogReader
 from gp_snake.runs.loop import REQUEST
-from gp_snake.runs.saved import StoredRun, replaced_code
-from gp_snake.runs.tables import Cell, Table
 from gp_snake.runs.warnings import warn
+from gp_snake.store import folder as layout
+from gp_snake.store.logs import LogReader
+from gp_snake.store.run import StoredRun, replaced_code
+from gp_snake.store.tables import Cell, Table
 from gp_snake.studies import statistics, success
 from gp_snake.studies.failures import RunFailed, raise_if_failed
 from gp_snake.studies.metric import Metric, figures_of, training_differs, why_incomparable

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gp_snake.errors import missing_extra
+from gp_snake.base.errors import missing_extra
 from gp_snake.gp.scores import Floats, Indices
 
 ALPHA = 0.05

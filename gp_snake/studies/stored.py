@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from gp_snake.base.errors import InputError, printable
 from gp_snake.config.layers import Draft
-from gp_snake.errors import InputError, printable
-from gp_snake.plugins.collection import Plugins
-from gp_snake.plugins.loading import load_file, with_files
-from gp_snake.plugins.parts import Part
-from gp_snake.plugins.record import attach_code, parts_from_json, parts_to_json
-from gp_snake.plugins.snapshots import with_snapshots
-from gp_snake.runs import folder as layout
+from gp_snake.parts.collection import Plugins
+from gp_snake.parts.loading import load_file, with_files
+from gp_snake.parts.part import Part
+from gp_snake.parts.record import attach_code, parts_from_json, parts_to_json
+from gp_snake.parts.snapshots import with_snapshots
+from gp_snake.runs.check import Probe, change_in_words, has_changed, scoring_parts
 from gp_snake.runs.experiment import Experiment, checked_experiment
-from gp_snake.runs.probe import Probe, change_in_words, has_changed, scoring_parts
 from gp_snake.runs.seeding import with_seed_programs
+from gp_snake.store import folder as layout
 from gp_snake.studies.metric import Metric
 from gp_snake.studies.migration import migrated_plan
 from gp_snake.studies.plan import Plan, Variant, folder_name

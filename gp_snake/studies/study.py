@@ -3,11 +3,11 @@
 import html
 from pathlib import Path
 
+from gp_snake.base.paths import StablePath
+from gp_snake.base.words import html_table
 from gp_snake.config.values import read_scalar
-from gp_snake.paths import StablePath
 from gp_snake.studies.results import Results
 from gp_snake.studies.tables import study_tables
-from gp_snake.words import html_table
 
 
 class Study:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gp_snake.base.words import Rows, counted
 from gp_snake.studies.results import Results
-from gp_snake.words import Rows, counted
 
 
 class Explained(NamedTuple):

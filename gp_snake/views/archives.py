@@ -7,9 +7,9 @@ import numpy as np
 from gp_snake.algorithms.archives import Grid, Objectives
 from gp_snake.gp.problem import TRAINING
 from gp_snake.gp.scores import PENALTY, Floats, Measures, measure_key, title_of
-from gp_snake.runs import folder as layout
 from gp_snake.runs.archive import read_measures
-from gp_snake.runs.saved import StoredRun
+from gp_snake.store import folder as layout
+from gp_snake.store.run import StoredRun
 
 _BINS = 20  # for an axis that does not come from the algorithm's own grid
 

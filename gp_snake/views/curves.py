@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
 from gp_snake.gp.problem import HELD_OUT, Problem
 from gp_snake.gp.scores import PENALTY, WORST, Floats, Goal, sign_of, title_of
-from gp_snake.runs import folder as layout
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.logfile import LogReader
-from gp_snake.runs.saved import history_table, read_summary, saved_experiment
-from gp_snake.runs.tables import Table
+from gp_snake.store import folder as layout
+from gp_snake.store.logs import LogReader
+from gp_snake.store.run import history_table, read_summary, saved_experiment
+from gp_snake.store.tables import Table
 
 # What curves can be drawn against, with the title of the x axis.
 AXES = {"generation": "Generation", "evaluations": "Evaluations", "games": "Training games"}

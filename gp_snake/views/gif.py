@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from PIL import Image, ImageDraw, ImageFont
 
-from gp_snake.errors import InputError
-from gp_snake.snake.game import Game, Trace
-from gp_snake.snake.rules import Cell, Rules
+from gp_snake.base.errors import InputError
+from gp_snake.problems.snake.game import Game, Trace
+from gp_snake.problems.snake.rules import Cell, Rules
 from gp_snake.views.stretch import Stretch
 
 MAX_FRAMES, _USUAL_FRAMES = 3000, 600

@@ -8,8 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from gp_snake.errors import printable
-from gp_snake.paths import readable
+from gp_snake.base.errors import printable
+from gp_snake.base.paths import readable
 from gp_snake.studies.results import Results
 from gp_snake.studies.tables import Explained, study_tables
 

@@ -4,14 +4,14 @@ import html
 import json
 import os
 
+from gp_snake.base.errors import InputError
+from gp_snake.base.files import save_output
+from gp_snake.base.paths import user_path
 from gp_snake.config.python_values import whole
-from gp_snake.errors import InputError
-from gp_snake.files import save_output
 from gp_snake.gp.language import Tree
-from gp_snake.paths import user_path
-from gp_snake.snake.language import Dialect
-from gp_snake.snake.recording import recording, shown_game
-from gp_snake.snake.rules import Rules
+from gp_snake.problems.snake.language import Dialect
+from gp_snake.problems.snake.recording import recording, shown_game
+from gp_snake.problems.snake.rules import Rules
 from gp_snake.views import viewer
 from gp_snake.views.notebook import in_frame
 from gp_snake.views.stretch import read_stretch

@@ -2,10 +2,10 @@
 
 import json
 
+from gp_snake.base.words import Rows, counted
 from gp_snake.gp.problem import Problem
 from gp_snake.runs.loop import REQUEST
-from gp_snake.runs.saved import StoredRun
-from gp_snake.words import Rows, counted
+from gp_snake.store.run import StoredRun
 
 
 def why_it_stopped(run: StoredRun) -> str | None:

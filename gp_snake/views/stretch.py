@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from gp_snake.errors import InputError, quoted
-from gp_snake.snake.game import Game, Trace
-from gp_snake.snake.rules import Rules
+from gp_snake.base.errors import InputError, quoted
+from gp_snake.problems.snake.game import Game, Trace
+from gp_snake.problems.snake.rules import Rules
 
 
 class Stretch(NamedTuple):

@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from gp_snake.snake.game import UNFINISHED, Game, Trace
-from gp_snake.snake.rules import Rules
+from gp_snake.problems.snake.game import UNFINISHED, Game, Trace
+from gp_snake.problems.snake.rules import Rules
 from gp_snake.views.stretch import Stretch
 
 _FRAMES_PER_SECOND = 30

@@ -10,10 +10,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 
-from gp_snake.errors import InputError, PluginNeeded
+from gp_snake.base.errors import InputError, PluginNeeded
 from gp_snake.gp.sexpr import ProgramError
-from gp_snake.plugins.parts import Part
-from gp_snake.runs.folder import RESULTS
+from gp_snake.parts.part import Part
+from gp_snake.store.folder import RESULTS
 from gp_snake.views import viewer
 from gp_snake.web.boards.routes import board_routes
 from gp_snake.web.boards.store import NoSuchGame, Outdated

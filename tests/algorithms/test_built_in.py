@@ -18,8 +18,8 @@ from gp_snake.algorithms.archives import Grid
 from gp_snake.algorithms.nsga2 import Nsga2
 from gp_snake.gp.scores import Measures
 from gp_snake.gp.streams import stream_key
-from gp_snake.snake.reference import Player
-from gp_snake.snake.rules import Rules
+from gp_snake.problems.snake.reference import Player
+from gp_snake.problems.snake.rules import Rules
 
 ALGORITHMS = [{"name": "plus", "parents": 4}, NSGA2, MAP_ELITES]
 BY_LENGTH = {**SHORT_RUN, "fitness": {"formula": "length", "games": 4}, "max_size": 30}

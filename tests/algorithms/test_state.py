@@ -13,7 +13,7 @@ from hypothesis.extra import numpy as arrays
 from support import trees
 
 from gp_snake import InputError, Scores, parse, primitive_set
-from gp_snake.algorithms import state
+from gp_snake.store import state
 
 ALPHABET = list(primitive_set().mapping.values())
 DTYPES = arrays.scalar_dtypes() | arrays.unicode_string_dtypes(min_len=1, max_len=3)

@@ -8,9 +8,9 @@ import pytest
 from support import CLIMBER, REGRESSION, ROOT, SHORT_RUN, csv_rows, output, results, write_plugin
 
 from gp_snake import InputError, evolve, load_run, parse, plugin, resume, run_study
-from gp_snake.algorithms import state
-from gp_snake.snake.analysis import fingerprint
-from gp_snake.snake.rules import Rules
+from gp_snake.problems.snake.analysis import fingerprint
+from gp_snake.problems.snake.rules import Rules
+from gp_snake.store import state
 
 MINE = {**SHORT_RUN, "plugins": "mine.py", "generations": 6}
 ALGORITHM = """@plugin.algorithm

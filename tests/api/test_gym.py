@@ -12,11 +12,11 @@ from gymnasium.utils.env_checker import check_env
 from support import output
 
 import gp_snake
-from gp_snake.snake.game import Game
-from gp_snake.snake.language import BUILT_IN
-from gp_snake.snake.reference import sense
-from gp_snake.snake.rules import TURNS, Rules
-from gp_snake.snake.simulation import games_key
+from gp_snake.problems.snake.game import Game
+from gp_snake.problems.snake.language import BUILT_IN
+from gp_snake.problems.snake.reference import sense
+from gp_snake.problems.snake.rules import TURNS, Rules
+from gp_snake.problems.snake.simulation import games_key
 
 SNAKE = "gp_snake.gym:Snake-v0"
 

@@ -31,8 +31,8 @@ from support import (
 
 import gp_snake
 from gp_snake import InputError
+from gp_snake.problems.snake.language import FUNCTION_SETS
 from gp_snake.runs.request import load_experiment
-from gp_snake.snake.language import FUNCTION_SETS
 
 PROGRAM = "(if-6 (if-1 l f) (if-2 l r))"
 SMALL = {"preset": "original", "width": 9}

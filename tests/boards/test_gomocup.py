@@ -11,11 +11,11 @@ import pytest
 from llm_server import chat_server, fails, says
 from support import COMMAND, cli, output, start, wait_until
 
-from gp_snake.boards import gomocup
-from gp_snake.boards.contests import RoundRobin, read_games
-from gp_snake.boards.games import new_game
-from gp_snake.boards.players import new_player
-from gp_snake.boards.players.player import Decision
+from gp_snake.problems.boards import gomocup
+from gp_snake.problems.boards.contests import RoundRobin, read_games
+from gp_snake.problems.boards.games import new_game
+from gp_snake.problems.boards.players import new_player
+from gp_snake.problems.boards.players.player import Decision
 
 pytestmark = pytest.mark.full  # they compile the searches, or start processes
 

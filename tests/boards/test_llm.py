@@ -12,14 +12,14 @@ import pytest
 from llm_server import chat_server, fails, says
 from support import cli, wait_until
 
-from gp_snake.boards.games import new_game
-from gp_snake.boards.llm import chat
-from gp_snake.boards.llm.censor import Censor
-from gp_snake.boards.llm.player import parse_move
-from gp_snake.boards.llm.services import PRESETS, key_for, read_address, service_for
-from gp_snake.boards.players import new_player
-from gp_snake.boards.players.player import Forfeit, Turn
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
+from gp_snake.problems.boards.games import new_game
+from gp_snake.problems.boards.llm import chat
+from gp_snake.problems.boards.llm.censor import Censor
+from gp_snake.problems.boards.llm.player import parse_move
+from gp_snake.problems.boards.llm.services import PRESETS, key_for, read_address, service_for
+from gp_snake.problems.boards.players import new_player
+from gp_snake.problems.boards.players.player import Forfeit, Turn
 
 KEY = "sk-very-secret-0123456789"
 

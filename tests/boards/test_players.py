@@ -3,11 +3,11 @@ from itertools import product
 import pytest
 
 from gp_snake import InputError
-from gp_snake.boards.contests import RoundRobin, results_from_records
-from gp_snake.boards.games import new_game
-from gp_snake.boards.players import new_player
-from gp_snake.boards.players.player import Turn
-from gp_snake.boards.rows import DIRECTIONS
+from gp_snake.problems.boards.contests import RoundRobin, results_from_records
+from gp_snake.problems.boards.games import new_game
+from gp_snake.problems.boards.players import new_player
+from gp_snake.problems.boards.players.player import Turn
+from gp_snake.problems.boards.rows import DIRECTIONS
 
 pytestmark = pytest.mark.full  # they compile the searches, or start processes
 

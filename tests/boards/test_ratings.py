@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gp_snake.boards import ratings
+from gp_snake.problems.boards import ratings
 
 
 def results(points, per_round=1):

@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from gp_snake import InputError
-from gp_snake.boards.games import new_game
+from gp_snake.problems.boards.games import new_game
 
 
 def played(title, moves):

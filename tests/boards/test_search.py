@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from support import load_config
 
-from gp_snake.boards.games import new_game
-from gp_snake.boards.gomoku import language
-from gp_snake.boards.matches import play_opening
-from gp_snake.boards.players.minimax import Minimax
-from gp_snake.boards.players.player import Turn
-from gp_snake.boards.rows import DIRECTIONS
-from gp_snake.boards.search import alphabeta, duels, evaluation, position, uct
 from gp_snake.gp.growth import Grower
+from gp_snake.problems.boards.games import new_game
+from gp_snake.problems.boards.gomoku import language
+from gp_snake.problems.boards.matches import play_opening
+from gp_snake.problems.boards.players.minimax import Minimax
+from gp_snake.problems.boards.players.player import Turn
+from gp_snake.problems.boards.rows import DIRECTIONS
+from gp_snake.problems.boards.search import alphabeta, duels, evaluation, position, uct
 
 TITLES = ["gomoku:size=9", "gomoku:size=8,exact=true", "tictactoe:size=5", "gomoku:size=7,k=4"]
 

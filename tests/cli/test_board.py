@@ -8,7 +8,7 @@ import pytest
 from support import SAMPLES, cli
 
 from gp_snake import InputError
-from gp_snake.boards import contests
+from gp_snake.problems.boards import contests
 
 
 def board(text, **options):
@@ -90,6 +90,6 @@ import sys
 from gp_snake.cli.app import app
 for line in ["run --set generations=1 --out run", "simulate run", "explain run", "report run"]:
     app(line.split(), standalone_mode=False)
-sys.exit(any(name.startswith("gp_snake.boards") for name in sys.modules))
+sys.exit(any(name.startswith("gp_snake.problems.boards") for name in sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

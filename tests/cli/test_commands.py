@@ -14,9 +14,9 @@ from typer.testing import CliRunner
 from gp_snake import InputError
 from gp_snake.cli import main
 from gp_snake.cli.app import app
-from gp_snake.snake.game import Trace
-from gp_snake.snake.published import published_programs
-from gp_snake.snake.rules import Rules
+from gp_snake.problems.snake.game import Trace
+from gp_snake.problems.snake.published import published_programs
+from gp_snake.problems.snake.rules import Rules
 
 SMALL = ["--set", "generations=3", "--set", "population=20", "--set", "champion.held_out=50"]
 

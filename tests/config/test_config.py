@@ -10,8 +10,8 @@ from gp_snake import InputError
 from gp_snake.config.checking import to_yaml
 from gp_snake.config.layers import shipped_configs
 from gp_snake.config.schema import Config
-from gp_snake.snake.config import parse_rules
-from gp_snake.snake.rules import Rules
+from gp_snake.problems.snake.config import parse_rules
+from gp_snake.problems.snake.rules import Rules
 from gp_snake.studies.plan import load_plan
 
 

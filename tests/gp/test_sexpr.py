@@ -8,12 +8,12 @@ from support import ALL_FUNCTIONS, trees
 
 import gp_snake
 from gp_snake import InputError, parse
-from gp_snake.snake.analysis import simplified
-from gp_snake.snake.english import in_english
-from gp_snake.snake.programs import find_program
-from gp_snake.snake.reference import Player
-from gp_snake.snake.rules import Rules
-from gp_snake.snake.simulation import games_key
+from gp_snake.problems.snake.analysis import simplified
+from gp_snake.problems.snake.english import in_english
+from gp_snake.problems.snake.programs import find_program
+from gp_snake.problems.snake.reference import Player
+from gp_snake.problems.snake.rules import Rules
+from gp_snake.problems.snake.simulation import games_key
 
 CLEAN = "(if-6 f (proc l r))"
 

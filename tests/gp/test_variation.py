@@ -19,7 +19,7 @@ from gp_snake.gp.ragged import Ragged
 from gp_snake.gp.scores import Scores
 from gp_snake.gp.selection import at_random, tournament
 from gp_snake.gp.variation import CROSSOVERS, MUTATIONS, size_fair, swap_subtrees
-from gp_snake.snake.language import BUILT_IN, Action
+from gp_snake.problems.snake.language import BUILT_IN, Action
 
 seeds = st.integers(0, 10**9)
 function_sets = st.sampled_from(

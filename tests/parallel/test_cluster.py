@@ -31,7 +31,7 @@ from support import (
 
 import gp_snake
 from gp_snake import InputError
-from gp_snake.parallel import cluster
+from gp_snake.base.parallel import cluster
 
 
 def end_with_its_children(process):

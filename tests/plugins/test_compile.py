@@ -16,8 +16,8 @@ from deap import gp
 
 import gp_snake
 from gp_snake import InputError
-from gp_snake.user_problem import compiling
-from gp_snake.user_problem.compiling import sharing
+from gp_snake.problems.custom import compiling
+from gp_snake.problems.custom.compiling import sharing
 
 
 def pick(condition, one, other):

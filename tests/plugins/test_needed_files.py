@@ -10,7 +10,7 @@ import pytest
 from support import SHORT_RUN, results, write_plugin
 
 from gp_snake import InputError, evolve, load_study, resume, run_study
-from gp_snake.parallel import workers
+from gp_snake.base.parallel import workers
 
 PROBLEM = """
 import pathlib

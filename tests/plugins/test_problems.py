@@ -15,9 +15,9 @@ from deap import gp
 from support import REGRESSION, ROOT, csv_rows, output, results, write_plugin
 
 from gp_snake import InputError, evolve, load_run, plot, plugin, resume, run_study
+from gp_snake.base.parallel import workers
 from gp_snake.gp import sexpr
 from gp_snake.gp.growth import Grower
-from gp_snake.parallel import workers
 from gp_snake.views.charts.run_plot import run_figure
 
 KOZA = (

@@ -9,11 +9,11 @@ from support import CLOSE, ROOT, SHORT_RUN, WITH_CLOSE, output, results, write_p
 
 import gp_snake
 from gp_snake import InputError, evolve, plugin, resume, simulate
-from gp_snake.plugins.passed import load_given_parts
-from gp_snake.snake.programs import find_program, snake_with
-from gp_snake.snake.reference import Player
-from gp_snake.snake.rules import PRESETS, Rules
-from gp_snake.snake.simulation import first_game, games_key
+from gp_snake.parts.passed import load_given_parts
+from gp_snake.problems.snake.programs import find_program, snake_with
+from gp_snake.problems.snake.reference import Player
+from gp_snake.problems.snake.rules import PRESETS, Rules
+from gp_snake.problems.snake.simulation import first_game, games_key
 
 COPIES = ROOT / "experiments/sensor_copies.py"
 

@@ -12,12 +12,12 @@ from support import SHORT_RUN, output, results
 import gp_snake
 from gp_snake import InputError, evolve, load_run, parse, resume
 from gp_snake.gp.streams import stream_key
+from gp_snake.problems.snake.analysis import fingerprint
+from gp_snake.problems.snake.problem import SnakeProblem
+from gp_snake.problems.snake.reference import Player
+from gp_snake.problems.snake.rules import Rules
 from gp_snake.runs import loop
 from gp_snake.runs.lineage import read_ancestry
-from gp_snake.snake.analysis import fingerprint
-from gp_snake.snake.problem import SnakeProblem
-from gp_snake.snake.reference import Player
-from gp_snake.snake.rules import Rules
 
 MIXED = {"mutation": ["subtree", "point"], "elitism": 1, "islands": {"count": 2, "interval": 2}}
 MIXED |= {"max_size": 9, "distinct": True}

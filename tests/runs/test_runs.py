@@ -15,9 +15,10 @@ from support import SHORT_RUN, breeding, logged_rows, results, snapshot
 import gp_snake
 from gp_snake import InputError, evolve, load_run, resume
 from gp_snake.gp.streams import stream_key
-from gp_snake.runs import champion, checkpoint, folder, loop
-from gp_snake.snake.engine import playing
-from gp_snake.snake.fitness import FORMULAS
+from gp_snake.problems.snake.engine import playing
+from gp_snake.problems.snake.fitness import FORMULAS
+from gp_snake.runs import champion, loop
+from gp_snake.store import checkpoint, folder
 
 EVERYTHING = {
     "functions": ["conditions", "ehlis"],
@@ -226,7 +227,7 @@ def test_the_champion_is_the_fittest_candidate_even_from_an_early_heat(monkeypat
     def next_in_line(rng, tree, language):
         return gp_snake.parse(next(programs, "l"))
 
-    monkeypatch.setattr("gp_snake.runs.starting.try_out", lambda experiment, is_new_run: None)
+    monkeypatch.setattr("gp_snake.runs.run.try_out", lambda experiment, is_new_run: None)
     only = {"population": 1, "initialisation": {"name": "seeded", "programs": "r"}, "crossover": 0}
     found = evolve(SHORT_RUN, mutation={"name": next_in_line, "probability": 1}, **only)
     assert str(found.champion) == "(if-6 f l)"

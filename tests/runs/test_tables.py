@@ -6,8 +6,9 @@ from support import SHORT_RUN
 
 import gp_snake
 from gp_snake import InputError
-from gp_snake.runs import logfile, tables
-from gp_snake.runs.tables import Table, csv_lines
+from gp_snake.store import logs as logfile
+from gp_snake.store import tables
+from gp_snake.store.tables import Table, csv_lines
 
 PLAIN = "generation,fitness,program\n0,1234.5,f\n1,2.5e-07,(proc l r)\n2,,l\n"
 

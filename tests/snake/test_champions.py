@@ -7,8 +7,8 @@ import yaml
 from support import ROOT, load_config
 
 import gp_snake
-from gp_snake.snake.players import shipped_players
-from gp_snake.snake.programs import find_program
+from gp_snake.problems.snake.players import shipped_players
+from gp_snake.problems.snake.programs import find_program
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def test_a_champion_keeps_its_record_in_its_own_language(name, games, length, wi
     found = gp_snake.simulate(name, games=games)
     assert found.mean_length >= length
     assert found.endings["won"] >= wins * games
-    file = ROOT / f"gp_snake/snake/champions/{name}.sexp"
+    file = ROOT / f"gp_snake/problems/snake/champions/{name}.sexp"
     config = load_config(ROOT / re.search(r"From (\S+\.yaml)", file.read_text())[1])
     assert found.rules["preset"] == config.rules.preset
     allowed = gp_snake.primitive_set(config.functions).mapping

@@ -13,16 +13,16 @@ import pytest
 from support import ALL_FUNCTIONS, random_tree, start, write_plugin
 
 from gp_snake import InputError, parse, simulate
+from gp_snake.base.jit import cache, kernel, lowest_bit
 from gp_snake.gp import ragged
-from gp_snake.jit import cache, kernel, lowest_bit
-from gp_snake.plugins.digest import code_digest
-from gp_snake.plugins.loading import load_file
-from gp_snake.snake.engine import flow, machine, playing
-from gp_snake.snake.engine.sensor_table import sensors_for
-from gp_snake.snake.engine.translation import Translation
-from gp_snake.snake.language import BUILT_IN
-from gp_snake.snake.rules import Rules
-from gp_snake.snake.sensors import NUMBERS, TABULATED
+from gp_snake.parts.digest import code_digest
+from gp_snake.parts.loading import load_file
+from gp_snake.problems.snake.engine import flow, machine, playing
+from gp_snake.problems.snake.engine.sensor_table import sensors_for
+from gp_snake.problems.snake.engine.translation import Translation
+from gp_snake.problems.snake.language import BUILT_IN
+from gp_snake.problems.snake.rules import Rules
+from gp_snake.problems.snake.sensors import NUMBERS, TABULATED
 
 PROGRAM = "(if-1 (if-2 l r) (if-mine (if-6 f (if-0 r l)) (if-6 f (if-2 l r))))"
 NEAR = """

@@ -15,17 +15,17 @@ from support import (
 )
 
 from gp_snake import parse
-from gp_snake.snake.analysis import machine_of
-from gp_snake.snake.engine import playing
-from gp_snake.snake.engine.machine import in_a_row
-from gp_snake.snake.engine.memory import MEMO_PER_WORD
-from gp_snake.snake.engine.percepts import SET_BITS, percepts
-from gp_snake.snake.engine.sensor_table import sensors_for
-from gp_snake.snake.language import BUILT_IN
-from gp_snake.snake.programs import find_program
-from gp_snake.snake.reference import Player
-from gp_snake.snake.rules import ENDINGS, PRESETS, Rules
-from gp_snake.snake.sensors import ASKED
+from gp_snake.problems.snake.analysis import machine_of
+from gp_snake.problems.snake.engine import playing
+from gp_snake.problems.snake.engine.machine import in_a_row
+from gp_snake.problems.snake.engine.memory import MEMO_PER_WORD
+from gp_snake.problems.snake.engine.percepts import SET_BITS, percepts
+from gp_snake.problems.snake.engine.sensor_table import sensors_for
+from gp_snake.problems.snake.language import BUILT_IN
+from gp_snake.problems.snake.programs import find_program
+from gp_snake.problems.snake.reference import Player
+from gp_snake.problems.snake.rules import ENDINGS, PRESETS, Rules
+from gp_snake.problems.snake.sensors import ASKED
 
 keys = st.integers(0, 2**64 - 1)
 

@@ -8,13 +8,13 @@ from support import ALL_FUNCTIONS, output, random_tree, trees
 
 import gp_snake
 from gp_snake import parse
-from gp_snake.snake import analysis
-from gp_snake.snake.analysis import machine_of, simplified, visit_shares
-from gp_snake.snake.engine.machine import fingerprint, state_count
-from gp_snake.snake.english import in_english
-from gp_snake.snake.published import published_programs
-from gp_snake.snake.reference import Player
-from gp_snake.snake.rules import PRESETS, Rules
+from gp_snake.problems.snake import analysis
+from gp_snake.problems.snake.analysis import machine_of, simplified, visit_shares
+from gp_snake.problems.snake.engine.machine import fingerprint, state_count
+from gp_snake.problems.snake.english import in_english
+from gp_snake.problems.snake.published import published_programs
+from gp_snake.problems.snake.reference import Player
+from gp_snake.problems.snake.rules import PRESETS, Rules
 
 _AHEAD = "(proc (proc (proc (proc f f) f) (proc f f)) (if-1 (if-3 f (proc l r)) f))"
 BEST_OF_RELEASE_1 = (

@@ -6,11 +6,11 @@ from itertools import islice, repeat
 import pytest
 
 from gp_snake import parse
-from gp_snake.snake.game import Game, food_candidates
-from gp_snake.snake.language import BUILT_IN
-from gp_snake.snake.reference import Player, sense
-from gp_snake.snake.rules import EAST, NORTH, PRESETS, TURNS, WEST, Rules
-from gp_snake.snake.sensors.cycle import hamiltonian_cycle
+from gp_snake.problems.snake.game import Game, food_candidates
+from gp_snake.problems.snake.language import BUILT_IN
+from gp_snake.problems.snake.reference import Player, sense
+from gp_snake.problems.snake.rules import EAST, NORTH, PRESETS, TURNS, WEST, Rules
+from gp_snake.problems.snake.sensors.cycle import hamiltonian_cycle
 
 
 def game_after(moves, foods=(), rules=PRESETS["standard"]):

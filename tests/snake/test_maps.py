@@ -10,10 +10,10 @@ from support import SHORT_RUN, output, results
 
 import gp_snake
 from gp_snake import InputError, evolve, resume, simulate
-from gp_snake.snake.config import parse_rules
-from gp_snake.snake.game import Game
-from gp_snake.snake.maps import shipped_maps
-from gp_snake.snake.rules import HEADINGS
+from gp_snake.problems.snake.config import parse_rules
+from gp_snake.problems.snake.game import Game
+from gp_snake.problems.snake.maps import shipped_maps
+from gp_snake.problems.snake.rules import HEADINGS
 
 ROWS = ["........", ".##.....", "........", "........", "....#...", "........"]
 RING = ["....", ".##.", "...."]
@@ -110,7 +110,9 @@ def test_a_trace_and_a_gif_show_the_map_and_the_start():
     rules = f"{{map: {json.dumps(ROWS)}, start: random}}"
     output("simulate", "greedy", "--rules", rules, "--trace", "t.json", "--gif", "a.gif")
     start = json.loads(Path("t.json").read_text())["start"]
-    game = Game.numbered(parse_rules(rules, "here"), gp_snake.snake.simulation.games_key(1), 0)
+    game = Game.numbered(
+        parse_rules(rules, "here"), gp_snake.problems.snake.simulation.games_key(1), 0
+    )
     assert list(map(tuple, start)) == list(game.body)
     with Image.open("a.gif") as gif:
         counts = {colour: count for count, colour in gif.convert("RGB").getcolors()}

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from support import CLIMBER, SHORT_RUN, csv_rows, random_tree, rule_sets, surviving, write_plugin
 
 from gp_snake import InputError, evolve, load_run, parse, plugin
+from gp_snake.base.parallel.workers import open_workers
 from gp_snake.gp.problem import Games
 from gp_snake.gp.streams import stream_key
-from gp_snake.parallel.workers import open_workers
+from gp_snake.problems.snake.engine import playing
+from gp_snake.problems.snake.programs import find_program
+from gp_snake.problems.snake.reference import Player
+from gp_snake.problems.snake.rules import Rules
 from gp_snake.runs.request import load_experiment
-from gp_snake.snake.engine import playing
-from gp_snake.snake.programs import find_program
-from gp_snake.snake.reference import Player
-from gp_snake.snake.rules import Rules
 
 
 def path_of(trace, rules):

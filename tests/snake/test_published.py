@@ -5,8 +5,8 @@ import pytest
 
 import gp_snake
 from gp_snake.gp.scores import from_log
-from gp_snake.snake import fitness
-from gp_snake.snake.published import published_programs
+from gp_snake.problems.snake import fitness
+from gp_snake.problems.snake.published import published_programs
 
 GAMES = 10_000
 

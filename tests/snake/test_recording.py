@@ -9,14 +9,14 @@ from PIL import Image
 from support import ALL_FUNCTIONS, output, trees
 
 import gp_snake
-from gp_snake.snake.english import MOVES, flow_boxes
-from gp_snake.snake.game import Game
-from gp_snake.snake.language import BUILT_IN
-from gp_snake.snake.programs import find_program
-from gp_snake.snake.recording import recording, shown_game
-from gp_snake.snake.reference import Player
-from gp_snake.snake.rules import PRESETS, TURNS, Rules
-from gp_snake.snake.simulation import games_key
+from gp_snake.problems.snake.english import MOVES, flow_boxes
+from gp_snake.problems.snake.game import Game
+from gp_snake.problems.snake.language import BUILT_IN
+from gp_snake.problems.snake.programs import find_program
+from gp_snake.problems.snake.recording import recording, shown_game
+from gp_snake.problems.snake.reference import Player
+from gp_snake.problems.snake.rules import PRESETS, TURNS, Rules
+from gp_snake.problems.snake.simulation import games_key
 
 
 def assert_follows_the_reference(tree, rules):

@@ -4,10 +4,10 @@ from scipy import stats
 
 import gp_snake
 from gp_snake import InputError, parse
-from gp_snake.parallel.workers import open_workers
-from gp_snake.snake import simulation
-from gp_snake.snake.reference import Player
-from gp_snake.snake.rules import Rules
+from gp_snake.base.parallel.workers import open_workers
+from gp_snake.problems.snake import simulation
+from gp_snake.problems.snake.reference import Player
+from gp_snake.problems.snake.rules import Rules
 
 
 def test_means_intervals_and_pairs_equal_scipys_on_the_reference_games(monkeypatch):

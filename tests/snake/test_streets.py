@@ -6,11 +6,11 @@ from itertools import product
 import pytest
 
 import gp_snake
-from gp_snake.snake.game import Game
-from gp_snake.snake.language import BUILT_IN
-from gp_snake.snake.programs import find_program
-from gp_snake.snake.reference import Player, sense
-from gp_snake.snake.rules import TURNS, Rules
+from gp_snake.problems.snake.game import Game
+from gp_snake.problems.snake.language import BUILT_IN
+from gp_snake.problems.snake.programs import find_program
+from gp_snake.problems.snake.reference import Player, sense
+from gp_snake.problems.snake.rules import TURNS, Rules
 
 WAYS = {"left": TURNS["l"], "ahead": TURNS["f"], "right": TURNS["r"]}
 

@@ -12,7 +12,7 @@ from support import breeding
 import gp_snake
 from gp_snake import InputError, evolve, plugin
 from gp_snake.gp.growth import Grower, ramped
-from gp_snake.snake.strides import Strides
+from gp_snake.problems.snake.strides import Strides
 
 SMALL = {
     "seed": 1,

@@ -6,8 +6,8 @@ import pytest
 from support import SAMPLES, SHORT_RUN
 
 import gp_snake
-from gp_snake.snake.rules import Rules
-from gp_snake.snake.simulation import first_game
+from gp_snake.problems.snake.rules import Rules
+from gp_snake.problems.snake.simulation import first_game
 from gp_snake.views.report import report_page
 
 NAME = "</title><script>document.title='x'</script><b>$title & co"

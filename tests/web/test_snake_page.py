@@ -8,13 +8,13 @@ from browsing import MARKUP, PHONE, expect, press
 from support import SAMPLES, SHORT_RUN
 
 import gp_snake
-from gp_snake.snake.english import flow_boxes
-from gp_snake.snake.game import Game
-from gp_snake.snake.language import BUILT_IN
-from gp_snake.snake.reference import Player
-from gp_snake.snake.rules import TURNS, Rules
-from gp_snake.snake.sensors.published import inspected_cell
-from gp_snake.snake.simulation import games_key
+from gp_snake.problems.snake.english import flow_boxes
+from gp_snake.problems.snake.game import Game
+from gp_snake.problems.snake.language import BUILT_IN
+from gp_snake.problems.snake.reference import Player
+from gp_snake.problems.snake.rules import TURNS, Rules
+from gp_snake.problems.snake.sensors.published import inspected_cell
+from gp_snake.problems.snake.simulation import games_key
 
 pytestmark = pytest.mark.full
 PROGRAM = "(if-6 (if-1 l f) (if-2 l r))"

@@ -8,8 +8,8 @@ from browsing import PHONE, expect, press
 from support import SHORT_RUN, output, start
 
 import gp_snake
-from gp_snake.snake.players import shipped_players
-from gp_snake.snake.published import published_programs
+from gp_snake.problems.snake.players import shipped_players
+from gp_snake.problems.snake.published import published_programs
 
 pytestmark = pytest.mark.full
 LAPTOP = {"viewport": {"width": 1280, "height": 800}}

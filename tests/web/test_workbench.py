@@ -8,7 +8,7 @@ from support import CLOSE, SAMPLES, SHORT_RUN, WITH_CLOSE, results, write_plugin
 from web_server import Workbench
 
 import gp_snake
-from gp_snake.runs.logfile import LogReader
+from gp_snake.store.logs import LogReader
 
 PROGRAM = "(if-6 (if-1 l f) (if-2 l r))"
 

@@ -3,17 +3,17 @@
 import json
 from pathlib import Path
 
-from gp_snake.boards.analysis import logged_simulation
-from gp_snake.boards.game import Game, verdict
-from gp_snake.boards.games import game_after
-from gp_snake.boards.players import new_player
-from gp_snake.boards.players.mcts import MonteCarlo
-from gp_snake.boards.players.player import Turn
-from gp_snake.boards.search.uct import Search
-from gp_snake.errors import InputError
-from gp_snake.files import check_writable, save_output
+from gp_snake.base.errors import InputError
+from gp_snake.base.files import check_writable, save_output
+from gp_snake.base.words import aligned
 from gp_snake.gp.streams import stream_key
-from gp_snake.words import aligned
+from gp_snake.problems.boards.analysis import logged_simulation
+from gp_snake.problems.boards.game import Game, verdict
+from gp_snake.problems.boards.games import game_after
+from gp_snake.problems.boards.players import new_player
+from gp_snake.problems.boards.players.mcts import MonteCarlo
+from gp_snake.problems.boards.players.player import Turn
+from gp_snake.problems.boards.search.uct import Search
 
 MAX_LOGGED = 100_000
 _MOVES_SHOWN = 15

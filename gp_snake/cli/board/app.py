@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from gp_snake.base.errors import needing_extra
 from gp_snake.cli.options import Data, Host, Jobs, Json, Port, Runs
-from gp_snake.errors import needing_extra
 
 app = typer.Typer(
     help="Tic-tac-toe, gomoku and chess, with search, evolved and learned players.",
@@ -55,8 +55,8 @@ def match(
     as_json: Json = False,
 ) -> None:
     """Play two players against each other."""
-    from gp_snake.boards.contests import RoundRobin
     from gp_snake.cli.board import competing
+    from gp_snake.problems.boards.contests import RoundRobin
 
     event = RoundRobin(game, [first, second], games, seed, opening, not no_swap)
     competing.play_and_report(
@@ -76,8 +76,8 @@ def league(
     as_json: Json = False,
 ) -> None:
     """Play a round robin, and rate the players."""
-    from gp_snake.boards.contests import RoundRobin
     from gp_snake.cli.board import competing
+    from gp_snake.problems.boards.contests import RoundRobin
 
     event = RoundRobin(game, players, games, seed, opening)
     competing.play_and_report(

@@ -8,15 +8,15 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from gp_snake.boards import contests, ratings
-from gp_snake.boards.contests import Pair, Played, RoundRobin
-from gp_snake.boards.game import verdict
-from gp_snake.boards.games import new_game
-from gp_snake.boards.matches import Record
+from gp_snake.base.errors import InputError, printable
+from gp_snake.base.words import aligned
 from gp_snake.cli.ending import ending
 from gp_snake.cli.progress import progress_bar
-from gp_snake.errors import InputError, printable
-from gp_snake.words import aligned
+from gp_snake.problems.boards import contests, ratings
+from gp_snake.problems.boards.contests import Pair, Played, RoundRobin
+from gp_snake.problems.boards.game import verdict
+from gp_snake.problems.boards.games import new_game
+from gp_snake.problems.boards.matches import Record
 
 _MAX_FORFEIT_REASONS = 10
 

@@ -8,15 +8,15 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from gp_snake.boards import contests, gomocup
-from gp_snake.boards.game import Game, verdict
-from gp_snake.boards.games import new_game
-from gp_snake.boards.players import new_player
-from gp_snake.boards.players.player import Forfeit, Player, Turn
-from gp_snake.boards.players.process import lines_of
-from gp_snake.boards.rows import RowGame
-from gp_snake.errors import InputError, printable
+from gp_snake.base.errors import InputError, printable
 from gp_snake.gp.streams import stream_key
+from gp_snake.problems.boards import contests, gomocup
+from gp_snake.problems.boards.game import Game, verdict
+from gp_snake.problems.boards.games import new_game
+from gp_snake.problems.boards.players import new_player
+from gp_snake.problems.boards.players.player import Forfeit, Player, Turn
+from gp_snake.problems.boards.players.process import lines_of
+from gp_snake.problems.boards.rows import RowGame
 
 _LONGEST_LINE = 1 << 16
 _QUIT = ("quit", "q", "exit")
@@ -107,6 +107,6 @@ def engine(title: str, name: str, seed: int) -> None:
         if isinstance(game, RowGame):
             gomocup.serve(game.rules, player, seed, _commands(), say)
         else:
-            from gp_snake.boards.chess import uci
+            from gp_snake.problems.boards.chess import uci
 
             uci.serve(player, seed, _commands(), say)

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from gp_snake.base.errors import InputError, needing_extra
 from gp_snake.cli.options import Jobs, Json
-from gp_snake.errors import InputError, needing_extra
 
 app = typer.Typer(
     help="Learn human chess moves from PGN. To play, see `gp-snake board`.",
@@ -54,9 +54,9 @@ def train(
 ) -> None:
     """Train a network on games. The same command continues after an interruption."""
     with needing_extra("Chess", "chess"):
-        from gp_snake.boards.chess.dataset import Filter
-        from gp_snake.boards.chess.training import Recipe
         from gp_snake.cli.chess import learning
+        from gp_snake.problems.boards.chess.dataset import Filter
+        from gp_snake.problems.boards.chess.training import Recipe
     if not 0 < epochs <= _MAX_EPOCHS:
         raise InputError(f"--epochs must be above 0 and at most {_MAX_EPOCHS:,}, not {epochs}.")
     keep = Filter(min_rating, max_rating, max_games)
@@ -80,7 +80,7 @@ def accuracy(
 ) -> None:
     """Measure how many of the games' moves a model matches."""
     with needing_extra("Chess", "chess"):
-        from gp_snake.boards.chess.dataset import Filter
         from gp_snake.cli.chess import learning
+        from gp_snake.problems.boards.chess.dataset import Filter
     keep = Filter(min_rating, max_rating, max_games)
     learning.measure(files, model, keep, held_out, jobs, as_json)

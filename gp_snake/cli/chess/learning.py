@@ -10,20 +10,20 @@ from typing import Any
 
 import torch
 
-from gp_snake.boards.chess import accuracy, dataset, training
-from gp_snake.boards.chess import model as models
-from gp_snake.boards.chess.positions import Positions
+from gp_snake.base.errors import InputError
+from gp_snake.base.files import write_atomically
+from gp_snake.base.parallel.workers import job_count
+from gp_snake.base.paths import option_value, shell_word
+from gp_snake.base.words import aligned
 from gp_snake.cli.ending import ending
 from gp_snake.cli.progress import progress_bar
-from gp_snake.errors import InputError
-from gp_snake.files import write_atomically
-from gp_snake.parallel.workers import job_count
-from gp_snake.paths import option_value, shell_word
-from gp_snake.runs.folder import new_folder
-from gp_snake.runs.tables import csv_lines
+from gp_snake.problems.boards.chess import accuracy, dataset, training
+from gp_snake.problems.boards.chess import model as models
+from gp_snake.problems.boards.chess.positions import Positions
+from gp_snake.store.folder import new_folder
+from gp_snake.store.tables import csv_lines
 from gp_snake.views.charts.figures import save_figure
 from gp_snake.views.charts.training_plot import training_figure
-from gp_snake.words import aligned
 
 
 def _print_to_stderr(message: str) -> None:

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 
 from gp_snake.algorithms.archives import Axis, Grid, Objectives, front_numbers
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
 from gp_snake.gp.problem import with_basis
 from gp_snake.gp.scores import Floats
-from gp_snake.runs import folder as layout
 from gp_snake.runs.archive import archive_heading
+from gp_snake.store import folder as layout
 from gp_snake.views.archives import Archive
 from gp_snake.views.charts.figures import colour, shortened
 from gp_snake.views.charts.panels import label_logarithms

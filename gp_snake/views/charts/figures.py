@@ -13,8 +13,8 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure as PlainFigure
 
-from gp_snake.errors import InputError
-from gp_snake.files import save_output
+from gp_snake.base.errors import InputError
+from gp_snake.base.files import save_output
 from gp_snake.views.charts.fonts import find_fonts
 
 # Seven of Okabe and Ito's colours, which colour-blind readers can tell apart, and two of Tol's.

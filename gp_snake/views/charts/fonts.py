@@ -8,7 +8,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from gp_snake.errors import quoted
+from gp_snake.base.errors import quoted
 
 log = logging.getLogger(__name__)
 

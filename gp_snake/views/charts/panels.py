@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
+from gp_snake.base.errors import InputError, quoted, suggestion
 from gp_snake.config.values import canonical_name
-from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.scores import PENALTY
 from gp_snake.views.charts.figures import Figure, shortened
 from gp_snake.views.curves import AXES, Curve, RunCurves, quartiles

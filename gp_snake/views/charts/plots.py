@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
 from gp_snake.studies.results import read_results
 from gp_snake.studies.stored import is_study
 from gp_snake.views.charts.figures import Figure

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from gp_snake.paths import readable
-from gp_snake.runs import folder as layout
-from gp_snake.runs.saved import StoredRun
+from gp_snake.base.paths import readable
+from gp_snake.store import folder as layout
+from gp_snake.store.run import StoredRun
 from gp_snake.views.archives import Archive
 from gp_snake.views.charts.archive_plot import ARCHIVE, draw_archives, require_archives
 from gp_snake.views.charts.figures import Figure, colour, house_style, line_styles

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
 from gp_snake.gp.scores import PENALTY
 from gp_snake.studies.results import Results
 from gp_snake.views.archives import Archive

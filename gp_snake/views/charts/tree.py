@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.patches import FancyBboxPatch
 
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
 from gp_snake.gp import drawing
 from gp_snake.gp.drawing import Box
 from gp_snake.views.charts.figures import Figure, house_style

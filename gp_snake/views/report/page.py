@@ -12,18 +12,18 @@ import jinja2
 import numpy as np
 import yaml
 
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
+from gp_snake.base.paths import readable, shell_line
 from gp_snake.gp.drawing import MAX_BOXES, as_svg
 from gp_snake.gp.language import to_indented_text
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import measure_key, score_in_words
-from gp_snake.paths import readable, shell_line
-from gp_snake.plugins.parts import Part
-from gp_snake.runs import folder as layout
+from gp_snake.parts.part import Part
 from gp_snake.runs.archive import archive_heading, archive_rows
 from gp_snake.runs.lineage import read_ancestry
-from gp_snake.runs.saved import StoredRun, rows_of_tests
-from gp_snake.runs.starting import with_code
+from gp_snake.runs.run import with_code
+from gp_snake.store import folder as layout
+from gp_snake.store.run import StoredRun, rows_of_tests
 from gp_snake.studies.results import Results, describe_left_out, read_results
 from gp_snake.studies.stored import is_study
 from gp_snake.studies.tables import study_tables

@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 from threading import Lock
 
-from gp_snake.boards.llm.services import read_address, read_key
-from gp_snake.errors import InputError
-from gp_snake.files import read_text
+from gp_snake.base.errors import InputError
+from gp_snake.base.files import read_text
+from gp_snake.problems.boards.llm.services import read_address, read_key
 
 FILE, FORMAT = "keys.json", 1
 

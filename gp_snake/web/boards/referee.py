@@ -13,10 +13,10 @@ from dataclasses import dataclass, field
 from threading import Event, Lock, Thread
 from typing import Any
 
-from gp_snake.boards.game import Game, Outcome, verdict
-from gp_snake.boards.games import game_after, new_game
-from gp_snake.boards.players.player import Forfeit, Turn
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
+from gp_snake.problems.boards.game import Game, Outcome, verdict
+from gp_snake.problems.boards.games import game_after, new_game
+from gp_snake.problems.boards.players.player import Forfeit, Turn
 from gp_snake.web.boards.keys import Keys
 from gp_snake.web.boards.roster import PERSON, Roster
 from gp_snake.web.boards.store import Outdated, Store, Stored, Thoughts

@@ -11,15 +11,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gp_snake.boards import options
-from gp_snake.boards.game import Game
-from gp_snake.boards.llm.services import PRESETS, service_for
-from gp_snake.boards.players import PLAYERS
-from gp_snake.boards.players.player import Player
-from gp_snake.errors import InputError, quoted
-from gp_snake.files import read_text
-from gp_snake.paths import option_value, readable
-from gp_snake.runs.problems import stated_problem
+from gp_snake.base.errors import InputError, quoted
+from gp_snake.base.files import read_text
+from gp_snake.base.paths import option_value, readable
+from gp_snake.config.problems import stated_problem
+from gp_snake.problems.boards import options
+from gp_snake.problems.boards.game import Game
+from gp_snake.problems.boards.llm.services import PRESETS, service_for
+from gp_snake.problems.boards.players import PLAYERS
+from gp_snake.problems.boards.players.player import Player
 
 PERSON = "person"
 SEARCH_SECONDS, MODEL_SECONDS = 60, 600  # time limits for one move

@@ -12,8 +12,9 @@ from fastapi import Path as InPath
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from gp_snake.boards import contests
-from gp_snake.boards.llm.services import (
+from gp_snake.base.errors import InputError, needing_extra, quoted
+from gp_snake.problems.boards import contests
+from gp_snake.problems.boards.llm.services import (
     PRESETS,
     QWEN_REGIONS,
     is_qwen,
@@ -22,7 +23,6 @@ from gp_snake.boards.llm.services import (
     read_address,
     read_key,
 )
-from gp_snake.errors import InputError, needing_extra, quoted
 from gp_snake.web.boards.keys import Keys
 from gp_snake.web.boards.referee import Referee, outcome_of
 from gp_snake.web.boards.roster import Roster

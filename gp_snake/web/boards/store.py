@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
 
 FILE = "games.sqlite"
 # Entry n takes a database from version n to n + 1. Append; never edit one that has been released.

@@ -8,13 +8,13 @@ import numpy as np
 
 from gp_snake.algorithms.archives import Axis, Grid, Objectives, best_of_each_cell, front_numbers
 from gp_snake.algorithms.map_elites import MapElites
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
 from gp_snake.gp.scores import Measures, measure_key
 from gp_snake.gp.vocabulary import vocabulary_of
-from gp_snake.runs import folder as layout
 from gp_snake.runs.archive import archive_heading, archive_rows
-from gp_snake.runs.checkpoint import saved_state
-from gp_snake.runs.saved import StoredRun
+from gp_snake.store import folder as layout
+from gp_snake.store.checkpoint import saved_state
+from gp_snake.store.run import StoredRun
 from gp_snake.views.archives import Archive
 from gp_snake.web.workbench.reading import Json, stored_run, version_of
 

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from gp_snake.base.errors import InputError
+from gp_snake.base.files import read_text
 from gp_snake.config.yamltext import read_yaml
-from gp_snake.errors import InputError
-from gp_snake.files import read_text
-from gp_snake.runs import folder as layout
+from gp_snake.store import folder as layout
 from gp_snake.studies.stored import is_study
 
 _DEPTH = 2  # levels searched below each place, so that users can group runs in folders

@@ -14,16 +14,16 @@ from typing import IO, Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from gp_snake.base.errors import InputError, quoted, suggestion
 from gp_snake.config.layers import Draft, shipped_configs
-from gp_snake.errors import InputError, quoted, suggestion
 from gp_snake.gp.selection import SELECTIONS
-from gp_snake.plugins.parts import Part
-from gp_snake.runs import folder as layout
+from gp_snake.parts.part import Part
+from gp_snake.problems.snake.rules import PRESETS
 from gp_snake.runs.loop import REQUEST
 from gp_snake.runs.request import load_experiment
-from gp_snake.runs.saved import StoredRun
-from gp_snake.runs.starting import Resources, start_run
-from gp_snake.snake.rules import PRESETS
+from gp_snake.runs.run import Resources, start_run
+from gp_snake.store import folder as layout
+from gp_snake.store.run import StoredRun
 from gp_snake.studies.plan import is_plan
 from gp_snake.web.workbench.index import RunIndex
 from gp_snake.web.workbench.trust import with_trusted_code

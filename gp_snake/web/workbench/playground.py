@@ -4,20 +4,20 @@ import contextlib
 import dataclasses
 from collections.abc import Sequence
 
-from gp_snake.errors import InputError, quoted
+from gp_snake.base.errors import InputError, quoted
 from gp_snake.gp import sexpr
 from gp_snake.gp.language import Tree, to_indented_text
 from gp_snake.gp.sexpr import ProgramText
-from gp_snake.plugins.parts import Part
+from gp_snake.parts.part import Part
+from gp_snake.problems.snake import simulation
+from gp_snake.problems.snake.config import parse_rules
+from gp_snake.problems.snake.english import definition
+from gp_snake.problems.snake.maps import shipped_maps
+from gp_snake.problems.snake.players import player_with, shipped_players
+from gp_snake.problems.snake.programs import snake_with
+from gp_snake.problems.snake.published import published_generation
+from gp_snake.problems.snake.rules import Rules
 from gp_snake.runs.program_sources import require_same_problem
-from gp_snake.snake import simulation
-from gp_snake.snake.config import parse_rules
-from gp_snake.snake.english import definition
-from gp_snake.snake.maps import shipped_maps
-from gp_snake.snake.players import player_with, shipped_players
-from gp_snake.snake.programs import snake_with
-from gp_snake.snake.published import published_generation
-from gp_snake.snake.rules import Rules
 from gp_snake.web.workbench.playing import EDITOR_WIDTH, check_size, game_view
 from gp_snake.web.workbench.reading import Json
 

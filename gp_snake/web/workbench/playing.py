@@ -4,21 +4,21 @@ import functools
 from collections.abc import Sequence
 from pathlib import Path
 
-from gp_snake.errors import InputError, printable, quoted
+from gp_snake.base.errors import InputError, printable, quoted
 from gp_snake.gp.drawing import MAX_BOXES, as_svg
 from gp_snake.gp.language import Tree, outline, to_indented_text
 from gp_snake.gp.streams import draw
-from gp_snake.plugins.parts import Part
-from gp_snake.runs import folder as layout
-from gp_snake.runs.saved import StoredRun
-from gp_snake.snake import recording, simulation
-from gp_snake.snake.analysis import simplified_within
-from gp_snake.snake.config import parse_rules
-from gp_snake.snake.english import SKEW_NOTE, flow_boxes, in_english
-from gp_snake.snake.language import BUILT_IN, Dialect
-from gp_snake.snake.players import shipped_players
-from gp_snake.snake.problem import SnakeProblem
-from gp_snake.snake.rules import Rules
+from gp_snake.parts.part import Part
+from gp_snake.problems.snake import recording, simulation
+from gp_snake.problems.snake.analysis import simplified_within
+from gp_snake.problems.snake.config import parse_rules
+from gp_snake.problems.snake.english import SKEW_NOTE, flow_boxes, in_english
+from gp_snake.problems.snake.language import BUILT_IN, Dialect
+from gp_snake.problems.snake.players import shipped_players
+from gp_snake.problems.snake.problem import SnakeProblem
+from gp_snake.problems.snake.rules import Rules
+from gp_snake.store import folder as layout
+from gp_snake.store.run import StoredRun
 from gp_snake.web.workbench.reading import Json, history_of
 from gp_snake.web.workbench.trust import with_trusted_code
 

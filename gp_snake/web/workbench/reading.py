@@ -7,12 +7,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
 from gp_snake.gp.problem import HELD_OUT
 from gp_snake.gp.scores import PENALTY, finite_or_none
-from gp_snake.runs import folder as layout
-from gp_snake.runs.logfile import LogReader
-from gp_snake.runs.saved import StoredRun, rows_of_tests
+from gp_snake.store import folder as layout
+from gp_snake.store.logs import LogReader
+from gp_snake.store.run import StoredRun, rows_of_tests
 from gp_snake.views.curves import AXES, Curve, RunCurves, panel_titles
 from gp_snake.web.workbench.index import check_self_contained
 

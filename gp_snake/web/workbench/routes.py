@@ -11,11 +11,11 @@ from fastapi import APIRouter, Body, Query
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 
-from gp_snake.errors import InputError
-from gp_snake.files import MEGABYTE, read_bytes
-from gp_snake.paths import readable
-from gp_snake.plugins.parts import Part
-from gp_snake.runs.saved import StoredRun
+from gp_snake.base.errors import InputError
+from gp_snake.base.files import MEGABYTE, read_bytes
+from gp_snake.base.paths import readable
+from gp_snake.parts.part import Part
+from gp_snake.store.run import StoredRun
 from gp_snake.studies.results import PLOT
 from gp_snake.studies.stored import is_study
 from gp_snake.views.run_facts import run_facts, why_it_stopped

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gp_snake.errors import InputError
-from gp_snake.runs import folder as layout
-from gp_snake.runs.tables import Table
+from gp_snake.base.errors import InputError
+from gp_snake.base.words import Rows
+from gp_snake.store import folder as layout
+from gp_snake.store.tables import Table
 from gp_snake.studies.plan import Plan
 from gp_snake.studies.results import PLOT, Results, counted_run, describe_left_out, planned_run
 from gp_snake.studies.stored import saved_plan
@@ -16,7 +17,6 @@ from gp_snake.studies.tables import study_tables
 from gp_snake.views.curves import AXES, Curve, RunCurves, quartiles
 from gp_snake.web.workbench.index import check_self_contained, id_of, runs_of_study
 from gp_snake.web.workbench.reading import Json, sampled_curves, series_of, stored_run, version_of
-from gp_snake.words import Rows
 
 _POINTS, _MOST_RUNS_IN_CURVES = 100, 600
 # Headings for the stored CSV tables, which are shown if a study was shared without its runs.

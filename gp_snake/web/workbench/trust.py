@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from gp_snake.errors import InputError, PluginNeeded
-from gp_snake.paths import shell_line
-from gp_snake.plugins.parts import Part
+from gp_snake.base.errors import InputError, PluginNeeded
+from gp_snake.base.paths import shell_line
+from gp_snake.parts.part import Part
 from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.saved import StoredRun
-from gp_snake.runs.starting import with_code
+from gp_snake.runs.run import with_code
+from gp_snake.store.run import StoredRun
 
 
 def advice_for(error: PluginNeeded) -> str:

@@ -12,9 +12,13 @@ import numpy as np
 import pytest
 import zstandard
 
-from gp_snake.boards.chess import dataset, features, files, pgn
-from gp_snake.boards.chess.positions import POSITION, position_of, positions_before_each_move
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
+from gp_snake.problems.boards.chess import dataset, features, files, pgn
+from gp_snake.problems.boards.chess.positions import (
+    POSITION,
+    position_of,
+    positions_before_each_move,
+)
 
 pytestmark = pytest.mark.full
 # Both sides capture en passant, castle and promote.

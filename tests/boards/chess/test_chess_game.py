@@ -10,11 +10,11 @@ import chess.pgn
 import pytest
 from support import COMMAND, cli
 
-from gp_snake.boards.chess import uci
-from gp_snake.boards.games import new_game
-from gp_snake.boards.players import new_player
-from gp_snake.boards.players.player import Forfeit, Turn
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
+from gp_snake.problems.boards.chess import uci
+from gp_snake.problems.boards.games import new_game
+from gp_snake.problems.boards.players import new_player
+from gp_snake.problems.boards.players.player import Forfeit, Turn
 
 pytestmark = pytest.mark.full
 PROMOTING = "chess:fen=8/P6k/8/8/8/8/8/K7 w - - 0 1"

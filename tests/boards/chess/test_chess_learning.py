@@ -8,12 +8,12 @@ import pytest
 import torch
 from support import cli, snapshot
 
-from gp_snake.boards.chess import dataset, model, networks, training
-from gp_snake.boards.chess.positions import position_of
-from gp_snake.boards.games import new_game
-from gp_snake.boards.matches import play_opening
-from gp_snake.boards.players import new_player
-from gp_snake.errors import InputError
+from gp_snake.base.errors import InputError
+from gp_snake.problems.boards.chess import dataset, model, networks, training
+from gp_snake.problems.boards.chess.positions import position_of
+from gp_snake.problems.boards.games import new_game
+from gp_snake.problems.boards.matches import play_opening
+from gp_snake.problems.boards.players import new_player
 
 pytestmark = pytest.mark.full
 

@@ -1,0 +1,1 @@
+"""The problems: Snake, the board games, and a user's own. Each words its own results."""

@@ -1,0 +1,274 @@
+"""Implements `gp/problem.py`'s `Problem` with a user's class that scores one tree at a time."""
+
+import functools
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from deap import gp
+
+from gp_snake.base.errors import quoted, suggestion
+from gp_snake.base.parallel.workers import Workers
+from gp_snake.gp import sexpr
+from gp_snake.gp.language import Tree
+from gp_snake.gp.problem import Games, Problem, Result, Scored
+from gp_snake.gp.scores import (
+    WORST,
+    Floats,
+    Measures,
+    Scores,
+    finite_or_none,
+    from_log,
+    mean_without_overflow,
+    measure_key,
+    score_in_words,
+)
+from gp_snake.gp.streams import stream_key
+from gp_snake.parts.collection import Plugins
+from gp_snake.parts.snapshots import isolated
+from gp_snake.problems.custom.batches import Scorer, new_run_token
+from gp_snake.problems.custom.config import UserConfig
+from gp_snake.problems.custom.instance import Cases, Instance, Keys, copy_for_user
+from gp_snake.problems.custom.primitives import weights_by_name
+
+_SCORES_WITHOUT_A_GOAL = (
+    "finite numbers that are not negative, with numpy.nan_to_num or 0 for NaN; or give the class "
+    'a goal = "min" or "max", which allows any numbers'
+)
+_TREES_TO_REDRAW = 5
+# The distinct `weights` of a DEAP fitness that minimises some objective, by their `repr`.
+_MINIMISING_DEAP_WEIGHTS = [{"-1"}, {"-1.0"}, {"-1", "1"}, {"-1.0", "1.0"}]
+
+
+def _signed_log(signed_scores: Floats) -> Floats:
+    """Return the log fitness for a problem with a goal. In `signed_scores`, higher is better.
+
+    The function is increasing over all real numbers. An error e that is minimised gets the fitness
+    1 / (1 + e).
+    """
+    return np.asarray(np.sign(signed_scores) * np.log1p(np.abs(signed_scores)) + 0.0)
+
+
+class UserProblem(Problem):
+    settings = UserConfig
+    title, case_noun = "a problem of your own", "case"
+    measures = UserConfig.usual_measures  # the log also has the measures that `score` returns
+
+    def __init__(self, config: UserConfig, plugins: Plugins) -> None:
+        self._config = config
+        # The problem under the config's own rules. The trees to score are made of its nodes, even
+        # when `with_rules` has made this problem for other rules.
+        self._main = self
+        self._token, self.goal = new_run_token(), config.goal
+        self.name = f"{config.problem} (a plug-in)"
+        self._rules, self._plugins = config.rules, plugins
+        (self._part,) = plugins.find_all([("problem", config.problem)])
+        shapes = config.algorithm.shapes
+        self._required_measures = [
+            *config.measures,
+            *(name for shape in shapes for name in shape.names),
+        ]
+        self._measure_names: list[str] | None = None
+
+    @functools.cached_property
+    def _instance(self) -> Instance:
+        self._plugins.require_code([self._part])
+        if self._main is self:
+            return Instance(self._part, self._rules)
+        # A class may keep data in globals, so each set of rules has its own copy of the code.
+        instance = Instance(isolated([self._part])[0], self._rules)
+        instance.require_nodes(self._main._instance.vocabulary)
+        return instance
+
+    @functools.cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self._instance, self._main._token)
+
+    def with_rules(self, rules: Any) -> Problem:
+        other = UserProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
+        other._main = self._main
+        return other
+
+    def combined_fitness(self, log_fitness: Floats) -> Floats:
+        """Combine the results under several rules by their arithmetic mean, as a log fitness.
+
+        With a goal, the mean is of the scores. Without one, it is of the fitnesses.
+        """
+        if self.goal:
+            with np.errstate(over="ignore"):
+                signed_scores = np.sign(log_fitness) * np.expm1(np.abs(log_fitness))
+            return _signed_log(mean_without_overflow(signed_scores.clip(max=WORST).T))
+        return np.asarray(np.logaddexp.reduce(log_fitness) - math.log(len(log_fitness)))
+
+    @property
+    def primitive_set(self) -> gp.PrimitiveSetTyped:
+        return self._instance.primitives
+
+    @functools.cached_property
+    def weights(self) -> Mapping[str, float]:
+        return weights_by_name(self._config.node_weights or {}, self.primitive_set)
+
+    def check_for_new_run(self) -> None:
+        """Refuse a direction that the run would not follow, as it would then maximise an error."""
+        stated = self._instance.stated_goal
+        if isinstance(stated, str) and stated != self.goal and stated[:3].lower() in ("min", "max"):
+            raise self._part.fault(
+                f'the goal {stated!r} would have no effect. Write goal = "min" or goal = "max" as '
+                "an attribute of the class."
+            )
+        weights = getattr(self._part.code, "weights", None)
+        is_deap = isinstance(weights, tuple) and {*map(repr, weights)} in _MINIMISING_DEAP_WEIGHTS
+        if is_deap and (len(weights or ()) > 1 or self.goal != "min"):
+            raise self._part.fault(
+                'DEAP\'s weights would have no effect. In their place, write goal = "min" or '
+                'goal = "max" as an attribute of the class. A second objective is a measure.'
+            )
+
+    def parse(self, text: str, source: str = "The program") -> Tree:
+        if self._part.code is None:
+            return sexpr.read_shape(text, source)
+        return self._instance.parse(text, source)
+
+    def comments(self, tree: Tree) -> dict[str, object]:
+        return {"problem": self.name, "rules": json.dumps(self._rules)}
+
+    def copy_for_plugin(self, tree: Tree) -> gp.PrimitiveTree:
+        return copy_for_user(tree)
+
+    def _measure_columns(self, trees: Sequence[Keys], results: list[Cases]) -> dict[str, Floats]:
+        """Return each of the user's measures as an array shaped (trees,).
+
+        Raises:
+            InputError: The trees do not all have the same measures, or one that the config names is
+                missing.
+        """
+        if (names := self._main._measure_names) is None:
+            names = self._main._measure_names = list(results[0].measures)
+            known = [*self.measures, *map(measure_key, names), "size"]
+            if unknown := [
+                name for name in self._required_measures if measure_key(name) not in known
+            ]:
+                hint = suggestion(unknown[0], known)
+                fault = f"it gives no measure {quoted(unknown[0])}, which the config names. {hint}"
+                raise self._part.fault(fault, "score")
+        for tree, result in zip(trees, results, strict=True):
+            if result.measures.keys() != set(names):
+                raise self._part.fault(
+                    f"it gave the measures {list(result.measures)} for "
+                    f"{quoted(self._instance.tree(tree))}, but {names} "
+                    "before. Return the same ones, whatever the tree.",
+                    "score",
+                )
+        return {name: np.array([result.measures[name] for result in results]) for name in names}
+
+    def _case_table(self, trees: Sequence[Keys], results: list[Cases]) -> Floats:
+        """Return the scores shaped (trees, cases), after checking their number and their range."""
+        instance, rows = self._instance, [result.scores for result in results]
+        for tree, row in zip(trees, rows, strict=True):
+            if len(row) != len(rows[0]):
+                raise self._part.fault(
+                    f"it gave {len(rows[0])} scores for {quoted(instance.tree(trees[0]))}, but "
+                    f"{len(row)} for {quoted(instance.tree(tree))}. Return one for each case, "
+                    "whatever the tree.",
+                    "score",
+                )
+        table = np.array(rows)
+        table += 0.0  # this turns -0.0 into 0.0
+        if not self.goal and not 0 <= table.min() <= table.max() < math.inf:
+            row, case = np.argwhere(~(np.isfinite(table) & (table >= 0)))[0]
+            raise instance.fault(
+                trees[row], f"the score {table[row, case]:g}", _SCORES_WITHOUT_A_GOAL
+            )
+        return table
+
+    def _score_and_check(
+        self, trees: Sequence[Keys], games: Games, workers: Workers
+    ) -> tuple[list[Cases], Floats, dict[str, Floats]]:
+        """Score the trees, and return the raw results, the table of cases, and the measures.
+
+        The table is shaped (trees, cases), and each measure (trees,). All values are as the user
+        gave them, with no change of sign. The measure `score` is the mean over the cases. If a
+        tree's score or any of its measures is NaN or infinite, its `score` becomes infinitely bad.
+        """
+        results = self._scorer.cases(trees, games, workers)
+        table = self._case_table(trees, results)
+        means = {"score": mean_without_overflow(table), **self._measure_columns(trees, results)}
+        means["score"][~np.isfinite(list(means.values())).all(axis=0)] = -self.sign * math.inf
+        return results, table, means
+
+    def _log_fitness(self, means: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return _signed_log(self.sign * means) if self.goal else np.log(means)
+
+    def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
+        trees, places = list(trees), dict[Keys, int]()  # equal trees are scored once
+        keys = map(self._main._instance.vocabulary.keys_of, trees)
+        rows = np.array([places.setdefault(each, len(places)) for each in keys])
+        results, table, means = self._score_and_check(list(places), games, workers)
+        is_fixed = self._are_cases_fixed(list(places), results, games, workers)
+        if self.goal:  # operators expect that higher is better
+            table *= self.sign
+            table.clip(-WORST / 10, WORST / 10, out=table)
+            table[np.isinf(means["score"])] = -WORST
+        numbers: dict[bytes, int] = {}
+        behaviours = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in table])
+        sizes = np.fromiter(map(len, trees), np.intp)
+        measures = Measures(Measures(means).take(rows) | {"size": sizes.astype(float)})
+        log_fitness = self._log_fitness(measures.score)
+        scores = Scores(log_fitness, table[rows], sizes, behaviours[rows], measures=measures)
+        played = len(table), table.size
+        return Scored(trees, scores, list(means), numbers.keys, *played, bool(self.goal), is_fixed)
+
+    def _are_cases_fixed(
+        self, trees: Sequence[Keys], results: Sequence[Cases], games: Games, workers: Workers
+    ) -> bool:
+        """Return whether the cases that these trees were scored on do not depend on chance.
+
+        Code that uses the global generators may seed them itself, and so draw the same cases every
+        time. To find out, a few trees are scored again with another random stream.
+        """
+        if any(cases.draws_from_rng for cases in results):
+            return False
+        drawing = [n for n, cases in enumerate(results) if cases.draws_globally][:_TREES_TO_REDRAW]
+        if not drawing:
+            return True
+        other = Games(stream_key(games.key, "other"), games.number)
+        again = self._scorer.cases([trees[n] for n in drawing], other, workers)
+        return all(
+            np.array_equal(results[n].scores, cases.scores, equal_nan=True)
+            for n, cases in zip(drawing, again, strict=True)
+        )
+
+    def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
+        keys = self._main._instance.vocabulary.keys_of(tree)
+        (cases,), (scores,), means = self._score_and_check([keys], games, workers)
+        mean, log_fitness = float(means["score"][0]), float(self._log_fitness(means["score"])[0])
+        return {
+            "program": str(tree),
+            "simplified": str(tree),
+            "rules": self._rules,
+            "games": len(scores),
+            "fixed_cases": self._are_cases_fixed([keys], [cases], games, workers),
+            "mean_score": finite_or_none(mean),
+            "min_score": finite_or_none(float(scores.min())),
+            "max_score": finite_or_none(float(scores.max())),
+            **{f"mean_{name}": finite_or_none(value) for name, value in cases.measures.items()},
+            "fitness": from_log(log_fitness) if self.goal else mean,
+            "log_fitness": finite_or_none(log_fitness if self.goal or not mean else math.log(mean)),
+        }
+
+    def result_rows(self, result: Result) -> list[list[str]]:
+        rows = [["mean score", score_in_words(result["mean_score"], is_precise=True)]]
+        if result["games"] > 1 and result["mean_score"] is not None:
+            rows.append(["range", f"{result['min_score']:.6g} to {result['max_score']:.6g}"])
+        measures = self.result_columns(result).items()
+        return rows + [
+            [name.removeprefix("mean_"), score_in_words(value, is_precise=True)]
+            for name, value in measures
+        ]
+
+    def result_columns(self, result: Result) -> dict[str, float]:
+        names = (name for name in result if name.startswith("mean_") and name != "mean_score")
+        return {name: result[name] for name in names}
