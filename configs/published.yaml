@@ -8,9 +8,11 @@ generations: 300       # after generation 0
 # fitness = w_pow ** (time / (food + 1) * w_time + length * w_len) + con, on the means of the games
 fitness: {formula: published, games: 100, w_len: 1.0, w_time: -0.22, w_pow: 1.23, con: 0.0}
 
+initialisation: published
 selection: roulette
+distinct: false
 crossover: 0.5         # chance for each pair
-mutation: 0.3          # chance for each individual
+mutation: {name: subtree, probability: 0.3}   # chance for each individual
 elitism: 0
 
 # The chance of each kind of node in a random tree. The nine ifs share theirs.

@@ -16,8 +16,7 @@ from doc_tables import ROOT, replace_table
 
 import gp_snake
 from gp_snake.problems.boards.players.minimax import CHAMPION
-from gp_snake.problems.snake.players import shipped_players
-from gp_snake.problems.snake.problem import SnakeProblem
+from gp_snake.problems.snake.players import shipped_files, shipped_players
 from gp_snake.problems.snake.published import published_programs
 from gp_snake.problems.snake.rules import Rules
 
@@ -60,7 +59,7 @@ def evolved(name: str) -> Path:
 
 def check_champions() -> None:
     """A champion's file names the config that makes it."""
-    programs = SnakeProblem.shipped_programs()
+    programs = shipped_files()
     for shipped in [*(programs[name] for name in programs if name.startswith("best-")), CHAMPION]:
         if not (source := re.search(r"From configs/records/(\S+)\.yaml", shipped.read_text())):
             sys.exit(f"{shipped.name} does not name its config.")
@@ -93,7 +92,7 @@ def write_record(name: str, found: gp_snake.Simulation) -> None:
     cells, won = Rules.from_dict(found.rules).free_cells, found.endings["won"] / found.games
     record = f"Mean length {found.mean_length:.1f} of {cells}"
     record += f"; fills the board in {100 * won:.4g}% of games." if won else "."
-    path = SnakeProblem.shipped_programs()[name]
+    path = shipped_files()[name]
     path.write_text(re.sub("; record:.*", f"; record: {record}", path.read_text()))
 
 

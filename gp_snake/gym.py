@@ -4,7 +4,7 @@ Importing this module registers the environment, so `gymnasium.make("gp_snake.gy
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from gp_snake.base.errors import InputError, needing_extra, quoted, suggestion
 from gp_snake.config.python_values import plain, whole
 from gp_snake.config.values import as_list, as_words
-from gp_snake.problems.snake.config import parse_rules
+from gp_snake.problems.snake.config import SnakeConfig, parse_rules
 from gp_snake.problems.snake.engine.sensing import QuickSenses
 from gp_snake.problems.snake.game import Game
 from gp_snake.problems.snake.problem import SnakeProblem
 from gp_snake.problems.snake.rules import TURNS
 from gp_snake.problems.snake.simulation import games_key
-from gp_snake.runs.request import load_experiment
+from gp_snake.runs.experiment import load_experiment
 
 with needing_extra("The Gymnasium environment", "gym"):
     import gymnasium
@@ -90,8 +90,8 @@ class SnakeEnv(gymnasium.Env[Observation, Any]):
         self._rules = parse_rules(rules, "The arguments")
         words = as_list(as_words(plain("published" if functions is None else functions)))
         settings = {"rules": self._rules.as_dict(), "functions": ["f", *words]}
-        snake = load_experiment(settings).problem
-        assert isinstance(snake, SnakeProblem)
+        spec, parts, _ = load_experiment(settings)
+        snake = SnakeProblem(cast(SnakeConfig, spec.config), parts)
         self._sees_grid = observation == "grid"
         asked = map(snake.dialect.sensor_number, snake.primitive_set.mapping)
         self._sensor_numbers = sorted({number for number in asked if number is not None})

@@ -26,8 +26,10 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 def _without_needless_pictures(request, monkeypatch):
     """Drawing `fitness.png` takes several times as long as a test's small run does."""
     if not any(map(request.node.get_closest_marker, ("draws", "full"))):
-        for module in ("runs.finishing", "studies.execution"):
-            monkeypatch.setattr(f"gp_snake.{module}.save_picture", lambda path, draw: None)
+        for module in ("api.evolution", "cli.runs"):
+            monkeypatch.setattr(f"gp_snake.{module}.save_run_picture", lambda folder: None)
+        for module in ("api.runs", "cli.studies"):
+            monkeypatch.setattr(f"gp_snake.{module}.save_study_picture", lambda results: None)
 
 
 @pytest.fixture(scope="session")

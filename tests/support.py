@@ -24,8 +24,8 @@ from gp_snake.gp.language import Tree
 from gp_snake.gp.packed_variation import PackedVariation
 from gp_snake.problems.snake.language import BUILT_IN, FUNCTION_SETS, Action
 from gp_snake.problems.snake.rules import PRESETS, STARTS, Rules
-from gp_snake.runs import operators
-from gp_snake.runs.request import load_experiment
+from gp_snake.runs import bind
+from gp_snake.runs.experiment import load_experiment
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = Path(__file__).with_name("samples")
@@ -158,7 +158,12 @@ BUSHY = {"l": 0.17, "f": 0.2, "r": 0.17, "if": 0.33, "proc": 0.13, "logic": 0.4,
 
 
 def load_config(*arguments):
-    return load_experiment(*arguments).config
+    return load_experiment(*arguments).spec.config
+
+
+def problem_of(config):
+    spec, parts, _ = load_experiment(config)
+    return bind.Bound(spec, parts).problem
 
 
 @functools.cache
@@ -183,7 +188,7 @@ def trees(functions=("published",)):
 def breeding(*, in_kernel):
     """Make the runs inside the block breed in the kernel or in Python, and check that they did."""
     with (
-        mock.patch.object(operators, "_LEAST_FOR_KERNEL", 0 if in_kernel else math.inf),
+        mock.patch.object(bind, "_LEAST_FOR_KERNEL", 0 if in_kernel else math.inf),
         mock.patch.object(
             PackedVariation, "__call__", autospec=True, side_effect=PackedVariation.__call__
         ) as kernel,

@@ -120,7 +120,7 @@ def test_the_example_configs_run(block, rows):
 
 def test_the_example_study_is_planned_without_a_warning(caplog):
     Path("example.yaml").write_text(blocks("studies.md", "yaml")[0])
-    assert load_plan("example.yaml").variants[3].baseline == "plain, mutation.probability=0.5"
+    assert load_plan("example.yaml").plan.variants[3].baseline == "plain, mutation.probability=0.5"
     assert not caplog.text
 
 

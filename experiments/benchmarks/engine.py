@@ -72,10 +72,10 @@ def sensors() -> None:
     greedy, rules = find_program("greedy").tree, PRESETS["standard"]
     # The two branches play differently, so the sensor is asked at least every second move.
     other = f"(proc {greedy} (if-0 {greedy} (if-2 {greedy} (if-1 r {greedy}))))"
-    for name in (part.name for part in snake.dialect.own):
+    for name in sorted(snake.spec.names_of("sensor")):
         players = []
         for sensor in (name.removeprefix("my-"), name):
-            tree = snake.parse(f"(if-{sensor} {greedy} {other})")
+            tree = snake.dialect.parse(f"(if-{sensor} {greedy} {other})")
             machine, own = (
                 machine_of(tree, rules, snake.dialect),
                 sensors_for([sensor], snake.dialect),

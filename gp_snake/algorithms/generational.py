@@ -1,11 +1,12 @@
 """The generational algorithm, with islands, elites and one parent for each behaviour."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from gp_snake.algorithms.contract import Algorithm, Tools
+from gp_snake.algorithms.tools import Tools
 from gp_snake.gp.breeding import ELITE, Matings, roles_of_neighbours
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Indices, Scores, best_first
@@ -21,7 +22,7 @@ def _one_of_each_behaviour(members: Indices, scores: Scores) -> Indices:
     return np.sort(members[order[is_first]])
 
 
-class Generational(Algorithm):
+class Generational:
     """Each generation is bred from the last one alone, and replaces it.
 
     This algorithm's settings are top-level keys of the config, and not options. It draws from its
@@ -31,20 +32,18 @@ class Generational(Algorithm):
     Args:
         seed: The run's seed.
         distinct: Whether only one program of each behaviour may breed.
-        elites: How many of each island's best are copied unchanged into the next generation.
-        islands: The number of islands. An island is a range of consecutive indices in the
+        elitism: How many of each island's best are copied unchanged into the next generation.
+        islands: The config's section. An island is a range of consecutive indices in the
             population.
-        migrants: How many of each island's best are copied to the next island in a migration.
-        interval: The number of generations between migrations.
     """
 
-    resamples, ignores, has_memory = True, (), False
-
-    def __init__(
-        self, seed: int, distinct: bool, elites: int, islands: int, migrants: int, interval: int
-    ) -> None:
-        self._seed, self._distinct, self._elites = seed, distinct, elites
-        self._islands, self._migrants, self._interval = islands, migrants, interval
+    def __init__(self, seed: int, distinct: bool, elitism: int, islands: Any) -> None:
+        self._seed = seed
+        self._distinct = distinct
+        self._elites = elitism
+        self._islands: int = islands.count
+        self._migrants: int = islands.migrants
+        self._interval: int = islands.interval
         self._last: tuple[Sequence[Tree], Scores] | None = None
 
     def ask(self, rng: Generator, count: int, tools: Tools) -> Sequence[Tree]:
@@ -52,7 +51,7 @@ class Generational(Algorithm):
             return tools.initial(ScalarStream(self._seed, "initialisation"), count)
         trees, scores = self._last
         stream = ScalarStream(self._seed, "variation", tools.generation)
-        return tools.breed(stream, trees, self._matings(scores, tools), tools.chances).trees
+        return tools.breed(stream, trees, *self._matings(scores, tools))
 
     def tell(self, trees: Sequence[Tree], scores: Scores) -> None:
         self._last = trees, scores

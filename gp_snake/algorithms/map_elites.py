@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gp_snake.algorithms.archives import Grid, best_of_each_cell
-from gp_snake.algorithms.contract import Algorithm, Tools, children_of
+from gp_snake.algorithms.tools import Tools, children_of
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Floats, Scores
 from gp_snake.gp.selection import uniform, uses_fitness
@@ -16,7 +16,7 @@ _EMPTY = -1
 
 
 @uses_fitness("order")
-class MapElites(Algorithm):
+class MapElites:
     """Keeps the fittest program in each cell of a grid, and draws parents from all cells alike.
 
     The first generation is random. A new program takes its cell if the cell is empty or holds a
@@ -24,9 +24,14 @@ class MapElites(Algorithm):
     """
 
     def __init__(
-        self, *, grid: Mapping[str, Sequence[float]] | None = None, floor: float | None = None
+        self,
+        goal: str | None,
+        *,
+        grid: Mapping[str, Sequence[float]] | None = None,
+        floor: float | None = None,
     ) -> None:
         assert grid is not None, "the config fills in the problem's default"
+        self.goal = goal
         self.floor = floor
         self.grid = {name: list(bounds) for name, bounds in grid.items()}
         # For each filled cell, its index in `elites`, `log_fitness` and `scores`.
@@ -68,5 +73,4 @@ class MapElites(Algorithm):
         return self.elites
 
     def log(self) -> Mapping[str, float]:
-        grid = Grid(self.grid, self.goal, self.floor)
-        return {"members": len(self.elites), **grid.figures_of_cells(self.scores)}
+        return Grid(self.grid, self.goal, self.floor).figures_of_cells(self.scores)

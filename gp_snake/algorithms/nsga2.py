@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gp_snake.algorithms.archives import Objectives, front_numbers
-from gp_snake.algorithms.contract import Algorithm, Tools, children_of, trees_at
+from gp_snake.algorithms.tools import Tools, children_of, trees_at
 from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import sizes_of
 from gp_snake.gp.scores import WORST, Floats, Indices, Scores
@@ -34,7 +34,7 @@ def crowding_distances(points: Floats, fronts: Indices) -> Floats:
 
 
 @uses_fitness("none")
-class Nsga2(Algorithm):
+class Nsga2:
     """Keeps the best of parents and children by Pareto front, and then by crowding distance.
 
     Parents win binary tournaments by the same comparison. The option `unique` is not in the paper:
@@ -100,5 +100,4 @@ class Nsga2(Algorithm):
 
     def log(self) -> Mapping[str, float]:
         front = np.unique(self.points[self._first_front()], axis=0)
-        figures = Objectives(self.objectives, self.reference).figures_of_points(front)
-        return {"members": len(front), **figures}
+        return Objectives(self.objectives, self.reference).figures_of_points(front)

@@ -1,6 +1,6 @@
 """The (mu + lambda) strategy (Schwefel, 1977)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
@@ -8,20 +8,23 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from gp_snake.algorithms.contract import Algorithm, Tools, children_of, trees_at
+from gp_snake.algorithms.tools import Tools, children_of, trees_at
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Floats, Scores
 from gp_snake.gp.selection import uniform, uses_fitness
 
 
 @uses_fitness("order")
-class Plus(Algorithm):
+class Plus:
     """Breeds from its parents, all equally likely, and keeps the fittest of parents and children.
 
     A child replaces a parent of equal fitness, so the search can drift across a plateau.
     """
 
-    def __init__(self, *, parents: Annotated[int, Field(ge=1, le=100_000)] = 10) -> None:
+    def __init__(
+        self, goal: str | None, *, parents: Annotated[int, Field(ge=1, le=100_000)] = 10
+    ) -> None:
+        self.goal = goal
         self.capacity = parents
         self.parents: list[Tree] = []
         self.log_fitness: Floats = np.empty(0)
@@ -44,6 +47,3 @@ class Plus(Algorithm):
 
     def kept(self) -> Sequence[Tree]:
         return self.parents
-
-    def log(self) -> Mapping[str, float]:
-        return {"members": len(self.members())}

@@ -1,5 +1,6 @@
 """The Python API, which `gp_snake` exports. docs/python.md has examples."""
 
+from gp_snake.algorithms.tools import Tools as Tools
 from gp_snake.api.evolution import Evolution as Evolution
 from gp_snake.api.programs import explain as explain
 from gp_snake.api.programs import parse as parse
@@ -12,12 +13,10 @@ from gp_snake.api.runs import load_study as load_study
 from gp_snake.api.runs import plot as plot
 from gp_snake.api.runs import resume as resume
 from gp_snake.api.runs import run_study as run_study
-from gp_snake.api.stored_run import Run as Run
 from gp_snake.base.errors import InputError as InputError
 from gp_snake.gp.checking import Language as Language
 from gp_snake.gp.language import Tree as Tree
 from gp_snake.gp.scores import Scores as Scores
-from gp_snake.parts.algorithms import Tools as Tools
 from gp_snake.problems.custom.compiling import compile as compile
 from gp_snake.problems.snake.explanation import Explanation as Explanation
 from gp_snake.problems.snake.measures import PlayedGame as PlayedGame
@@ -25,5 +24,6 @@ from gp_snake.problems.snake.sensors.user import SensorBoard as SensorBoard
 from gp_snake.problems.snake.simulation import Simulation as Simulation
 from gp_snake.problems.snake.user_fitness import Performance as Performance
 from gp_snake.runs.history import Generation as Generation
+from gp_snake.store.run import Run as Run
 from gp_snake.studies.study import Study as Study
 from gp_snake.views.replay import Replay as Replay

@@ -13,13 +13,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from gp_snake.api.stored_run import as_html
 from gp_snake.base.errors import InputError
 from gp_snake.base.paths import StablePath, readable
 from gp_snake.gp.language import Tree
 from gp_snake.runs.history import Generation
 from gp_snake.runs.run import OpenRun, Resources, resume_run
-from gp_snake.store.run import StoredRun
+from gp_snake.store.run import Run
+from gp_snake.views import save_run_picture
 from gp_snake.views.notebook import ProgressBar
 
 log = logging.getLogger(__name__)
@@ -76,17 +76,19 @@ class Evolution:
     """
 
     def __init__(self, opened: AbstractContextManager[OpenRun], resources: Resources) -> None:
-        self._resources, self._owner_pid = resources, os.getpid()
+        self._resources = resources
+        self._owner_pid = os.getpid()
         self._seen_interrupt_id = _latest_interrupt_id()
         self._champion: Tree | None = None
         self.summary: dict[str, Any] | None = None
         run = self._open(opened)
-        self._folder, self._experiment = StablePath(run.folder), run.experiment
+        self._folder = StablePath(run.folder)
         self._temporary_folder = TemporaryFolder.by_path.get(run.folder)
 
     def _open(self, opened: AbstractContextManager[OpenRun]) -> OpenRun:
         closing = contextlib.ExitStack()
         run = closing.enter_context(opened)
+        self._bound = run.bound
         self._rows: Iterator[Generation] | None = run.generations
         self._progress = ProgressBar("Generation", run.last_generation)
         self._latest_row: Generation | None = None
@@ -119,7 +121,7 @@ class Evolution:
         try:
             return self.finish()
         except Exception as error:
-            latest = StoredRun(self._folder.path).program(problem=self._experiment.problem)
+            latest = Run(self._folder.path).program(parse=self._bound.problem.parse)
             log.warning(
                 "Warning: no champion could be chosen (%r). This is the latest best.", error
             )
@@ -143,7 +145,7 @@ class Evolution:
         if self._champion is None:
             self._refuse_in_fork()
             self.close()
-            parts = self._experiment.used_parts
+            parts = self._bound.used_parts
             self._open(resume_run(self._folder.path, None, parts, self._resources, finish=True))
             self._run_to_its_end()
         assert self._champion is not None
@@ -158,7 +160,7 @@ class Evolution:
 
     def _show_progress(self) -> None:
         if row := self._latest_row:
-            measure = self._experiment.problem.measure
+            measure = self._bound.config.measure
             best = row.measures[f"best_{measure}"]
             self._progress.show(row.generation, f"best {measure} {best:.4g}")
         else:
@@ -177,9 +179,11 @@ class Evolution:
             if (row := next(self._rows, None)) is not None:
                 self._latest_row = row
                 return row
-            finished = StoredRun(self._folder.path)
-            self._champion = finished.program(problem=self._experiment.problem)
+            finished = Run(self._folder.path)
+            self._champion = finished.program(parse=self._bound.problem.parse)
             self.summary = finished.summary
+            if self.folder:
+                save_run_picture(self.folder)
             raise StopIteration
         except BaseException:
             self.close()
@@ -199,9 +203,9 @@ class Evolution:
     def __repr__(self) -> str:
         state = "finished" if self.summary else "stopped" if self._rows is None else "open"
         where = f" in {readable(self.folder)}" if self.folder else ""
-        return f"<Evolution {self._experiment.config.name!r}{where}: {state}>"
+        return f"<Evolution {self._bound.config.name!r}{where}: {state}>"
 
     def _repr_html_(self) -> str | None:
         with contextlib.suppress(InputError):  # the user may have removed the folder
-            return as_html(StoredRun(self._folder.path), with_folder=not self._temporary_folder)
+            return Run(self._folder.path)._repr_html_(with_folder=not self._temporary_folder)
         return None

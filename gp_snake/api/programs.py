@@ -16,7 +16,8 @@ from gp_snake.problems.snake.language import Dialect
 from gp_snake.problems.snake.programs import find_program, read_program, rules_for, snake_with
 from gp_snake.problems.snake.rules import Rules
 from gp_snake.problems.snake.simulation import Simulation
-from gp_snake.runs.request import load_experiment
+from gp_snake.runs.bind import Bound
+from gp_snake.runs.experiment import load_experiment
 from gp_snake.views.notebook import progress
 from gp_snake.views.replay import Replay
 
@@ -62,7 +63,8 @@ def primitive_set(functions: str | Iterable[str] = "published") -> gp.PrimitiveS
         >>> "if-1" in gp_snake.primitive_set("published").mapping
         True
     """
-    return load_experiment({"functions": functions}).problem.primitive_set
+    spec, parts, _ = load_experiment({"functions": functions})
+    return Bound(spec, parts).problem.primitive_set
 
 
 def _find_tree_rules_and_dialect(

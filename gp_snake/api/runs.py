@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 from gp_snake.api.arguments import Code, Folder, PluginList, optional_whole
 from gp_snake.api.evolution import Evolution, TemporaryFolder
-from gp_snake.api.stored_run import Run
+from gp_snake.base.errors import InputError, suggestion
 from gp_snake.base.paths import user_path
 from gp_snake.config.python_values import plain
 from gp_snake.config.values import as_list
+from gp_snake.parts.marks import KINDS
 from gp_snake.parts.passed import load_given_parts, passed_part
-from gp_snake.runs.request import load_experiment
+from gp_snake.runs.experiment import load_experiment
 from gp_snake.runs.run import Resources, resume_run, start_run
-from gp_snake.studies.execution import Shard, open_study, requested_plan, write_results
+from gp_snake.store.run import Run
+from gp_snake.studies.execution import Shard, open_study, requested_study, tables_written
 from gp_snake.studies.results import read_results
 from gp_snake.studies.study import Study
-from gp_snake.views import draw_run, draw_study
+from gp_snake.views import save_study_picture
 from gp_snake.views.notebook import progress
 
 if TYPE_CHECKING:
@@ -67,7 +69,7 @@ def evolve(
     chosen = {"fitness": fitness, "selection": selection}
     settings |= {key: value for key, value in chosen.items() if value is not None}
     experiment = load_experiment(config, values=settings, passed=load_given_parts(plugins))
-    resources = Resources(optional_whole(jobs, "jobs"), draw=None if out is None else draw_run)
+    resources = Resources(optional_whole(jobs, "jobs"))
     if out is not None:
         return Evolution(start_run(experiment, user_path(out, "out"), resources), resources)
     temporary = TemporaryFolder()
@@ -80,14 +82,8 @@ def resume(
     generations: int | None = None,
     finish: bool = False,
     jobs: int | None = None,
-    fitness: Code | None = None,
-    selection: Code | None = None,
-    crossover: Code | None = None,
-    mutation: Code | None = None,
-    initialisation: Code | None = None,
-    problem: Code | None = None,
-    algorithm: Code | None = None,
     plugins: PluginList = None,
+    **code: Code | None,
 ) -> Evolution:
     """Continue a saved run that was stopped, or extend one that has finished.
 
@@ -100,14 +96,9 @@ def resume(
         finish: Whether to end the run at once with the generations that it has, as `gp-snake resume
             --finish` does.
         jobs: The number of cores to use; all of them by default.
-        fitness: The fitness function that was passed to `evolve`, if any.
-        selection: The selection function that was passed to `evolve`, if any.
-        crossover: The crossover function that was passed to `evolve`, if any.
-        mutation: The mutation function that was passed to `evolve`, if any.
-        initialisation: The initialisation function that was passed to `evolve`, if any.
-        problem: The problem class that was passed to `evolve`, if any.
-        algorithm: The algorithm class that was passed to `evolve`, if any.
         plugins: Plug-in files, such as the copies in the folder, or marked functions and classes.
+        **code: Each function or class that was passed to `evolve`, under the same key: `fitness`,
+            `selection`, `crossover`, `mutation`, `initialisation`, `problem` or `algorithm`.
 
     Returns:
         An `Evolution`. Its first row is that of the checkpoint's generation, which is scored again.
@@ -123,18 +114,14 @@ def resume(
         >>> [row.generation for row in gp_snake.resume(run, generations=3, jobs=1)]
         [1, 2, 3]
     """
-    by_kind = {
-        "fitness": fitness,
-        "selection": selection,
-        "crossover": crossover,
-        "mutation": mutation,
-        "initialisation": initialisation,
-        "problem": problem,
-        "algorithm": algorithm,
-    }
-    parts = [passed_part(code, kind) for kind, code in by_kind.items() if code is not None]
+    if unknown := [key for key in code if key not in KINDS]:
+        raise InputError(
+            f"resume takes no {unknown[0]!r}, as a saved run keeps its settings. "
+            f"{suggestion(unknown[0], ['generations', 'finish', 'jobs', 'plugins', *KINDS])}"
+        )
+    parts = [passed_part(given, kind) for kind, given in code.items() if given is not None]
     parts += load_given_parts(plugins)
-    resources = Resources(optional_whole(jobs, "jobs"), draw=draw_run)
+    resources = Resources(optional_whole(jobs, "jobs"))
     last = optional_whole(generations, "generations")
     run = Evolution(resume_run(user_path(folder), last, parts, resources, finish), resources)
     if finish:
@@ -197,11 +184,11 @@ def run_study(
     """
     own_shard = Shard.read(shard)
     wanted = None if out is None else user_path(out, "out")
-    plan, folder = requested_plan(config, [], settings, load_given_parts(plugins), wanted)
+    request, folder = requested_study(config, [], settings, load_given_parts(plugins), wanted)
     unfinished = {}
-    resources = Resources(optional_whole(jobs, "jobs"), dask, draw_run)
+    resources = Resources(optional_whole(jobs, "jobs"), dask)
     with (
-        open_study(plan, folder, own_shard, resources) as work,
+        open_study(request, folder, own_shard, resources) as work,
         progress("Run", work.missing) as advance,
     ):
         for done, outcome in enumerate(work.outcomes, 1):
@@ -209,7 +196,9 @@ def run_study(
             if outcome.error:
                 log.warning("Warning: %s did not finish: %s", outcome.folder, outcome.error)
                 unfinished[outcome.folder] = str(outcome.error)
-        study = Study(write_results(folder, draw_study))
+        with tables_written(folder) as results:
+            save_study_picture(results)
+    study = Study(results)
     study.left_out |= unfinished
     return study
 
@@ -254,7 +243,7 @@ def plot(
         InputError: A folder cannot be read, the folders cannot be drawn together, or an option does
             not suit them.
     """
-    from gp_snake.views.charts.panels import Choices
+    from gp_snake.views.charts.choices import Choices
     from gp_snake.views.charts.plots import figure_of
 
     def as_text(value: Any, separator: str) -> str | None:

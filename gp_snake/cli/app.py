@@ -175,7 +175,7 @@ def plot(
 ) -> None:
     """Draw the curves of runs or of studies."""
     from gp_snake.cli import pictures
-    from gp_snake.views.charts.panels import Choices
+    from gp_snake.views.charts.choices import Choices
 
     pictures.plot(runs, out, Choices.read(against, panels, size, band))
 

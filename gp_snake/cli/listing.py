@@ -10,13 +10,12 @@ from gp_snake.base.words import Rows, aligned
 from gp_snake.config.layers import shipped_configs
 from gp_snake.config.options import REQUIRED, Options
 from gp_snake.config.problems import PROBLEMS
-from gp_snake.parts.collection import Plugins
+from gp_snake.parts.collection import Parts
 from gp_snake.parts.passed import load_given_parts
-from gp_snake.problems.snake.config import parse_rules
+from gp_snake.problems.snake.config import SnakeConfig, parse_rules
 from gp_snake.problems.snake.language import BUILT_IN
 from gp_snake.problems.snake.maps import shipped_maps
 from gp_snake.problems.snake.players import shipped_players
-from gp_snake.problems.snake.problem import SnakeProblem
 
 _TITLES = {
     "algorithm": "Algorithms",
@@ -40,7 +39,7 @@ def _first_line(function: Any) -> str:
     return (inspect.getdoc(function) or "").partition("\n")[0].replace("`", "")
 
 
-def _plugin_rows(plugins: Plugins, kind: str) -> Rows:
+def _plugin_rows(plugins: Parts, kind: str) -> Rows:
     prefix = "if-" if kind == "sensor" else ""
     return [
         [prefix + part.name, f"{_describe(part.summary, part.options)} [{part.place()}]".lstrip()]
@@ -48,7 +47,7 @@ def _plugin_rows(plugins: Plugins, kind: str) -> Rows:
     ]
 
 
-def _tables(plugins: Plugins) -> Iterator[tuple[str, Rows]]:
+def _tables(plugins: Parts) -> Iterator[tuple[str, Rows]]:
     configs, players = shipped_configs().items(), shipped_players().values()
     yield "Configs", [[name, read_text(path).split("\n")[0].lstrip("# ")] for name, path in configs]
     yield (
@@ -56,7 +55,7 @@ def _tables(plugins: Plugins) -> Iterator[tuple[str, Rows]]:
         [[p.name, f"{'Evolved' if p.is_evolved else 'Scripted'}. {p.record}"] for p in players],
     )
     yield "Problems", [[name, ""] for name in PROBLEMS] + _plugin_rows(plugins, "problem")
-    for section in SnakeProblem.settings.operator_sections():
+    for section in SnakeConfig.operator_sections():
         rows = [
             [name, _describe(_first_line(function), section.built_in_options(name))]
             for name, function in section.built_in.items()
@@ -67,7 +66,7 @@ def _tables(plugins: Plugins) -> Iterator[tuple[str, Rows]]:
         "Maps",
         [[name, f"{r.width} x {r.height}, {r.free_cells} free cells"] for name, r in sizes.items()],
     )
-    settings = SnakeProblem.settings
+    settings = SnakeConfig
     measures = {**settings.usual_measures, **settings.optional_measures, "size": "Nodes"}
     yield "Measures, for Snake", [*map(list, measures.items()), *_plugin_rows(plugins, "measure")]
     sensors = {name: BUILT_IN.sensors[number] for name, number in BUILT_IN.branches.items()}
@@ -76,5 +75,5 @@ def _tables(plugins: Plugins) -> Iterator[tuple[str, Rows]]:
 
 
 def list_names(plugins: Sequence[Path]) -> None:
-    tables = _tables(Plugins(load_given_parts(plugins)))
+    tables = _tables(Parts(load_given_parts(plugins)))
     print("\n".join(f"{title}:\n{aligned(rows, '  ')}" for title, rows in tables))

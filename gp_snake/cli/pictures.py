@@ -7,10 +7,10 @@ from gp_snake.base.errors import InputError
 from gp_snake.base.files import save_output
 from gp_snake.parts.passed import load_given_parts
 from gp_snake.store import folder as layout
+from gp_snake.store.plan import is_study
 from gp_snake.studies import results
-from gp_snake.studies.stored import is_study
+from gp_snake.views.charts.choices import Choices
 from gp_snake.views.charts.figures import save_figure
-from gp_snake.views.charts.panels import Choices
 from gp_snake.views.charts.plots import figure_of
 from gp_snake.views.latex import latex_tables
 from gp_snake.views.report import report_page
@@ -21,7 +21,7 @@ def plot(paths: list[Path], out: Path | None, choices: Choices) -> None:
     if len(paths) > 1:
         usual = Path("comparison.png")
     elif first.is_dir():
-        usual = first / (results.PLOT if is_study(first) else layout.PLOT)
+        usual = first / (layout.STUDY_PLOT if is_study(first) else layout.PLOT)
     else:
         usual = first.with_suffix(".png")
     save_figure(figure, out := out or usual)

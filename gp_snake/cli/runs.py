@@ -13,17 +13,16 @@ from gp_snake.cli.ending import INTERRUPTED, ending
 from gp_snake.cli.hints import watch_command
 from gp_snake.cli.progress import progress_bar
 from gp_snake.config.layers import shipped_configs
+from gp_snake.config.spec import Spec
 from gp_snake.gp.scores import Goal, score_in_words
 from gp_snake.parts.passed import load_given_parts
-from gp_snake.runs.archive import archive_rows
-from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.experiment import load_experiment
 from gp_snake.runs.history import Generation
-from gp_snake.runs.loop import REQUEST, StopRequested
-from gp_snake.runs.request import load_experiment
+from gp_snake.runs.loop import StopRequested
 from gp_snake.runs.run import OpenRun, Resources, resume_run, start_run
-from gp_snake.store.folder import ARCHIVE, RESULTS
-from gp_snake.store.run import StoredRun, read_summary, rows_of_tests
-from gp_snake.views import draw_run
+from gp_snake.store.folder import ARCHIVE, REQUEST, RESULTS
+from gp_snake.store.run import Run, read_summary
+from gp_snake.views import save_run_picture
 
 _NON_SEARCH_KEYS = ("seed", "generations", "stop", "champion", "lineage", "measures", "tests")
 
@@ -54,17 +53,11 @@ def _line_legend(measures: Iterable[str]) -> str:
     )
 
 
-def _better_search_hint(experiment: Experiment) -> str | None:
+def _better_search_hint(spec: Spec) -> str | None:
     """Return a hint at better shipped configs if the run used the 2014 search, or else None."""
-
-    def search(of: Experiment) -> dict[str, object]:
-        return {
-            key: value for key, value in of.config.as_dict().items() if key not in _NON_SEARCH_KEYS
-        }
-
-    if (name := experiment.config.name) not in ("standard", "published"):
+    if (name := spec.config.name) not in ("standard", "published"):
         return None
-    if search(experiment) != search(load_experiment(shipped_configs()[name])):
+    if set(spec.differences(load_experiment(shipped_configs()[name]).spec)) - {*_NON_SEARCH_KEYS}:
         return None
     return (
         "This was the search of 2014, which seldom passes length 45. `tuned` passes 100, and "
@@ -81,12 +74,13 @@ def _command(name: str, folder: Path, copies: Iterable[str]) -> str:
 
 
 def _run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
-    with opened as (folder, experiment, last_generation, generations):
-        needed = dict.fromkeys(p.original or p.kept_at for p in experiment.used_parts if p.kept_at)
-        measures = experiment.config.usual_measures
+    with opened as (folder, bound, last_generation, generations):
+        spec, wording = bound.spec, bound.wording
+        needed = dict.fromkeys(p.original or p.file for p in spec.used_parts if p.file)
+        measures = spec.config.usual_measures
         again = _command("resume", folder, needed)
         ending.advice = f"To continue: {again}"
-        print(f"Seed {experiment.config.seed}; the run is in {folder}", file=sys.stderr)
+        print(f"Seed {spec.config.seed}; the run is in {folder}", file=sys.stderr)
         if not quiet:
             print(_line_legend(measures), file=sys.stderr)
         index = None
@@ -96,36 +90,35 @@ def _run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None
                     ending.advice = f"For the best so far: {again} --finish\nTo continue: {again}"
                     index = index if row.best_index is None else row.best_index
                     if index is None:  # the run is resumed, and its best is older
-                        _, index = StoredRun(folder).birth_of_best(row.generation)
-                    line = published_line(row, index, measures, experiment.config.goal)
+                        _, index = Run(folder).birth_of_best(row.generation)
+                    line = published_line(row, index, measures, spec.config.goal)
                     advance(row.generation, None if quiet else line)
             except StopRequested as request:
                 raise typer.Exit(ending.explain(INTERRUPTED, str(request))) from None
         summary = read_summary(folder)
     ending.advice = None
     assert summary
-    champion, problem = summary["champion"], experiment.problem
+    save_run_picture(folder)
+    champion = summary["champion"]
     if (reason := summary["stopped_by"]) != "generations":
         cause = "Finished early" if reason == REQUEST else f"Stopped by stop.{reason}"
         print(f"\n{cause} after generation {summary['generations']}.")
     print(f"\nChampion, from generation {champion['generation']}: {champion['program']}")
-    print(f"On {problem.result_heading(champion)}:")
-    print(aligned(problem.result_rows(champion), "  "), flush=True)
-    if tests := rows_of_tests(summary, problem):
+    print(f"On {wording.heading(champion)}:")
+    print(aligned(wording.result_rows(champion), "  "), flush=True)
+    if tests := wording.test_rows(summary):
         print(f"\nUnder other rules:\n{aligned(tests, '  ')}", flush=True)
     if "archive" in summary:
         print(f"\nThe archive is in {folder / ARCHIVE}:")
-        print(aligned(archive_rows(summary), "  "), flush=True)
-    sensors = dict.fromkeys(
-        p.kept_at for p in experiment.used_parts if p.kind == "sensor" and p.kept_at
-    )
+        print(aligned(wording.archive_rows(summary), "  "), flush=True)
+    sensors = dict.fromkeys(p.file for p in spec.used_parts if p.kind == "sensor" and p.file)
     commands = [_command("report", folder, sensors)]
-    if watch := watch_command(problem.name, str(folder)):
+    if watch := watch_command(wording.name, str(folder)):
         commands.insert(0, f"{watch}{_plugin_options(folder, sensors)}")
     place = [] if RESULTS.absolute() in folder.absolute().parents else ["--runs", folder]
     commands.append(shell_line("gp-snake", "serve", *place) + _plugin_options(folder, sensors))
     print("\nNext: " + "\n  or: ".join(commands), file=sys.stderr)
-    if advice := _better_search_hint(experiment):
+    if advice := _better_search_hint(spec):
         print(f"\n{advice}", file=sys.stderr)
 
 
@@ -141,7 +134,7 @@ def run(
 ) -> None:
     values = {} if seed is None else {"seed": seed}
     experiment = load_experiment(source, assignments, values, load_given_parts(plugins))
-    _run_and_print(start_run(experiment, out, Resources(jobs, dask, draw_run)), quiet)
+    _run_and_print(start_run(experiment, out, Resources(jobs, dask)), quiet)
 
 
 def resume(
@@ -153,7 +146,7 @@ def resume(
     dask: str | None,
     quiet: bool,
 ) -> None:
-    resources = Resources(jobs, dask, draw_run)
+    resources = Resources(jobs, dask)
     _run_and_print(
         resume_run(folder, generations, load_given_parts(plugins), resources, finish),
         quiet or finish,

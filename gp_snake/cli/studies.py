@@ -11,9 +11,9 @@ from gp_snake.cli.ending import FAILED, ending
 from gp_snake.cli.progress import progress_bar
 from gp_snake.parts.passed import load_given_parts
 from gp_snake.runs.run import Resources
-from gp_snake.studies.execution import Shard, open_study, requested_plan, write_results
+from gp_snake.studies.execution import Shard, open_study, requested_study, tables_written
 from gp_snake.studies.tables import study_tables
-from gp_snake.views import draw_run, draw_study
+from gp_snake.views import save_study_picture
 
 
 def study(
@@ -26,9 +26,9 @@ def study(
     out: Path | None,
 ) -> None:
     shard = Shard.read(shard_given)
-    plan, folder = requested_plan(source, assignments, {}, load_given_parts(plugins), out)
+    request, folder = requested_study(source, assignments, {}, load_given_parts(plugins), out)
     unfinished = 0
-    with open_study(plan, folder, shard, Resources(jobs, dask, draw_run)) as work:
+    with open_study(request, folder, shard, Resources(jobs, dask)) as work:
         ending.advice = f"To continue: gp-snake {shell_line(*sys.argv[1:])}"
         whose = "" if shard.total == 1 else f" in shard {shard.number}/{shard.total}"
         print(
@@ -41,7 +41,8 @@ def study(
                 if outcome.error:
                     unfinished += 1
                     print(f"{outcome.folder} did not finish: {outcome.error}", file=sys.stderr)
-        results = write_results(folder, draw_study)
+        with tables_written(folder) as results:
+            save_study_picture(results)
     ending.advice = None
     if shard.total > 1 and results.finished + len(results.left_out) < results.planned:
         so_far = f"{results.finished} of the study's {results.planned} runs have finished."

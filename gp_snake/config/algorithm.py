@@ -7,9 +7,10 @@ from pydantic import Field
 
 from gp_snake.algorithms import ALGORITHMS
 from gp_snake.algorithms.archives import Grid, Objectives
-from gp_snake.algorithms.contract import GENERATIONAL_KEYS, Algorithm
 from gp_snake.config.operators import Operator
 from gp_snake.gp.scores import is_number, measure_key
+
+_GENERATIONAL_KEYS = ("distinct", "islands", "elitism")
 
 
 def _strings_in(value: Any) -> Iterator[str]:
@@ -37,17 +38,18 @@ class AlgorithmSection(Operator):
 
     @property
     def is_generational(self) -> bool:
-        return self.is_built_in("generational")
+        """Whether it is the one algorithm that remembers no more than its last generation.
 
-    @property
-    def resamples(self) -> bool:
-        """The default that this algorithm gives the config's `resample`."""
-        return (Algorithm if self.is_plugin else ALGORITHMS[self.name]).resamples
+        That algorithm has no state to store, and can play new games in every generation.
+        """
+        return self.is_built_in("generational")
 
     @property
     def ignores(self) -> tuple[str, ...]:
         """The config's keys that are known to have no effect on this algorithm."""
-        return GENERATIONAL_KEYS if self.is_plugin else ALGORITHMS[self.name].ignores
+        if self.is_generational:
+            return ()
+        return _GENERATIONAL_KEYS if self.is_plugin else ("selection", *_GENERATIONAL_KEYS)
 
     @property
     def grid(self) -> Grid | None:

@@ -53,7 +53,7 @@ def _describe(error: Mapping[str, Any], draft: Draft) -> str:
         text = error["msg"][0].lower() + error["msg"][1:]
     text += "" if text[-1] in ".?" else "."
     if "unknown name" in text and first in _KEYS_WITH_NAMES and not draft.last_value("plugins"):
-        text += " A name of your own needs its file under 'plugins'."
+        text += " A name of your own needs its file under 'plugins', or its code from Python."
     return f"{key}: {text}"
 
 
@@ -91,7 +91,7 @@ def checked(
 def to_yaml(config: Config, repeats: bool = True) -> str:
     """Return the text of a run's `config.yaml`. `repeats` is false if its plug-ins have changed."""
     settings = config.as_dict()
-    if config.resample == config.algorithm.resamples:
+    if config.resample == config.algorithm.is_generational:
         del settings[
             "resample"
         ]  # or a config that extends this one would force it on any algorithm

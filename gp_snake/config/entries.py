@@ -35,7 +35,9 @@ def _faults_of_schedule(config: Config) -> list[str]:
     for generation in [0, *config.changes_of_entries]:
         count = len(config.entries_in_force(generation))
         games = count * config.population * config.fitness.games
-        if not count:
+        # The trial checks a later generation, if only the real cases tell whether it is reached.
+        may_be_unreached = generation and config.stop.games and not config.has_case_for_each_game
+        if not count and not may_be_unreached:
             advice = "Extend an entry, or set generations"
             faults.append(f"no entry is in force in generation {generation:,}. {advice}")
         elif games > MAX_GAMES_PER_GENERATION:

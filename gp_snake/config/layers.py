@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from gp_snake.base.errors import InputError, quoted, suggestion
 from gp_snake.base.files import read_text
 from gp_snake.base.paths import readable, user_path
-from gp_snake.config.migration import UNVERSIONED_HEADING, migrated_settings
 from gp_snake.config.values import Section, canonical_name
 from gp_snake.config.yamltext import KeyPath, plain_word, read_yaml
 
@@ -134,15 +133,13 @@ class Draft:
     def _with_file(self, path: Path, extended_by: list[Path]) -> "Draft":
         if path.resolve() in extended_by or len(extended_by) > MAX_EXTENDS:
             raise InputError(f"{path} extends itself, or through more than {MAX_EXTENDS} files.")
-        document = read_yaml(text := read_text(path), str(path))
+        document = read_yaml(read_text(path), str(path))
         draft, data = self.with_faults(*document.faults), document.data
         if not isinstance(data, dict):
             if data is not None:
                 fault = f"{document.places[()]}: write settings as 'key: value'."
                 draft = draft.with_faults(fault)
             data = {}
-        if text.startswith(UNVERSIONED_HEADING):
-            data = migrated_settings(data)
         if (base := data.pop("extends", None)) is not None:
             try:
                 found = _find_config(str(base), path.parent, path)
@@ -207,12 +204,17 @@ class Draft:
         Whoever gives a budget means the run to spend it.
         """
         generations = [*self.given("generations")]
-        for setting in self.given("stop") if generations else ():
+        budgets: dict[str, Setting | None] = {}
+        for setting in self.given("stop"):
             stop = setting.nested_value
-            is_budget = isinstance(stop, dict) and (stop.get("games") or stop.get("evaluations"))
-            if is_budget and self.inherits(generations[-1], setting):
-                return self.without("generations")
-        return self
+            if not isinstance(stop, dict):
+                budgets.clear()
+                continue
+            for key in stop.keys() & {"games", "evaluations"}:
+                budgets[key] = setting if stop[key] else None
+        givers = filter(None, budgets.values()) if generations else ()
+        is_lifted = any(self.inherits(generations[-1], giver) for giver in givers)
+        return self.without("generations") if is_lifted else self
 
     def merged(self, model: type[Section]) -> dict[str, Any]:
         """Return one value for each top-level key, merged as `model`'s sections declare."""

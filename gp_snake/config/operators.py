@@ -31,7 +31,6 @@ from gp_snake.gp.growth import INITIALISATIONS
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.gp.variation import CROSSOVERS, MUTATIONS
 
-CUSTOM = "custom"  # the name of an unmarked function that was passed from Python
 # The fields of a section that are not keys of a config.
 _INTERNAL_FIELDS = ("options", "is_plugin", "goal")
 
@@ -63,7 +62,6 @@ class Operator(Section):
     built_in: ClassVar[Mapping[str, Any]]  # by name
     default: ClassVar[str | None] = None  # None stands for the first of `built_in`
     takes_plugins: ClassVar[bool] = True
-    takes_custom: ClassVar[bool] = False
     short_for = "name"
 
     name: str
@@ -104,15 +102,13 @@ class Operator(Section):
         """Check the section's keys and the options together, to report all faults at once."""
         given, keys = cls.expand_shorthand(given) or {}, cls.key_names()
         name = canonical_name(given.get(keys[0]) or cls.default or next(iter(cls.built_in)))
-        own = dict(offered_by_plugins(info, cls.kind))
+        own = offered_by_plugins(info, cls.kind)
         others = [kind for kind, parts in (info.context or {}).items() if name in parts]
         if others and name not in own and name not in cls.built_in:
             marked, wanted = with_article(others[0]), with_article(cls.kind)
             raise ValueError(f"{name!r} is marked as {marked}, not as {wanted}")
         if name in own and not cls.takes_plugins:
             raise ValueError(f"this problem takes no {cls.kind} of your own")
-        if cls.takes_custom and name == CUSTOM:
-            own.setdefault(CUSTOM, {})
         names = (*cls.built_in, *(own if cls.takes_plugins else ()))
         if name in names:
             options = own[name] if name in own else cls.built_in_options(name)
@@ -143,7 +139,7 @@ class Operator(Section):
 
 
 class Selection(Operator):
-    kind, built_in, takes_custom = "selection", SELECTIONS, True
+    kind, built_in = "selection", SELECTIONS
 
 
 class Crossover(Operator):

@@ -101,6 +101,7 @@ class Option(NamedTuple):
     annotation: Any
     default: Any
     is_path: bool = False  # a config holds the path as text
+    recorded_type: str | None = None  # stands in for the annotation, if the code is not loaded
 
     def __hash__(self) -> int:
         return hash((self.parameter, repr(self.default)))  # the default may be a list
@@ -108,6 +109,8 @@ class Option(NamedTuple):
     @property
     def type_name(self) -> str | None:
         """The option's key in `TYPES`, or None for a type that a config cannot hold."""
+        if self.recorded_type:
+            return self.recorded_type
         plain = set(_plain_types(self.annotation))
         if plain & {*_PATHS} and plain <= {*_PATHS, str}:
             return "text"

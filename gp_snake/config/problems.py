@@ -2,29 +2,38 @@
 
 import pkgutil
 import re
+from typing import Any, NamedTuple
 
 from gp_snake.base.errors import quoted
 from gp_snake.gp import sexpr
-from gp_snake.gp.problem import Problem
+
+
+class ProblemKind(NamedTuple):
+    """A problem's package. Its modules `config`, `problem` and `wording` each have one class."""
+
+    package: str
+    prefix: str  # of those classes' names, such as `Snake` for `SnakeConfig`
+    title: str  # the problem's name in a sentence
+
+    def find(self, role: str) -> Any:
+        """Return the problem's subclass of "Config", "Problem" or "Wording"."""
+        module = f"gp_snake.problems.{self.package}.{role.lower()}"
+        return pkgutil.resolve_name(f"{module}:{self.prefix}{role}")
+
 
 # The first is the default.
 PROBLEMS = {
-    "snake": "gp_snake.problems.snake.problem:SnakeProblem",
-    "gomoku": "gp_snake.problems.boards.gomoku.problem:GomokuProblem",
+    "snake": ProblemKind("snake", "Snake", "Snake"),
+    "gomoku": ProblemKind("boards.gomoku", "Gomoku", "the board game gomoku"),
 }
 DEFAULT_PROBLEM = next(iter(PROBLEMS))
-_USER_PROBLEM = "gp_snake.problems.custom.problem:UserProblem"
-# Format 1 of `.sexp` files names a built-in problem only by the first word of its rules.
+USER_PROBLEM = ProblemKind("custom", "User", "a problem of your own")
+# A `.sexp` file names a built-in problem only by the first word of its rules.
 _PROBLEM_OF_RULES = {"gomoku": "gomoku", "tictactoe": "gomoku"}
 
 
-def problem_class(name: str, is_plugin: bool = False) -> type[Problem]:
-    found: type[Problem] = pkgutil.resolve_name(_USER_PROBLEM if is_plugin else PROBLEMS[name])
-    return found
-
-
 def stated_problem(text: str) -> str | None:
-    """Return the `Problem.name` that a program file's comments give, or None if they give none."""
+    """Return the `Wording.name` that a program file's comments give, or None if they give none."""
     if named := sexpr.comment("problem", text):
         return named
     if rules := sexpr.comment("rules", text):
@@ -34,4 +43,4 @@ def stated_problem(text: str) -> str | None:
 
 def problem_title(name: str | None) -> str:
     """Return the words that a message uses for the problem with this name."""
-    return problem_class(name).title if name in PROBLEMS else f"the problem {quoted(name, 100)}"
+    return PROBLEMS[name].title if name in PROBLEMS else f"the problem {quoted(name, 100)}"

@@ -6,7 +6,7 @@ A check that involves two keys is a validator of the later key, so one fault nev
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -28,7 +28,7 @@ from gp_snake.config.operators import (
 from gp_snake.config.values import Count, GameCount, Real, Section, Seed, Whole, as_words, read_name
 from gp_snake.config.yamltext import as_written
 from gp_snake.gp.growth import seeded_places
-from gp_snake.gp.scores import Goal, measure_key
+from gp_snake.gp.scores import Goal, measure_key, sign_of
 from gp_snake.gp.selection import SELECTIONS, FitnessUse, fitness_use
 
 MAX_POPULATION = 100_000
@@ -206,8 +206,7 @@ class Config(Section):
     @field_validator("resample")
     @classmethod
     def _fill_in_resample(cls, given: bool | None, info: ValidationInfo) -> bool:
-        usual = "algorithm" not in info.data or info.data["algorithm"].resamples
-        return usual if given is None else given
+        return _is_generational(info) if given is None else given
 
     @field_validator("measures")
     @classmethod
@@ -259,6 +258,16 @@ class Config(Section):
     def operator_sections(cls) -> list[type[Operator]]:
         fitness: Any = cls.model_fields["fitness"].annotation
         return [AlgorithmSection, Selection, Crossover, OneMutation, Initialisation, fitness]
+
+    @property
+    def measure(self) -> str:
+        """The name of the problem's score: the measure that targets and studies use."""
+        return next(iter(self.usual_measures))
+
+    @property
+    def sign(self) -> int:
+        """1 if a higher score is better, and -1 if a lower one is."""
+        return sign_of(self.goal)
 
     def named_parts(self) -> Iterator[tuple[str, str]]:
         """Yield the kind and name of everything in the settings that a plug-in could supply."""
@@ -317,6 +326,11 @@ class Config(Section):
         return sorted(edge for edge in edges if 0 < edge <= last)
 
     @property
+    def training_rules(self) -> object:
+        """What decides the meaning of a training score: `train`, or else `rules`."""
+        return self.train or self.rules
+
+    @property
     def conditions_of_score(self) -> dict[str, object]:
         """The settings, by their names in a sentence, that decide what a held-out score means."""
         return {"rules": self.rules}
@@ -347,10 +361,11 @@ class Config(Section):
         if self.crossover.probability and children == 1:
             yield "crossover", "has no effect, as one child at a time is bred"
 
-    def ineffective_settings(self) -> Iterator[tuple[str, str]]:
+    def ineffective_settings(self, own_sensors: Sequence[str]) -> Iterator[tuple[str, str]]:
         """Yield each setting that the other settings leave without effect, with the reason.
 
         A setting is given as a dotted path of attributes. The reason is the end of a warning.
+        `own_sensors` has the names of the user's sensors.
         """
         stop, last = self.stop, self.last_generation
         if last == 0:
@@ -367,7 +382,9 @@ class Config(Section):
             yield "mutation.name", "has no effect with a probability of 0"
         if stop.stagnation and stop.stagnation > last:
             yield "stop.stagnation", f"has no effect in a run of {last:,} generations"
-        for key, paid_for in self._budgets().items() if self.has_case_for_each_game else ():
+        for key, paid_for in self._budgets().items():
+            if key == "games" and not self.has_case_for_each_game:
+                continue  # the number of cases is not known yet
             if paid_for >= self.most_generations:
                 yield f"stop.{key}", "has no effect, as the generations end first"
             elif paid_for > last:
@@ -382,6 +399,13 @@ class Config(Section):
                     "initialisation",
                     f"has more programs than its share has places ({places:,}); some are unused",
                 )
+
+    def idle_weights(self, kinds: set[str]) -> Iterator[tuple[str, str]]:
+        """Yield each key of `node_weights` that is not among the functions' `kinds` of node."""
+        for name, field in type(self.node_weights).model_fields.items():
+            if (field.alias or name) not in kinds:
+                reason = "has no effect, as the functions have no node of that kind"
+                yield f"node_weights.{name}", reason
 
     def with_programs_read(self, text_of: Callable[[str], str]) -> Self:
         """Return the config with each program that the problem's own keys name read as text.

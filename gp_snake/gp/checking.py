@@ -1,7 +1,8 @@
-"""`Language`, which users' operators are given, and the check of the trees that they return."""
+"""`Language`, which users' code is given, and the check of the trees that such code returns."""
 
 from typing import Any
 
+import numpy as np
 from deap import gp
 from numpy.random import Generator
 
@@ -143,3 +144,16 @@ class Language:
             return self._problem.fingerprint(self._checker.checked(tree))
         except InputError as error:
             raise InputError(f"fingerprint was given {error}") from None
+
+
+def describe_value(value: Any) -> str:
+    """Return a few words that describe a wrong value in an error message."""
+    if isinstance(value, np.ndarray):
+        return f"an array shaped {value.shape}"
+    if isinstance(value, list | tuple | set):
+        return f"a {type(value).__name__} of {len(value)}"
+    return quoted(repr(value)).strip("'\"")
+
+
+def is_tree(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and hasattr(value[0], "arity")

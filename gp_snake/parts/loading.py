@@ -8,7 +8,6 @@ import linecache
 import os
 import sys
 import warnings
-from collections.abc import Iterable
 from importlib.abc import SourceLoader
 from pathlib import Path
 from types import ModuleType
@@ -18,8 +17,9 @@ from gp_snake.base.errors import InputError
 from gp_snake.base.files import decode, read_bytes
 from gp_snake.base.parallel.workers import ThreadCache
 from gp_snake.base.paths import user_path
+from gp_snake.gp.scores import Goal
 from gp_snake.parts.marks import KINDS, kind_of
-from gp_snake.parts.needed_files import NeededFile, folder_holding, read_needed_files
+from gp_snake.parts.needed_files import folder_holding, read_needed_files
 from gp_snake.parts.neighbours import importing_from, modules_of_last_load
 from gp_snake.parts.part import (
     Part,
@@ -32,8 +32,6 @@ from gp_snake.parts.part import (
     place_of_error,
 )
 from gp_snake.parts.randomness import global_generators_seeded
-
-COPIES = "plugins"  # the subfolder of a run folder that has the copies of the plug-ins
 
 
 class _Loader(SourceLoader):
@@ -74,10 +72,6 @@ def silence_pickling_warning() -> None:
     warnings.filterwarnings("ignore", "Ephemeral .* cannot be pickled")
 
 
-def _has_data(file: PluginFile) -> bool:
-    return not all(need.is_module for need in file.needs)
-
-
 def _run_file(file: PluginFile, text: str, digest: str) -> tuple[ModuleType, list[Path]]:
     """Run a plug-in's text as a new module. Return it, and the files of the modules it imports."""
     path = file.path
@@ -89,7 +83,7 @@ def _run_file(file: PluginFile, text: str, digest: str) -> tuple[ModuleType, lis
     module = ModuleType(f"gp_snake_plugin_{digest[:16]}")
     folder = folder_holding(file.needs, usual := Path(path).parent)
     # Data that the config does not list can only be beside the plug-in itself.
-    is_at_home = folder == usual or (os.path.exists(path) and not _has_data(file))
+    is_at_home = folder == usual or (os.path.exists(path) and not file.has_data)
     module.__file__ = path if is_at_home else str(folder / os.path.basename(path))
     sys.modules[module.__name__] = module  # dataclasses and `inspect` look for it there
     for name in (path, module.__file__):
@@ -106,35 +100,6 @@ def _run_file(file: PluginFile, text: str, digest: str) -> tuple[ModuleType, lis
         raise InputError(f"{place}: {describe_error(error)} {advice}") from error
 
 
-def _mentions_own_file(file: PluginFile) -> bool:
-    """Return whether the plug-in or one of its modules could find files through `__file__`."""
-    modules = (need.data or b"" for need in file.needs if need.is_module)
-    return any("__file__" in decode(source, file.path) for source in [file.data, *modules])
-
-
-def data_files_with_unused_copies(file: PluginFile) -> list[str]:
-    """Return the listed data files whose copies in a run folder the plug-in would not open.
-
-    Code can find the copies only through `__file__`. So the result has all listed data files if
-    neither the plug-in nor a listed module mentions `__file__`, and is otherwise empty.
-    """
-    data = [need.name for need in file.needs if not need.is_module]
-    return [] if _mentions_own_file(file) else data
-
-
-def with_files(part: Part, files: tuple[NeededFile, ...]) -> Part:
-    """Return the part with the config's `files` attached. They take effect at its next load.
-
-    If the plug-in may use files beside it that the run does not keep, `original` is set too.
-    """
-    if part.file is None:
-        return dataclasses.replace(part, files=files)
-    file = dataclasses.replace(part.file, needs=files)
-    may_read_unlisted_data = not _has_data(file) and _mentions_own_file(file)
-    original = os.path.abspath(file.path) if may_read_unlisted_data else None
-    return dataclasses.replace(part, files=files, file=file, original=original)
-
-
 def load_parts(file: PluginFile) -> list[Part]:
     """Run a plug-in, and return the parts that it marks.
 
@@ -146,24 +111,12 @@ def load_parts(file: PluginFile) -> list[Part]:
     text = decode(file.data, file.path)
     # The decoded text is hashed, so that the style of line ends does not change the digest.
     digest = hashlib.sha256(text.encode()).hexdigest()
-    copy = f"{COPIES}/{os.path.basename(file.path)}"
     module, neighbours = _run_file(file, text, digest)
     if not file.needs:
         listed, home = [(path, file.path) for path in neighbours], Path(file.path).parent
         file = dataclasses.replace(file, needs=read_needed_files(listed, [], [home]))
     parts = [
-        Part(
-            kind,
-            config_name(name),
-            name,
-            digest,
-            {},
-            copy,
-            code,
-            file,
-            goal=goal_of(code, kind),
-            files=file.needs,
-        )
+        Part(kind, config_name(name), name, digest, code, file=file, goal=goal_of(code, kind))
         for name, code in vars(module).items()
         if (kind := kind_of(code))
     ]
@@ -181,39 +134,24 @@ def load_file(path: str | os.PathLike[str]) -> list[Part]:
     return load_parts(PluginFile(str(path), read_bytes(path)))
 
 
-def load_afresh(parts: Iterable[Part]) -> list[Part]:
-    """Run the parts' plug-ins again to reset their globals, and return the new parts.
-
-    Each file is run from the text that was read the first time, even if it has changed on disk
-    since. Passed parts are returned as they are.
-    """
-    loads: dict[PluginFile, list[Part]] = {}
-    fresh = []
-    for part in parts:
-        if file := part.file:
-            if file not in loads:
-                loads[file] = load_parts(PluginFile(file.path, file.data, file.needs))
-            new = _find_part(loads[file], part.kind, part.function)
-            part = dataclasses.replace(part, code=new.code, file=new.file)
-        fresh.append(part)
-    return fresh
+def load_again(file: PluginFile) -> list[Part]:
+    """Run a plug-in again from the text that was read the first time, and return its new parts."""
+    return load_parts(PluginFile(file.path, file.data, file.needs))
 
 
-def _find_part(parts: list[Part], kind: str, function: str) -> Part:
-    return next(part for part in parts if (part.kind, part.function) == (kind, function))
+def same_part_in(parts: list[Part], kind: str, function: str, goal: Goal | None) -> Part:
+    """Return one of a new load's parts, with the goal that its run has."""
+    found = next(part for part in parts if (part.kind, part.function) == (kind, function))
+    return dataclasses.replace(found, goal=goal)
 
 
 _loads_on_worker: ThreadCache[list[Part]] = ThreadCache(size=8)
 
 
-def _part_on_worker(
-    file: PluginFile, kind: str, function: str, copy: str, goal: Any, original: Any
-) -> Part:
+def _part_on_worker(file: PluginFile, kind: str, function: str, goal: Goal | None) -> Part:
     """Rebuild a pickled `Part`. Each thread of a worker runs a plug-in once for each run."""
     parts = _loads_on_worker.get(file.token, lambda: load_parts(file))
-    return dataclasses.replace(
-        _find_part(parts, kind, function), kept_at=copy, goal=goal, original=original
-    )
+    return same_part_in(parts, kind, function, goal)
 
 
 def _pickle_part(part: Part) -> Any:
@@ -222,14 +160,7 @@ def _pickle_part(part: Part) -> Any:
     A plug-in's module cannot be imported by name, so the worker gets the file and runs it.
     """
     if part.file:
-        return _part_on_worker, (
-            part.file,
-            part.kind,
-            part.function,
-            part.kept_at,
-            part.goal,
-            part.original,
-        )
+        return _part_on_worker, (part.file, part.kind, part.function, part.goal)
     return Part, tuple(vars(part).values())
 
 

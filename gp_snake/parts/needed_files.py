@@ -8,7 +8,7 @@ import hashlib
 import os
 import tempfile
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,41 +21,34 @@ MAX_FILES, MAX_BYTES = 1_000, 256 * MEGABYTE  # for all listed files together
 @dataclass(frozen=True)
 class NeededFile:
     name: str  # its path from the plug-in's folder, with forward slashes
-    sha256: str
-    # The content, or None if the file is known only from a run's record.
-    data: bytes | None = field(default=None, repr=False, compare=False)
+    data: bytes = field(repr=False)
 
     @classmethod
     def read(cls, path: Path, name: str) -> "NeededFile":
-        data = read_bytes(path, MAX_BYTES)
-        return cls(name, hashlib.sha256(data).hexdigest(), data)
+        return cls(name, read_bytes(path, MAX_BYTES))
 
     @property
     def is_module(self) -> bool:
         return self.name.endswith(".py")
 
-    def _with_any_line_ends(self) -> set[bytes]:
-        """Return the content as it is, and with the line ends that git could have given it."""
-        data = self.data or b""
-        if b"\0" in data:  # git leaves a binary file alone
-            return {data}
-        unix = data.replace(b"\r\n", b"\n")
-        return {data, unix, unix.replace(b"\n", b"\r\n")}
+    def _with_any_line_ends(self) -> Iterator[bytes]:
+        """Yield the content as it is, and then with the line ends that git could have given it."""
+        yield self.data
+        if b"\0" not in self.data:  # git leaves a binary file alone
+            yield (unix := self.data.replace(b"\r\n", b"\n"))
+            yield unix.replace(b"\n", b"\r\n")
 
-    def as_recorded(self, records: Iterable["NeededFile"]) -> "NeededFile":
-        """Return this file under the hash of its record, if only their line ends differ."""
-        for record in (each for each in records if each.name == self.name and each != self):
-            hashes = (hashlib.sha256(data).hexdigest() for data in self._with_any_line_ends())
-            if record.sha256 in hashes:
-                return NeededFile(self.name, record.sha256, self.data)
-        return self
+    def sha256(self, recorded: str | None = None) -> str:
+        """Return the file's hash, or the `recorded` hash if the two differ only by line ends."""
+        hashes = (hashlib.sha256(data).hexdigest() for data in self._with_any_line_ends())
+        own = next(hashes)
+        return recorded if recorded and (recorded == own or recorded in hashes) else own
 
     def is_in(self, folder: Path) -> bool:
         """Return whether `folder` has this file, with the same content apart from line ends."""
         path = folder / self.name
-        if not path.is_file() or path.stat().st_size > 2 * len(self.data or b""):
-            return False
-        return (found := path.read_bytes()) == self.data or found in self._with_any_line_ends()
+        is_candidate = path.is_file() and path.stat().st_size <= 2 * len(self.data)
+        return is_candidate and path.read_bytes() in self._with_any_line_ends()
 
 
 def _files_at(path: Path) -> Iterable[Path]:
@@ -119,5 +112,5 @@ def folder_holding(files: tuple[NeededFile, ...], usual: Path) -> Path:
         for file in files:
             if not file.is_in(folder := Path(_unpacked[files].name)):
                 (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / file.name).write_bytes(file.data or b"")
+                (folder / file.name).write_bytes(file.data)
     return folder

@@ -36,6 +36,8 @@ class _Finder(MetaPathFinder):
         self.names: set[str] = set()  # the top-level modules that this finder may find
         self.found: set[str] = set()
         self.found_for_functions: set[str] = set()  # those that a function will import again
+        self.before_load: set[str] = set()  # all that was imported when the last load began
+        self.below: set[str] = set()  # what that load has imported from a subfolder on `sys.path`
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: Any = None
@@ -89,12 +91,13 @@ def importing_from(folder: Path, files: Sequence[NeededFile]) -> Iterator[None]:
     """
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
-    _remove_imported(_FINDER.found)
+    _remove_imported(_FINDER.found | _FINDER.below)
     _FINDER.folder = folder.absolute()
     _FINDER.found, _FINDER.found_for_functions = set(), set()
     _FINDER.names = _kept_modules(files) | _neighbours(folder)
     # The user's own script may have imported one of the modules. Set it aside during the load.
     already_imported = _remove_imported(_FINDER.names)
+    _FINDER.before_load, _FINDER.below = set(sys.modules), set()
     try:
         yield
     finally:
@@ -114,6 +117,18 @@ def _imported_in_functions(source: bytes | str) -> Iterator[str]:
                 yield node.module.partition(".")[0]
 
 
+def _imported_from_subfolders() -> Iterator[Path]:
+    """Yield the files below its folder that the plug-in has imported by changing `sys.path`."""
+    for name in sys.modules.keys() - _FINDER.before_load:
+        package = name.partition(".")[0]
+        path = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "").absolute()
+        is_below = path.suffix == ".py" and path.is_relative_to(_FINDER.folder)
+        is_installed = bool({"site-packages", "dist-packages"} & {*path.parts})
+        if is_below and not is_installed and package not in _FINDER.found | _NEVER_NEIGHBOURS:
+            _FINDER.below.add(package)
+            yield path
+
+
 def modules_of_last_load(text: str) -> list[Path]:
     """Return the files of the neighbours that the plug-in with this text has imported or will.
 
@@ -131,7 +146,9 @@ def modules_of_last_load(text: str) -> list[Path]:
             package, module = _FINDER.folder / name, _FINDER.folder / f"{name}.py"
             files[name] = sorted(package.rglob("*.py")) + [module] * module.is_file()
             sources += [path.read_bytes() for path in files[name]]
-    return [path for paths in files.values() for path in paths]
+    return [path for paths in files.values() for path in paths] + sorted(
+        _imported_from_subfolders()
+    )
 
 
 def imported_but_not_kept(files: Sequence[NeededFile]) -> list[str]:

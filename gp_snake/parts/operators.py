@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from gp_snake.base.errors import InputError, quoted
-from gp_snake.gp.checking import Language, TreeChecker
+from gp_snake.base.errors import InputError
+from gp_snake.gp.checking import Language, TreeChecker, describe_value, is_tree
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree, depth_of
 from gp_snake.gp.problem import Problem
@@ -16,19 +16,6 @@ from gp_snake.gp.streams import Stream, generator_of
 from gp_snake.parts.part import Part
 
 _ADVICE_ON_BAD_TREE = "Build it from language.grow(rng, node.ret) and subtrees of the same type."
-
-
-def describe_value(value: Any) -> str:
-    """Return a few words that describe a wrong value in an error message."""
-    if isinstance(value, np.ndarray):
-        return f"an array shaped {value.shape}"
-    if isinstance(value, list | tuple | set):
-        return f"a {type(value).__name__} of {len(value)}"
-    return quoted(repr(value)).strip("'\"")
-
-
-def is_tree(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and hasattr(value[0], "arity")
 
 
 class UserOperator:

@@ -1,5 +1,6 @@
-"""`Part`: one function or class of a user's. Its errors name the file, line and function."""
+"""`Part`: one function or class, with its code. Its errors name the file, line and function."""
 
+import dataclasses
 import functools
 import inspect
 import os
@@ -11,8 +12,10 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from gp_snake.base.errors import InputError, quoted, suggestion
+from gp_snake.base.files import decode
 from gp_snake.base.words import with_article
 from gp_snake.config.options import REQUIRED, Options, as_keywords, options_of
+from gp_snake.config.spec import COPIES, PartRecord
 from gp_snake.config.values import canonical_name
 from gp_snake.gp.scores import Goal
 from gp_snake.parts.marks import KINDS, METHODS, OPTIONAL_METHODS, WITHOUT_OPTIONS
@@ -29,6 +32,16 @@ class PluginFile:
     # Each load of a file gets a new token, so that a worker never reuses one run's loaded module
     # for the next run.
     token: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
+
+    @property
+    def has_data(self) -> bool:
+        return not all(need.is_module for need in self.needs)
+
+    @property
+    def can_find_itself(self) -> bool:
+        """Whether the plug-in or one of its modules could find files through `__file__`."""
+        modules = (need.data for need in self.needs if need.is_module)
+        return any("__file__" in decode(source, self.path) for source in [self.data, *modules])
 
 
 def unwrap(code: Any) -> Any:
@@ -104,38 +117,36 @@ def goal_of(code: Any, kind: str) -> Goal | None:
 
 @dataclass(frozen=True)
 class Part:
-    """A user's algorithm, operator, fitness, sensor, measure or problem."""
+    """An algorithm, operator, fitness, sensor, measure or problem, as a function or a class."""
 
     kind: str
     name: str  # its name in a config
     function: str  # its name in Python
     sha256: str  # the hash of its plug-in, or the digest of its code if it was passed
+    code: Any
     options: Options = field(default_factory=dict)
-    kept_at: str | None = None  # its plug-in's copy in a run folder; None for a passed part
-    code: Any = None  # the function or class; None if the part is known only from a record
-    file: PluginFile | None = None
-    is_unmarked: bool = False
-    """Whether it is a fitness or selection that was passed without a decorator.
-
-    Such a part is left out of the trial before a run, and its exceptions reach the user unchanged.
-    """
+    file: PluginFile | None = None  # None unless it comes from a plug-in
     goal: Goal | None = None  # only a problem has one
-    files: tuple[NeededFile, ...] = ()  # the config's `files`; every part has them all
-    original: str | None = None
-    """The path of the user's own file, if the run's copy of the plug-in may not work.
-
-    That is so when the plug-in may read data files beside it that the run does not keep.
-    """
+    # Whether it is built in, or a fitness or selection that was passed without a decorator. The
+    # exceptions of such a part reach the user unchanged.
+    is_unmarked: bool = False
+    # For a passed part: a list of code as it was passed, and this part's place in that list. See
+    # `snapshots.py`.
     snapshot: tuple[bytes, int] | None = field(default=None, repr=False, compare=False)
-    """For a passed part: a list of code as it was passed, and this part's place in that list.
-
-    See `snapshots.py`.
-    """
 
     @property
-    def version(self) -> tuple[object, ...]:
-        """A value that changes when the part's code or the config's `files` change."""
-        return self.sha256, self.files
+    def record(self) -> PartRecord:
+        """The description of this part that a folder keeps."""
+        types = {key: str(option.type_name) for key, option in self.options.items()}
+        record = PartRecord(self.kind, self.name, self.function, self.sha256, types, goal=self.goal)
+        if not self.file:
+            return record
+        may_read_unlisted_data = self.file.can_find_itself and not self.file.has_data
+        return dataclasses.replace(
+            record,
+            file=f"{COPIES}/{os.path.basename(self.file.path)}",
+            original=os.path.abspath(self.file.path) if may_read_unlisted_data else None,
+        )
 
     @property
     def origin(self) -> str:
@@ -145,8 +156,7 @@ class Part:
     @property
     def summary(self) -> str:
         """The first line of the part's docstring."""
-        docstring = unwrap(self.code).__doc__ if self.code else None
-        return inspect.cleandoc(docstring or "").partition("\n")[0]
+        return inspect.cleandoc(unwrap(self.code).__doc__ or "").partition("\n")[0]
 
     def place(self, method: str | None = None) -> str:
         """Return where the part or its `method` is defined, as "FILE, line N, in FUNCTION"."""

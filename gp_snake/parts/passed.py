@@ -7,7 +7,6 @@ from typing import Any
 
 from gp_snake.base.errors import InputError, quoted
 from gp_snake.base.words import with_article
-from gp_snake.config.operators import CUSTOM
 from gp_snake.config.python_values import plain
 from gp_snake.config.values import as_list
 from gp_snake.parts.digest import code_digest
@@ -15,13 +14,14 @@ from gp_snake.parts.loading import load_file
 from gp_snake.parts.marks import KINDS, kind_of
 from gp_snake.parts.part import Part, checked_options, config_name, function_name, goal_of
 
+CUSTOM = "custom"  # the name of an unmarked function
 _KIND_BY_KEY = {**{kind: kind for kind in KINDS}, "functions": "sensor", "measures": "measure"}
 
 
 def passed_part(code: Any, kind: str, keeps_unmarked: bool = True) -> Part:
     """Make a `Part` of this kind from a passed function or class, which need not be marked.
 
-    An unmarked fitness or selection is called `custom` and has no options (see `Part.is_unmarked`).
+    An unmarked fitness or selection is called `custom` and has no options.
     If `keeps_unmarked` is false, it is treated like a marked one and keeps its own name.
     """
     if not callable(code):
@@ -31,7 +31,7 @@ def passed_part(code: Any, kind: str, keeps_unmarked: bool = True) -> Part:
         )
     function = function_name(code)
     name = CUSTOM if function == "<lambda>" else config_name(function)
-    part = Part(kind, name, function, code_digest(code), code=code, goal=goal_of(code, kind))
+    part = Part(kind, name, function, code_digest(code), code, goal=goal_of(code, kind))
     if (marked := kind_of(code)) and marked != kind:
         raise part.fault(f"it is marked as {with_article(marked)}, but is given as the {kind}.")
     if keeps_unmarked and kind in ("fitness", "selection") and not kind_of(code):

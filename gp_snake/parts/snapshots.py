@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 import functools
 import io
+import os
 import pickle
 import sys
 from collections.abc import Iterable, Sequence
@@ -16,7 +17,7 @@ from typing import Any
 import cloudpickle
 
 from gp_snake.base.errors import InputError
-from gp_snake.parts.loading import load_afresh
+from gp_snake.parts.loading import load_again, same_part_in
 from gp_snake.parts.part import Part, describe_error, unwrap
 
 
@@ -31,9 +32,17 @@ class _Unpickler(pickle.Unpickler):
         )
 
 
+def _folder_of(module: str) -> str | None:
+    file = getattr(sys.modules[module], "__dict__", {}).get("__file__")
+    is_own = getattr(sys.modules[module], "__dict__", {}).get("__name__") == module  # not an alias
+    return os.path.dirname(os.path.abspath(file)) if file and is_own else None
+
+
 def _pickled(codes: Sequence[Any]) -> bytes:
-    """Pickle the code of these objects' own modules by value, and all other code by name."""
-    names = {unwrap(code).__module__ for code in codes} & sys.modules.keys()
+    """Pickle by value the objects' own modules and those beside them, and others by name."""
+    own = {unwrap(code).__module__ for code in codes} & sys.modules.keys()
+    folders = {_folder_of(name) or os.getcwd() for name in own}  # a notebook has no file
+    names = own | {name for name in list(sys.modules) if _folder_of(name) in folders}
     with contextlib.ExitStack() as undoing:
         for name in names - cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(sys.modules[name])
@@ -73,6 +82,8 @@ def from_snapshots(parts: Iterable[Part]) -> list[Part]:
     ]
 
 
-def isolated(parts: Iterable[Part]) -> list[Part]:
-    """Return the parts with code that has never run: loaded again, or copied from a snapshot."""
-    return from_snapshots(load_afresh(parts))
+def isolated(part: Part) -> Part:
+    """Return the part with code that has never run: loaded again, or copied from its snapshot."""
+    if part.file:
+        return same_part_in(load_again(part.file), part.kind, part.function, part.goal)
+    return from_snapshots([part])[0]

@@ -7,7 +7,7 @@ A problem with fixed cases has none, and the summary's `basis` then says what th
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +16,14 @@ import numpy as np
 from gp_snake.base.files import write_atomically
 from gp_snake.base.parallel.workers import Workers
 from gp_snake.gp.language import Tree
-from gp_snake.gp.problem import Games, Problem, Scored, with_basis
+from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Measures, mean_without_overflow
 from gp_snake.gp.streams import stream_key
-from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.bind import Bound
 from gp_snake.runs.search import Member
-from gp_snake.store.tables import Table, csv_lines
+from gp_snake.store.run import HELD_OUT_PREFIX
+from gp_snake.store.tables import csv_lines
 
-HELD_OUT_PREFIX = "held_out_"
 _MAX_HELD_OUT_GAMES = 200
 _PROGRAMS_AT_ONCE = 1_000
 _LOG_FITNESS = "log_fitness"  # no measure can have this name
@@ -32,34 +32,34 @@ log = logging.getLogger(__name__)
 
 
 def _measure(
-    trees: Sequence[Tree], games: Games, experiment: Experiment, workers: Workers
+    trees: Sequence[Tree], games: Games, bound: Bound, workers: Workers
 ) -> tuple[Measures, Scored]:
     """Score the trees in batches. Return their measures with their log fitness, and one batch."""
     pieces = []
     for start in range(0, len(trees), _PROGRAMS_AT_ONCE):
-        scored = experiment.training.score(trees[start : start + _PROGRAMS_AT_ONCE], games, workers)
+        scored = bound.training.score(trees[start : start + _PROGRAMS_AT_ONCE], games, workers)
         pieces.append(Measures(scored.scores.measures | {_LOG_FITNESS: scored.scores.log_fitness}))
     return Measures.joined(pieces), scored
 
 
 def _held_out_measures(
-    trees: Sequence[Tree], experiment: Experiment, workers: Workers
+    trees: Sequence[Tree], bound: Bound, workers: Workers
 ) -> tuple[Measures, int]:
     """Return the trees' measures on held-out games, and the number of cases behind each.
 
     The measures of a user's problem may be sums or counts, which mean something else on more games.
     So such a problem gets the games in sets of `fitness.games`, as in training.
     """
-    config = experiment.config
+    config = bound.config
     assert config.seed is not None
     key = stream_key(config.seed, "held-out")
     sets = [Games(key, min(_MAX_HELD_OUT_GAMES, config.champion.held_out))]
     if not config.has_case_for_each_game:
-        _, scored = _measure(trees[:1], Games(key, config.fitness.games), experiment, workers)
+        _, scored = _measure(trees[:1], Games(key, config.fitness.games), bound, workers)
         if len(scored.logged) > 1:
             count = 1 if scored.is_fixed else max(1, sets[0].number // config.fitness.games)
             sets = [Games(stream_key(key, place), config.fitness.games) for place in range(count)]
-    results = [_measure(trees, games, experiment, workers) for games in sets]
+    results = [_measure(trees, games, bound, workers) for games in sets]
     means = Measures(
         (name, mean_without_overflow(np.column_stack([each[name] for each, _ in results])))
         for name in results[0][0]
@@ -71,7 +71,7 @@ def _training_measures(
     members: Sequence[Member],
     names: Sequence[str],
     training_games: Callable[[int], Games],
-    experiment: Experiment,
+    bound: Bound,
     workers: Workers,
 ) -> Measures:
     """Return the members' measures on the games that each was trained on.
@@ -79,14 +79,14 @@ def _training_measures(
     An algorithm need not keep its members' scores, so each member plays its training games again. A
     member gets NaN if the games changed between generations and its generation is not known.
     """
-    config, rows_by_games = experiment.config, defaultdict(list)
+    config, rows_by_games = bound.config, defaultdict(list)
     are_games_fixed = not config.resample and not config.changes_of_entries
     for row, member in enumerate(members):
         if member.individual is not None or are_games_fixed:
             rows_by_games[training_games((member.individual or 0) // config.population)].append(row)
     trained = Measures({name: np.full(len(members), math.nan) for name in names})
     for games, rows in rows_by_games.items():
-        measured, _ = _measure([members[row].tree for row in rows], games, experiment, workers)
+        measured, _ = _measure([members[row].tree for row in rows], games, bound, workers)
         for name in names:
             trained[name][rows] = measured[name]
     return trained
@@ -96,7 +96,7 @@ def write_archive(
     path: Path,
     members: Sequence[Member],
     training_games: Callable[[int], Games],
-    experiment: Experiment,
+    bound: Bound,
     workers: Workers,
 ) -> dict[str, Any]:
     """Write `archive.csv`, and return the entries `archive` and `archive_games` of the summary.
@@ -104,13 +104,13 @@ def write_archive(
     `training_games` gives the games on which a member from a given generation was last scored. A
     member that had no finite score in training is left out.
     """
-    shapes = experiment.config.algorithm.shapes
+    shapes = bound.config.algorithm.shapes
     columns: dict[str, list[Any]] = {"program": [], "size": []}
     figures, cases = {name: 0.0 for shape in shapes for name in shape.figure_names}, 0
     if members:
         trees = [member.tree for member in members]
-        held_out, cases = _held_out_measures(trees, experiment, workers)
-        trained = _training_measures(members, list(held_out), training_games, experiment, workers)
+        held_out, cases = _held_out_measures(trees, bound, workers)
+        trained = _training_measures(members, list(held_out), training_games, bound, workers)
         valid = np.flatnonzero(~np.isinf(trained.score))  # NaN only means that it is not known
         held_out, trained = held_out.take(valid), trained.take(valid)
         columns["program"] = [str(trees[row]) for row in valid]
@@ -129,29 +129,3 @@ def write_archive(
         )
     write_atomically(path, csv_lines([list(columns), *zip(*columns.values(), strict=True)]))
     return {"archive": {"members": len(columns["program"]), **figures}, "archive_games": cases}
-
-
-def read_measures(archive: Table, prefix: str = HELD_OUT_PREFIX) -> Measures:
-    """Return the members' measures on held-out games, or on training games if `prefix` is ""."""
-    names = [
-        n.removeprefix(HELD_OUT_PREFIX) for n in archive.names if n.startswith(HELD_OUT_PREFIX)
-    ]
-    return Measures({name: archive.numbers(prefix + name) for name in names})
-
-
-def archive_heading(summary: Mapping[str, Any], problem: Problem) -> str:
-    """Return what the archive's final scores were measured on, such as "200 held-out games"."""
-    return problem.result_heading(summary["champion"] | {"games": summary["archive_games"]})
-
-
-def archive_rows(summary: Mapping[str, Any]) -> list[list[str]]:
-    """Return a summary's `archive` for display, as rows of a label and a value."""
-    figures = summary.get("archive", {})
-    basis = summary["champion"]["basis"]
-    forms = {
-        "members": ("archive members", "{:,.0f}"),
-        "coverage": (with_basis("coverage", basis), "{:.1%}"),
-        "qd_score": (with_basis("QD score", basis), "{:,.6g}"),
-        "hypervolume": (with_basis("hypervolume", basis), "{:,.6g}"),
-    }
-    return [[label, form.format(figures[k])] for k, (label, form) in forms.items() if k in figures]

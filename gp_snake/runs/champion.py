@@ -15,7 +15,7 @@ from gp_snake.gp.language import Tree
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Scores
 from gp_snake.gp.streams import stream_key
-from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.bind import Bound
 from gp_snake.runs.search import Member
 from gp_snake.store import folder as layout
 from gp_snake.store.logs import LogReader
@@ -32,10 +32,9 @@ class Candidate(NamedTuple):
     member: Member | None = None  # set if the candidate comes from the archive, and not the log
 
 
-def _score(
-    experiment: Experiment, entrants: list[Candidate], games: Games, workers: Workers
-) -> Scored:
-    return experiment.training.score([each.tree for each in entrants], games, workers, briefly=True)
+def _score(bound: Bound, entrants: list[Candidate], games: Games, workers: Workers) -> Scored:
+    trees = [each.tree for each in entrants]
+    return bound.training.score(trees, games._replace(is_brief=True), workers)
 
 
 def _fittest(entrants: list[Candidate], scores: Scores) -> list[Candidate]:
@@ -50,43 +49,39 @@ def _fittest(entrants: list[Candidate], scores: Scores) -> list[Candidate]:
     return list(by_behaviour.values())[:_FINALISTS]
 
 
-def _new_games(experiment: Experiment, purpose: str, number: int, last: int) -> Games:
+def _new_games(bound: Bound, purpose: str, number: int, last: int) -> Games:
     """Return `number` new games under the rules that generation `last` trained on.
 
     A user's fitness may depend on the number of games, so it gets at least as many as in training.
     """
-    config = experiment.config
+    config = bound.config
     assert config.seed is not None
-    if experiment.plugins.find(config.fitness.kind, config.fitness.name):
+    if config.fitness.is_plugin:
         number = max(number, config.fitness.games)
     return Games(stream_key(config.seed, purpose), number, config.entries_in_force(last))
 
 
-def _heat_games(experiment: Experiment, last: int) -> Games:
-    return _new_games(
-        experiment, "heats", max(1, experiment.config.champion.games // _HEAT_SHARE), last
-    )
+def _heat_games(bound: Bound, last: int) -> Games:
+    return _new_games(bound, "heats", max(1, bound.config.champion.games // _HEAT_SHARE), last)
 
 
-def validate_bests(
-    folder: Path, experiment: Experiment, last: int, workers: Workers
-) -> list[Candidate]:
+def validate_bests(folder: Path, bound: Bound, last: int, workers: Workers) -> list[Candidate]:
     """Play every generation's best on the same new games, and return the finalists.
 
     Each best's mean score is written to `validation.csv`.
     """
-    problem = experiment.problem
-    games = _heat_games(experiment, last)
+    problem, measure = bound.problem, bound.config.measure
+    games = _heat_games(bound, last)
     finalists: list[Candidate] = []
     with replacing(folder / layout.VALIDATION) as validation:
-        validation.write(csv_lines([["generation", f"mean_{problem.measure}"]]).encode())
+        validation.write(csv_lines([["generation", f"mean_{measure}"]]).encode())
         for rows in LogReader(folder / layout.HISTORY).batches(_HEAT_SIZE):
             numbers = map(int, rows.texts("generation"))
             heat = list(zip(numbers, rows.texts("best_program"), strict=True))
             first_seen = {text: generation for generation, text in reversed(heat)}
             newcomers = [Candidate(n, problem.parse(text)) for text, n in first_seen.items()]
-            scored = _score(experiment, entrants := finalists + newcomers, games, workers)
-            means = scored.means[problem.measure][len(finalists) :].tolist()
+            scored = _score(bound, entrants := finalists + newcomers, games, workers)
+            means = scored.means[measure][len(finalists) :].tolist()
             mean_of = dict(zip(first_seen, means, strict=True))
             validation.write(csv_lines((n, mean_of[text]) for n, text in heat).encode())
             finalists = _fittest(entrants, scored.scores)
@@ -96,21 +91,21 @@ def validate_bests(
 def admit_members(
     finalists: list[Candidate],
     members: Iterable[Candidate],
-    experiment: Experiment,
+    bound: Bound,
     last: int,
     workers: Workers,
 ) -> list[Candidate]:
     """Play an archive's members on the same games as the bests, and return the new finalists."""
-    games, waiting = _heat_games(experiment, last), iter(members)
+    games, waiting = _heat_games(bound, last), iter(members)
     while heat := list(islice(waiting, _HEAT_SIZE)):
         entrants = finalists + heat
-        finalists = _fittest(entrants, _score(experiment, entrants, games, workers).scores)
+        finalists = _fittest(entrants, _score(bound, entrants, games, workers).scores)
     return finalists
 
 
 def choose_champion(
-    finalists: list[Candidate], experiment: Experiment, last: int, workers: Workers
+    finalists: list[Candidate], bound: Bound, last: int, workers: Workers
 ) -> Candidate:
     """Return the fittest finalist on new games, ten times as many as in the heats."""
-    games = _new_games(experiment, "final", experiment.config.champion.games, last)
-    return _fittest(finalists, _score(experiment, finalists, games, workers).scores)[0]
+    games = _new_games(bound, "final", bound.config.champion.games, last)
+    return _fittest(finalists, _score(bound, finalists, games, workers).scores)[0]

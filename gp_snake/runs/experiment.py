@@ -1,117 +1,36 @@
-"""An experiment: checked settings, the plug-ins that they name, and the problem that they make."""
+"""Turning what a user has typed or passed into an `Experiment`: a spec, and the code it names."""
 
 import dataclasses
-import functools
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gp_snake.base.errors import InputError, quoted, suggestion
+from gp_snake.base.errors import InputError
 from gp_snake.base.paths import user_path
-from gp_snake.config.entries import KEYS_WITH_RULES, checked_with_entries, with_files_read
+from gp_snake.config.entries import KEYS_WITH_RULES, with_files_read
 from gp_snake.config.layers import Draft
-from gp_snake.config.operators import CUSTOM
-from gp_snake.config.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
 from gp_snake.config.schema import Config
-from gp_snake.config.values import as_list, canonical_name
-from gp_snake.gp.problem import Problem
-from gp_snake.parts.collection import Plugins
+from gp_snake.config.spec import COPIES, Spec, checked_spec, config_class, problem_named
+from gp_snake.config.values import as_list
+from gp_snake.parts.collection import Parts
 from gp_snake.parts.columns import TAKEN_BY_MEASURES, column_name_error
-from gp_snake.parts.loading import COPIES, load_afresh, load_file, with_files
-from gp_snake.parts.needed_files import read_needed_files
+from gp_snake.parts.loading import load_file
+from gp_snake.parts.needed_files import NeededFile, read_needed_files
 from gp_snake.parts.part import Part
-from gp_snake.parts.snapshots import from_snapshots, isolated, with_snapshots
-from gp_snake.runs.training import Training
+from gp_snake.parts.passed import replace_code_with_names
+from gp_snake.parts.snapshots import with_snapshots
+from gp_snake.runs import warnings
+from gp_snake.store import migrate
 
 
-@dataclass(frozen=True)
-class Experiment:
-    config: Config
-    plugins: Plugins
+class Experiment(NamedTuple):
+    """What a user asks for. `bind.py` makes a run's live objects from it."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle only the config and the plug-ins, so that a worker builds its own problem."""
-        return Experiment, (self.config, self.plugins)
-
-    @functools.cached_property
-    def problem(self) -> Problem:
-        is_plugin = self.plugins.find("problem", self.config.problem) is not None
-        make: Any = problem_class(self.config.problem, is_plugin)
-        problem: Problem = make(self.config, self.plugins)
-        return problem
-
-    @functools.cached_property
-    def training(self) -> Training:
-        return Training(self.problem, [entry.rules for entry in self.config.train])
-
-    @property
-    def used_parts(self) -> list[Part]:
-        """The users' parts that the settings name."""
-        return self.plugins.find_all(self.config.named_parts())
-
-    def changed(self, **values: Any) -> "Experiment":
-        """Return the experiment with new values for some keys, which are checked."""
-        draft = Draft.of(self.config.as_dict()).with_values(values, "The arguments")
-        return checked_experiment(draft, self.plugins)
-
-    @functools.cached_property
-    def _settings(self) -> dict[str, Any]:
-        return self.config.as_dict()
-
-    def differences(self, other: "Experiment") -> list[str]:
-        """Return the keys that would make the two experiments run differently.
-
-        The key `plugins` means that the settings agree but the code of their parts differs.
-        """
-        mine, theirs = self._settings, other._settings
-        keys = [key for key in mine | theirs if key not in ("name", "plugins")]
-        changed = [key for key in keys if mine.get(key) != theirs.get(key)]
-        code = [{(p.kind, p.name, p.sha256) for p in each.used_parts} for each in (self, other)]
-        if self.plugins.files != other.plugins.files and "files" not in changed:
-            changed.append("files")
-        return changed or (["plugins"] if code[0] != code[1] else [])
-
-    def with_fresh_plugins(self) -> "Experiment":
-        """Return the experiment with its plug-ins reloaded, free of any state from earlier use."""
-        return Experiment(self.config, Plugins(load_afresh(self.plugins), self.plugins.folder))
-
-    def isolated(self) -> "Experiment":
-        """Return the experiment with code that has never run, even if it was passed from Python."""
-        return Experiment(self.config, Plugins(isolated(self.plugins), self.plugins.folder))
-
-    def with_copies_of_passed_code(self) -> "Experiment":
-        return Experiment(self.config, Plugins(from_snapshots(self.plugins), self.plugins.folder))
-
-    def with_snapshot_of_problem(self) -> "Experiment":
-        """Return the experiment with a snapshot of a passed problem, for `train` and `tests`."""
-        problem = self.plugins.find("problem", self.config.problem)
-        if not (problem and problem.code and (self.config.train or self.config.tests)):
-            return self
-        parts = [with_snapshots([part])[0] if part is problem else part for part in self.plugins]
-        return Experiment(self.config, Plugins(parts, self.plugins.folder))
-
-    def with_seed(self, seed: int) -> "Experiment":
-        return Experiment(self.config.model_copy(update={"seed": seed}), self.plugins)
-
-
-def checked_experiment(draft: Draft, plugins: Plugins) -> Experiment:
-    """Check settings against their problem and these plug-ins. No file is loaded."""
-    name = canonical_name(draft.last_value("problem") or DEFAULT_PROBLEM)
-    own = plugins.find("problem", name)
-    if not own and name not in PROBLEMS:
-        known = [*PROBLEMS, *(part.name for part in plugins.of_kind("problem"))]
-        fault = f"problem: unknown name {quoted(name)}. {suggestion(name, known)}"
-        raise InputError("\n".join([*draft.faults, f"{draft.place_of(('problem',))}: {fault}"]))
-    settings = problem_class(name, bool(own)).settings.with_goal(own and own.goal)
-    named = draft.with_values({"problem": name}, draft.source)
-    config = checked_with_entries(named, settings, plugins.offered)
-    # A config may name `custom` although no function was passed or recorded. Such a name gets a
-    # part without code.
-    unknown = [n for n in config.named_parts() if n[1] == CUSTOM and not plugins.find(*n)]
-    absent = [Part(kind, name, name, sha256="") for kind, name in unknown]
-    return Experiment(config, Plugins([*plugins, *absent], plugins.folder) if absent else plugins)
+    spec: Spec
+    parts: Parts
+    # The place of each key that the user has set for the algorithm, such as `selection`.
+    keys_for_algorithm: Mapping[str, str] = {}
 
 
 def _plugin_paths(draft: Draft) -> dict[str, tuple[str, str]]:
@@ -128,14 +47,34 @@ def _plugin_paths(draft: Draft) -> dict[str, tuple[str, str]]:
                 raise InputError(f"{setting.place}: plugins: give the paths of Python files.")
             path = os.path.join(setting.file.parent if setting.file else "", user_path(given))
             path = os.path.normpath(path) if os.path.basename(path) else path
-            if listed.setdefault(name := os.path.basename(path), (path, setting.place))[0] != path:
+            name = os.path.basename(path)
+            if name in listed and listed[name][0] != path:
                 raise InputError(f"{setting.place}: plugins: two files are called {name}.")
+            listed[name] = path, setting.place
         paths = paths | listed if listed else {}
     return paths
 
 
-def _with_needed_files(draft: Draft, parts: Sequence[Part]) -> list[Part]:
-    """Return the parts with the draft's `files`, and with the modules that any of them imports.
+def _load_plugins(
+    draft: Draft, given: Sequence[Part], load: Callable[[str], list[Part]]
+) -> list[Part]:
+    """Return the parts of the draft's plug-ins, except those that a `given` file replaces."""
+    replaced: dict[str, object] = {}
+    for file in (part.file for part in given if part.file):
+        name = os.path.basename(file.path)
+        if replaced.setdefault(name, file) != file:
+            raise InputError(f"plugins: two files are called {name}.")
+    parts: list[Part] = []
+    for name, (path, place) in _plugin_paths(draft).items():
+        if name not in replaced:
+            if not os.path.isfile(path):
+                raise InputError(f"{place}: plugins: there is no file {path}.")
+            parts += load(path)
+    return parts
+
+
+def _needed_files(draft: Draft, parts: Sequence[Part]) -> tuple[NeededFile, ...]:
+    """Return the draft's `files`, and the modules that any of the parts' plug-ins imports.
 
     Lists add up, and an empty one drops earlier ones.
     """
@@ -148,26 +87,29 @@ def _with_needed_files(draft: Draft, parts: Sequence[Part]) -> list[Part]:
         listed = listed + paths if paths else []
     if listed and not parts:
         raise InputError(f"{listed[0][1]}: files: they are for plug-ins, but none is given.")
-    own = [Path(part.file.path) for part in parts if part.file]
+    plugins = [part.file for part in parts if part.file]
+    own = [Path(plugin.path) for plugin in plugins]
     folders = [path.parent for path in own] or [Path()]
     by_name = {file.name: file for file in read_needed_files(listed, own, folders)}
-    for part in parts:
-        for module in part.files:
+    for plugin in plugins:
+        for module in plugin.needs:
             if by_name.setdefault(module.name, module) != module:
-                raise InputError(f"{part.origin}: two of the run's files are called {module.name}.")
-    return [with_files(part, tuple(by_name[name] for name in sorted(by_name))) for part in parts]
+                raise InputError(
+                    f"{plugin.path}: two of the run's files are called {module.name}. Rename one."
+                )
+    return tuple(by_name[name] for name in sorted(by_name))
 
 
-def _check_names(settings: type[Config], plugins: Plugins) -> None:
+def _check_names(settings: type[Config], parts: Parts) -> None:
     """Raise `InputError` if the name of a part or of one of its options is reserved."""
-    for part in plugins.of_kind("sensor"):
+    for part in parts.of_kind("sensor"):
         if settings.keywords and settings.keywords.fullmatch(part.name):
             raise part.fault(f"{part.name!r} would be read as a word of the language. Rename it.")
-    for part in plugins.of_kind("measure"):
+    for part in parts.of_kind("measure"):
         if fault := column_name_error((part.name,), (*TAKEN_BY_MEASURES, *settings.usual_measures)):
             raise part.fault(fault)
     for section in settings.operator_sections():
-        for part in plugins.of_kind(section.kind):
+        for part in parts.of_kind(section.kind):
             if taken := [key for key in part.options if key in section.reserved_keys()]:
                 raise part.fault(
                     f"the key {taken[0]!r} belongs to the config's {part.kind} section. Give the "
@@ -175,39 +117,70 @@ def _check_names(settings: type[Config], plugins: Plugins) -> None:
                 )
 
 
-def _drop_settings_of_other_problem(draft: Draft, name: str) -> Draft:
-    """Drop a shipped config's rules, language and fitness unless it is for the problem `name`.
+def _without_settings_of_other_problem(draft: Draft) -> Draft:
+    """Drop a shipped config's rules, language and fitness if the draft has another problem.
 
     Its search settings are kept, since they suit any problem.
     """
     shipped = Draft(settings=tuple(each for each in draft.settings if each.is_shipped))
-    if canonical_name(shipped.last_value("problem") or DEFAULT_PROBLEM) == name:
+    if problem_named(shipped) == problem_named(draft):
         return draft
     own_keys = (*KEYS_WITH_RULES, "functions", "node_weights", "fitness", "stride")
     kept = [each for each in draft.settings if not (each.is_shipped and each.path[0] in own_keys)]
     return dataclasses.replace(draft, settings=tuple(kept))
 
 
-def experiment_with_code(
-    draft: Draft, passed: Sequence[Part] = (), load: Callable[[str], list[Part]] = load_file
+def ready_for_other_rules(spec: Spec, parts: Parts) -> Parts:
+    """Return the parts with a snapshot of a passed problem, if `train` or `tests` need copies."""
+    if not (spec.config.train or spec.config.tests):
+        return parts
+    problem = parts.find("problem", spec.config.problem)
+    return Parts((with_snapshots([p])[0] if p is problem else p for p in parts), parts.files)
+
+
+def experiment_of(
+    draft: Draft, given: Sequence[Part] = (), load: Callable[[str], list[Part]] = load_file
 ) -> Experiment:
-    """Load the plug-ins that a draft names, add those `passed`, and check the settings."""
-    replaced = {part.kept_at: part.file for part in passed if part.file}
-    if twin := next((p for p in passed if p.file and p.file != replaced[p.kept_at]), None):
-        raise InputError(f"plugins: two files are called {os.path.basename(str(twin.kept_at))}.")
-    parts: list[Part] = []
-    for name, (path, place) in _plugin_paths(draft).items():
-        if any(os.path.basename(str(copy)) == name for copy in replaced):
-            continue
-        if not os.path.isfile(path):
-            raise InputError(f"{place}: plugins: there is no file {path}.")
-        parts += load(path)
-    plugins = Plugins(_with_needed_files(draft, [*parts, *passed]))
-    name = canonical_name(draft.last_value("problem") or DEFAULT_PROBLEM)
-    draft = _drop_settings_of_other_problem(draft, name).with_generations_lifted()
-    if (is_plugin := bool(plugins.find("problem", name))) or name in PROBLEMS:
-        _check_names(settings := problem_class(name, is_plugin).settings, plugins)
-        draft = with_files_read(draft, settings)
-    kept = {"plugins": plugins.copies, "files": [f"{COPIES}/{f.name}" for f in plugins.files]}
-    draft = draft.without(*kept).with_values(kept, draft.source)
-    return checked_experiment(draft, plugins)
+    """Load the plug-ins that a draft names, add the `given` parts, and check the settings."""
+    found = [*_load_plugins(draft, given, load), *given]
+    parts = Parts(found, _needed_files(draft, found))
+    records = [part.record for part in parts]
+    settings = config_class(draft, records)
+    _check_names(settings, parts)
+    draft = _without_settings_of_other_problem(migrate.draft(draft)).with_generations_lifted()
+    copies = {
+        "plugins": list(dict.fromkeys(record.file for record in records if record.file)),
+        "files": [f"{COPIES}/{file.name}" for file in parts.files],
+    }
+    draft = with_files_read(draft, settings).without(*copies).with_values(copies, draft.source)
+    hashes = {file.name: file.sha256() for file in parts.files}
+    spec = checked_spec(draft, records, hashes, parts.options)
+    return Experiment(spec, ready_for_other_rules(spec, parts))
+
+
+def load_experiment(
+    source: str | os.PathLike[str] | Mapping[str, Any],
+    assignments: Iterable[str] = (),
+    values: Mapping[str, Any] | None = None,
+    passed: Sequence[Part] = (),
+) -> Experiment:
+    """Return the experiment that a user asks for, and warn of settings that have no effect.
+
+    Args:
+        source: A YAML file, the name of a shipped config, or a mapping.
+        assignments: `KEY=VALUE` texts that override `source`.
+        values: Dotted keys that override both. Like a mapping, they may hold users' functions.
+        passed: Further parts, given from Python.
+
+    Raises:
+        InputError: It lists every fault in the settings, or the first fault in a plug-in.
+    """
+    given = list(passed)
+    if isinstance(source, Mapping):
+        source = replace_code_with_names(source, given)
+    draft = Draft.of(source).with_assignments(assignments)
+    draft = draft.with_values(replace_code_with_names(values or {}, given), "The arguments")
+    spec, parts, _ = experiment_of(draft, given)
+    warnings.warn(warnings.config_warnings(spec, parts, draft))
+    warnings.warn(warnings.unused_plugins([(spec, parts)]))
+    return Experiment(spec, parts, warnings.keys_for_algorithm(spec, parts, draft))

@@ -1,42 +1,26 @@
 """Finishing a run: saving its last population, its archive, its champion and then its summary."""
 
-import contextlib
 import functools
-import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from gp_snake.base.files import write_atomically
 from gp_snake.base.parallel.workers import Workers
 from gp_snake.config.schema import Config
-from gp_snake.gp.problem import FIXED, HELD_OUT, TRAINING, Games, Problem, Scored
+from gp_snake.gp.problem import Games, Problem, Scored
 from gp_snake.gp.scores import from_log, score_in_words
 from gp_snake.gp.sexpr import program_file
 from gp_snake.gp.streams import stream_key
 from gp_snake.runs.archive import write_archive
+from gp_snake.runs.bind import Bound
 from gp_snake.runs.champion import Candidate, admit_members, choose_champion, validate_bests
-from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.history import Generation
 from gp_snake.runs.search import Member, Search
 from gp_snake.store import folder as layout
 from gp_snake.store.checkpoint import versions
 from gp_snake.store.tables import csv_lines
-
-log = logging.getLogger(__name__)
-
-# Draws the curves of a run folder. The caller supplies it, because `runs` may not import `views`.
-Draw = Callable[[Path], bytes]
-
-
-def save_picture(path: Path, draw: Callable[[], bytes]) -> None:
-    """Draw and save a picture. A failure only warns, since it can be drawn again from the data."""
-    try:
-        write_atomically(path, draw())
-    except Exception as error:
-        log.warning("Warning: %s could not be drawn (%r). `plot` can try again.", path, error)
-        with contextlib.suppress(OSError):
-            path.unlink()  # an earlier picture would show outdated data
+from gp_snake.store.wording import FIXED, HELD_OUT, TRAINING
 
 
 def _save_population(folder: Path, scored: Scored) -> None:
@@ -56,18 +40,18 @@ def _save_population(folder: Path, scored: Scored) -> None:
 
 
 def _select_champion(
-    folder: Path, experiment: Experiment, members: list[Member], last: int, workers: Workers
+    folder: Path, bound: Bound, members: list[Member], last: int, workers: Workers
 ) -> Candidate:
     """Choose the champion among the generations' bests and the archive's members."""
-    config = experiment.config
+    config = bound.config
 
     def candidate(member: Member) -> Candidate:
         born = last if member.individual is None else member.individual // config.population
         return Candidate(born, member.tree, member)
 
-    finalists = validate_bests(folder, experiment, last, workers)
-    finalists = admit_members(finalists, map(candidate, members), experiment, last, workers)
-    return choose_champion(finalists, experiment, last, workers)
+    finalists = validate_bests(folder, bound, last, workers)
+    finalists = admit_members(finalists, map(candidate, members), bound, last, workers)
+    return choose_champion(finalists, bound, last, workers)
 
 
 def _held_out_result(
@@ -93,34 +77,34 @@ def _was_trained_on(result: Mapping[str, Any], config: Config, last: Scored) -> 
     return bool(result["games"] == last.scores.cases.shape[1])
 
 
-def _save_champion(folder: Path, experiment: Experiment, champion: Mapping[str, Any]) -> None:
-    config, problem = experiment.config, experiment.problem
-    mean = score_in_words(champion[f"mean_{problem.measure}"], problem.goal)
+def _save_champion(folder: Path, bound: Bound, champion: Mapping[str, Any]) -> None:
+    config, wording = bound.config, bound.wording
+    mean = score_in_words(champion[f"mean_{config.measure}"], config.goal)
     note = (
         f"The champion of seed {config.seed}, from generation {champion['generation']}: mean "
-        f"{problem.measure} {mean} on {problem.result_heading(champion)}."
+        f"{config.measure} {mean} on {wording.heading(champion)}."
     )
     for name, key in [(layout.CHAMPION, "program"), (layout.SIMPLIFIED, "simplified")]:
-        comments = problem.comments(problem.parse(champion[key]))
+        comments = wording.comments(bound.problem.parse(champion[key]))
         write_atomically(folder / name, program_file(champion[key], comments, note))
 
 
 def finish_run(
     folder: Path,
-    experiment: Experiment,
+    bound: Bound,
     search: Search,
-    last: tuple[Generation, Scored],
+    row: Generation,
+    scored: Scored,
     reason: str,
     workers: Workers,
-    draw: Draw | None,
 ) -> None:
-    """Choose the champion and write the run's results.
+    """Choose the champion and write the run's results. `row` is its last generation.
 
     The summary is written last, so a folder that has one is complete.
     """
-    config, (row, scored), members = experiment.config, last, search.members()
+    config, members = bound.config, search.members()
     _save_population(folder, scored)
-    chosen = _select_champion(folder, experiment, members or [], row.generation, workers)
+    chosen = _select_champion(folder, bound, members or [], row.generation, workers)
     summary: dict[str, Any] = {
         "versions": versions(),
         "name": config.name,
@@ -129,26 +113,23 @@ def finish_run(
         "generations": row.generation,
         "games": row.games,
         "stopped_by": reason,
-        "champion": _held_out_result(chosen, experiment.problem, config, workers),
+        "champion": _held_out_result(chosen, bound.problem, config, workers),
     }
     if _was_trained_on(summary["champion"], config, scored):
         summary["champion"]["basis"] = TRAINING
-    _save_champion(folder, experiment, summary["champion"])
+    _save_champion(folder, bound, summary["champion"])
     if members is not None:
         path = folder / layout.ARCHIVE
         trained_on = functools.partial(search.games_of_member, now=row.generation)
-        summary |= write_archive(path, members, trained_on, experiment, workers)
+        summary |= write_archive(path, members, trained_on, bound, workers)
     if config.tests:  # the tests are played last, so that they cannot affect other results
-        problems = {
-            name: experiment.problem.with_rules(rules) for name, rules in config.tests.items()
-        }
         summary["tests"] = {
-            n: _held_out_result(chosen, each, config, workers) for n, each in problems.items()
+            name: _held_out_result(chosen, problem, config, workers)
+            for name, problem in bound.tests.items()
         }
     if row.log:
         summary["log"] = row.log
-    if draw:
-        save_picture(folder / layout.PLOT, functools.partial(draw, folder))
+    (folder / layout.PLOT).unlink(missing_ok=True)  # it would show an earlier finish
     layout.write_json(folder / layout.SUMMARY, summary)
     for name in (layout.EARLIER_SUMMARY, layout.STOP):
         (folder / name).unlink(missing_ok=True)

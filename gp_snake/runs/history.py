@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gp_snake.base.errors import InputError
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Floats, from_log, log_of_mean, mean_without_overflow
+from gp_snake.store.checkpoint import Best, PlayCount
 
 
 @dataclass(frozen=True)
@@ -79,38 +80,8 @@ class Generation:
         return row
 
 
-class PlayCount(NamedTuple):
-    """The programs and the games that a run has really played."""
-
-    programs: int = 0
-    games: int = 0
-
-    def plus(self, scored: Scored) -> "PlayCount":
-        return PlayCount(self.programs + scored.programs_played, self.games + scored.games_played)
-
-
 def _mean(values: Floats) -> float:
     return float(mean_without_overflow(values)) if len(values) else math.nan
-
-
-class Best(NamedTuple):
-    """The fittest program that has been scored on some games."""
-
-    program: str
-    size: int
-    log_fitness: float
-    means: dict[str, float]  # of each logged measure
-    games: str  # a text that is equal for scores that compare
-
-    def as_json(self) -> dict[str, Any]:
-        """Return the fields, with each float as text, since JSON has no infinity."""
-        means = {name: repr(value) for name, value in self.means.items()}
-        return self._asdict() | {"log_fitness": repr(self.log_fitness), "means": means}
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Best":
-        means = {name: float(text) for name, text in stored["means"].items()}
-        return cls(**stored)._replace(log_fitness=float(stored["log_fitness"]), means=means)
 
 
 def best_so_far(scored: Scored, games: Games, earlier: Best | None) -> tuple[Best, int | None]:

@@ -1,36 +1,19 @@
-"""`lineage.csv`: every individual's parents, in the ALife phylogeny standard.
+"""Following each tree's ancestry through a run, for the rows of `lineage.csv`."""
 
-An individual's `id` is its generation times the population size, plus its index.
-"""
-
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from gp_snake.algorithms.contract import Tools
+from gp_snake.algorithms.tools import Operators
 from gp_snake.config.operators import Operator
 from gp_snake.config.schema import Config
 from gp_snake.gp.breeding import ELITE, NONE, Chances, Matings, Offspring
 from gp_snake.gp.language import Tree, to_exact_text
 from gp_snake.gp.problem import Problem, Scored
 from gp_snake.gp.streams import Stream
-from gp_snake.store.folder import damaged
-from gp_snake.store.logs import LogReader
+from gp_snake.store.lineage import Origin
 from gp_snake.store.tables import Cell
-
-_ROWS_AT_ONCE = 40
-
-
-class Origin(NamedTuple):
-    """Where an individual came from. A checkpoint keeps these beside its population."""
-
-    parents: Sequence[int]  # their ids; the first is the one whose tree it was made from
-    operator: str
-    like_parent: bool | None  # whether it has a parent's fingerprint; None without parents
 
 
 class Pedigree(NamedTuple):
@@ -77,13 +60,22 @@ class LineageRecorder:
             return pedigree
         return pedigree._replace(steps=(*pedigree.steps, _operator_label(self._config.algorithm)))
 
-    def mark_founders(self, trees: Sequence[Tree]) -> list[Tree]:
-        return [
-            _with_pedigree(tree, (), [_operator_label(self._config.initialisation)])
-            for tree in trees
-        ]
+    def tracing(self, operators: Operators) -> Operators:
+        """Return operators that give a pedigree to every tree that they make."""
 
-    def mark_offspring(self, parents: Sequence[Tree], bred: Offspring) -> list[Tree]:
+        def initialise(rng: Stream, count: int) -> list[Tree]:
+            steps = [_operator_label(self._config.initialisation)]
+            return [_with_pedigree(tree, (), steps) for tree in operators.initialise(rng, count)]
+
+        def vary(
+            rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
+        ) -> Offspring:
+            bred = operators.vary(rng, trees, matings, chances)
+            return bred._replace(trees=self._mark_offspring(trees, bred))
+
+        return operators._replace(initialise=initialise, vary=vary)
+
+    def _mark_offspring(self, parents: Sequence[Tree], bred: Offspring) -> list[Tree]:
         mutations, pedigrees = self._config.mutation.name, list(map(self._pedigree, parents))
         births = np.column_stack([*bred.matings, bred.mates, bred.mutations]).tolist()
         children = []
@@ -113,7 +105,7 @@ class LineageRecorder:
         return marked
 
     def rows(self, number: int, scored: Scored) -> Iterator[dict[str, Cell]]:
-        measure, means = self._problem.measure, scored.scores.measures.score
+        measure, means = self._config.measure, scored.scores.measures.score
         for index, (origin, tree) in enumerate(zip(self.origins, scored.trees, strict=True)):
             yield {
                 "id": number * len(scored.trees) + index,
@@ -126,56 +118,3 @@ class LineageRecorder:
                 "size": len(tree),
                 "program": str(tree),
             }
-
-
-class TracingTools(Tools):
-    """Tools that give a pedigree to every tree that they make."""
-
-    recorder: LineageRecorder
-
-    def new_trees(self, rng: Stream, count: int) -> Sequence[Tree]:
-        return self.recorder.mark_founders(super().new_trees(rng, count))
-
-    def breed(
-        self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
-    ) -> Offspring:
-        bred = super().breed(rng, trees, matings, chances)
-        return bred._replace(trees=self.recorder.mark_offspring(trees, bred))
-
-
-class Ancestry(NamedTuple):
-    """What a report shows of a lineage."""
-
-    descent: list[dict[str, str]]  # the rows of an individual's ancestors, from generation 0
-    children: Counter[str]  # the number of children that each operator made
-    like_parent: Counter[str]  # how many of those children have a parent's fingerprint
-
-
-def _line_of_descent(lineage: LogReader, individual: int) -> list[dict[str, str]]:
-    descent, ancestors = [], [individual]
-    while ancestors:
-        if not (table := lineage.row(child := ancestors[0])):
-            raise ValueError("a row is missing")
-        (row,) = table.records()
-        descent.append(row)
-        ancestors = list(map(int, re.findall(r"\d+", row["ancestor_list"])))
-        if row["id"] != str(child) or max(ancestors, default=-1) >= child:
-            raise ValueError("the rows are out of order")
-    return descent[::-1]
-
-
-def read_ancestry(path: Path, individual: int | None) -> Ancestry:
-    """Count each operator's children, and follow an individual back through its first parents."""
-    lineage, children, like_parent = LogReader(path), Counter[str](), Counter[str]()
-    try:
-        for rows in lineage.batches(_ROWS_AT_ONCE):
-            for operator, is_like in zip(
-                *map(rows.texts, ("operator", "like_parent")), strict=True
-            ):
-                if is_like:  # it is empty for an individual without a parent
-                    children[operator] += 1
-                    like_parent[operator] += int(is_like)
-        descent = [] if individual is None else _line_of_descent(lineage, individual)
-    except (OSError, LookupError, ValueError):
-        raise damaged(path, "is not as the run wrote it") from None
-    return Ancestry(descent, children, like_parent)

@@ -13,15 +13,15 @@ from gp_snake.base.paths import shell_word, user_path
 from gp_snake.config.problems import PROBLEMS, problem_title, stated_problem
 from gp_snake.config.values import canonical_name
 from gp_snake.gp import sexpr
-from gp_snake.gp.language import origin_of, to_exact_text
-from gp_snake.gp.problem import Problem
+from gp_snake.gp.language import Tree, origin_of, to_exact_text
 from gp_snake.gp.sexpr import ProgramText
-from gp_snake.store.run import StoredRun
+from gp_snake.runs.bind import Bound
+from gp_snake.store.run import Run
 
 log = logging.getLogger(__name__)
 
 
-def text_of_run(run: StoredRun, generation: int | None = None) -> ProgramText:
+def text_of_run(run: Run, generation: int | None = None) -> ProgramText:
     """Return a run's champion, or a generation's best, as the text of a `.sexp` file."""
     if not run.summary and generation is None:
         log.warning("%s has not finished: this is its latest generation's best.", run.folder)
@@ -61,43 +61,43 @@ def _standard_input() -> str:
     return text
 
 
-def _is_leaf(text: str, problem: Problem) -> bool:
+def _is_leaf(text: str, bound: Bound) -> bool:
     try:
-        return len(problem.parse(text)) == 1
+        return len(bound.problem.parse(text)) == 1
     except InputError:
         return False
 
 
-def is_run(given: object, problem: Problem) -> bool:
+def is_run(given: object, bound: Bound) -> bool:
     """Return whether `find_text` would take `given` for a run folder."""
     if not isinstance(given, str | os.PathLike) or "\0" in os.fspath(given):
         return False
     return os.path.isdir(user_path(given)) and not (
-        isinstance(given, str) and _is_leaf(given, problem)
+        isinstance(given, str) and _is_leaf(given, bound)
     )
 
 
-def _locate(given: str | os.PathLike[str], problem: Problem) -> ProgramText:
+def _locate(given: str | os.PathLike[str], bound: Bound) -> ProgramText:
     text = os.fspath(given)
     if given == "-":
         return ProgramText(_standard_input(), "Standard input")
     is_one_word = re.fullmatch(r"[^\s();:\uff08]+", text)
-    if is_one_word and isinstance(given, str) and _is_leaf(text, problem):
+    if is_one_word and isinstance(given, str) and _is_leaf(text, bound):
         if os.path.exists(text):
             log.warning(
                 "Warning: %r is read as a program. For the file or run, write ./%s", text, text
             )
         return ProgramText(text)
     if text.strip() and "\0" not in text and os.path.exists(path := user_path(text)):
-        if text in problem.shipped_programs():
+        if text in bound.wording.shipped_programs():
             log.warning("Warning: %s is read from this folder, and is not the shipped one.", text)
         if path.is_dir():
-            return text_of_run(StoredRun(path))
+            return text_of_run(Run(path))
         return ProgramText(read_text(path), text, path.parent)
-    name, shipped = canonical_name(text[:200]), problem.shipped_programs()
+    name, shipped = canonical_name(text[:200]), bound.wording.shipped_programs()
     if name in shipped:
         return ProgramText(read_text(shipped[name]), name, shipped[name].parent)
-    nodes = problem.primitive_set.mapping
+    nodes = bound.problem.primitive_set.mapping
     is_path = not isinstance(given, str) or re.search(r"^[^;(]*([/\\]|\.(sexp|txt)$)", text)
     if is_path or (is_one_word and name not in nodes):
         leaves = [word for word, node in nodes.items() if not node.arity]
@@ -106,13 +106,14 @@ def _locate(given: str | os.PathLike[str], problem: Problem) -> ProgramText:
     return ProgramText(text)
 
 
-def require_same_problem(program: ProgramText, problem: Problem) -> None:
+def require_same_problem(program: ProgramText, bound: Bound) -> None:
     """Raise `InputError` if a program has a newer format, or says it is for another problem."""
     sexpr.check_format(program.text, program.source)
     stated = stated_problem(program.text)
-    if stated is None or stated == problem.name:
+    if stated is None or stated == bound.wording.name:
         return
-    message = f"{program.source} is a program for {problem_title(stated)}, not {problem.title}."
+    title = bound.spec.problem_kind.title
+    message = f"{program.source} is a program for {problem_title(stated)}, not {title}."
     if stated not in PROBLEMS and os.path.isdir(program.source):
         message += f" To see it: gp-snake report {shell_word(program.source)}"
     raise OtherProblem(message, stated, program.source)
@@ -120,10 +121,10 @@ def require_same_problem(program: ProgramText, problem: Problem) -> None:
 
 def find_text(
     given: gp.PrimitiveTree | str | os.PathLike[str],
-    problem: Problem,
+    bound: Bound,
     generation: int | None = None,
 ) -> ProgramText:
-    """Return the text of the program that a user means, for `problem.read`.
+    """Return the text of the program that a user means, for `read_program`.
 
     A tree becomes text too, so it is checked in the same way, whoever made it.
 
@@ -132,12 +133,18 @@ def find_text(
     """
     given = os.fsdecode(given) if isinstance(given, bytes) else given
     if generation is not None:
-        if not is_run(given, problem):
+        if not is_run(given, bound):
             raise InputError(f"Only a run has generations, and {quoted(given)} is no run folder.")
-        program = text_of_run(StoredRun(user_path(given)), generation)
+        program = text_of_run(Run(user_path(given)), generation)
     elif isinstance(given, str | os.PathLike):
-        program = _locate(given, problem)
+        program = _locate(given, bound)
     else:
         program = _text_of_tree(given)
-    require_same_problem(program, problem)
+    require_same_problem(program, bound)
     return program
+
+
+def read_program(program: ProgramText, bound: Bound) -> Tree:
+    """Parse a program, after checking that `bound` has the parts that its comments name."""
+    bound.wording.check_comments(program, bound.parts)
+    return bound.problem.parse(program.text, program.source)

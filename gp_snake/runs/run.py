@@ -1,51 +1,52 @@
 """Starting and resuming runs. Every check is made before a folder is touched."""
 
 import contextlib
-import dataclasses
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from gp_snake.base.errors import InputError
-from gp_snake.base.files import write_atomically
 from gp_snake.base.parallel.workers import open_workers
 from gp_snake.base.paths import shell_argument
-from gp_snake.config.checking import to_yaml
 from gp_snake.config.layers import Draft
-from gp_snake.gp.language import to_exact_text
-from gp_snake.parts.collection import Plugins
+from gp_snake.config.spec import Spec, checked_spec
+from gp_snake.parts.collection import Parts
 from gp_snake.parts.part import Part
-from gp_snake.parts.record import attach_code
-from gp_snake.runs.experiment import Experiment, checked_experiment
-from gp_snake.runs.finishing import Draw
+from gp_snake.runs.bind import Bound
+from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.history import Generation
-from gp_snake.runs.kept_code import keep_plugins, record_change
-from gp_snake.runs.loop import REQUEST, Loop
-from gp_snake.runs.seeding import resolve_seeds
+from gp_snake.runs.kept_code import with_code
+from gp_snake.runs.loop import Loop
+from gp_snake.runs.seeding import with_seed, with_seed_programs
 from gp_snake.runs.trial import try_out
 from gp_snake.store import folder as layout
-from gp_snake.store.checkpoint import Checkpoint, load_checkpoint, versions
+from gp_snake.store.checkpoint import Checkpoint, load_checkpoint, save_checkpoint, versions
 from gp_snake.store.logs import keep_whole_rows
-from gp_snake.store.run import read_summary, replaced_code, saved_experiment
+from gp_snake.store.run import Run
+from gp_snake.store.specs import read_spec, record_change, write_config, write_spec
 
 log = logging.getLogger(__name__)
 
 
 class Resources(NamedTuple):
-    """The means by which a run is carried out. None of them changes a result."""
+    """The means by which a run is carried out. Neither changes a result."""
 
     jobs: int | None = None
     dask: str | None = None
-    draw: Draw | None = None
-    tries_plugins: bool = True  # false in a study, which tries the plug-ins before its runs start
 
 
 class OpenRun(NamedTuple):
     folder: Path
-    experiment: Experiment
+    bound: Bound
     last_generation: int  # at which its limits will end it, as far as can be told
     generations: Iterator[Generation]  # those to come; exhausting the iterator finishes the run
+
+
+@contextlib.contextmanager
+def _opened(folder: Path, loop: Loop, rows: Generator[Generation, None, None]) -> Iterator[OpenRun]:
+    with contextlib.closing(rows):
+        yield OpenRun(folder, loop.bound, loop.search.last_generation, rows)
 
 
 def _refuse_if_used(folder: Path) -> None:
@@ -64,20 +65,19 @@ def start_run(experiment: Experiment, out: Path | None, resources: Resources) ->
     """Make a run's folder, which is `out` or a new one under `results/`, and hold its lock."""
     if out:
         _refuse_if_used(out)
-    experiment = resolve_seeds(experiment)
-    if resources.tries_plugins:
-        try_out(experiment, is_new_run=True)
-    experiment = experiment.with_fresh_plugins()
-    with open_workers(resources.jobs, resources.dask) as workers:
-        folder = out or layout.new_folder(experiment.config.name)
+    parts = experiment.parts
+    spec = with_seed(with_seed_programs(Bound(experiment.spec, parts)))
+    try_out(Bound(spec, parts), experiment.keys_for_algorithm, is_new_run=True)
+    bound = Bound(spec, parts.sources().load())  # the trial may have changed a plug-in's globals
+    with open_workers(*resources) as workers:
+        folder = out or layout.new_folder(spec.config.name)
         layout.make_folder(folder)
         with layout.locked(folder):
             _refuse_if_used(folder)  # another run may have used it since the first check
-            keep_plugins(folder, experiment.plugins)
-            write_atomically(folder / layout.CONFIG, to_yaml(experiment.config))
-            loop = Loop(folder, experiment, workers, resources.draw)
-            with contextlib.closing(rows := loop.generations(None)):
-                yield OpenRun(folder, experiment, loop.last_generation, rows)
+            write_spec(folder, spec, bound.parts)
+            loop = Loop(folder, bound, workers)
+            with _opened(folder, loop, loop.generations()) as run:
+                yield run
 
 
 def _warn_of_other_versions(checkpoint: Checkpoint) -> None:
@@ -90,17 +90,49 @@ def _warn_of_other_versions(checkpoint: Checkpoint) -> None:
         )
 
 
-def with_code(stored: Experiment, given: Sequence[Part]) -> Experiment:
-    """Return a stored experiment with the `given` parts' code. Other parts stay without code."""
-    if not given:
-        return stored
-    plugins = attach_code(stored.plugins, list(stored.config.named_parts()), Plugins(given))
-    try:
-        return checked_experiment(Draft.of(stored.plugins.folder / layout.CONFIG), plugins)
-    except InputError as error:
+@contextlib.contextmanager
+def start_or_resume_run(bound: Bound, folder: Path) -> Iterator[OpenRun]:
+    """Open a study's run on one core. Its code has been tried, and any stored spec is the same."""
+    layout.make_folder(folder)
+    with layout.locked(folder), open_workers(1) as workers:
+        if layout.is_unused(folder):
+            write_spec(folder, bound.spec, bound.parts)
+        if start := load_checkpoint(folder, bound.spec):
+            _warn_of_other_versions(start)
+        loop = Loop(folder, bound, workers, start)
+        with _opened(folder, loop, loop.generations()) as run:
+            yield run
+
+
+def _ending_at(spec: Spec, parts: Parts, generations: int | None, reached: int) -> Spec:
+    """Return the spec of a resumed run that is to end at `generations`, if that is given."""
+    if generations is not None:
+        draft = Draft.of(spec.settings).with_values({"generations": generations}, "The arguments")
+        spec = checked_spec(draft, spec.parts, spec.files, parts.options)
+    if spec.config.most_generations < reached:
         raise InputError(
-            f"This code no longer takes the run's settings. Restore its options.\n{error}"
-        ) from None
+            f"The run has already reached generation {reached}, so it cannot end at "
+            f"{spec.config.generations}."
+        )
+    return spec
+
+
+def _store_changes(stored: Run, bound: Bound, start: Checkpoint | None) -> bool:
+    """Store a resumed run's new spec, and return whether any of its code or files has changed."""
+    old, new = stored.spec, bound.spec
+    replaced = [
+        before
+        for before, after in zip(old.parts, new.parts, strict=True)
+        if (before.function, before.sha256, old.files) != (after.function, after.sha256, new.files)
+    ]
+    if replaced:
+        generation = start.progress.generation if start else 0
+        record_change(stored.folder, new, bound.parts, replaced, generation)
+        if start:  # it holds the settings too, and new code may have new options
+            save_checkpoint(stored.folder, new, start)
+    elif new.config != old.config:
+        write_config(stored.folder, new)
+    return bool(replaced)
 
 
 @contextlib.contextmanager
@@ -118,52 +150,35 @@ def resume_run(
     """
     if finish and generations is not None:
         raise InputError("A run can be finished now or continued to a generation, but not both.")
-    saved_experiment(folder)  # so that no lock is left in a folder that is not a run's
-    with layout.locked(folder), open_workers(resources.jobs, resources.dask) as workers:
-        stored = saved_experiment(folder)  # again, now that nobody else can change it
-        saved = with_code(stored, given).with_snapshot_of_problem()
-        saved.plugins.require_code(saved.used_parts)
-        start = load_checkpoint(folder, saved)
-        experiment = saved if generations is None else saved.changed(generations=generations)
-        config, reached = experiment.config, start.progress.generation if start else 0
-        if config.most_generations < reached:
-            raise InputError(
-                f"The run has already reached generation {reached}, so it cannot end at "
-                f"{config.generations}."
-            )
-        summary = read_summary(folder, experiment.problem.measures)
-        reason = summary and summary.get("stopped_by")
-        was_cut_short = reason in ("generations", "seconds", REQUEST)
-        is_over = summary and (finish or reached == config.most_generations or not was_cut_short)
-        if is_over and start and config == saved.config:
-            log.info("%s has already finished.", folder)
-            yield OpenRun(folder, experiment, reached, iter(()))
-            return
+    read_spec(folder)  # so that no lock is left in a folder that is not a run's
+    with layout.locked(folder), open_workers(*resources) as workers:
+        stored = Run(folder)  # again, now that nobody else can change it
+        saved, parts, _ = with_code(stored.spec, folder, given)
+        parts.require(saved.used_parts, folder)
+        start = load_checkpoint(folder, stored.spec)
+        reached = start.progress.generation if start else 0
+        spec = _ending_at(saved, parts, generations, reached)
+        if stored.summary and start and spec.config == saved.config:
+            was_cut_short = stored.stopped_by in ("generations", "seconds", layout.REQUEST)
+            if finish or reached == spec.config.most_generations or not was_cut_short:
+                log.info("%s has already finished.", folder)
+                yield OpenRun(folder, Bound(spec, parts), reached, iter(()))
+                return
         last = keep_whole_rows(folder / layout.HISTORY) - 1 if finish else 0
         if last < 0:
             raise InputError("This run has no generation yet, so it cannot have a champion.")
         if start:
             _warn_of_other_versions(start)
-            if summary:  # a finished run that is resumed gets its whole time limit again
-                start = dataclasses.replace(start, seconds=0.0)
-        if resources.tries_plugins and not finish:
-            try_out(experiment)
-        experiment = experiment.with_fresh_plugins()
-        if start and experiment.plugins.find("problem", config.problem):
-            # Each load of a user's problem has nodes and types of its own.
-            trees = [experiment.problem.parse(to_exact_text(tree)) for tree in start.population]
-            start = dataclasses.replace(start, population=trees)
+            if stored.summary:  # a finished run that is resumed gets its whole time limit again
+                start = start._replace(seconds=0.0)
+        if not finish:
+            try_out(Bound(spec, parts.sources().load()))
+        bound = Bound(spec, parts.sources().load())
+        loop = Loop(folder, bound, workers, start)
         # A summary marks a finished run, so it is renamed. The other results stay as they are until
         # new ones replace them.
-        if summary:
+        if stored.summary:
             (folder / layout.SUMMARY).replace(folder / layout.EARLIER_SUMMARY)
-        pairs = zip(stored.plugins, experiment.plugins, strict=True)
-        if replaced := [old for old, new in pairs if old.version != new.version]:
-            record_change(folder, replaced, experiment, reached)
-        elif config != stored.config:
-            repeats = not replaced_code(folder)
-            write_atomically(folder / layout.CONFIG, to_yaml(config, repeats))
-        loop = Loop(folder, experiment, workers, resources.draw, has_new_code=bool(replaced))
-        rows = loop.finishing(start, last) if finish and start else loop.generations(start)
-        with contextlib.closing(rows):
-            yield OpenRun(folder, experiment, loop.last_generation, rows)
+        loop.has_new_code = _store_changes(stored, bound, start)
+        with _opened(folder, loop, loop.finishing(last) if finish else loop.generations()) as run:
+            yield run

@@ -5,21 +5,27 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from itertools import pairwise
 from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
 
+from gp_snake.algorithms.tools import Tools
+from gp_snake.base.errors import InputError
+from gp_snake.gp.checking import Language
 from gp_snake.gp.language import Tree, individual_of
 from gp_snake.gp.packed import with_ids
 from gp_snake.gp.problem import Games, Scored
-from gp_snake.gp.scores import Indices, Scores, finite_or_none
-from gp_snake.gp.streams import ScalarStream, array_generator, stream_key
+from gp_snake.gp.scores import Indices, Scores
+from gp_snake.gp.streams import Stream, array_generator, stream_key
 from gp_snake.gp.vocabulary import vocabulary_of
+from gp_snake.parts.algorithms import Algorithm
 from gp_snake.parts.randomness import global_generators_seeded
-from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.lineage import LineageRecorder, Origin
-from gp_snake.runs.operators import algorithm_for, tools_for
+from gp_snake.runs.bind import Bound, Watch
+from gp_snake.runs.lineage import LineageRecorder
+from gp_snake.store.checkpoint import SearchState
+from gp_snake.store.lineage import Origin
 from gp_snake.store.state import attributes_to_json, set_attributes
 
 Score = Callable[[Sequence[Tree], Games], Scored]
@@ -30,14 +36,6 @@ class Member(NamedTuple):
 
     tree: Tree
     individual: int | None  # its id when it was last scored, if the tree still carries one
-
-
-class SearchState(NamedTuple):
-    """What a checkpoint keeps of a search, besides its last generation."""
-
-    algorithm: str | None = None  # the algorithm's attributes, if it has memory
-    inherited: str | None = None  # the trees that `Tools.initial` has still to hand out, if any
-    has_stale_scores: bool = False
 
 
 def _with_behaviours(scored: Scored, behaviours: Indices) -> Scored:
@@ -60,36 +58,57 @@ def _join_rounds(rounds: Sequence[Scored]) -> Scored:
 
 
 class Search:
-    """One run of an experiment's algorithm.
+    """One run of a bound spec's algorithm.
 
     Args:
-        experiment: The settings. Their plug-ins must have their code loaded.
-        seed: The run's seed.
+        bound: The run, which must have a seed.
         score: The function that scores programs on given games.
+        watch: As `Bound.operators` takes it.
 
     Attributes:
+        has_memory: Whether the algorithm remembers more than its last generation. If it does not,
+            no state is stored, and a resumed run tells it that generation again.
         has_stale_scores: Set this if the problem's scores have changed. The algorithm is then made
             anew before the next generation, as it is when the entries of `train` change.
     """
 
-    def __init__(self, experiment: Experiment, seed: int, score: Score) -> None:
-        config, problem = experiment.config, experiment.problem
+    def __init__(self, bound: Bound, score: Score, watch: Watch | None = None) -> None:
+        config, problem = bound.config, bound.problem
+        assert config.seed is not None
+        self._bound = bound
         self._config = config
-        self._seed, self._score, self._encoding = seed, score, problem.encoding
+        self._seed = config.seed
+        self._score = score
+        self._encoding = problem.encoding
         self._has_user_code = any(
             part.kind not in ("fitness", "sensor", "measure") and not part.is_unmarked
-            for part in experiment.used_parts
+            for part in bound.used_parts
         )
-        self.lineage = LineageRecorder(config, problem) if config.lineage else None
-        self.tools = tools_for(experiment, self.lineage)
         self._alphabet = list(vocabulary_of(problem.primitive_set).by_key.values())
         self._changes = config.changes_of_entries
-        self._new_algorithm = functools.partial(algorithm_for, experiment, seed, self.tools.grower)
-        with self._seeded_rngs("start"):
-            self._algorithm = self._new_algorithm()
-        self.has_memory = self._algorithm.has_memory
+        self.has_memory = not config.algorithm.is_generational
         self.has_stale_scores = False
         self._last_rounds: list[Sequence[Tree]] = []  # the latest generation, as it was told
+        self._inherited: list[Tree] = []  # the trees of an earlier instance of the algorithm
+
+        operators = bound.operators(watch)
+        self.lineage = LineageRecorder(config, problem) if config.lineage else None
+        if self.lineage:
+            operators = self.lineage.tracing(operators)
+        self._new_trees = operators.initialise
+        operators = operators._replace(initialise=self._first_trees)
+        self._tools = Tools(operators, Language(problem, bound.grower), bound.exchange)
+
+    @functools.cached_property
+    def _algorithm(self) -> Algorithm:
+        """The algorithm. It is made by the first generation, so that its errors are the run's."""
+        with self._seeded_rngs("start"):
+            return self._bound.new_algorithm()
+
+    def _first_trees(self, rng: Stream, count: int) -> Sequence[Tree]:
+        """Return `count` trees to start from: any inherited ones, and then new ones."""
+        old, self._inherited = self._inherited[:count], self._inherited[count:]
+        return old if len(old) == count else [*old, *self._new_trees(rng, count - len(old))]
 
     def _seeded_rngs(self, *step: int | str) -> AbstractContextManager[None]:
         """Return a context that seeds the global generators, which a user's code may draw from."""
@@ -107,18 +126,35 @@ class Search:
         """Return the games on which a member from generation `born` was last scored."""
         return self.games(max([born, *(change for change in self._changes if change <= now)]))
 
-    @functools.cached_property
-    def _any_program(self) -> Sequence[Tree]:
-        with self._seeded_rngs("cost"):
-            genes = self.tools.new_trees(ScalarStream(0, "cost"), self._config.population)
-        return self._encoding.programs(genes[:1])
-
     def cases(self, generation: int) -> int:
         """Return a program's number of cases in a generation, under all the entries in force."""
         games = self.games(generation)
         if self._config.has_case_for_each_game:
             return games.number * max(1, len(games.entries))
         return int(self._score(self._any_program, games).scores.cases.size)
+
+    @functools.cached_property
+    def _any_program(self) -> Sequence[Tree]:
+        return self._bound.some_programs(1)
+
+    @functools.cached_property
+    def last_generation(self) -> int:
+        """The generation at which `generations` or a budget ends the run.
+
+        Raises:
+            InputError: The run would reach a generation for which `train` has no entry.
+        """
+        config, left = self._config, self._config.stop.games
+        for start, end in pairwise([0, *self._changes, config.last_generation + 1]) if left else ():
+            assert left is not None
+            cost = config.population * self.cases(start)
+            if left >= cost and config.train and not config.entries_in_force(start):
+                advice = "Extend an entry, or set generations"
+                raise InputError(f"train: no entry is in force in generation {start:,}. {advice}.")
+            if left < cost * (end - start):
+                return start + left // cost - 1
+            left -= cost * (end - start)
+        return config.last_generation
 
     def cost(self, generation: int) -> int:
         """Return the games that the next generation, which has this number, will ask for."""
@@ -130,8 +166,9 @@ class Search:
 
     def kept(self, generation: int) -> Sequence[Tree] | None:
         """Return the trees whose scores the algorithm holds, or None if it does not say."""
+        algorithm = self._algorithm
         with self._seeded_rngs("kept", generation):
-            return self._algorithm.kept()
+            return algorithm.held_trees("kept")
 
     def _renew_algorithm(self, generation: int) -> Scored | None:
         """Make the algorithm anew, so that none of its old scores is compared with a new one.
@@ -143,8 +180,9 @@ class Search:
         with self._seeded_rngs("start", generation):
             if kept is None:
                 last_generation = (tree for trees in self._last_rounds for tree in trees)
-                self.tools.inherited = list(self._algorithm.members() or last_generation)
-            self._algorithm, self.has_stale_scores = self._new_algorithm(), False
+                self._inherited = list(self._algorithm.held_trees("members") or last_generation)
+            self._algorithm = self._bound.new_algorithm()
+        self.has_stale_scores = False
         if not kept:
             return None
         scored = self._score(self._encoding.programs(kept), self.games(generation))
@@ -155,12 +193,14 @@ class Search:
     def rounds(self, generation: int) -> Iterator[Scored]:
         """Make a generation, yielding each round after the algorithm has been told its scores."""
         population, games = self._config.population, self.games(generation)
-        rng, self.tools.generation = array_generator(self._seed, "ask", generation), generation
+        rng, algorithm = array_generator(self._seed, "ask", generation), self._algorithm
+        self._tools.generation = generation
         behaviours: dict[bytes, int] = {}
-        proposed, self._last_rounds = 0, []
+        self._last_rounds = []
+        proposed = 0
         while proposed < population:
             with self._seeded_rngs(generation, *([proposed] if proposed else [])):
-                genes = self._algorithm.ask(rng, population - proposed, self.tools)
+                genes = algorithm.ask(rng, population - proposed, self._tools)
             scored = self._score(self._encoding.programs(genes), games)
             if len(genes) < population:  # each round has numbered its behaviours from 0
                 keys = scored.behaviour_keys()
@@ -199,20 +239,22 @@ class Search:
         """Return the state for a checkpoint. Raises `InputError` if it cannot be stored."""
         if not self.has_memory:
             return SearchState()
-        inherited = SimpleNamespace(trees=self.tools.inherited)
-        return SearchState(
-            self._algorithm.state(self._alphabet),
-            attributes_to_json(inherited, self._alphabet) if inherited.trees else None,
-            self.has_stale_scores,
-        )
+        try:
+            attributes = attributes_to_json(self._algorithm.instance, self._alphabet)
+        except InputError as error:
+            raise self._algorithm.part.fault(f"its state cannot be stored: {error}") from None
+        holder = SimpleNamespace(trees=self._inherited)
+        inherited = attributes_to_json(holder, self._alphabet) if self._inherited else None
+        return SearchState(attributes, inherited, self.has_stale_scores)
 
     def restore_state(self, state: SearchState) -> None:
-        inherited = SimpleNamespace(trees=[])
+        holder = SimpleNamespace(trees=[])
         if state.algorithm:
-            self._algorithm.restore(state.algorithm, self._alphabet)
+            set_attributes(self._algorithm.instance, state.algorithm, self._alphabet)
         if state.inherited:
-            set_attributes(inherited, state.inherited, self._alphabet)
-        self.tools.inherited, self.has_stale_scores = inherited.trees, state.has_stale_scores
+            set_attributes(holder, state.inherited, self._alphabet)
+        self._inherited = holder.trees
+        self.has_stale_scores = state.has_stale_scores
 
     def restore(
         self,
@@ -236,15 +278,20 @@ class Search:
             self.lineage.origins = list(origins or ())
         return scored
 
-    def log(self, generation: int) -> Mapping[str, float | None]:
-        with self._seeded_rngs("log", generation) if self.has_memory else contextlib.nullcontext():
-            columns = self._algorithm.log()
-        return {name: value and finite_or_none(value) for name, value in columns.items()}
+    def log(self, generation: int, scored: Scored) -> Mapping[str, float | None]:
+        """Return the algorithm's own columns for a generation's row of the log."""
+        if not self.has_memory:
+            return {}
+        others = [
+            whose + name for name in scored.scores.measures for whose in ("", "best_", "mean_")
+        ]
+        with self._seeded_rngs("log", generation):
+            return self._algorithm.log(others + ["invalid"] * scored.counts_invalid)
 
     def members(self) -> list[Member] | None:
         """Return the programs in the algorithm's archive, or None if it has no archive."""
         with self._seeded_rngs("members"):
-            genes = self._algorithm.members()
+            genes = self._algorithm.held_trees("members")
         if not genes:
             return None if genes is None else []
         return list(map(Member, self._encoding.programs(genes), map(individual_of, genes)))

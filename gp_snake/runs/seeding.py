@@ -1,23 +1,25 @@
 """Settling what a config leaves open until the run starts: its seed, and its seed programs."""
 
+import dataclasses
 import secrets
 
 from gp_snake.base.errors import InputError, PluginNeeded, quoted
 from gp_snake.base.paths import user_path
+from gp_snake.config.spec import Spec
 from gp_snake.gp.growth import seeded_places
 from gp_snake.gp.language import Tree, depth_of
 from gp_snake.gp.vocabulary import vocabulary_of
-from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.program_sources import find_text, require_same_problem, text_of_run
+from gp_snake.runs.bind import Bound
+from gp_snake.runs.program_sources import find_text, read_program, require_same_problem, text_of_run
 from gp_snake.store.folder import ARCHIVE, POPULATION
-from gp_snake.store.run import StoredRun, programs_in
+from gp_snake.store.run import Run
 
 # The programs are written into `config.yaml`, which has to stay within a config's limits.
 MAX_SEEDS = 1_000
 MAX_SEED_CHARACTERS = 500_000
 
 
-def _trees_of_run(run: StoredRun, experiment: Experiment, room: int) -> tuple[list[Tree], int]:
+def _trees_of_run(run: Run, bound: Bound, room: int) -> tuple[list[Tree], int]:
     """Return up to `room` of a run's programs, and how many of the first must all be kept.
 
     The champion and the archive must be kept. The last generation fills any room that is left.
@@ -27,29 +29,30 @@ def _trees_of_run(run: StoredRun, experiment: Experiment, room: int) -> tuple[li
     """
     if not run.summary:
         raise InputError(f"Cannot seed from {run.folder}: it has not finished.")
-    problem = experiment.problem
-    require_same_problem(text := text_of_run(run), problem)
-    champion = problem.read(text)
-    required = list(dict.fromkeys([str(champion), *programs_in(run, ARCHIVE)]))
+    problem = bound.problem
+    text = text_of_run(run)
+    require_same_problem(text, bound)
+    champion = read_program(text, bound)
+    required = list(dict.fromkeys([str(champion), *run.programs_in(ARCHIVE)]))
     if len(required) > room:
         raise InputError(
             f"Cannot seed from {run.folder}: its champion and archive are {len(required):,} "
             f"programs, and generation 0 has room for {max(0, room):,}. Raise population or share, "
             f"or choose up to {MAX_SEEDS:,} of them as initialisation.programs."
         )
-    texts = list(dict.fromkeys([*required, *programs_in(run, POPULATION)]))[1:room]
+    texts = list(dict.fromkeys([*required, *run.programs_in(POPULATION)]))[1:room]
     return [champion, *(problem.parse(each, str(run.folder)) for each in texts)], len(required)
 
 
-def _seed_programs(experiment: Experiment) -> list[str]:
+def _seed_programs(bound: Bound) -> list[str]:
     """Return the texts of the seed programs, after checking that the config allows each."""
-    config, problem = experiment.config, experiment.problem
+    config, problem = bound.config, bound.problem
     options = config.initialisation.options
-    trees = [problem.read(find_text(given, problem)) for given in options["programs"]]
+    trees = [read_program(find_text(given, bound), bound) for given in options["programs"]]
     required = len(trees)
     if "run" in options:
         room = min(MAX_SEEDS, seeded_places(options["share"], config.population)) - len(trees)
-        of_run, count = _trees_of_run(StoredRun(user_path(options["run"])), experiment, room)
+        of_run, count = _trees_of_run(Run(user_path(options["run"])), bound, room)
         trees, required = trees + of_run, required + count
     allowed = {node.name for node in vocabulary_of(problem.primitive_set).by_key.values()}
     encoding = problem.encoding
@@ -80,27 +83,22 @@ def _seed_programs(experiment: Experiment) -> list[str]:
     return [text for text, _ in sizes]
 
 
-def with_seed_programs(experiment: Experiment) -> Experiment:
-    """Return the experiment with the text of each seed program or opponent in place of its file."""
-    problem = experiment.problem
-    config = experiment.config.with_programs_read(
-        lambda given: str(problem.read(find_text(given, problem)))
+def with_seed_programs(bound: Bound) -> Spec:
+    """Return the spec with the text of each seed program or opponent in place of its file."""
+    config = bound.config.with_programs_read(
+        lambda given: str(read_program(find_text(given, bound), bound))
     )
-    if config != experiment.config:
-        experiment = Experiment(config, experiment.plugins)
+    spec = dataclasses.replace(bound.spec, config=config)
     if not (section := config.initialisation).is_built_in("seeded"):
-        return experiment
+        return spec
     try:
-        options = {"programs": _seed_programs(experiment), "share": section.options["share"]}
+        options = {"programs": _seed_programs(bound), "share": section.options["share"]}
     except PluginNeeded as error:
         advice = f"If you trust that code, add {' and '.join(error.files)} to the config's plugins."
         raise InputError(f"Cannot seed: {error.need} {advice}") from None
-    update = {"initialisation": section.model_copy(update={"options": options})}
-    return Experiment(experiment.config.model_copy(update=update), experiment.plugins)
+    return spec.with_settings(initialisation=section.model_copy(update={"options": options}))
 
 
-def resolve_seeds(experiment: Experiment) -> Experiment:
-    """Return the experiment with a seed drawn if it has none, and its programs read as text."""
-    if experiment.config.seed is None:
-        experiment = experiment.with_seed(secrets.randbelow(10**9))
-    return with_seed_programs(experiment)
+def with_seed(spec: Spec) -> Spec:
+    """Return the spec with a seed drawn, if it has none."""
+    return spec.with_settings(seed=secrets.randbelow(10**9)) if spec.config.seed is None else spec

@@ -10,7 +10,7 @@ from gp_snake.base.parallel.workers import Workers
 from gp_snake.gp.language import to_exact_text
 from gp_snake.gp.problem import Games
 from gp_snake.gp.scores import Measures
-from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.bind import Bound
 from gp_snake.runs.history import Generation
 from gp_snake.runs.search import Search
 from gp_snake.store.checkpoint import Progress
@@ -19,12 +19,12 @@ from gp_snake.store.checkpoint import Progress
 class Stopping:
     """The config's `stop` and `generations`, applied to one search."""
 
-    def __init__(self, experiment: Experiment, search: Search, workers: Workers) -> None:
-        self._experiment = experiment
-        self._config = experiment.config
+    def __init__(self, bound: Bound, search: Search, workers: Workers) -> None:
+        self._training = bound.training
+        self._config = bound.config
         self._search = search
         self._workers = workers
-        self._changes = experiment.config.changes_of_entries
+        self._changes = [n for n in bound.config.changes_of_entries if n <= search.last_generation]
         self._measures_of_members: dict[tuple[Games, str], Measures] = {}
 
     def _figures_of_members(self, generation: int) -> Mapping[str, float]:
@@ -34,7 +34,7 @@ class Stopping:
         if not trees:
             return {}
         if new := [key for key in trees if key not in known]:
-            scored = self._experiment.training.score([trees[k] for k in new], games, self._workers)
+            scored = self._training.score([trees[k] for k in new], games, self._workers)
             for row, key in enumerate(new):
                 known[key] = scored.scores.measures.take(np.array([row]))
         self._measures_of_members = {key: known[key] for key in trees}
@@ -67,10 +67,10 @@ class Stopping:
 
     def reason(self, row: Generation, progress: Progress, seconds: float) -> str | None:
         """Return the config key that ends the run after this generation, or None to go on."""
-        config, stop, problem = self._config, self._config.stop, self._experiment.problem
+        config, stop = self._config, self._config.stop
         if row.generation >= max(self._changes, default=0):  # the last stage of any curriculum
-            score = row.measures[f"best_{problem.measure}"]
-            if stop.target is not None and problem.sign * score >= problem.sign * stop.target:
+            score = row.measures[f"best_{config.measure}"]
+            if stop.target is not None and config.sign * score >= config.sign * stop.target:
                 return "target"
             if stop.stagnation and row.generation - progress.record_generation >= stop.stagnation:
                 return "stagnation"

@@ -51,21 +51,14 @@ class Training:
     """A problem under the rules of each entry of a config's `train`."""
 
     def __init__(self, problem: Problem, rules: Sequence[Any]) -> None:
-        self._problem, self._entries = problem, list(map(problem.with_rules, rules))
+        self._problem = problem
+        self.entries = list(map(problem.with_rules, rules))
 
-    def score(
-        self, trees: Sequence[Tree], games: Games, workers: Workers, briefly: bool = False
-    ) -> Scored:
-        """Score as `Problem.score` or `score_briefly` does, under each of `games.entries`.
-
-        Each entry plays `games.number` games, and the entries' results are combined.
-        """
+    def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
+        """Score as `Problem.score` does, under each of `games.entries`, and combine the results."""
+        problems = [self.entries[entry] for entry in games.entries] or [self._problem]
         results = []
-        for place, problem in enumerate(
-            [self._entries[n] for n in games.entries] or [self._problem]
-        ):
-            own = Games(stream_key(games.key, place) if place else games.key, games.number)
-            results.append(
-                (problem.score_briefly if briefly else problem.score)(trees, own, workers)
-            )
+        for place, problem in enumerate(problems):
+            key = stream_key(games.key, place) if place else games.key
+            results.append(problem.score(trees, games._replace(key=key, entries=()), workers))
         return results[0] if len(results) == 1 else _combine(results, self._problem)

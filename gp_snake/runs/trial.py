@@ -1,72 +1,67 @@
-"""A short trial of a run's plug-ins, so that most mistakes show before any folder is touched.
+"""A short trial of a run's own parts, so that most mistakes show before any folder is touched.
 
-The trial draws from random streams of its own, and so does not change the run.
+The trial is the first generations of the real search, made twice. It has a seed of its own, and so
+does not change the run. To stay short whatever scoring costs, it scores only a few programs, and
+gives their scores to all the others.
 """
 
 import functools
-import logging
-import time
-from collections.abc import Callable, Iterator, Sequence
-from itertools import cycle, islice
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gp_snake.base.errors import InputError
-from gp_snake.base.parallel.workers import Workers, open_workers
+from gp_snake.base.parallel.workers import open_workers
 from gp_snake.config.operators import Operator
-from gp_snake.gp.growth import Grower
+from gp_snake.config.schema import Islands
+from gp_snake.gp.checking import is_tree
 from gp_snake.gp.language import Tree, to_exact_text
 from gp_snake.gp.problem import Games, Scored
-from gp_snake.gp.scores import Scores
-from gp_snake.gp.streams import ScalarStream, stream_key
+from gp_snake.gp.streams import stream_key
 from gp_snake.parts.neighbours import imported_but_not_kept
 from gp_snake.parts.part import Part
-from gp_snake.parts.randomness import global_generators_seeded
-from gp_snake.runs.experiment import Experiment
+from gp_snake.runs.bind import Bound, Function
 from gp_snake.runs.history import refuse_new_columns
-from gp_snake.runs.operators import operator, tools_for
 from gp_snake.runs.search import Search
-from gp_snake.runs.training import Training
 from gp_snake.runs.warnings import warn
 
-Outcome = TypeVar("Outcome")
-
-log = logging.getLogger(__name__)
-
-_KEY = stream_key(0, "trial")
-_SCORED_TREES, _VARIED_TREES = 6, 12
-# An algorithm's trial ends after `_GENERATIONS` generations, or after the generation in which it
-# reaches `_ENOUGH_ROUNDS` rounds. A generation is cut short only at `_MOST_ROUNDS` rounds.
+_SCORED_PROGRAMS, _SMALL_POPULATION = 6, 24
+# A pass ends after `_GENERATIONS` generations, or after the generation in which it reaches
+# `_ENOUGH_ROUNDS` rounds. A generation is cut short only at `_MOST_ROUNDS` rounds.
 _GENERATIONS, _ENOUGH_ROUNDS, _MOST_ROUNDS = 3, 500, 20_000
-_BATCH_SIZE, _SCORING_SECONDS = 25, 2.0
+_WHEN_UNUSED = {
+    "selection": "never called tools.select",
+    "initialisation": "never called tools.initial",
+    "mutation": "never had tools.vary mutate a tree",
+    "crossover": "never gave tools.vary two parents to cross",
+}
 
 
-def _run_twice(
-    part: Part, work: Callable[[], Outcome], comparable: Callable[[Outcome], Any]
-) -> Outcome:
-    """Do the work twice, and return the first outcome. Warn if their `comparable` forms differ."""
-    outcomes = []
-    for _ in range(2):
-        with global_generators_seeded(_KEY):
-            outcomes.append(work())
-    if comparable(outcomes[0]) != comparable(outcomes[1]):
-        _warn_not_repeatable(part)
-    return outcomes[0]
+class Findings(NamedTuple):
+    """What is known of a run only once its own parts have been called."""
+
+    measures: Sequence[str] = ()
+    log: Sequence[str] = ()  # the algorithm's own columns
+    cases: int | None = None  # of one program, under the config's `rules`
 
 
-def _warn_not_repeatable(part: Part) -> None:
-    state = (
-        "all state in the instance's attributes"
-        if part.kind == "algorithm"
-        else "no state between calls"
-    )
-    log.warning(
-        "Warning: %s: it gave two results for one input, so a seed will not repeat this run. Keep "
-        "%s, and make no generator of your own.%s",
-        part.place(),
-        state,
-        "" if part.file else " Code passed from Python carries its state into the next run.",
+class _Call(NamedTuple):
+    """What one part has returned, in a form that can be compared."""
+
+    kind: str
+    name: str
+    result: Any
+    least_size: int = 0  # of the trees in it
+
+
+def _not_repeatable(part: Part) -> str:
+    is_algorithm = part.kind == "algorithm"
+    state = "all state in the instance's attributes" if is_algorithm else "no state between calls"
+    return (
+        f"{part.place()}: it gave two results for one input, so a seed will not repeat this run. "
+        f"Keep {state}, and make no generator of your own"
     )
 
 
@@ -83,230 +78,155 @@ def _scores_from_part(part: Part, scored: Scored) -> list[bytes]:
     return [values.tobytes() for values in [scored.scores.log_fitness, *of_problem]]
 
 
-class _QuickScoring:
-    """Scores trees for an algorithm's trial, within a few seconds.
+def _try_scoring(bound: Bound) -> Scored:
+    """Score a few programs under all of the run's rules, and warn if their scores do not repeat."""
+    trees = bound.some_programs(_SCORED_PROGRAMS)
+    games = Games(stream_key(0, "trial"), bound.config.fitness.games)
+    with open_workers(1) as workers:
+        scored, again = (bound.problem.score(trees, games, workers) for _ in range(2))
+        for problem in [*bound.training.entries, *bound.tests.values()]:
+            problem.score(trees[:2], games, workers)
+    warn(
+        _not_repeatable(part)
+        for part in bound.used_parts
+        if part.kind in ("problem", "fitness", "measure")
+        and _scores_from_part(part, scored) != _scores_from_part(part, again)
+    )
+    return scored
 
-    Once the time is spent, trees are given the scores of earlier trees. A round with the same trees
-    and games as an earlier round gets the same scores.
+
+def _check_budget(bound: Bound) -> None:
+    """Check `stop.games` against the real number of cases, which the config does not tell."""
+    config = bound.config
+    with open_workers(1) as workers:
+        search = Search(
+            bound.with_search(seed=0), functools.partial(bound.training.score, workers=workers)
+        )
+        if (last := search.last_generation) < 0:
+            cases = search.cases(0)
+            raise InputError(
+                f"stop.games: {config.stop.games:,} games do not pay for one generation of "
+                f"{config.population * cases:,}, in which {config.population:,} programs have "
+                f"{cases:,} cases each."
+            )
+    if any(last < entry.from_ <= config.last_generation for entry in config.train):
+        warn([f"train has an entry that begins after {last:,}, the last that stop.games pays for"])
+
+
+def _for_trial(bound: Bound) -> Bound:
+    """Return the run with every child varied, and small unless a user's part knows its size."""
+    config = bound.config
+    settings: dict[str, Any] = {"seed": 0, "lineage": False}
+    for key in ("crossover", "mutation"):
+        settings[key] = getattr(config, key).model_copy(update={"probability": 1.0})
+    if not any(
+        each.is_plugin for each in (config.algorithm, config.selection, config.initialisation)
+    ):
+        settings |= {"population": _SMALL_POPULATION, "islands": Islands(), "elitism": 0}
+    return bound.with_search(**settings)
+
+
+class _Pass:
+    """The first generations of a search, with a record of all that its parts return.
+
+    If `is_resumed` is true, the search is restored from its saved state after each generation.
     """
 
-    def __init__(self, training: Training, workers: Workers) -> None:
-        self._training, self._workers, self._seconds = training, workers, 0.0
-        self._latest: Scored | None = None
-        self._rounds: dict[tuple[Games, int], Scored] = {}
-
-    def __call__(self, trees: Sequence[Tree], games: Games) -> Scored:
-        key = games, hash(tuple(_texts(trees)))
-        if key not in self._rounds:
-            pieces = [
-                self._score_batch(trees[at : at + _BATCH_SIZE], games)
-                for at in range(0, len(trees), _BATCH_SIZE)
-            ]
-            assert self._latest
-            scores = Scores.joined(pieces)
-            names = [str(number).encode() for number in range(scores.behaviours.max() + 1)]
-            self._rounds[key] = Scored(trees, scores, self._latest.logged, lambda: names, 0, 0)
-        return self._rounds[key]
-
-    def _score_batch(self, trees: Sequence[Tree], games: Games) -> Scores:
-        if self._latest is None or self._seconds < _SCORING_SECONDS:
-            began, is_first = time.monotonic(), self._latest is None  # the first may compile
-            self._latest = self._training.score(trees, games, self._workers)
-            self._seconds += 0 if is_first else time.monotonic() - began
-        return self._latest.scores.take(np.arange(len(trees)) % len(self._latest.trees))
-
-
-class _Trial:
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment, self.config = experiment, experiment.config
-        self.tools = tools_for(experiment)
-        # Growing trees draws a user's problem's constants, so check that those draws repeat.
-        problem = self.marked_part("problem", self.config.problem)
-        self.trees = (
-            _run_twice(problem, self._random_trees, _texts) if problem else self._random_trees()
-        )
-
-    def operator(self, section: Operator) -> Callable[..., Any]:
-        return operator(self.experiment, section, self.tools.grower)
-
-    def _first_trees(self) -> Sequence[Tree]:
-        return self.tools.initial(ScalarStream(0, "initialisation"), self.config.population)
-
-    def _random_trees(self) -> list[Tree]:
-        grower, rng = self.tools.grower, ScalarStream(0, "trial")
-        depths = [n % 4 for n in range(_VARIED_TREES)]
-        return [Tree(grower.grow(rng, grower.root_type, depth, depth)) for depth in depths]
-
-    def marked_part(self, kind: str, name: str) -> Part | None:
-        """Return the user's part of this kind and name, or None if it is absent or unmarked."""
-        part = self.experiment.plugins.find(kind, name)
-        return None if part is None or part.is_unmarked else part
-
-    def try_initialisation(self) -> None:
-        if part := self.marked_part("initialisation", self.config.initialisation.name):
-            first = _run_twice(part, self._first_trees, _texts)
-        elif self.config.initialisation.is_built_in("seeded"):
-            first = self._first_trees()
-        else:
-            return
-        # The other operators may count on the shape of the trees that the run starts from.
-        self.trees = list(islice(cycle(first), _VARIED_TREES))
-
-    def try_variation(self, section: Operator) -> None:
-        if not (part := self.marked_part(section.kind, section.name)):
-            return
-        vary, limit = self.operator(section), self.config.max_size
-
-        def children() -> list[Tree]:
-            rng = ScalarStream(0, "trial", section.kind)
-            if section.kind == "mutation":
-                return [vary(rng, tree, self.tools.grower) for tree in self.trees]
-            pairs = zip(self.trees, reversed(self.trees), strict=True)
-            return [child for pair in pairs for child in vary(rng, *pair)]
-
-        if (smallest := min(map(len, _run_twice(part, children, _texts)))) > limit:
-            raise part.fault(
-                f"in a trial, even its smallest tree had {smallest} nodes. As max_size is {limit}, "
-                "none would be used. Make smaller trees, or raise max_size."
-            )
-
-    def try_scoring(self) -> Scored:
-        trees, games = self.trees[:_SCORED_TREES], Games(_KEY, self.config.fitness.games)
-        with open_workers(1) as workers:
-            scored = self.experiment.problem.score(trees, games, workers)
-            for part in self.experiment.used_parts:
-                if part.kind in ("problem", "fitness", "measure"):
-                    again = self.experiment.problem.score(trees, games, workers)
-                    if _scores_from_part(part, scored) != _scores_from_part(part, again):
-                        _warn_not_repeatable(part)
-            for rules in [
-                *(entry.rules for entry in self.config.train),
-                *self.config.tests.values(),
-            ]:
-                self.experiment.problem.with_rules(rules).score(trees[:2], games, workers)
-        return scored
-
-    def check_budget(self) -> None:
-        """Raise `InputError` unless `stop.games` pays for generation 0, with its real cases."""
-        if not (budget := self.config.stop.games):
-            return
-        with open_workers(1) as workers:
-            score = functools.partial(self.experiment.training.score, workers=workers)
-            cases = Search(self.experiment, 0, score).cases(0)
-        if budget < (cost := self.config.population * cases):
-            raise InputError(
-                f"stop.games: {budget:,} games do not pay for one generation of {cost:,}, in which "
-                f"{self.config.population:,} programs have {cases:,} cases each."
-            )
-
-    def try_selection(self, scored: Scored) -> None:
-        """Try a user's selection on scores repeated to an island's size, which it may rely on."""
-        if part := self.marked_part("selection", self.config.selection.name):
-            select = self.operator(self.config.selection)
-            size = max(1, self.config.population // self.config.islands.count)
-            rows = np.arange(size) % len(scored.trees)
-
-            def parents() -> Any:
-                rng = ScalarStream(0, "trial").for_plugins
-                return select(rng, scored.scores.take(rows), max(1, size - self.config.elitism))
-
-            _run_twice(part, parents, list)
-
-    def _warn_of_lone_parents(self, most_parents: int) -> None:
-        crossover = self.config.crossover
-        is_set = crossover.probability and crossover != type(crossover).model_validate({})
-        if most_parents == 1 and is_set:
-            log.warning(
-                "Warning: crossover has no effect while the algorithm %r gives tools.vary one "
-                "parent at a time, as it did in a trial. For one child of two parents, write "
-                "tools.vary(rng, [a, b])[:1].",
-                self.config.algorithm.name,
-            )
-
-    def _run_search(self, score: _QuickScoring, is_resumed: bool) -> tuple[list[Any], list[str]]:
-        """Run the first generations, and return all that the algorithm did and its log's columns.
-
-        If `is_resumed` is true, the search is restored from its saved state after each generation.
-        """
-        search, outcome = Search(self.experiment, 0, score), list[Any]()
-        columns: list[str] = []
-        for number in range(min(_GENERATIONS, self.config.last_generation + 1)):
-            if len(outcome) >= _ENOUGH_ROUNDS:
-                break
-            outcome += [_texts(each.trees) for each in islice(search.rounds(number), _MOST_ROUNDS)]
-            logged, state = search.log(number), search.state()
+    def __init__(self, bound: Bound, example: Scored, is_resumed: bool) -> None:
+        self.calls: list[_Call] = []
+        self.columns: list[str] = []
+        self._example = example
+        self._scored_so_far = 0
+        config, rounds = bound.config, 0
+        search = Search(bound, self._score, self._watch)
+        for number in range(min(_GENERATIONS, config.last_generation + 1)):
+            asked = [_texts(each.trees) for each in islice(search.rounds(number), _MOST_ROUNDS)]
+            logged, state = search.log(number, example), search.state()
+            self.columns = self.columns if number else list(logged)
+            refuse_new_columns(number, logged, self.columns)
             search.kept(number)
-            refuse_new_columns(number, logged, columns := columns if number else list(logged))
-            outcome += [repr(logged), _texts([member.tree for member in search.members() or ()])]
-            if is_resumed:
-                search = Search(self.experiment, 0, score)
+            members = _texts([member.tree for member in search.members() or ()])
+            self.calls.append(_Call("algorithm", config.algorithm.name, (asked, logged, members)))
+            if (rounds := rounds + len(asked)) >= _ENOUGH_ROUNDS:
+                break
+            if is_resumed and search.has_memory:
+                search = Search(bound, self._score, self._watch)
                 search.restore_state(state)
-        if not is_resumed:
-            self._warn_of_lone_parents(search.tools.most_parents)
-        return outcome, columns
 
-    def try_algorithm(self, part: Part) -> list[str]:
-        """Run a user's algorithm twice, the second time through checkpoints, and compare the runs.
+    def _score(self, trees: Sequence[Tree], games: Games) -> Scored:
+        first, self._scored_so_far = self._scored_so_far, self._scored_so_far + len(trees)
+        rows = np.arange(first, self._scored_so_far) % len(self._example.trees)
+        return self._example._replace(trees=trees, scores=self._example.scores.take(rows))
 
-        Returns the algorithm's columns of the log.
-        """
-        with open_workers(1) as workers:
-            score = _QuickScoring(self.experiment.training, workers)
-            outcome, columns = self._run_search(score, is_resumed=False)
-            if self._run_search(score, is_resumed=True)[0] != outcome:
-                _warn_not_repeatable(part)
-        return columns
+    def _watch(self, section: Operator, function: Function) -> Function:
+        def call(*arguments: Any) -> Any:
+            result = function(*arguments)
+            if section.kind == "selection":
+                self.calls.append(_Call(section.kind, section.name, result.tolist()))
+            else:
+                trees = [result] if is_tree(result) else result
+                texts = _texts([Tree(tree) for tree in trees])
+                self.calls.append(_Call(section.kind, section.name, texts, min(map(len, trees))))
+            return result
+
+        return call
 
 
-def _unusable_functions(grower: Grower) -> Iterator[str]:
-    for node in grower.unusable:
-        kind = next(kind for kind in node.args if kind not in grower.smallest)
+def _check_sizes(bound: Bound, calls: Sequence[_Call]) -> None:
+    """Raise `InputError` if all the trees of a user's operator are too large to be used."""
+    limit = bound.config.max_size
+    for part in bound.used_parts:
+        sizes = [call.least_size for call in calls if call[:2] == (part.kind, part.name)]
+        if sizes and min(sizes) > limit:
+            raise part.fault(
+                f"in a trial, even its smallest tree had {min(sizes)} nodes. As max_size is "
+                f"{limit}, none would be used. Make smaller trees, or raise max_size."
+            )
+
+
+def _warnings(
+    bound: Bound, first: _Pass, second: _Pass, keys_for_algorithm: Mapping[str, str]
+) -> Iterator[str]:
+    config = bound.config
+    for node in bound.grower.unusable:
+        kind = next(kind for kind in node.args if kind not in bound.grower.smallest)
         yield f"{node.name!r} can be in no tree, as no node ends in type {kind.__name__}"
+    pairs = zip(first.calls, second.calls, strict=False)
+    if differing := next(((one, other) for one, other in pairs if one != other), None):
+        # A built-in operator repeats itself, unless it draws the constants of a user's problem.
+        same_part = [differing[0][:2]] if differing[0][:2] == differing[1][:2] else []
+        suspects = [*same_part, ("algorithm", config.algorithm.name), ("problem", config.problem)]
+        found = (bound.parts.find(*named) for named in suspects)
+        yield from map(_not_repeatable, islice(filter(None, found), 1))
+    used = {call.kind for call in first.calls}
+    for key, place in keys_for_algorithm.items() if config.algorithm.is_plugin else ():
+        if key in _WHEN_UNUSED.keys() - used and config.last_generation:
+            name = config.algorithm.name
+            yield f"{place}: {key} had no effect in a trial, as {name!r} {_WHEN_UNUSED[key]}"
 
 
-class Findings(NamedTuple):
-    """What is known of a run only once its plug-ins have been called."""
-
-    measures: Sequence[str] = ()
-    log: Sequence[str] = ()  # the algorithm's own columns
-    cases: int | None = None  # of one program, under the config's `rules`
-
-
-def try_out(experiment: Experiment, is_new_run: bool = False) -> Findings:
-    """Call each marked part that the settings use a few times.
-
-    This may change the plug-ins' globals, so the run itself must load them afresh.
+def try_out(
+    bound: Bound, keys_for_algorithm: Mapping[str, str] | None = None, is_new_run: bool = False
+) -> Findings:
+    """Try the marked parts that the settings use. The run itself must load its plug-ins again.
 
     Raises:
-        InputError: A part has no code loaded, or has a mistake.
+        InputError: A part has a mistake.
     """
-    used, found = experiment.used_parts, Findings()
-    experiment.plugins.require_code(used)
-    if all(part.is_unmarked for part in used):
-        return found
-    trial, config = _Trial(experiment), experiment.config
+    used, config = bound.used_parts, bound.config
     if is_new_run:
-        experiment.problem.check_for_new_run()
-    warn(_unusable_functions(trial.tools.grower))
-    trial.try_initialisation()
-    for section in [config.crossover, *config.mutation.name]:
-        trial.try_variation(section)
-    kinds = {part.kind for part in used if not part.is_unmarked}
-    unmarked = {part.kind for part in used if part.is_unmarked}
-    if (
-        kinds & {"problem", "fitness", "sensor", "measure", "selection"}
-        and "fitness" not in unmarked
-    ):
-        trial.try_selection(scored := trial.try_scoring())
-        trial.check_budget()
-        found = found._replace(measures=scored.logged, cases=scored.scores.cases.shape[1])
-    if part := trial.marked_part("algorithm", config.algorithm.name):
-        found = found._replace(log=trial.try_algorithm(part))
-    if any(part.file for part in used) and (
-        modules := imported_but_not_kept(experiment.plugins.files)
-    ):
+        bound.problem.check()
+    if config.stop.games and not config.has_case_for_each_game:
+        _check_budget(bound)
+    if not used or any(part.is_unmarked for part in used):  # only the run may call such a part
+        return Findings()
+    example = _try_scoring(bound)
+    first, second = (_Pass(_for_trial(bound), example, is_resumed) for is_resumed in (False, True))
+    _check_sizes(bound, first.calls)
+    warn(_warnings(bound, first, second, keys_for_algorithm or {}))
+    if any(part.file for part in used) and (modules := imported_but_not_kept(bound.parts.files)):
         raise InputError(
             f"The module {modules[0]} is imported by a computed name, so the run would not keep "
             "it. List its file under 'files'."
         )
-    return found
+    return Findings(example.logged, first.columns, example.scores.cases.shape[1])

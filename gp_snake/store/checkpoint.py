@@ -10,32 +10,20 @@ import hashlib
 import json
 import platform
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gp_snake.config.layers import Draft
-from gp_snake.config.schema import Config
-from gp_snake.gp.language import Tree, to_exact_text
-from gp_snake.runs.check import Sample
-from gp_snake.runs.experiment import Experiment, checked_experiment
-from gp_snake.runs.history import Best, PlayCount
-from gp_snake.runs.lineage import Origin
-from gp_snake.runs.search import SearchState
-from gp_snake.store.folder import (
-    CHECKPOINT,
-    CONFIG,
-    HISTORY,
-    LINEAGE,
-    SUMMARY,
-    damaged,
-    read_json,
-    write_json,
-)
+from gp_snake.config.spec import Spec, checked_spec
+from gp_snake.store import folder as layout
+from gp_snake.store import migrate
+from gp_snake.store.lineage import Origin
 from gp_snake.store.logs import LogPosition, is_intact
-from gp_snake.store.migrate import migrated_checkpoint
 from gp_snake.version import __version__
+
+Sample = list[float | None]  # some programs' scores, as a flat list
 
 
 @functools.cache
@@ -51,102 +39,118 @@ class Progress:
     generation: int = 0  # the next to be scored
     record: float | None = None  # the highest log fitness so far
     record_generation: int = 0  # the last that raised `record` or one of `figures`
-    # The highest value so far of each of the archive's figures.
-    figures: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    figures: Mapping[str, float] = field(default_factory=dict)  # the archive's highest so far
 
 
-@dataclass(frozen=True)
-class Checkpoint:
+class PlayCount(NamedTuple):
+    """The programs and the games that a run has really played."""
+
+    programs: int = 0
+    games: int = 0
+
+
+class Best(NamedTuple):
+    """The fittest program that has been scored on some games."""
+
+    program: str
+    size: int
+    log_fitness: float
+    means: dict[str, float]  # of each logged measure
+    games: str  # a text that is equal for scores that compare
+
+    def with_numbers_as(self, kind: Any) -> "Best":
+        """Convert the floats to `str` for JSON, which has no infinity, or back to `float`."""
+        means = {name: kind(value) for name, value in self.means.items()}
+        return self._replace(log_fitness=kind(self.log_fitness), means=means)
+
+
+class SearchState(NamedTuple):
+    """What a checkpoint keeps of a search, besides its last generation: see `state.py`."""
+
+    algorithm: str | None = None  # the algorithm's attributes, if it has memory
+    inherited: str | None = None  # the trees that `Tools.initial` has still to hand out, if any
+    has_stale_scores: bool = False
+
+
+class Checkpoint(NamedTuple):
     """All that `resume` needs to continue a run from one generation."""
 
-    progress: Progress = Progress()  # as it was before the checkpoint's generation
-    population: Sequence[Tree] = ()  # empty until the first generation has ended
+    # These three are as they were before the checkpoint's generation.
+    progress: Progress = Progress()
     history: LogPosition = LogPosition()
     lineage: LogPosition = LogPosition()
+    # The others include that generation.
+    population: Sequence[str] = ()  # empty until the first generation has ended
     origins: Sequence[Origin] | None = None  # of the population, in a run with `lineage`
-    versions: dict[str, str] = dataclasses.field(default_factory=versions)
+    search: SearchState = SearchState()
     seconds: float = 0.0  # how much of `stop.seconds` the run has used
-    # The next three include the checkpoint's generation.
     games: int = 0
     played: PlayCount | None = PlayCount()  # None if the run's log has no such columns
     best: Best | None = None
-    search: SearchState = SearchState()
-    # The algorithm's own columns in the generation's row of the log.
-    log: Mapping[str, float | None] = dataclasses.field(default_factory=dict)
+    log: Mapping[str, float | None] = {}  # the algorithm's own columns in the generation's row
     sample: Sample | None = None  # some of the population's scores, if a user's code gave them
+    versions: Mapping[str, str] = {}  # of the software that wrote the checkpoint
 
 
 def _digest(state: Any) -> str:
     return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()
 
 
-def save_checkpoint(folder: Path, config: Config, checkpoint: Checkpoint) -> None:
-    state: dict[str, Any] = {
-        "versions": checkpoint.versions,
-        "settings": config.as_dict(),
+def save_checkpoint(folder: Path, spec: Spec, checkpoint: Checkpoint) -> None:
+    best, played = checkpoint.best, checkpoint.played
+    state = checkpoint._asdict() | {
         "progress": dataclasses.asdict(checkpoint.progress),
         "history": checkpoint.history._asdict(),
-        "population": list(map(to_exact_text, checkpoint.population)),
-        "games": checkpoint.games,
-        "best": checkpoint.best and checkpoint.best.as_json(),
-        "log": dict(checkpoint.log),
-        **checkpoint.search._asdict(),
+        "lineage": checkpoint.lineage._asdict(),
+        "search": checkpoint.search._asdict(),
+        "seconds": checkpoint.seconds
+        if spec.config.stop.seconds
+        else 0.0,  # or no run would repeat
+        "played": played and played._asdict(),
+        "best": best and best.with_numbers_as(str)._asdict(),
+        "versions": versions(),
+        "settings": spec.settings,
     }
-    if checkpoint.played is not None:
-        state["played"] = checkpoint.played._asdict()
-    if checkpoint.sample is not None:
-        state["sample"] = checkpoint.sample
-    if config.stop.seconds:
-        state["seconds"] = checkpoint.seconds
-    if config.lineage:
-        state |= {"lineage": checkpoint.lineage._asdict(), "origins": checkpoint.origins}
-    write_json(folder / CHECKPOINT, {"sha256": _digest(state), "state": state})
+    layout.write_json(folder / layout.CHECKPOINT, {"sha256": _digest(state), "state": state})
 
 
-def saved_state(folder: Path) -> dict[str, Any] | None:
-    """Return the checkpoint as stored, or None if the run stopped before it wrote one."""
-    path = folder / CHECKPOINT
+def _saved_state(folder: Path) -> dict[str, Any] | None:
+    path = folder / layout.CHECKPOINT
     if not path.exists():
-        if (folder / HISTORY).exists() or (folder / SUMMARY).exists():
-            raise damaged(path, "is missing")
+        if (folder / layout.HISTORY).exists() or (folder / layout.SUMMARY).exists():
+            raise layout.damaged(path, "is missing")
         return None
-    content = read_json(path)
+    content = layout.read_json(path)
     if content.get("sha256") != _digest(content.get("state")):
-        raise damaged(path, "does not match its checksum")
-    return migrated_checkpoint(content, folder)
+        raise layout.damaged(path, "does not match its checksum")
+    return migrate.checkpoint(content, folder)
 
 
-def load_checkpoint(folder: Path, experiment: Experiment) -> Checkpoint | None:
-    """Return the checkpoint, if any, after checking that the config and the logs match it."""
-    if (state := saved_state(folder)) is None:
+def saved_algorithm(folder: Path) -> str | None:
+    """Return the algorithm's state in the checkpoint of a run that may be in progress."""
+    state = _saved_state(folder)
+    return SearchState(**state["search"]).algorithm if state else None
+
+
+def load_checkpoint(folder: Path, spec: Spec) -> Checkpoint | None:
+    """Return the checkpoint, if any, after checking that the stored spec and the logs match it."""
+    if (state := _saved_state(folder)) is None:
         return None
-    saved = checked_experiment(Draft.of(state["settings"]), experiment.plugins).config.as_dict()
-    present = experiment.config.as_dict()
-    for key in saved | present:
-        if key not in ("name", "generations") and saved.get(key) != present.get(key):
-            raise damaged(folder / CONFIG, f"has changed: {key} was {saved.get(key, False)}")
-    marks = {
-        HISTORY: LogPosition(**state["history"]),
-        LINEAGE: LogPosition(**state.get("lineage", {})),
-    }
-    for name, mark in marks.items():
-        if not is_intact(folder / name, mark):
-            raise damaged(folder / name, "is not as the run wrote it")
-    origins = state.get("origins") and [Origin(*origin) for origin in state["origins"]]
-    trees = {text: experiment.problem.parse(text) for text in set(state["population"])}
-    population = [trees[text] for text in state["population"]]
-    return Checkpoint(
+    saved = checked_spec(Draft.of(state.pop("settings")), spec.parts).settings
+    for key in saved | spec.settings:
+        if key not in ("name", "generations") and saved.get(key) != spec.settings.get(key):
+            cause = f"has changed: {key} was {saved.get(key, False)}"
+            raise layout.damaged(folder / layout.CONFIG, cause)
+    checkpoint = Checkpoint(**state)._replace(
         progress=Progress(**state["progress"]),
-        population=population,
-        history=marks[HISTORY],
-        lineage=marks[LINEAGE],
-        origins=origins,
-        versions=state["versions"],
-        seconds=state.get("seconds", 0.0),
-        games=state["games"],
-        played=PlayCount(**state["played"]) if "played" in state else None,
-        best=Best.from_json(state["best"]) if state.get("best") else None,
-        search=SearchState(**{key: state[key] for key in SearchState._fields if key in state}),
-        log=state.get("log", {}),
-        sample=state.get("sample"),
+        history=LogPosition(**state["history"]),
+        lineage=LogPosition(**state["lineage"]),
+        origins=state["origins"] and [Origin(*origin) for origin in state["origins"]],
+        search=SearchState(**state["search"]),
+        played=state["played"] and PlayCount(**state["played"]),
+        best=state["best"] and Best(**state["best"]).with_numbers_as(float),
     )
+    for name, mark in [(layout.HISTORY, checkpoint.history), (layout.LINEAGE, checkpoint.lineage)]:
+        if not is_intact(folder / name, mark):
+            raise layout.damaged(folder / name, "is not as the run wrote it")
+    return checkpoint

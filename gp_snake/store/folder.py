@@ -18,9 +18,9 @@ import filelock
 
 from gp_snake.base.errors import InputError
 from gp_snake.base.files import MEGABYTE, read_text, write_atomically
-from gp_snake.parts.loading import COPIES
+from gp_snake.config.spec import COPIES
 
-# The format of every JSON file in a run or a study. `migration.py` reads the older formats, and
+# The format of every JSON file in a run or a study. `migrate.py` reads the older formats, and
 # tests/samples has folders of each.
 FORMAT = 3
 
@@ -39,8 +39,11 @@ CHECKPOINT = "checkpoint.json"
 FAILURE = "failure.json"  # in a study's run that has failed by its own error
 PLUGINS = "plugins.json"
 STUDY = "study.json"
+STUDY_PLOT = "study.png"
 LOCK = ".lock"
 STOP = ".stop"  # asks the run to stop after its generation, as Ctrl-C would
+
+REQUEST = "request"  # the `stopped_by` of a run that its user has finished early
 
 RESULTS = Path("results")
 _MAX_JSON_BYTES = 2048 * MEGABYTE
@@ -66,6 +69,15 @@ def blaming(path: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise damaged(path, f"cannot be used ({error})") from None
+
+
+@contextlib.contextmanager
+def expecting_keys(path: Path) -> Iterator[None]:
+    """Turn a missing or mistyped value of a stored file into "the folder is damaged"."""
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError, ZeroDivisionError):
+        raise damaged(path, "is not as the run wrote it") from None
 
 
 def read_json(path: Path) -> dict[str, Any]:

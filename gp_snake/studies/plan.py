@@ -14,7 +14,8 @@ from pydantic import Field, field_validator
 from gp_snake.base.errors import InputError, quoted, suggestion
 from gp_snake.config.checking import checked
 from gp_snake.config.layers import Draft, Setting, section_of
-from gp_snake.config.problems import DEFAULT_PROBLEM, PROBLEMS, problem_class
+from gp_snake.config.problems import PROBLEMS, USER_PROBLEM
+from gp_snake.config.spec import problem_named
 from gp_snake.config.values import (
     Presets,
     Real,
@@ -25,58 +26,24 @@ from gp_snake.config.values import (
     read_number,
 )
 from gp_snake.config.yamltext import as_written
-from gp_snake.gp.problem import Problem
 from gp_snake.parts.loading import load_file
 from gp_snake.parts.part import Part
 from gp_snake.parts.passed import replace_code_with_names
 from gp_snake.parts.snapshots import with_snapshots
-from gp_snake.runs.check import Probe
-from gp_snake.runs.experiment import Experiment, experiment_with_code
-from gp_snake.runs.warnings import config_warnings, unused_plugins, warn
+from gp_snake.runs.experiment import Experiment, experiment_of
+from gp_snake.runs.warnings import config_warnings, keys_for_algorithm, unused_plugins, warn
 from gp_snake.store.folder import file_name
-from gp_snake.studies.metric import Metric
-from gp_snake.version import __version__
+from gp_snake.store.plan import Plan, Variant
 
 MAX_VARIANTS = 100
 MAX_SEEDS = 1_000
 
 
-class Variant(NamedTuple):
-    label: str
-    folder: str
-    values: dict[str, str]  # the value of each swept key, in words
-    experiment: Experiment  # without a seed
-    baseline: str | None = None  # the label of the variant that it is tested against
-    probe: Probe | None = None  # the scores from the user's code when the study began
-    gives_files: bool = False  # whether its config has the key `files`, even if that is empty
+class Request(NamedTuple):
+    """A study that a user asks for: its plan, and each variant's code by the variant's label."""
 
-    def run_folder(self, study: Path, seed: int) -> Path:
-        return study / self.folder / f"seed-{seed}"
-
-
-class Plan(NamedTuple):
-    name: str
-    variants: list[Variant]
-    seeds: list[int]
-    target: float | None = None  # the validation score that counts as a success
-    source: str | None = None  # the config, as the user named it
-    metric: Metric | None = None  # by default, the champion's mean score
-    version: str = __version__  # the release that began the study
-
-    @property
-    def problem(self) -> Problem:
-        return self.variants[0].experiment.problem
-
-    @property
-    def metric_with_direction(self) -> Metric:
-        metric = self.metric or Metric.usual(self.problem)
-        return metric.with_direction([variant.experiment for variant in self.variants])
-
-    @property
-    def unit(self) -> str:
-        """What the study counts cost in."""
-        has_games = any(variant.experiment.config.stop.games for variant in self.variants)
-        return "games" if has_games else "evaluations"
+    plan: Plan
+    experiments: dict[str, Experiment]
 
 
 def folder_name(number: int, label: str) -> str:
@@ -227,13 +194,14 @@ def _draft_of(cell: _Cell, base: Draft, overrides: Sequence[Setting]) -> Draft:
     """Return a cell's draft: `base`, and then the overrides and the cell's own settings.
 
     Short forms are applied first, then mappings, and then dotted keys, whatever order they were
-    given in. All are applied twice, because naming another operator drops the options that were
-    given before it.
+    given in.
     """
     names_first = sorted(
         [*overrides, *cell.settings], key=lambda s: (len(s.path), isinstance(s.value, dict))
     )
-    return base.with_settings(*names_first, *names_first)
+    with_names = base.with_settings(*names_first)
+    # Naming another operator drops the options that came before its name, so apply them again.
+    return with_names.with_settings(*names_first)
 
 
 def _overridden_settings(
@@ -268,8 +236,7 @@ def _dropped_rules(base: Draft, draft: Draft, model: type[Section]) -> Iterator[
 
 
 def _misspelt_keys(draft: Draft) -> Iterator[str]:
-    problem = canonical_name(draft.last_value("problem") or DEFAULT_PROBLEM)
-    settings = problem_class(problem, is_plugin=problem not in PROBLEMS).settings
+    settings = PROBLEMS.get(problem_named(draft), USER_PROBLEM).find("Config")
     known = [*settings.model_fields, *_StudyKeys.model_fields]
     for setting in draft.settings:
         if (key := setting.path[0]) not in known and not setting.is_shipped:
@@ -310,7 +277,7 @@ def load_plan(
     values: Mapping[str, Any] | None = None,
     passed: Sequence[Part] = (),
     keep_defaults: Callable[[str, Draft], Draft] = lambda name, draft: draft,
-) -> Plan:
+) -> Request:
     """Return the study that a user asks for. The first arguments are those of `load_experiment`.
 
     `keep_defaults` gets the study's name and a variant's draft. It returns the draft with the
@@ -347,6 +314,7 @@ def load_plan(
         if s.dotted_key == "seed" and s.value is not None
     ]
     variants: list[Variant] = []
+    experiments: dict[str, Experiment] = {}
     warnings: dict[str, list[str]] = defaultdict(list)  # the variants' labels, by warning
     for number, cell in enumerate(cells, 1):
         if fixed := [s for s in cell.settings if s.path[0] in _WHY_NOT_VARIED]:
@@ -354,21 +322,21 @@ def load_plan(
             continue
         draft = _draft_of(cell, base, overrides)
         try:
-            experiment = experiment_with_code(keep_defaults(name, draft), parts, load)
+            spec, code, _ = experiment_of(keep_defaults(name, draft), parts, load)
         except InputError as error:
             faults += str(error).split("\n")
             continue
-        faults += _clashes(cell, overrides, type(experiment.config))
-        dropped = _dropped_rules(base, draft, type(experiment.config))
-        for warning in [*config_warnings(experiment, draft, cell.settings), *dropped]:
+        faults += _clashes(cell, overrides, type(spec.config))
+        dropped = _dropped_rules(base, draft, type(spec.config))
+        for warning in [*config_warnings(spec, code, draft, cell.settings), *dropped]:
             warnings[warning].append(cell.label)
-        if any(not v.experiment.differences(experiment) or v.label == cell.label for v in variants):
+        if any(not v.spec.differences(spec) or v.label == cell.label for v in variants):
             place = whole.place_of(("variants",) if cell.name else ("sweep",))
             faults.append(f"{place}: {cell.label} repeats another variant.")
         folder, gives_files = folder_name(number, cell.label), any(draft.given("files"))
-        variants.append(
-            Variant(cell.label, folder, cell.values, experiment, gives_files=gives_files)
-        )
+        variants.append(Variant(cell.label, folder, cell.values, spec, gives_files=gives_files))
+        own_keys_set = keys_for_algorithm(spec, code, draft, cell.settings)
+        experiments[cell.label] = Experiment(spec, code, own_keys_set)
     if faults:
         raise InputError("\n".join(dict.fromkeys(faults)))
 
@@ -376,8 +344,9 @@ def load_plan(
         baselines = _baselines(cells, keys.baseline, whole.place_of(("baseline",)))
         variants = [v._replace(baseline=b) for v, b in zip(variants, baselines, strict=True)]
     warn(_with_labels(warnings, len(variants)))
-    warn(_overridden_settings(files, cells, type(variants[0].experiment.config)))
-    warn(unused_plugins(variant.experiment for variant in variants))
-    metric = Metric(keys.metric.name, keys.metric.better) if keys.metric else None
-    given_as = None if is_mapping else str(source)
-    return Plan(name, variants, keys.seeds, keys.target, given_as, metric)
+    warn(_overridden_settings(files, cells, type(variants[0].spec.config)))
+    warn(unused_plugins((each.spec, each.parts) for each in experiments.values()))
+    plan = Plan(name, variants, keys.seeds, keys.target, None if is_mapping else str(source))
+    if keys.metric:
+        plan = plan._replace(metric=keys.metric.name, better=keys.metric.better)
+    return Request(plan, experiments)

@@ -13,21 +13,17 @@ import numpy as np
 
 from gp_snake.base.errors import InputError
 from gp_snake.base.paths import readable, shell_line
-from gp_snake.gp.problem import HELD_OUT, TRAINING
 from gp_snake.gp.scores import WORST, is_finite_number
-from gp_snake.runs.loop import REQUEST
 from gp_snake.runs.warnings import warn
 from gp_snake.store import folder as layout
 from gp_snake.store.logs import LogReader
-from gp_snake.store.run import StoredRun, replaced_code
+from gp_snake.store.plan import Plan, RunFailed, Variant, read_failure, read_plan
+from gp_snake.store.run import Run
+from gp_snake.store.specs import replaced_code
 from gp_snake.store.tables import Cell, Table
+from gp_snake.store.wording import validation_title, wording_of
 from gp_snake.studies import statistics, success
-from gp_snake.studies.failures import RunFailed, raise_if_failed
-from gp_snake.studies.metric import Metric, figures_of, training_differs, why_incomparable
-from gp_snake.studies.plan import Plan, Variant
-from gp_snake.studies.stored import saved_plan
-
-PLOT = "study.png"
+from gp_snake.studies.metric import Metric, figures_of, why_incomparable
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +41,7 @@ class Group(NamedTuple):
 
     label: str
     variant: Variant
-    runs: list[StoredRun]  # the finished ones
+    runs: list[Run]  # the finished ones
     failures: list[Failure]
     is_done: bool  # whether every planned run is among these
     baseline: str | None
@@ -59,10 +55,10 @@ class Obstacle(NamedTuple):
     reason: str  # completes a sentence that begins with the pair's labels
 
 
-def planned_run(folder: Path, variant: Variant, seed: int) -> StoredRun:
+def planned_run(folder: Path, variant: Variant, seed: int) -> Run:
     """Return the run in `folder`, finished or not. Raises `InputError` if it is not as planned."""
-    run = StoredRun(folder)
-    differences = run.experiment.differences(variant.experiment.with_seed(seed))
+    run = Run(folder)
+    differences = run.spec.differences(variant.spec.with_settings(seed=seed))
     if replaced_code(folder):
         differences.append("plugins")
     if differences:
@@ -70,7 +66,7 @@ def planned_run(folder: Path, variant: Variant, seed: int) -> StoredRun:
     return run
 
 
-def counted_run(folder: Path, variant: Variant, seed: int) -> StoredRun | None:
+def counted_run(folder: Path, variant: Variant, seed: int) -> Run | None:
     """Return the run in `folder`, or None if it has not finished.
 
     Raises:
@@ -80,16 +76,16 @@ def counted_run(folder: Path, variant: Variant, seed: int) -> StoredRun | None:
     if not (folder / layout.SUMMARY).exists():
         if (folder / layout.FAILURE).exists():
             planned_run(folder, variant, seed)
-        raise_if_failed(folder)
+            raise read_failure(folder)
         return None
     run = planned_run(folder, variant, seed)
-    summary, planned = run.summary or {}, variant.experiment.config.most_generations
-    if summary.get("stopped_by") == REQUEST:
+    summary, planned = run.summary or {}, variant.spec.config.most_generations
+    if summary.get("stopped_by") == layout.REQUEST:
         raise InputError("It was finished early, and `gp-snake resume` can take it to its end.")
     is_as_long = summary.get("generations") == planned or summary.get("stopped_by") != "generations"
     if summary.get("seed") != seed or not is_as_long:
         raise InputError(f"Its {layout.SUMMARY} does not match its config.")
-    _figures(run)  # raises `InputError` if the summary is damaged
+    figures_of(run)  # raises `InputError` if the summary is damaged
     return run
 
 
@@ -102,20 +98,13 @@ def describe_left_out(folder: Path, reason: InputError) -> str:
 def _attempt_until(folder: Path, generation: int, group: Group, succeeded: bool) -> success.Attempt:
     """Return a run's attempt, with its cost up to the end of a generation."""
     row = LogReader(folder / layout.HISTORY).row(generation)
-    evaluations = group.variant.experiment.config.population * (generation + 1)
+    evaluations = group.variant.spec.config.population * (generation + 1)
     return success.Attempt(succeeded, evaluations, int(row.numbers("games")[0]) if row else 0)
 
 
-def _summary(run: StoredRun) -> dict[str, Any]:
+def _summary(run: Run) -> dict[str, Any]:
     assert run.summary, "only finished runs are counted"
     return run.summary
-
-
-def _figures(run: StoredRun) -> dict[str, float | None]:
-    try:
-        return figures_of(run)
-    except (AttributeError, KeyError, TypeError, ZeroDivisionError):
-        raise layout.damaged(run.folder / layout.SUMMARY, "is not as the run wrote it") from None
 
 
 def _prefixes(folders: Sequence[Path], plans: Sequence[Plan]) -> list[str]:
@@ -134,6 +123,7 @@ class Results:
     """The results of one study, or of several side by side.
 
     Attributes:
+        config: The first variant's, for what all share: the problem's measure and goal.
         metric: What the runs are compared by.
         unit: What cost is counted in: "games" if a variant has that budget, or "evaluations".
         groups: The variants that have a finished or failed run. Empty if no run has finished.
@@ -143,12 +133,14 @@ class Results:
     def __init__(self, *folders: Path) -> None:
         if len({os.path.realpath(folder) for folder in folders}) < len(folders):
             raise InputError("A study is given twice.")
-        self.folders, self.plans = folders, [saved_plan(folder) for folder in folders]
-        if len({(plan.problem.name, plan.problem.goal) for plan in self.plans}) > 1:
+        self.folders = folders
+        self.plans = [read_plan(folder) for folder in folders]
+        specs = [plan.variants[0].spec for plan in self.plans]
+        if len({(wording_of(spec).name, spec.config.goal) for spec in specs}) > 1:
             raise InputError("These studies are of different problems. Give them one at a time.")
-        self.problem = self.plans[0].problem
-        self._metrics = {plan.metric_with_direction for plan in self.plans}
-        (self.metric,) = self._metrics if len(self._metrics) == 1 else [Metric.usual(self.problem)]
+        self.config = specs[0].config
+        self._metrics = set(map(Metric.of, self.plans))
+        (self.metric,) = self._metrics if len(self._metrics) == 1 else [Metric.usual(self.config)]
         self.unit = "games" if any(plan.unit == "games" for plan in self.plans) else "evaluations"
         self.left_out: dict[Path, InputError] = {}
         prefixes = _prefixes(folders, self.plans)
@@ -190,6 +182,10 @@ class Results:
     def require_runs(self) -> None:
         for folder, plan in zip(self.folders, self.plans, strict=True):
             if not any(group.runs for group in self.groups if group.study == folder):
+                own = [run for run in self.left_out if run.is_relative_to(folder)]
+                if len(own) == len(plan.variants) * len(plan.seeds):
+                    first = describe_left_out(own[0], self.left_out[own[0]])
+                    raise InputError(f"The study {folder} has no finished run. {first}")
                 command = shell_line("gp-snake", "study", plan.source or "CONFIG", "--out", folder)
                 raise InputError(f"The study {folder} has no finished run. To make them: {command}")
 
@@ -198,7 +194,7 @@ class Results:
         return sum(len(plan.variants) * len(plan.seeds) for plan in self.plans)
 
     @property
-    def runs(self) -> list[StoredRun]:
+    def runs(self) -> list[Run]:
         """All the finished runs that are counted."""
         return [run for group in self.groups for run in group.runs]
 
@@ -218,17 +214,15 @@ class Results:
 
     @property
     def validation_title(self) -> str:
-        """What `validation.csv` holds. With fixed cases, that is the training score again."""
-        is_new = all(run.basis == HELD_OUT for run in self.runs)
-        return f"{'validation' if is_new else TRAINING} {self.problem.measure}"
+        return validation_title({run.basis for run in self.runs}, self.config.measure)
 
     def worst_scores(self, group: Group) -> list[float]:
         """Return the score with which each of a variant's failed runs counts in a curve."""
-        return [-self.problem.sign * WORST] * len(group.failures)
+        return [-self.config.sign * WORST] * len(group.failures)
 
-    def score_of(self, run: StoredRun) -> float:
+    def score_of(self, run: Run) -> float:
         """Return the run's value of the metric. A run that has none counts as the worst."""
-        value = _figures(run).get(self.metric.name)
+        value = self.metric.value_of(run)
         return float(value) if is_finite_number(value) else -self.metric.sign * math.inf
 
     @functools.cached_property
@@ -245,7 +239,7 @@ class Results:
         """The median cost of each variant's finished runs, as a column for each unit."""
         return {
             unit: [
-                float(np.median([_figures(run)[unit] or 0 for run in g.runs])) if g.runs else None
+                float(np.median([figures_of(run)[unit] or 0 for run in g.runs])) if g.runs else None
                 for g in self.groups
             ]
             for unit in ("evaluations", "games")
@@ -269,8 +263,8 @@ class Results:
     def _obstacle(self, first: Group, second: Group) -> Obstacle | None:
         """Return why no verdict on this pair could be trusted, or None if one can."""
         values, name = self.scores[first.label] + self.scores[second.label], self.metric.name
-        experiments = first.variant.experiment, second.variant.experiment
-        if reason := why_incomparable(self.metric, *experiments):
+        specs = first.variant.spec, second.variant.spec
+        if reason := why_incomparable(self.metric, *specs):
             return Obstacle("not comparable", reason)
         if not (first.is_done and second.is_done):
             reason = "lack some of their runs. For a verdict, run the study to its end"
@@ -312,8 +306,8 @@ class Results:
     @property
     def share_training_rules(self) -> bool:
         """Whether all variants train under the same rules, so that their curves compare."""
-        first, *others = (group.variant.experiment for group in self.groups)
-        return not any(training_differs(first, other) for other in others)
+        first, *others = (group.variant.spec.config.training_rules for group in self.groups)
+        return all(first == other for other in others)
 
     @functools.cached_property
     def target(self) -> float | None:
@@ -339,10 +333,10 @@ class Results:
         if (target := self.target) is None:
             return {}
 
-        def of_run(run: StoredRun, group: Group) -> success.Attempt:
+        def of_run(run: Run, group: Group) -> success.Attempt:
             table = Table(run.folder / layout.VALIDATION)
             generations = table.numbers("generation")
-            scores, sign = table.numbers(f"mean_{self.problem.measure}"), self.problem.sign
+            scores, sign = table.numbers(f"mean_{self.config.measure}"), self.config.sign
             reached = generations[sign * scores >= sign * target]
             last = np.min(reached) if len(reached) else _summary(run)["generations"]
             return _attempt_until(run.folder, int(last), group, len(reached) > 0)
@@ -374,8 +368,8 @@ class Results:
             rows: dict[int, dict[str, Cell]] = {}
             for run in group.runs:
                 rows[run.seed] = {
-                    **_figures(run),
-                    "stopped_by": _summary(run).get("stopped_by"),
+                    **figures_of(run),
+                    "stopped_by": run.stopped_by,
                     "version": _summary(run).get("versions", {}).get("gp-snake"),
                     "folder": run.folder.relative_to(group.study).as_posix(),
                     "program": _summary(run)["champion"]["program"],

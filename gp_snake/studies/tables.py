@@ -24,7 +24,7 @@ def _medians_table(results: Results) -> Explained:
     rows = [["variant", "seeds", heading, "95% interval", f"{results.unit} of a run"]]
     sizes = [abs(each.median) for each in results.medians if math.isfinite(each.median)]
     form = ".2f" if max(sizes, default=1) >= 1 else ".3g"
-    form = ".4g" if results.problem.goal else form  # errors may differ by powers of ten
+    form = ".4g" if results.config.goal else form  # errors may differ by powers of ten
 
     def in_words(value: float | None) -> str:
         return f"{value:{form}}" if value is not None and math.isfinite(value) else "worst"
@@ -75,7 +75,7 @@ def _successes_table(results: Results) -> Explained:
                 "none" if each.effort_low is None else bounds,
             ]
         rows.append([each.variant, f"{each.successes} of {each.seeds}", *figures])
-    beyond = "more" if results.problem.sign > 0 else "less"
+    beyond = "more" if results.config.sign > 0 else "less"
     own_rules = "" if results.share_training_rules else ", under each variant's own training rules"
     return Explained(
         rows,

@@ -1,32 +1,24 @@
-"""The curves of runs, as numbers that both the figures and the web page draw."""
+"""Reading the curves of one run. `panels.py` decides which of them a panel shows."""
 
 import contextlib
 import math
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from gp_snake.base.errors import InputError
-from gp_snake.gp.problem import HELD_OUT, Problem
-from gp_snake.gp.scores import PENALTY, WORST, Floats, Goal, sign_of, title_of
-from gp_snake.runs.experiment import Experiment
+from gp_snake.config.spec import Spec
+from gp_snake.gp.scores import WORST, Floats, Goal, sign_of, title_of
 from gp_snake.store import folder as layout
 from gp_snake.store.logs import LogReader
-from gp_snake.store.run import history_table, read_summary, saved_experiment
+from gp_snake.store.run import history_table, read_summary
+from gp_snake.store.specs import read_spec
 from gp_snake.store.tables import Table
+from gp_snake.store.wording import HELD_OUT, wording_of
 
-# What curves can be drawn against, with the title of the x axis.
-AXES = {"generation": "Generation", "evaluations": "Evaluations", "games": "Training games"}
 _MAX_POINTS = 5_000
-_COLUMN_TITLES = {
-    "scored": "Programs played",
-    "coverage": "Coverage, as trained",
-    "qd_score": "QD score, as trained",
-    "hypervolume": "Hypervolume, as trained",
-}
 
 
 class Curve(NamedTuple):
@@ -35,37 +27,22 @@ class Curve(NamedTuple):
     is_complete: bool = True  # False if the run has not finished
 
 
-def quartiles(curves: Sequence[Curve], failed: Sequence[float] = ()) -> tuple[Floats, Floats]:
-    """Return the x values of the longest curve, and the runs' three quartiles at each x.
-
-    A run that finished early keeps its last value from then on. An unfinished run counts only up to
-    the x that it has reached. `failed` has the worst possible value for each run that has failed. A
-    quartile that falls among such values is NaN.
-    """
-    x = max(curves, key=lambda curve: curve.x[-1]).x
-    rows = [np.interp(x, c.x, c.y, right=None if c.is_complete else np.nan) for c in curves]
-    rows += [np.full(len(x), worst) for worst in failed]
-    percentile = np.percentile if all(curve.is_complete for curve in curves) else np.nanpercentile
-    values = percentile(rows, [25, 50, 75], axis=0)
-    return x, np.where(abs(values) < PENALTY, values, np.nan)
-
-
 class RunCurves(NamedTuple):
     """The data that can be plotted for one run, from its folder or a lone `generations.csv`."""
 
     table: Table
     validation: Table | None = None
-    experiment: Experiment | None = None  # None for a lone CSV file, or an unreadable config
+    spec: Spec | None = None  # None for a lone CSV file, or an unreadable config
     is_complete: bool = True
-    has_fixed_cases: bool = False  # if so, the validation curve only repeats the training score
+    basis: str | None = None  # what the champion was measured on, once the run has finished
 
     @classmethod
-    def of_run(cls, folder: Path, experiment: Experiment | None) -> "RunCurves":
+    def of_run(cls, folder: Path, spec: Spec | None) -> "RunCurves":
         path = folder / layout.VALIDATION
         validation = LogReader(path).thinned() if path.exists() else None
         summary, table = read_summary(folder), history_table(folder, may_thin=True)
-        has_fixed_cases = summary is not None and summary["champion"]["basis"] != HELD_OUT
-        return cls(table, validation, experiment, summary is not None, has_fixed_cases)
+        basis = summary["champion"]["basis"] if summary else None
+        return cls(table, validation, spec, summary is not None, basis)
 
     @classmethod
     def read(cls, path: Path) -> "RunCurves":
@@ -78,14 +55,15 @@ class RunCurves(NamedTuple):
         if not (path / layout.HISTORY).exists() and any(path.glob(f"*/{layout.HISTORY}")):
             raise InputError(f"{path} is not a run, but holds some. Give those, as {path}/*")
         read_summary(path)  # raises `InputError` if the folder is damaged or too new
-        experiment = None
+        spec = None
         with contextlib.suppress(InputError):  # the curves can be drawn without the config
-            experiment = saved_experiment(path)
-        return cls.of_run(path, experiment)
+            spec = read_spec(path)
+        return cls.of_run(path, spec)
 
     @property
-    def problem(self) -> Problem | None:
-        return self.experiment.problem if self.experiment else None
+    def is_validated(self) -> bool:
+        """Whether it has scores on new games. With fixed cases, validation repeats the training."""
+        return self.validation is not None and self.basis == HELD_OUT
 
     @property
     def measures(self) -> dict[str, str]:
@@ -95,12 +73,12 @@ class RunCurves(NamedTuple):
         ]
         logged = [name for name in names if f"mean_{name}" in self.table.names]
         found = {name: title_of(name) for name in logged if name not in ("fitness", "size")}
-        known = dict(self.problem.measures) if self.problem else {}
+        known = dict(wording_of(self.spec).measures) if self.spec else {}
         return known | {name: title for name, title in found.items() if name not in known}
 
     @property
     def goal(self) -> Goal | None:
-        return self.problem.goal if self.problem else None
+        return self.spec.config.goal if self.spec else None
 
     def _curve(self, x: Floats, y: Floats) -> Curve:
         # A spreadsheet may have reordered the rows. A long curve is thinned.
@@ -120,17 +98,17 @@ class RunCurves(NamedTuple):
     def _x_values(self, against: str) -> Floats:
         if against != "evaluations":
             return self.table.numbers(against)
-        if not self.experiment:
+        if not self.spec:
             raise InputError(
                 f"{self.table.path} does not give its population, so it cannot be drawn against "
                 "evaluations. Give its run folder."
             )
-        return (self.table.numbers("generation") + 1) * self.experiment.config.population
+        return (self.table.numbers("generation") + 1) * self.spec.config.population
 
     def curves(self, panel: str, against: str) -> tuple[Curve | None, Curve | None]:
         """Return the fittest program's curve and the population's curve for a panel.
 
-        `against` is one of `AXES`. A curve that the panel lacks is None.
+        `against` is a column of the log, or "evaluations". A curve that the panel lacks is None.
         """
         x, numbers = self._x_values(against), self.table.numbers
         if panel == "diversity":
@@ -157,32 +135,3 @@ class RunCurves(NamedTuple):
         if panel == "score":
             best, mean = self._invalid_as_worst(best), self._invalid_as_worst(mean)
         return self._curve(x, best), self._curve(x, mean)
-
-
-def panel_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
-    """Return the axis title of each built-in panel that these runs can have."""
-    problems = {(run.problem.name, run.goal) for run in runs if run.problem}
-    if len(problems) > 1 or len({next(iter(run.measures), None) for run in runs}) > 1:
-        raise InputError("These runs are of different problems. Plot each problem by itself.")
-    measures: dict[str, str] = {}
-    for run in sorted(runs, key=lambda run: run.problem is None):
-        measures |= {name: title for name, title in run.measures.items() if name not in measures}
-    titles = {"fitness": "Fitness (log scale)", **measures, "size": "Tree size (nodes)"}
-    if any(run.goal == "min" for run in runs):
-        titles["score"] += " (lower is better)"
-    titles["diversity"] = "Different behaviours"
-    if measures:
-        is_fixed = any(run.has_fixed_cases for run in runs)
-        titles["validation"] = f"{'Training' if is_fixed else 'Validation'} {next(iter(measures))}"
-    return titles
-
-
-def column_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
-    """Return the axis title of each numeric log column, since any column can be a panel.
-
-    Each column is listed both as `NAME` and as `log.NAME`. The second form selects the column even
-    when a built-in panel has the same name.
-    """
-    names = dict.fromkeys(name for run in runs for name in run.table.names)
-    titles = {n: _COLUMN_TITLES.get(n, title_of(n)) for n in names if n != "best_program"}
-    return titles | {f"log.{name}": title for name, title in titles.items()}

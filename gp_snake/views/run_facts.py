@@ -3,16 +3,15 @@
 import json
 
 from gp_snake.base.words import Rows, counted
-from gp_snake.gp.problem import Problem
-from gp_snake.runs.loop import REQUEST
-from gp_snake.store.run import StoredRun
+from gp_snake.store.folder import REQUEST
+from gp_snake.store.run import Run
 
 
-def why_it_stopped(run: StoredRun) -> str | None:
+def why_it_stopped(run: Run) -> str | None:
     """Return a sentence on why the run stopped, or None if the run has not finished."""
     if not run.summary:
         return None
-    stop, measure = run.experiment.config.stop, run.experiment.problem.measure
+    stop, measure = run.spec.config.stop, run.spec.config.measure
     reasons = {
         "generations": "It ran all its generations.",
         REQUEST: "It was finished early, on request.",
@@ -25,13 +24,13 @@ def why_it_stopped(run: StoredRun) -> str | None:
     return reasons.get(str(run.summary.get("stopped_by")))
 
 
-def _describe_rules(problem: Problem, as_written: object) -> str:
+def _describe_rules(run: Run, rules: object, as_written: object) -> str:
     """Return the rules in the problem's own words, or as JSON if the problem has no such words."""
-    return problem.rules_in_words() or json.dumps(as_written, ensure_ascii=False)
+    return run.wording.rules_in_words(rules) or json.dumps(as_written, ensure_ascii=False)
 
 
-def _describe_search(run: StoredRun) -> str:
-    config = run.experiment.config
+def _describe_search(run: Run) -> str:
+    config = run.spec.config
     parts = [f"{config.algorithm.name}, with {config.population:,} programs in each generation"]
     if config.algorithm.is_generational and config.islands.count > 1:
         parts[0] += f" on {config.islands.count} islands"
@@ -43,27 +42,24 @@ def _describe_search(run: StoredRun) -> str:
     return "; ".join(parts)
 
 
-def run_facts(run: StoredRun) -> Rows:
+def run_facts(run: Run) -> Rows:
     """Return rows of a label and a text. Why the run stopped, if it is known, is the last row."""
-    config, problem = run.experiment.config, run.experiment.problem
-    written = config.as_dict()
-    rows = [["Rules", _describe_rules(problem, written.get("rules", {}))]]
+    config, wording, written = run.spec.config, run.wording, run.spec.settings
+    rows = [["Rules", _describe_rules(run, config.rules, written.get("rules", {}))]]
     for entry, as_written in zip(config.train, written.get("train", []), strict=True):
         span = entry.generations(run.last_generation)
-        rules = _describe_rules(problem.with_rules(entry.rules), as_written.get("rules", {}))
+        rules = _describe_rules(run, entry.rules, as_written.get("rules", {}))
         if span:  # an entry may begin after the last generation
             generations = f"generations {span.start:,} to {span.stop - 1:,}"
             rows.append(["Trained on", f"{rules}, in {generations}"])
     for name, rules in config.tests.items():
-        rows.append(
-            [f"Test {name}", _describe_rules(problem.with_rules(rules), written["tests"][name])]
-        )
-    imposed = [*problem.imposed_by_config(), f"A program may have {config.max_size:,} nodes."]
+        rows.append([f"Test {name}", _describe_rules(run, rules, written["tests"][name])])
+    imposed = [*wording.imposed_by_config(), f"A program may have {config.max_size:,} nodes."]
     if config.initialisation.name == "seeded":
         imposed.append("The first generation was seeded with given programs.")
     fitness = config.fitness.name
     if cases := run.cases:
-        fitness += f", on {counted(cases, problem.case_noun)} for each program"
+        fitness += f", on {counted(cases, wording.case_noun)} for each program"
     rows += [
         ["Search", _describe_search(run)],
         ["Fitness", fitness],

@@ -165,7 +165,7 @@ def test_nsga2_keeps_the_survivors_that_deaps_does(seed, count):
 
 def test_nsga2s_parents_win_binary_tournaments_by_front_and_then_by_crowding():
     class Tools:
-        def vary_among(self, rng, trees, places):
+        def breed(self, rng, trees, places):
             return [trees[place][0] for place in places]
 
     algorithm = Nsga2(objectives={"a": "min", "b": "min"})

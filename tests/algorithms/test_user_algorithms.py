@@ -256,7 +256,10 @@ def test_the_trial_plays_whole_generations_and_notices_lone_parents(caplog):
     evolve(SHORT_RUN, algorithm=Ring, population=150).close()
     assert not caplog.text
     evolve(SHORT_RUN, algorithm=Ring, population=150, crossover=0.9).close()
-    assert "crossover has no effect while the algorithm 'ring'" in caplog.text
+    assert (
+        "crossover had no effect in a trial, as 'ring' never gave tools.vary two parents"
+        in caplog.text
+    )
 
 
 def test_vary_takes_rates_of_the_algorithms_own():
@@ -279,7 +282,7 @@ def test_settings_that_its_code_never_reaches_are_warned_of(caplog):
     evolve(MINE, algorithm="climber", selection="rank", elitism=2, mutation=0.9).close()
     assert [message.partition("arguments: ")[2] for message in caplog.messages] == [
         "elitism has no effect with the algorithm 'climber'.",
-        "selection has no effect, as the algorithm 'climber' never calls tools.select.",
+        "selection had no effect in a trial, as 'climber' never called tools.select.",
     ]
     caplog.clear()
     evolve(MINE, algorithm="steady", selection="rank").close()

@@ -25,6 +25,7 @@ from support import (
     cli,
     load_config,
     output,
+    problem_of,
     trees,
     write_plugin,
 )
@@ -32,7 +33,6 @@ from support import (
 import gp_snake
 from gp_snake import InputError
 from gp_snake.problems.snake.language import FUNCTION_SETS
-from gp_snake.runs.request import load_experiment
 
 PROGRAM = "(if-6 (if-1 l f) (if-2 l r))"
 SMALL = {"preset": "original", "width": 9}
@@ -211,7 +211,7 @@ def test_a_published_branch_can_be_called_by_its_sensor():
     ids=str,
 )
 def test_stock_deap_works_on_every_set(config):
-    problem = load_experiment(config).problem
+    problem = problem_of(config)
     primitives = problem.primitive_set
     random.seed(1)
     for _ in range(30):

@@ -28,7 +28,7 @@ def problems(text, *assignments):
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_shipped_configs_load_by_name_and_survive_being_written(name):
-    config = load_plan(name).variants[0].experiment.config
+    config = load_plan(name).plan.variants[0].spec.config
     assert load(to_yaml(config)) == config
 
 

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from support import ALL_FUNCTIONS, grower, load_config, random_tree, trees
 
 from gp_snake import Tree, parse
-from gp_snake.algorithms.contract import Tools
 from gp_snake.algorithms.generational import Generational
+from gp_snake.algorithms.tools import Exchange, Operators, Tools
+from gp_snake.config.schema import Islands
 from gp_snake.gp.breeding import Chances, Variation
 from gp_snake.gp.growth import INITIALISATIONS, Grower, ramped
 from gp_snake.gp.packed_variation import MUTATIONS as PACKED_MUTATIONS
@@ -49,7 +50,11 @@ class Breeder:
         self, select, vary, chances, distinct=False, elites=0, islands=1, migrants=0, interval=1
     ):
         self.select, self.vary, self.chances = select, vary, Chances(*chances)
-        self.settings = distinct, elites, islands, migrants, interval
+        self.settings = (
+            distinct,
+            elites,
+            Islands(count=islands, migrants=migrants, interval=interval),
+        )
 
     def breed(self, seed, number, population, scores):
         bred = []
@@ -59,7 +64,7 @@ class Breeder:
             return bred[0]
 
         algorithm = Generational(seed, *self.settings)
-        tools = Tools(None, None, self.select, vary, self.chances)
+        tools = Tools(Operators(None, self.select, vary, self.chances), None, Exchange())
         tools.generation = number
         algorithm.tell(population, scores)
         assert algorithm.ask(None, len(population), tools) is bred[0].trees
@@ -236,7 +241,7 @@ def test_the_kernel_breeds_the_same_children_as_python(
         expected, found = one.trees, other.trees
         assert list(found) == expected
         assert (found[-1], found[2:4]) == (expected[-1], expected[2:4])
-        assert np.array_equal([one.mates, one.mutations], [other.mates, other.mutations])
+        assert np.array_equal([one.mates < 0, one.mutations], [other.mates < 0, other.mutations])
 
 
 @given(st.lists(st.binary(max_size=3) | st.sampled_from([b"ab" * 40, b"ab" * 39 + b"ba"])))

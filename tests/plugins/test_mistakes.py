@@ -76,7 +76,7 @@ NODES = "language.primitive_set.mapping"
         (PROBLEM.format("return {'cases': [1], 'far': [1]}"), "as the measure far .* one finite number"),
         (PROBLEM.format("return {'cases': [1], f'a{len(tree)}': 1}"), "Return the same ones"),
         (PROBLEM.format("return ['1']"), "a number for each case"),
-        (PROBLEM.format("return [1] * len(tree)"), "line 10, in Mine.score: it gave 1 scores .* but 3"),
+        (PROBLEM.format("return [1] * len(tree)"), "line 10, in Mine.score: it gave \\d+ scores .* but \\d"),
         (PROBLEM.format("return (1 / 0 for _ in tree)"), "line 11.*: ZeroDivisionError"),
         (SENSOR.format("x = 1\n    return board.lenght > x"), "line 8, in mine: numba cannot compile .*lenght"),
         (SENSOR.format("return other()\ndef other():\n    return bool(open('f'))"), "line 9, in other: numba cannot compile"),

@@ -43,7 +43,7 @@ def write_project(config):
 
 def test_a_moved_run_repeats_and_resumes_with_its_own_files(caplog):
     list(evolve(write_project(LISTED), seed=1, out="run"))
-    (record,) = json.loads(Path("run/plugins.json").read_text())["parts"]
+    record = json.loads(Path("run/plugins.json").read_text())
     assert record["files"]["data/y.txt"] == hashlib.sha256(b"5\n7\n").hexdigest()
     assert not caplog.text and not list(Path().rglob("__pycache__"))
     shutil.copytree("run", "twin")

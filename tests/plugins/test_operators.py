@@ -239,7 +239,7 @@ def test_an_operator_that_cannot_repeat_is_warned_of(caplog):
     def unseeded(rng, tree, language):
         return language.grow(np.random.default_rng())
 
-    run(mutation=unseeded, generations=0)
+    run(mutation=unseeded, generations=1)
     assert "in unseeded: it gave two results for one input" in caplog.text
 
 

@@ -27,13 +27,13 @@ def crowded(sensor):
 @pytest.mark.full
 def test_a_copy_of_a_built_in_sensor_plays_move_for_move_like_it(name):
     snake = snake_with(load_given_parts(COPIES))
-    built_in, copy = snake.parse(crowded(name)), snake.parse(crowded(f"my-{name}"))
+    built_in, copy = snake.dialect.parse(crowded(name)), snake.dialect.parse(crowded(f"my-{name}"))
     for seed, rules in enumerate(
         [PRESETS["standard"], Rules("ehlis", 6, 5, 1, 24), Rules(width=7)]
     ):
         game = first_game(built_in, rules, seed)
         assert first_game(copy, rules, seed, snake.dialect) == game
-        assert game != first_game(snake.parse(crowded(f"(not {name})")), rules, seed)
+        assert game != first_game(snake.dialect.parse(crowded(f"(not {name})")), rules, seed)
 
 
 @plugin.sensor
@@ -50,7 +50,7 @@ def everything(board):
 
 def test_the_engine_and_the_reference_show_a_sensor_the_same_board():
     snake = snake_with(load_given_parts(everything))
-    tree = snake.parse(crowded("everything"))
+    tree = snake.dialect.parse(crowded("everything"))
     for seed in range(12):
         rules = Rules(["standard", "ehlis"][seed % 2], 6, 5, 1 + seed % 3, 24)
         expected = Player(tree, snake.dialect).play(rules, games_key(seed), 0)
@@ -68,14 +68,14 @@ def test_the_engine_and_the_reference_show_a_sensor_the_same_board():
 def test_what_a_board_shows_at_the_start():
     seen = []
     snake = snake_with(load_given_parts(plugin.sensor(lambda board: seen.append(board))))
-    Player(snake.parse("(if-custom f f)"), snake.dialect).play(Rules(), 1, 0, max_moves=1)
+    Player(snake.dialect.parse("(if-custom f f)"), snake.dialect).play(Rules(), 1, 0, max_moves=1)
     (board,) = seen
     assert (board.head, board.tail, board.heading) == ((10, 10), (12, 10), (-1, 0))
     assert [board.free_in(x, 10) for x in range(9, 14)] == [0, 3, 2, 1, 0]
     assert [board.is_free(x, 10) for x in (-1, 9, 10, 11, 12, 20)] == [0, 1, 0, 0, 1, 0]
     assert board.free_in(0, -1) > 10**6
     walled = Rules(width=6, height=3, map=(".#....", "......", "......"))
-    Player(snake.parse("(if-custom f f)"), snake.dialect).play(walled, 1, 0, max_moves=1)
+    Player(snake.dialect.parse("(if-custom f f)"), snake.dialect).play(walled, 1, 0, max_moves=1)
     assert (seen[1].is_free(1, 0), seen[1].free_in(1, 0)) == (False, board.free_in(0, -1))
 
 

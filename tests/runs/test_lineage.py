@@ -17,7 +17,7 @@ from gp_snake.problems.snake.problem import SnakeProblem
 from gp_snake.problems.snake.reference import Player
 from gp_snake.problems.snake.rules import Rules
 from gp_snake.runs import loop
-from gp_snake.runs.lineage import read_ancestry
+from gp_snake.store.lineage import read_ancestry
 
 MIXED = {"mutation": ["subtree", "point"], "elitism": 1, "islands": {"count": 2, "interval": 2}}
 MIXED |= {"max_size": 9, "distinct": True}

@@ -227,7 +227,7 @@ def test_the_champion_is_the_fittest_candidate_even_from_an_early_heat(monkeypat
     def next_in_line(rng, tree, language):
         return gp_snake.parse(next(programs, "l"))
 
-    monkeypatch.setattr("gp_snake.runs.run.try_out", lambda experiment, is_new_run: None)
+    monkeypatch.setattr("gp_snake.runs.run.try_out", lambda *arguments, is_new_run: None)
     only = {"population": 1, "initialisation": {"name": "seeded", "programs": "r"}, "crossover": 0}
     found = evolve(SHORT_RUN, mutation={"name": next_in_line, "probability": 1}, **only)
     assert str(found.champion) == "(if-6 f l)"

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from support import CLIMBER, SHORT_RUN, csv_rows, random_tree, rule_sets, surviving, write_plugin
+from support import (
+    CLIMBER,
+    SHORT_RUN,
+    csv_rows,
+    problem_of,
+    random_tree,
+    rule_sets,
+    surviving,
+    write_plugin,
+)
 
 from gp_snake import InputError, evolve, load_run, parse, plugin
 from gp_snake.base.parallel.workers import open_workers
@@ -14,7 +23,6 @@ from gp_snake.problems.snake.engine import playing
 from gp_snake.problems.snake.programs import find_program
 from gp_snake.problems.snake.reference import Player
 from gp_snake.problems.snake.rules import Rules
-from gp_snake.runs.request import load_experiment
 
 
 def path_of(trace, rules):
@@ -33,7 +41,7 @@ def assert_measured_as_the_reference(programs, rules, games, functions="publishe
 
     config = {"rules": rules.as_dict(), "measures": ["turns", "edge", spy], "functions": functions}
     with open_workers(1) as workers:
-        scores = load_experiment(config).problem.score(programs, Games(7, games), workers).scores
+        scores = problem_of(config).score(programs, Games(7, games), workers).scores
     for place, tree in enumerate(programs):
         traces = [Player(tree).play(rules, 7, number) for number in range(games)]
         paths = [path_of(trace, rules) for trace in traces]

@@ -13,11 +13,6 @@ SMALL = {**SHORT_RUN, "seed": None, "generations": 2, "champion": {"games": 10, 
 ODD_NAME = r"[50%_of {a} & \input~#$^"
 
 
-@pytest.fixture(autouse=True)
-def _no_picture_of_each_run(monkeypatch):
-    monkeypatch.setattr("gp_snake.api.runs.draw_run", None)
-
-
 def sizes_study(**settings):
     def only(program):
         return {"initialisation": {"name": "seeded", "programs": program}}

@@ -12,7 +12,7 @@ from gp_snake.studies.plan import load_plan
 
 def plan_of(text, *assignments):
     Path("s.yaml").write_text(text)
-    return load_plan("s.yaml", assignments)
+    return load_plan("s.yaml", assignments).plan
 
 
 def study(text):
@@ -66,10 +66,8 @@ def test_a_sweep_is_a_product():
     Path("s.yaml").write_text(
         "seeds: [7]\nsweep: {rules: [original, ehlis], fitness.games: [4, 8]}"
     )
-    plan = load_plan("s.yaml")
-    assert [
-        (v.experiment.config.rules.height, v.experiment.config.fitness.games) for v in plan.variants
-    ] == [
+    plan = load_plan("s.yaml").plan
+    assert [(v.spec.config.rules.height, v.spec.config.fitness.games) for v in plan.variants] == [
         (20, 4),
         (20, 8),
         (11, 4),
@@ -91,7 +89,7 @@ def test_labels_hold_in_any_order_of_keys(base):
     for order in permutations(SWEPT):
         plan = plan_of(f"{base}\nsweep: {{{', '.join(order)}}}")
         for variant in plan.variants:
-            config = variant.experiment.config
+            config = variant.spec.config
             assert config.selection.name == variant.values["selection"]
             assert (config.selection.options["size"], config.rules.width) == (7, 9)
             assert config.rules.preset == "original"
@@ -99,7 +97,7 @@ def test_labels_hold_in_any_order_of_keys(base):
 
 def test_an_option_survives_a_swept_name_of_the_same_depth():
     plan = plan_of("selection: rank\nsweep: {selection.size: [7], selection.name: [tournament]}")
-    assert plan.variants[0].experiment.config.selection.options == {"size": 7}
+    assert plan.variants[0].spec.config.selection.options == {"size": 7}
 
 
 def test_a_boolean_or_a_repeated_word_is_labelled_with_its_key():
@@ -120,7 +118,7 @@ def test_any_other_override_reaches_every_variant():
     text = "selection: tournament\nsweep: {selection: [tournament, double-tournament]}\n"
     text += "variants: {a: {}}"
     plan = plan_of(text, "selection.size=9", "variants.b.elitism=2", "sweep.max_size=[7]")
-    configs = [variant.experiment.config for variant in plan.variants]
+    configs = [variant.spec.config for variant in plan.variants]
     assert {(config.selection.options["size"], config.max_size) for config in configs} == {(9, 7)}
     assert [config.elitism for config in configs] == [0, 0, 2, 2]
 
@@ -148,7 +146,7 @@ def test_named_variants_keep_their_spelling_and_meet_their_baseline_point_by_poi
 def test_a_board_size_survives_an_override_and_its_loss_is_warned_of(caplog):
     sweep = "sweep: {rules: [standard, original]}"
     plan = plan_of(sweep, "rules={width: 8}")
-    assert [variant.experiment.config.rules.width for variant in plan.variants] == [8, 8]
+    assert [variant.spec.config.rules.width for variant in plan.variants] == [8, 8]
     assert not caplog.text
     plan_of("rules: {width: 8}\nvariants: {a: {}, b: {rules: original}}")
     assert (

@@ -27,8 +27,9 @@ import gp_snake
 import gp_snake.api
 from gp_snake import InputError, load_study, run_study
 from gp_snake.cli.app import app
-from gp_snake.studies.execution import requested_plan
-from gp_snake.studies.stored import reconcile_plan, saved_plan
+from gp_snake.store.plan import read_plan
+from gp_snake.studies.execution import requested_study
+from gp_snake.studies.growing import grown_plan, settled_plan
 
 
 def study(text, *arguments):
@@ -87,7 +88,6 @@ TWO = {"plain": {}, "ranked": {"selection": "rank"}}
 @pytest.fixture(autouse=True)
 def _without_each_runs_plot(monkeypatch):
     """It takes most of a tiny run's time."""
-    monkeypatch.setattr("gp_snake.api.runs.draw_run", None)
 
 
 def tiny(out="s", **settings):
@@ -279,10 +279,8 @@ def test_a_shipped_study_says_how_to_make_its_runs_and_that_config_still_fits(fo
         with pytest.raises(InputError, match=r"To make them: gp-snake study \S+ --out s") as error:
             output(command, "s")
     monkeypatch.chdir(ROOT)
-    (plan, _), stored = (
-        requested_plan(str(error.value).split()[-3], [], {}, [], folder),
-        saved_plan(folder),
-    )
-    assert [v.folder for v in reconcile_plan(plan, stored, folder).variants] == [
-        v.folder for v in stored.variants
-    ]
+    request, _ = requested_study(str(error.value).split()[-3], [], {}, [], folder)
+    stored = read_plan(folder)
+    assert [
+        v.folder for v in grown_plan(settled_plan(request, stored), stored, folder).variants
+    ] == [v.folder for v in stored.variants]

@@ -11,8 +11,8 @@ from support import SAMPLES, SHORT_RUN, output
 
 import gp_snake
 from gp_snake.studies.results import read_results
+from gp_snake.views.charts.choices import Choices
 from gp_snake.views.charts.figures import rendered
-from gp_snake.views.charts.panels import Choices
 from gp_snake.views.charts.run_plot import run_figure
 from gp_snake.views.charts.study_plot import study_figure
 

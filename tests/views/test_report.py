@@ -44,11 +44,12 @@ def test_a_runs_name_stays_text(run):
     assert "&lt;b&gt;$title &amp; co" in page
 
 
-def test_the_report_of_an_unfinished_run_has_the_runs_own_fitness():
+def test_the_report_of_an_unfinished_run_has_a_length_and_no_other_formulas_fitness():
     with gp_snake.evolve(SHORT_RUN, out="run", fitness={"formula": "length"}) as unfinished:
         program = next(iter(unfinished)).best_program
-    length = gp_snake.simulate(program).mean_length
-    assert f"<td>fitness</td><td>{length:.6g} (log" in report_page(Path("run"))
+    page = report_page(Path("run"))
+    assert f"<td>{gp_snake.simulate(program).mean_length:.2f} (" in page
+    assert "<td>fitness</td>" not in page
 
 
 @pytest.mark.full

@@ -106,7 +106,8 @@ class Scorer:
             self._sample = _Sample(trees[:_SAMPLE_SIZE], games, _means(first))
         # A part's data files may be large, so such a part is sent only with the batches that a
         # worker could not score without it.
-        part = None if instance.part.files else instance.part
+        has_files = instance.part.file and instance.part.file.needs
+        part = None if has_files else instance.part
         common = part, instance.rules, self._token, instance.draws_globally, self._sample
         size = math.ceil(len(trees) / (_BATCHES_PER_WORKER * workers.count))
         sent = [

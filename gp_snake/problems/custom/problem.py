@@ -1,7 +1,6 @@
 """Implements `gp/problem.py`'s `Problem` with a user's class that scores one tree at a time."""
 
 import functools
-import json
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,9 +10,8 @@ from deap import gp
 
 from gp_snake.base.errors import quoted, suggestion
 from gp_snake.base.parallel.workers import Workers
-from gp_snake.gp import sexpr
 from gp_snake.gp.language import Tree
-from gp_snake.gp.problem import Games, Problem, Result, Scored
+from gp_snake.gp.problem import Games, Problem, Scored
 from gp_snake.gp.scores import (
     WORST,
     Floats,
@@ -23,10 +21,9 @@ from gp_snake.gp.scores import (
     from_log,
     mean_without_overflow,
     measure_key,
-    score_in_words,
 )
 from gp_snake.gp.streams import stream_key
-from gp_snake.parts.collection import Plugins
+from gp_snake.parts.collection import Parts
 from gp_snake.parts.snapshots import isolated
 from gp_snake.problems.custom.batches import Scorer, new_run_token
 from gp_snake.problems.custom.config import UserConfig
@@ -52,19 +49,18 @@ def _signed_log(signed_scores: Floats) -> Floats:
 
 
 class UserProblem(Problem):
-    settings = UserConfig
-    title, case_noun = "a problem of your own", "case"
-    measures = UserConfig.usual_measures  # the log also has the measures that `score` returns
-
-    def __init__(self, config: UserConfig, plugins: Plugins) -> None:
+    def __init__(self, config: UserConfig, parts: Parts) -> None:
         self._config = config
+        self._parts = parts
         # The problem under the config's own rules. The trees to score are made of its nodes, even
         # when `with_rules` has made this problem for other rules.
         self._main = self
-        self._token, self.goal = new_run_token(), config.goal
-        self.name = f"{config.problem} (a plug-in)"
-        self._rules, self._plugins = config.rules, plugins
-        (self._part,) = plugins.find_all([("problem", config.problem)])
+        self._token = new_run_token()
+        self._goal, self._sign = config.goal, config.sign
+        self._rules = config.rules
+        part = parts.find("problem", config.problem)
+        assert part
+        self._part = part
         shapes = config.algorithm.shapes
         self._required_measures = [
             *config.measures,
@@ -74,11 +70,10 @@ class UserProblem(Problem):
 
     @functools.cached_property
     def _instance(self) -> Instance:
-        self._plugins.require_code([self._part])
         if self._main is self:
             return Instance(self._part, self._rules)
         # A class may keep data in globals, so each set of rules has its own copy of the code.
-        instance = Instance(isolated([self._part])[0], self._rules)
+        instance = Instance(isolated(self._part), self._rules)
         instance.require_nodes(self._main._instance.vocabulary)
         return instance
 
@@ -87,7 +82,7 @@ class UserProblem(Problem):
         return Scorer(self._instance, self._main._token)
 
     def with_rules(self, rules: Any) -> Problem:
-        other = UserProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
+        other = UserProblem(self._config.model_copy(update={"rules": rules}), self._parts)
         other._main = self._main
         return other
 
@@ -96,7 +91,7 @@ class UserProblem(Problem):
 
         With a goal, the mean is of the scores. Without one, it is of the fitnesses.
         """
-        if self.goal:
+        if self._goal:
             with np.errstate(over="ignore"):
                 signed_scores = np.sign(log_fitness) * np.expm1(np.abs(log_fitness))
             return _signed_log(mean_without_overflow(signed_scores.clip(max=WORST).T))
@@ -110,29 +105,28 @@ class UserProblem(Problem):
     def weights(self) -> Mapping[str, float]:
         return weights_by_name(self._config.node_weights or {}, self.primitive_set)
 
-    def check_for_new_run(self) -> None:
+    def check(self) -> None:
         """Refuse a direction that the run would not follow, as it would then maximise an error."""
         stated = self._instance.stated_goal
-        if isinstance(stated, str) and stated != self.goal and stated[:3].lower() in ("min", "max"):
+        if (
+            isinstance(stated, str)
+            and stated != self._goal
+            and stated[:3].lower() in ("min", "max")
+        ):
             raise self._part.fault(
                 f'the goal {stated!r} would have no effect. Write goal = "min" or goal = "max" as '
                 "an attribute of the class."
             )
         weights = getattr(self._part.code, "weights", None)
         is_deap = isinstance(weights, tuple) and {*map(repr, weights)} in _MINIMISING_DEAP_WEIGHTS
-        if is_deap and (len(weights or ()) > 1 or self.goal != "min"):
+        if is_deap and (len(weights or ()) > 1 or self._goal != "min"):
             raise self._part.fault(
                 'DEAP\'s weights would have no effect. In their place, write goal = "min" or '
                 'goal = "max" as an attribute of the class. A second objective is a measure.'
             )
 
     def parse(self, text: str, source: str = "The program") -> Tree:
-        if self._part.code is None:
-            return sexpr.read_shape(text, source)
         return self._instance.parse(text, source)
-
-    def comments(self, tree: Tree) -> dict[str, object]:
-        return {"problem": self.name, "rules": json.dumps(self._rules)}
 
     def copy_for_plugin(self, tree: Tree) -> gp.PrimitiveTree:
         return copy_for_user(tree)
@@ -146,7 +140,7 @@ class UserProblem(Problem):
         """
         if (names := self._main._measure_names) is None:
             names = self._main._measure_names = list(results[0].measures)
-            known = [*self.measures, *map(measure_key, names), "size"]
+            known = [*self._config.usual_measures, *map(measure_key, names), "size"]
             if unknown := [
                 name for name in self._required_measures if measure_key(name) not in known
             ]:
@@ -176,7 +170,7 @@ class UserProblem(Problem):
                 )
         table = np.array(rows)
         table += 0.0  # this turns -0.0 into 0.0
-        if not self.goal and not 0 <= table.min() <= table.max() < math.inf:
+        if not self._goal and not 0 <= table.min() <= table.max() < math.inf:
             row, case = np.argwhere(~(np.isfinite(table) & (table >= 0)))[0]
             raise instance.fault(
                 trees[row], f"the score {table[row, case]:g}", _SCORES_WITHOUT_A_GOAL
@@ -195,12 +189,12 @@ class UserProblem(Problem):
         results = self._scorer.cases(trees, games, workers)
         table = self._case_table(trees, results)
         means = {"score": mean_without_overflow(table), **self._measure_columns(trees, results)}
-        means["score"][~np.isfinite(list(means.values())).all(axis=0)] = -self.sign * math.inf
+        means["score"][~np.isfinite(list(means.values())).all(axis=0)] = -self._sign * math.inf
         return results, table, means
 
     def _log_fitness(self, means: Floats) -> Floats:
         with np.errstate(divide="ignore"):
-            return _signed_log(self.sign * means) if self.goal else np.log(means)
+            return _signed_log(self._sign * means) if self._goal else np.log(means)
 
     def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
         trees, places = list(trees), dict[Keys, int]()  # equal trees are scored once
@@ -208,8 +202,8 @@ class UserProblem(Problem):
         rows = np.array([places.setdefault(each, len(places)) for each in keys])
         results, table, means = self._score_and_check(list(places), games, workers)
         is_fixed = self._are_cases_fixed(list(places), results, games, workers)
-        if self.goal:  # operators expect that higher is better
-            table *= self.sign
+        if self._goal:  # operators expect that higher is better
+            table *= self._sign
             table.clip(-WORST / 10, WORST / 10, out=table)
             table[np.isinf(means["score"])] = -WORST
         numbers: dict[bytes, int] = {}
@@ -219,7 +213,7 @@ class UserProblem(Problem):
         log_fitness = self._log_fitness(measures.score)
         scores = Scores(log_fitness, table[rows], sizes, behaviours[rows], measures=measures)
         played = len(table), table.size
-        return Scored(trees, scores, list(means), numbers.keys, *played, bool(self.goal), is_fixed)
+        return Scored(trees, scores, list(means), numbers.keys, *played, bool(self._goal), is_fixed)
 
     def _are_cases_fixed(
         self, trees: Sequence[Keys], results: Sequence[Cases], games: Games, workers: Workers
@@ -255,20 +249,8 @@ class UserProblem(Problem):
             "min_score": finite_or_none(float(scores.min())),
             "max_score": finite_or_none(float(scores.max())),
             **{f"mean_{name}": finite_or_none(value) for name, value in cases.measures.items()},
-            "fitness": from_log(log_fitness) if self.goal else mean,
-            "log_fitness": finite_or_none(log_fitness if self.goal or not mean else math.log(mean)),
+            "fitness": from_log(log_fitness) if self._goal else mean,
+            "log_fitness": finite_or_none(
+                log_fitness if self._goal or not mean else math.log(mean)
+            ),
         }
-
-    def result_rows(self, result: Result) -> list[list[str]]:
-        rows = [["mean score", score_in_words(result["mean_score"], is_precise=True)]]
-        if result["games"] > 1 and result["mean_score"] is not None:
-            rows.append(["range", f"{result['min_score']:.6g} to {result['max_score']:.6g}"])
-        measures = self.result_columns(result).items()
-        return rows + [
-            [name.removeprefix("mean_"), score_in_words(value, is_precise=True)]
-            for name, value in measures
-        ]
-
-    def result_columns(self, result: Result) -> dict[str, float]:
-        names = (name for name in result if name.startswith("mean_") and name != "mean_score")
-        return {name: result[name] for name in names}

@@ -1,7 +1,7 @@
 """The config keys that belong to Snake, and how they are checked."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,7 +35,6 @@ from gp_snake.config.values import (
     read_number,
 )
 from gp_snake.config.yamltext import read_yaml
-from gp_snake.parts.part import Part
 from gp_snake.problems.snake import fitness
 from gp_snake.problems.snake.language import BUILT_IN, FUNCTION_SETS, KEYWORDS, Dialect
 from gp_snake.problems.snake.maps import map_text, says_no_map, with_map_files_read
@@ -133,7 +132,7 @@ class NodeWeights(Section):
 
 class SnakeFitness(Fitness):
     built_in = fitness.FORMULAS
-    takes_plugins = takes_custom = True
+    takes_plugins = True
 
     w_len: Real = _PUBLISHED.w_len
     w_time: Real = _PUBLISHED.w_time
@@ -148,7 +147,7 @@ class SnakeFitness(Fitness):
 def _dialect(info: ValidationInfo) -> Dialect:
     """Return a dialect with only the names of the user's sensors, which is enough for checking."""
     names = offered_by_plugins(info, "sensor")
-    return Dialect(Part("sensor", name, name, sha256="") for name in names) if names else BUILT_IN
+    return Dialect(names=names) if names else BUILT_IN
 
 
 class SnakeConfig(Config):
@@ -203,8 +202,10 @@ class SnakeConfig(Config):
             raise ValueError("a stride needs 'proc' among the functions")
         return stride
 
-    def ineffective_settings(self) -> Iterator[tuple[str, str]]:
-        yield from super().ineffective_settings()
+    def ineffective_settings(self, own_sensors: Sequence[str]) -> Iterator[tuple[str, str]]:
+        yield from super().ineffective_settings(own_sensors)
+        dialect = Dialect(names=own_sensors) if own_sensors else BUILT_IN
+        yield from self.idle_weights(set(map(dialect.weight_kind, dialect.expand(self.functions))))
         section, (selector, use) = self.fitness, self.parent_selector
         constants = [f"fitness.{name}" for name in fitness.Constants._fields]
         if not section.is_built_in("published"):

@@ -75,8 +75,11 @@ class Dialect:
 
     The sensors' code is needed only for playing. Their names are enough for everything else.
 
+    Args:
+        own: The user's sensors whose code is at hand.
+        names: The names of any others.
+
     Attributes:
-        own: The user's sensors, in the order of their numbers.
         sensors: Every sensor, by its number in the engine.
         branches: The sensor's number for each two-way branch, such as `if-1`.
         conditions: The sensor's number for each condition, such as `danger-ahead`.
@@ -85,11 +88,14 @@ class Dialect:
         function_sets: The primitives of each named set, unless a sensor has taken the set's name.
     """
 
-    def __init__(self, own: Iterable[Part] = ()) -> None:
-        self.own = sorted(own, key=lambda part: part.name)
+    def __init__(self, own: Iterable[Part] = (), names: Iterable[str] = ()) -> None:
+        parts = {part.name: part for part in own}
+        self._own: dict[int, Part] = {}
         self.sensors = dict(BUILT_IN_SENSORS)
-        for number, part in enumerate(self.own, USER_NUMBERS.start):
-            self.sensors[number] = user_sensor(part)
+        for number, name in enumerate(sorted({*parts, *names}), USER_NUMBERS.start):
+            self.sensors[number] = user_sensor(name, parts.get(name))
+            if name in parts:
+                self._own[number] = parts[name]
         self.branches = _last_of_each((_branch_name(n, s.name), n) for n, s in self.sensors.items())
         self.conditions = _last_of_each((sensor.name, n) for n, sensor in self.sensors.items())
         named = {f"if-{sensor.name}": f"if-{n}" for n, sensor in enumerate(TABULATED)}
@@ -116,7 +122,7 @@ class Dialect:
     def user_sensors_among(self, names: Iterable[str]) -> dict[int, Part]:
         """Return the user's sensors that these primitives test, by number."""
         asked = self.asked_by(names)
-        return {n: part for n, part in enumerate(self.own, USER_NUMBERS.start) if n in asked}
+        return {n: part for n, part in self._own.items() if n in asked}
 
     def expand(self, functions: Iterable[str]) -> tuple[str, ...]:
         """Return the primitives that a list of sets and primitives names, in the language's order.

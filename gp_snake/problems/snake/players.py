@@ -1,13 +1,13 @@
 """The shipped champions and scripted players, with what their files say about them."""
 
 import functools
+from pathlib import Path
 from typing import NamedTuple
 
 from gp_snake.base.files import read_text
 from gp_snake.gp import sexpr
 from gp_snake.gp.language import Tree
 from gp_snake.problems.snake.language import BUILT_IN
-from gp_snake.problems.snake.problem import SnakeProblem
 
 
 class ShippedPlayer(NamedTuple):
@@ -22,11 +22,15 @@ class ShippedPlayer(NamedTuple):
         return self.name.startswith("best-")
 
 
+def shipped_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*/*.sexp"))}
+
+
 @functools.cache
 def shipped_players() -> dict[str, ShippedPlayer]:
     """Return the players by name. The pages, `explain` and the docs all use these texts."""
     players = {}
-    for name, path in SnakeProblem.shipped_programs().items():
+    for name, path in shipped_files().items():
         text = read_text(path)
         rules, about, record = (sexpr.comment(key, text) for key in ("rules", "about", "record"))
         tree = BUILT_IN.parse(text)

@@ -16,11 +16,13 @@ from gp_snake.gp.language import Tree, with_origin
 from gp_snake.gp.sexpr import ProgramText
 from gp_snake.parts.part import Part
 from gp_snake.problems.snake.config import parse_rules
+from gp_snake.problems.snake.language import Dialect
 from gp_snake.problems.snake.problem import SnakeProblem
 from gp_snake.problems.snake.published import published_generation
 from gp_snake.problems.snake.rules import PRESETS, Rules
-from gp_snake.runs.experiment import experiment_with_code
-from gp_snake.runs.program_sources import find_text
+from gp_snake.runs import program_sources
+from gp_snake.runs.bind import Bound
+from gp_snake.runs.experiment import experiment_of
 from gp_snake.runs.warnings import shadowing_warnings, warn
 
 log = logging.getLogger(__name__)
@@ -32,19 +34,25 @@ class Program(NamedTuple):
     rules: Rules | None = None  # the rules that its file or run names, if any
 
 
-def _snake(sensors: Sequence[Part]) -> SnakeProblem:
-    experiment = experiment_with_code(Draft(), sensors)
-    warn(shadowing_warnings(experiment))
-    assert isinstance(experiment.problem, SnakeProblem)
-    return experiment.problem
+class BoundSnake(Bound):
+    @property
+    def dialect(self) -> Dialect:
+        assert isinstance(self.problem, SnakeProblem)
+        return self.problem.dialect
+
+
+def _snake(sensors: Sequence[Part]) -> BoundSnake:
+    spec, parts, _ = experiment_of(Draft(), sensors)
+    warn(shadowing_warnings(spec, parts))
+    return BoundSnake(spec, parts)
 
 
 @functools.cache
-def _built_in_snake() -> SnakeProblem:
+def _built_in_snake() -> BoundSnake:
     return _snake([])
 
 
-def snake_with(parts: Sequence[Part] = ()) -> SnakeProblem:
+def snake_with(parts: Sequence[Part] = ()) -> BoundSnake:
     """Return the Snake problem, with the sensors among these parts added to its language."""
     sensors = [part for part in parts if part.kind == "sensor"]
     if parts and not sensors:
@@ -52,23 +60,23 @@ def snake_with(parts: Sequence[Part] = ()) -> SnakeProblem:
     return _snake(sensors) if sensors else _built_in_snake()
 
 
-def read_program(found: ProgramText, snake: SnakeProblem) -> Tree:
+def read_program(found: ProgramText, snake: BoundSnake) -> Tree:
     """Parse a program. If its text has comments, the tree remembers that text as its origin.
 
     The rules and sensors that the comments name then still apply if the tree is passed on.
     """
-    tree = snake.read(found)
+    tree = program_sources.read_program(found, snake)
     return with_origin(tree, found) if ";" in found.text else tree
 
 
 def find_program(
     given: gp.PrimitiveTree | str | os.PathLike[str],
-    snake: SnakeProblem | None = None,
+    snake: BoundSnake | None = None,
     generation: int | None = None,
 ) -> Program:
     """Return the program that `given` names. `generation` picks that generation's best of a run."""
     snake = snake or snake_with()
-    found = find_text(given, snake, generation)
+    found = program_sources.find_text(given, snake, generation)
     tree, rules = read_program(found, snake), sexpr.comment("rules", found.text)
     label = found.source if found.folder else str(tree)
     label += "" if generation is None else f", generation {generation}"

@@ -6,15 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 
-from gp_snake.algorithms.archives import Axis, Grid, Objectives, front_numbers
 from gp_snake.base.errors import InputError
-from gp_snake.gp.problem import with_basis
 from gp_snake.gp.scores import Floats
-from gp_snake.runs.archive import archive_heading
 from gp_snake.store import folder as layout
-from gp_snake.views.archives import Archive
+from gp_snake.store.wording import with_basis
+from gp_snake.views.archives import Archive, Front, HeatMap
+from gp_snake.views.charts.axes import label_logarithms
 from gp_snake.views.charts.figures import colour, shortened
-from gp_snake.views.charts.panels import label_logarithms
 
 ARCHIVE = "archive"  # the panel's name
 _COLOUR_BAR, _TITLE = 0.62, 0.2  # inches
@@ -39,29 +37,21 @@ def _shrink(axes: Axes, right: float, top: float) -> None:
     axes.set_position((box.x0, box.y0, narrower, max(box.height / 2, box.height - top / height)))
 
 
-def _draw_heat_map(axes: Axes, archive: Archive, grid: Grid, scale: Normalize) -> None:
-    """Draw the grid's first two measures as a heat map.
-
-    If the grid has more measures, each square shows the best score over the other measures.
-    """
-    across, *others = grid.axes
-    up, measures = others[0] if others else Axis(across.name, 0, 1, 1), archive.held_out
+def _draw_heat_map(axes: Axes, archive: Archive, panel: HeatMap, scale: Normalize) -> None:
+    (across, up), measures = panel.axes, archive.held_out
     best = np.full((up.bins, across.bins), np.nan)
-    places = up.bins_of(measures[up.name]), across.bins_of(measures[across.name])
-    (np.fmax if archive.sign > 0 else np.fmin).at(best, places, measures.score)
+    best[panel.y, panel.x] = measures.score[panel.members]
     colours = "viridis" if archive.sign > 0 else "viridis_r"  # the best cells are the brightest
     extent = across.low, across.high, up.low, up.high
     image = axes.imshow(
         best, colours, scale, origin="lower", extent=extent, aspect="auto", interpolation="none"
     )
-    axes.set(xlabel=archive.title(across.name), facecolor="#f2f2f2")
-    if others:
-        axes.set_ylabel(archive.title(up.name))
-    else:
+    axes.set(xlabel=panel.titles[0], ylabel=panel.titles[1], facecolor="#f2f2f2")
+    if not panel.titles[1]:
         axes.set_yticks([])
     axes.grid(visible=False)
     _shrink(axes, _COLOUR_BAR, 0)
-    behind = f",\nbest over {', '.join(axis.name for axis in others[1:])}" if others[1:] else ""
+    behind = f",\nbest over {', '.join(panel.hidden)}" if panel.hidden else ""
     label = with_basis(next(iter(measures)), archive.run.basis).capitalize() + behind
     inches = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
     place = axes.inset_axes((1 + _BAR_GAP / inches, 0, _BAR_WIDTH / inches, 1))
@@ -70,20 +60,17 @@ def _draw_heat_map(axes: Axes, archive: Archive, grid: Grid, scale: Normalize) -
         label_logarithms(bar.ax.yaxis)
 
 
-def _draw_front(axes: Axes, archive: Archive, objectives: Objectives) -> None:
-    """Draw the members, with the first objective on the y axis and the second on the x axis."""
-    up, across = objectives.names[:2]
-    x, y = archive.held_out[across], archive.held_out[up]
-    on_front = np.flatnonzero(front_numbers(objectives.points(archive.held_out)[:, :2]) == 0)
+def _draw_front(axes: Axes, archive: Archive, panel: Front) -> None:
+    x, y, on_front = panel.x, panel.y, np.flatnonzero(panel.ranks == 0)
     on_front = on_front[np.argsort(x[on_front])]
-    if archive.has_new_scores:
-        trained, grey = (archive.trained[across], archive.trained[up]), "#999999"
-        axes.plot(*trained, "o", markersize=3.5, color=grey, fillstyle="none", label="As trained")
-    label = archive_heading(archive.run.summary or {}, archive.run.experiment.problem)
-    axes.plot(x, y, "o", markersize=3.5, color=colour(0), label=f"On {label}")
-    stairs = "steps-post" if objectives.signs[1] > 0 else "steps-pre"
+    if trained := panel.as_trained:
+        axes.plot(
+            *trained, "o", markersize=3.5, color="#999999", fillstyle="none", label="As trained"
+        )
+    axes.plot(x, y, "o", markersize=3.5, color=colour(0), label=archive.heading.capitalize())
+    stairs = "steps-post" if panel.is_less_x_better else "steps-pre"
     axes.plot(x[on_front], y[on_front], drawstyle=stairs, color=colour(0), linewidth=1)
-    axes.set(xlabel=archive.title(across), ylabel=archive.title(up))
+    axes.set(xlabel=panel.titles[0], ylabel=panel.titles[1])
     if archive.needs_log_scale(y):
         axes.set_yscale("log")
         label_logarithms(axes.yaxis)
@@ -108,10 +95,10 @@ def draw_archives(panels: Sequence[Axes], archives: Sequence[Archive]) -> None:
         if archive.label:
             _shrink(axes, 0, _TITLE)
             axes.set_title(shortened([archive.label], 36)[0], fontsize=9)
-        if isinstance(shape := archive.shape, Grid):
-            _draw_heat_map(axes, archive, shape, scale)
+        if isinstance(panel := archive.panel(), HeatMap):
+            _draw_heat_map(axes, archive, panel, scale)
         else:
-            if (first := fronts.setdefault(tuple(shape.names[:2]), axes)) is not axes:
+            if (first := fronts.setdefault(panel.titles, axes)) is not axes:
                 axes.sharex(first)
                 axes.sharey(first)
-            _draw_front(axes, archive, shape)
+            _draw_front(axes, archive, panel)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gp_snake.base.errors import InputError
+from gp_snake.store.plan import is_study
 from gp_snake.studies.results import read_results
-from gp_snake.studies.stored import is_study
+from gp_snake.views.charts.choices import Choices
 from gp_snake.views.charts.figures import Figure
-from gp_snake.views.charts.panels import Choices
 from gp_snake.views.charts.run_plot import run_figure
 from gp_snake.views.charts.study_plot import study_figure
 

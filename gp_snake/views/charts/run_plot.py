@@ -3,32 +3,33 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from gp_snake.base.paths import readable
 from gp_snake.store import folder as layout
-from gp_snake.store.run import StoredRun
+from gp_snake.store.run import Run
 from gp_snake.views.archives import Archive
 from gp_snake.views.charts.archive_plot import ARCHIVE, draw_archives, require_archives
-from gp_snake.views.charts.figures import Figure, colour, house_style, line_styles
-from gp_snake.views.charts.panels import (
-    Choices,
-    draw_band,
-    draw_curve,
-    figure_of_panels,
-    fit_to_best_scores,
-    label_curves,
+from gp_snake.views.charts.axes import draw_panel, figure_of_panels
+from gp_snake.views.charts.choices import Choices
+from gp_snake.views.charts.figures import Figure, Style, colour, house_style, line_styles
+from gp_snake.views.curves import RunCurves
+from gp_snake.views.panels import (
+    ROLES,
+    Role,
+    Series,
+    Source,
+    column_titles,
+    panel_titles,
+    run_panel,
 )
-from gp_snake.views.curves import RunCurves, column_titles, panel_titles
 
 _PANEL_HEIGHT, _ARCHIVE_HEIGHT = 2.35, 3.0
-_BEST = {"color": colour(0), "linewidth": 1.3}
-_MEAN = {"color": colour(1), "linewidth": 1.0}
-_VALIDATION = {"color": colour(2), "linewidth": 1.3}
-_COLUMN = {"color": "#444444", "linewidth": 1.3}
+_STYLES: dict[Role, Style] = {
+    "best": {"color": colour(0), "linewidth": 1.3},
+    "mean": {"color": colour(1), "linewidth": 1.0},
+    "validation": {"color": colour(2), "linewidth": 1.3},
+    "column": {"color": "#444444", "linewidth": 1.3},
+}
 _FAINT = {"linewidth": 0.7, "alpha": 0.45}
 
 
@@ -51,82 +52,28 @@ def _usual_panels(titles: dict[str, str], has_archive: bool, has_goal: bool) -> 
     return [*names, *["diversity"] * is_odd, *[ARCHIVE] * has_archive]
 
 
-def _legend_line(style: dict[str, Any]) -> Line2D:
-    return Line2D([], [], **style)
+def _style(role: Role, of_run: Style | None) -> Style:
+    """Return a line's style: by its role, or else that of its run, and faint for a mean."""
+    if of_run is None:
+        return _STYLES[role]
+    return of_run | _FAINT if role == "mean" else of_run
 
 
-class _Layout(NamedTuple):
-    """Which panels of curves a figure has, and how many panels of archives follow them."""
-
-    names: list[str]
-    paired: set[str]  # the panels that show both the fittest program and the population's mean
-    archives: int
-    choices: Choices
-    against: str
-
-    def figure(self, legend: list[tuple[Line2D, str]]) -> tuple[Figure, list[Axes]]:
-        """Make the figure, and return it with the axes of the panels of curves."""
-        height = _PANEL_HEIGHT if self.names else _ARCHIVE_HEIGHT
-        widths = [0] * (len(self.names) + self.archives)
-        figure, panels = figure_of_panels(
-            widths, height, self.choices, legend if self.names else []
-        )
-        return figure, panels[: len(self.names)]
-
-
-def _figure_with_line_per_run(runs: list[RunCurves], labels: list[str], panels: _Layout) -> Figure:
-    styles, grey = line_styles(len(runs)), {"color": "#555555"}
-    legend = [(_legend_line(style), label) for style, label in zip(styles, labels, strict=True)]
-    if panels.paired:
-        legend += [
-            (_legend_line(grey), "Fittest program"),
-            (_legend_line(grey | _FAINT), "Population mean"),
-        ]
-    figure, all_axes = panels.figure(legend)
-    for run, style in zip(runs, styles, strict=True):
-        for axes, name in zip(all_axes, panels.names, strict=True):
-            best, mean = run.curves(name, panels.against)
-            draw_curve(axes, mean, style | _FAINT if best else style)
-            draw_curve(axes, best, style)
-    return figure
-
-
-def _figure_of_run_or_band(runs: list[RunCurves], panels: _Layout) -> Figure:
-    """Draw one run, or the median and quartiles of several runs.
-
-    The first measure's panel also shows the validation curve, since training scores are optimistic.
-    """
-    is_validated = all(run.validation and not run.has_fixed_cases for run in runs)
-    overlaid = next(iter(runs[0].measures), None) if is_validated else None
-    names, against, legend = panels.names, panels.against, []
-    if panels.paired:
-        legend += [(_legend_line(_BEST), "Fittest program")]
-        legend += [(_legend_line(_MEAN), "Population mean")]
-    if is_validated and set(names) & {overlaid, "validation"}:
-        legend += [(_legend_line(_VALIDATION), "Fittest, on validation games")]
-    if len(runs) > 1:
-        legend += [
-            (_legend_line({"color": "#cccccc", "linewidth": 6}), f"Quartiles of {len(runs)} runs")
-        ]
-    figure, all_axes = panels.figure(legend)
-    for axes, name in zip(all_axes, names, strict=True):
-        for shown in [name, "validation"] if name == overlaid else [name]:
-            bests, means = zip(*(run.curves(shown, against) for run in runs), strict=True)
-            for curves, style in [
-                (means, _MEAN if shown in panels.paired else _COLUMN),
-                (bests, _VALIDATION if shown == "validation" and is_validated else _BEST),
-            ]:
-                if len(runs) > 1:
-                    draw_band(axes, curves, style)
-                else:
-                    draw_curve(axes, curves[0], style)
-    return figure
+def _legend(series: Sequence[Series], styles: dict[str, Style], runs: int) -> dict[str, Style]:
+    roles: set[Role] = {line.role for line in series} - {"column"}
+    if styles:
+        paired: list[Role] = ["best", "mean"] if "mean" in roles else []
+        return styles | {ROLES[role]: _style(role, {"color": "#555555"}) for role in paired}
+    legend = {name: _STYLES[role] for role, name in ROLES.items() if role in roles}
+    if runs > 1:
+        legend[f"Quartiles of {runs} runs"] = {"color": "#cccccc", "linewidth": 6}
+    return legend
 
 
 def _archives(paths: Sequence[Path]) -> list[Archive | None]:
     labels = _labels(paths) if len(paths) > 1 else [""]
     return [
-        Archive.of(StoredRun(path), label) if (path / layout.ARCHIVE).exists() else None
+        Archive.of(Run(path), label) if (path / layout.ARCHIVE).exists() else None
         for path, label in zip(paths, labels, strict=True)
     ]
 
@@ -138,21 +85,23 @@ def run_figure(paths: Sequence[Path], choices: Choices = Choices()) -> Figure:  
     """
     runs = [RunCurves.read(path) for path in paths]
     built_in = panel_titles(runs)
-    titles = column_titles(runs) | built_in
     shows_archive = len(paths) == 1 and choices.panels is None and any(_archives(paths))
     usual = _usual_panels(built_in, shows_archive, "invalid" in runs[0].table.names)
     chosen = choices.chosen_panels([*built_in, ARCHIVE], column_titles(runs), usual)
     archives = require_archives(_archives(paths)) if ARCHIVE in chosen else []
-    names = [name for name in chosen if name != ARCHIVE]
-    paired = {*names} & {*built_in} - {"diversity", "validation"}
-    panels = _Layout(names, paired, len(archives), choices, choices.against or "generation")
+    sources, styles = [Source(runs)], {}
+    if len(runs) > 1 and not choices.band:
+        sources = [Source([run], label) for run, label in zip(runs, _labels(paths), strict=True)]
+        styles = dict(zip(_labels(paths), line_styles(len(runs)), strict=True))
+    against = choices.against or "generation"
+    panels = [run_panel(name, sources, against) for name in chosen if name != ARCHIVE]
+    series = [line for panel in panels for line in panel.series]
+    legend = _legend(series, styles, len(runs)) if panels else {}
+    height = _PANEL_HEIGHT if panels else _ARCHIVE_HEIGHT
     with house_style():
-        if len(runs) == 1 or choices.band:
-            figure = _figure_of_run_or_band(runs, panels)
-        else:
-            figure = _figure_with_line_per_run(runs, _labels(paths), panels)
-        for axes, name in zip(figure.axes, names, strict=False):
-            label_curves(axes, name, titles[name], panels.against)
-            fit_to_best_scores(axes, name, runs)
-        draw_archives(figure.axes[len(names) :], archives)
+        widths = [0] * (len(panels) + len(archives))
+        figure, all_axes = figure_of_panels(widths, height, choices, legend)
+        for axes, panel in zip(all_axes, panels, strict=False):
+            draw_panel(axes, panel, lambda line: _style(line.role, styles.get(line.label or "")))
+        draw_archives(all_axes[len(panels) :], archives)
     return figure

@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from gp_snake.base.errors import InputError
@@ -12,16 +11,10 @@ from gp_snake.gp.scores import PENALTY
 from gp_snake.studies.results import Results
 from gp_snake.views.archives import Archive
 from gp_snake.views.charts.archive_plot import ARCHIVE, draw_archives, require_archives
+from gp_snake.views.charts.axes import draw_panel, figure_of_panels, label_x_axis
+from gp_snake.views.charts.choices import Choices
 from gp_snake.views.charts.figures import Figure, Style, house_style, line_styles, shortened
-from gp_snake.views.charts.panels import (
-    Choices,
-    draw_band,
-    figure_of_panels,
-    fit_to_best_scores,
-    label_curves,
-    label_x_axis,
-)
-from gp_snake.views.curves import AXES, RunCurves, column_titles, panel_titles
+from gp_snake.views.panels import AXES, column_titles, panel_titles, study_panel, study_sources
 
 
 def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[Style]) -> None:
@@ -56,7 +49,7 @@ def _draw_success(axes: Axes, results: Results, unit: str, styles: list[Style]) 
         axes.step(x, solved, where="post", **style)
     label_x_axis(axes, AXES[unit])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(ylabel=f"Runs at {results.problem.measure} {results.target:g}", ylim=(-0.02, 1.02))
+    axes.set(ylabel=f"Runs at {results.config.measure} {results.target:g}", ylim=(-0.02, 1.02))
 
 
 def _typical_archives(results: Results) -> list[Archive]:
@@ -73,49 +66,35 @@ def _typical_archives(results: Results) -> list[Archive]:
 
 def study_figure(results: Results, choices: Choices) -> Figure:
     """Return the figure of studies. Each curve is a variant's median, with a quartile band."""
-    problem, labels = results.problem, [group.label for group in results.groups]
-    against = choices.against or results.unit
-    curves = [
-        [RunCurves.of_run(run.folder, run.experiment) for run in group.runs]
-        for group in results.groups
-    ]
+    sources, against = study_sources(results), choices.against or results.unit
     extras = ["final"] if results.target is None else ["final", "success"]
     if results.target is None and "success" in re.split(r"[\s,;+]+", choices.panels or ""):
         raise InputError("The panel 'success' needs a target in the study's config.")
-    firsts = [runs[0] for runs in curves if runs]
-    built_in = panel_titles(firsts)
-    titles = column_titles(firsts) | built_in
-    is_validated = all(run.validation for runs in curves for run in runs)
-    usual = ["validation" if is_validated else problem.measure, *extras]
-    chosen = choices.chosen_panels([*built_in, *extras, ARCHIVE], column_titles(firsts), usual)
+    runs = [run for source in sources for run in source.runs]
+    usual = [
+        "validation" if all(run.validation for run in runs) else results.config.measure,
+        *extras,
+    ]
+    offered = [*panel_titles(runs), *extras, ARCHIVE]
+    chosen = choices.chosen_panels(offered, column_titles(runs), usual)
     archives = _typical_archives(results) if ARCHIVE in chosen else []
-    panel_names, names = [name for name in chosen if name != ARCHIVE], shortened(labels, 30)
+    panel_names = [name for name in chosen if name != ARCHIVE]
+    labels = [group.label for group in results.groups]
+    names, styles = shortened(labels, 30), line_styles(len(labels))
+    style_of = dict(zip(labels, styles, strict=True))
     widths = [0.25 + 0.07 * max(map(len, names)) if p == "final" else 0 for p in panel_names]
     height = max(3.2, 0.5 + 0.25 * len(names) * ("final" in panel_names))
-    styles = line_styles(len(labels))
-    caveat = "" if results.share_training_rules else ",\nunder its own training rules"
     with house_style():
-        legend = [
-            (Line2D([], [], **style), label) for style, label in zip(styles, labels, strict=True)
-        ]
-        figure, panels = figure_of_panels(
-            widths + [0] * len(archives), height, choices, legend if panel_names else []
-        )
-        for axes, panel in zip(panels, panel_names, strict=False):
-            if panel == "final":
+        legend = style_of if panel_names else {}
+        figure, all_axes = figure_of_panels(widths + [0] * len(archives), height, choices, legend)
+        for axes, name in zip(all_axes, panel_names, strict=False):
+            if name == "final":
                 _draw_finals(axes, results, names, styles)
-            elif panel == "success":
-                _draw_success(
-                    axes, results, against if against != "generation" else results.unit, styles
-                )
+            elif name == "success":
+                unit = results.unit if against == "generation" else against
+                _draw_success(axes, results, unit, styles)
             else:
-                is_score = panel in ("validation", problem.measure)
-                for group, runs, style in zip(results.groups, curves, styles, strict=True):
-                    pairs = (run.curves(panel, against) for run in runs)
-                    failed = results.worst_scores(group) if is_score else ()
-                    draw_band(axes, [best or mean for best, mean in pairs], style, failed)
-                whose = "\nof the fittest" if panel in built_in and panel != "diversity" else ""
-                label_curves(axes, panel, titles[panel] + (caveat or whose), against)
-                fit_to_best_scores(axes, panel, [run for runs in curves for run in runs])
-        draw_archives(panels[len(panel_names) :], archives)
+                panel = study_panel(name, sources, against)
+                draw_panel(axes, panel, lambda line: style_of[line.label or ""])
+        draw_archives(all_axes[len(panel_names) :], archives)
     return figure

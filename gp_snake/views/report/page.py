@@ -16,23 +16,22 @@ from gp_snake.base.errors import InputError
 from gp_snake.base.paths import readable, shell_line
 from gp_snake.gp.drawing import MAX_BOXES, as_svg
 from gp_snake.gp.language import to_indented_text
-from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import measure_key, score_in_words
+from gp_snake.parts.collection import Parts
 from gp_snake.parts.part import Part
-from gp_snake.runs.archive import archive_heading, archive_rows
-from gp_snake.runs.lineage import read_ancestry
-from gp_snake.runs.run import with_code
+from gp_snake.runs.kept_code import code_for_showing
 from gp_snake.store import folder as layout
-from gp_snake.store.run import StoredRun, rows_of_tests
+from gp_snake.store.lineage import read_ancestry
+from gp_snake.store.plan import is_study
+from gp_snake.store.run import Run
 from gp_snake.studies.results import Results, describe_left_out, read_results
-from gp_snake.studies.stored import is_study
 from gp_snake.studies.tables import study_tables
 from gp_snake.version import __version__
 from gp_snake.views import viewer
 from gp_snake.views.archives import Archive
 from gp_snake.views.charts.archive_plot import ARCHIVE
+from gp_snake.views.charts.choices import Choices
 from gp_snake.views.charts.figures import Figure, rendered
-from gp_snake.views.charts.panels import Choices
 from gp_snake.views.charts.run_plot import run_figure
 from gp_snake.views.charts.study_plot import study_figure
 from gp_snake.views.run_facts import run_facts
@@ -65,9 +64,9 @@ def _as_yaml(settings: object) -> str:
     return yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True)
 
 
-def _best_programs(run: StoredRun, measures: Sequence[str]) -> dict[str, Any]:
+def _best_programs(run: Run, measures: Sequence[str]) -> dict[str, Any]:
     """Return a table with a row for each span of generations that had the same best program."""
-    goal = run.experiment.config.goal
+    goal = run.spec.config.goal
     names = ["generation", *(f"best_{name}" for name in measures)]
     columns, rows = {name: run.history.numbers(name) for name in names}, []
     for program, stretch in groupby(enumerate(run.best_programs), key=lambda pair: pair[1]):
@@ -79,7 +78,7 @@ def _best_programs(run: StoredRun, measures: Sequence[str]) -> dict[str, Any]:
     return {"stride": stride, "rows": [["generation", *measures, "program"], *rows[::stride]]}
 
 
-def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
+def _lineage(run: Run) -> dict[str, Any]:
     """Return tables of the champion's ancestors and of each operator's offspring.
 
     An ancestor whose program is the same as that of the ancestor before it is left out.
@@ -87,14 +86,16 @@ def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
     champion = run.summary["champion"] if run.summary else {}
     generation = champion.get("generation", len(run.best_programs) - 1)
     generation, index = run.birth_of_best(generation)
-    individual = champion.get("id", generation * run.experiment.config.population + index)
+    individual = champion.get("id", generation * run.spec.config.population + index)
     ancestry = read_ancestry(run.folder / layout.LINEAGE, individual)
     changes = [next(same) for _, same in groupby(ancestry.descent, key=lambda row: row["program"])]
     descent = [
         [
             row["origin_time"],
             row["operator"],
-            score_in_words(float(row[f"mean_{problem.measure}"] or "nan"), problem.goal),
+            score_in_words(
+                float(row[f"mean_{run.spec.config.measure}"] or "nan"), run.spec.config.goal
+            ),
             row["size"],
             row["program"],
         ]
@@ -106,15 +107,18 @@ def _lineage(run: StoredRun, problem: Problem) -> dict[str, Any]:
     ]
     return {
         "hidden": len(changes) - len(descent),
-        "descent": [["generation", "made by", problem.measure, "size", "program"], *descent],
+        "descent": [
+            ["generation", "made by", run.spec.config.measure, "size", "program"],
+            *descent,
+        ],
         "operators": [
-            ["operator", "children", f"{problem.same_fingerprint_phrase} a parent"],
+            ["operator", "children", f"{run.wording.same_fingerprint_phrase} a parent"],
             *operators,
         ],
     }
 
 
-def _archive(run: StoredRun) -> dict[str, Any] | None:
+def _archive(run: Run) -> dict[str, Any] | None:
     """Return the archive's statistics, picture and members, the best score first."""
     if not run.summary or "archive" not in run.summary or not (archive := Archive.of(run)):
         return None
@@ -129,18 +133,18 @@ def _archive(run: StoredRun) -> dict[str, Any] | None:
     ]
     picture = _picture(functools.partial(run_figure, [run.folder]), Choices(panels=ARCHIVE))
     return {
-        "heading": archive_heading(run.summary, run.experiment.problem),
-        "figures": archive_rows(run.summary),
+        "heading": run.wording.archive_heading(run.summary),
+        "figures": run.wording.archive_rows(run.summary),
         "picture": picture,
         "hidden": len(archive.programs) - len(rows),
         "members": [[*columns, "program"], *rows],
     }
 
 
-def _champion(run: StoredRun, problem: Problem, command: list[str]) -> dict[str, Any]:
-    tree = problem.parse(str(run.program()))
-    exhibit = problem.exhibit(tree)
-    result = run.summary["champion"] if run.summary else problem.quick_result(tree)
+def _champion(run: Run, parts: Parts, command: list[str]) -> dict[str, Any]:
+    wording, tree = run.wording, run.program()
+    exhibit = wording.exhibit(tree, parts)
+    result = run.summary["champion"] if run.summary else wording.quick_result(tree, parts)
     is_drawn = len(exhibit.boxes) <= MAX_BOXES
     for copy in dict.fromkeys(filter(None, exhibit.lacking)):
         command = [*command, "--plugin", str(run.folder / copy)]
@@ -148,34 +152,32 @@ def _champion(run: StoredRun, problem: Problem, command: list[str]) -> dict[str,
         "program": tree,
         "exhibit": exhibit,
         "result": result,
-        "heading": run.summary and problem.result_heading(run.summary["champion"]),
-        "rows": result and problem.result_rows(result),
-        "tests": rows_of_tests(run.summary or {}, problem),
+        "heading": run.summary and wording.heading(run.summary["champion"]),
+        "rows": result and wording.result_rows(result),
+        "tests": wording.test_rows(run.summary or {}),
         "tree": as_svg(exhibit.boxes) if is_drawn else None,
         "command": shell_line(*command) if all(exhibit.lacking) else None,
     }
 
 
-def _run(run: StoredRun, given: Sequence[Part], folders: Sequence[Path]) -> dict[str, Any]:
-    problem = with_code(run.experiment, given).problem
-    try:
-        champion = _champion(run, problem, ["gp-snake", "report", *map(str, folders)])
-    except (KeyError, TypeError) as error:
-        raise InputError(f"{run.folder} is damaged: its summary lacks {error}.") from None
+def _run(run: Run, given: Sequence[Part], folders: Sequence[Path]) -> dict[str, Any]:
+    parts = code_for_showing(run.spec, run.folder, given)
+    with layout.expecting_keys(run.folder / layout.SUMMARY):
+        champion = _champion(run, parts, ["gp-snake", "report", *map(str, folders)])
     return {
         "curves": _picture(functools.partial(run_figure, [run.folder]), Choices()),
         "facts": run_facts(run),
         "champion": champion,
         "archive": _archive(run),
-        "bests": _best_programs(run, list(problem.measures)),
-        "lineage": _lineage(run, problem) if run.experiment.config.lineage else None,
-        "settings": _as_yaml(run.experiment.config.as_dict()),
+        "bests": _best_programs(run, list(run.wording.measures)),
+        "lineage": _lineage(run) if run.spec.config.lineage else None,
+        "settings": _as_yaml(run.spec.config.as_dict()),
     }
 
 
 def _plan_as_yaml(results: Results) -> str:
     """Return the settings in which the variants differ, and the seeds."""
-    settings = {g.label: g.variant.experiment.config.as_dict() for g in results.groups}
+    settings = {g.label: g.variant.spec.settings for g in results.groups}
     keys = dict.fromkeys(key for each in settings.values() for key in each if key != "name")
     varied = [key for key in keys if len({repr(each.get(key)) for each in settings.values()}) > 1]
     variants = {label: {key: each.get(key) for key in varied} for label, each in settings.items()}
@@ -211,8 +213,8 @@ def report_page(*folders: Path, given: Sequence[Part] = ()) -> str:
     if len(folders) > 1 or is_study(folders[0]):
         content = _study(read_results(*folders), given)
     else:
-        run = StoredRun(folders[0])
-        title = f"Run: {run.experiment.config.name}, seed {run.seed}"
+        run = Run(folders[0])
+        title = f"Run: {run.spec.config.name}, seed {run.seed}"
         content = {"title": title, "study": None, "run": _run(run, given, folders)}
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),

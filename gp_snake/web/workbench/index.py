@@ -9,7 +9,7 @@ from gp_snake.base.errors import InputError
 from gp_snake.base.files import read_text
 from gp_snake.config.yamltext import read_yaml
 from gp_snake.store import folder as layout
-from gp_snake.studies.stored import is_study
+from gp_snake.store.plan import is_study
 
 _DEPTH = 2  # levels searched below each place, so that users can group runs in folders
 

@@ -19,14 +19,14 @@ from gp_snake.config.layers import Draft, shipped_configs
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.parts.part import Part
 from gp_snake.problems.snake.rules import PRESETS
-from gp_snake.runs.loop import REQUEST
-from gp_snake.runs.request import load_experiment
+from gp_snake.runs.experiment import load_experiment
 from gp_snake.runs.run import Resources, start_run
 from gp_snake.store import folder as layout
-from gp_snake.store.run import StoredRun
+from gp_snake.store.folder import REQUEST
+from gp_snake.store.run import Run
 from gp_snake.studies.plan import is_plan
 from gp_snake.web.workbench.index import RunIndex
-from gp_snake.web.workbench.trust import with_trusted_code
+from gp_snake.web.workbench.trust import trusted_code
 
 MAX_RUNNING = 3
 MAX_POPULATION, MAX_GENERATIONS, MAX_GAMES = 10_000, 50_000, 200
@@ -57,7 +57,7 @@ def _describe_config(name: str, path: Path) -> dict[str, Any] | None:
     """Return what the page shows of a shipped config, or None unless it is for one Snake run."""
     if is_plan(path) or Draft.of(path).last_value("problem") not in (None, "snake"):
         return None
-    config = load_experiment(path).config
+    config = load_experiment(path).spec.config
     islands = config.islands
     return {
         "name": name,
@@ -72,8 +72,8 @@ def _describe_config(name: str, path: Path) -> dict[str, Any] | None:
     }
 
 
-def can_resume(run: StoredRun, state: str) -> bool:
-    is_cut_short = not run.summary or run.summary.get("stopped_by") in (REQUEST, "seconds")
+def can_resume(run: Run, state: str) -> bool:
+    is_cut_short = not run.summary or run.stopped_by in (REQUEST, "seconds")
     return is_cut_short and state in ("stopped", "finished")
 
 
@@ -168,9 +168,9 @@ class Launcher:
             self._launch(folder)
         return folder
 
-    def resume(self, run: StoredRun, finish: bool) -> None:
-        experiment = with_trusted_code(run, self._trusted, run.experiment.used_parts)
-        files = dict.fromkeys(part.file.path for part in experiment.plugins if part.file)
+    def resume(self, run: Run, finish: bool) -> None:
+        parts = trusted_code(run, self._trusted, run.spec.used_parts)
+        files = dict.fromkeys(part.file.path for part in parts if part.file)
         with self._lock:
             if not can_resume(run, self.state(run.folder)):
                 raise InputError("This run is going on already, or has finished.")

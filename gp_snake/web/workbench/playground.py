@@ -17,7 +17,7 @@ from gp_snake.problems.snake.players import player_with, shipped_players
 from gp_snake.problems.snake.programs import snake_with
 from gp_snake.problems.snake.published import published_generation
 from gp_snake.problems.snake.rules import Rules
-from gp_snake.runs.program_sources import require_same_problem
+from gp_snake.runs.program_sources import read_program, require_same_problem
 from gp_snake.web.workbench.playing import EDITOR_WIDTH, check_size, game_view
 from gp_snake.web.workbench.reading import Json
 
@@ -63,7 +63,7 @@ class Playground:
 
     def _tree(self, text: str, source: str) -> Tree:
         require_same_problem(program := ProgramText(text, source), self._snake)
-        return check_size(self._snake.read(program))
+        return check_size(read_program(program, self._snake))
 
     def _rules(self, program: str, given: str) -> Rules:
         """Return the rules in the program's `; rules:` comment, or else the `given` rules.

@@ -15,12 +15,12 @@ from gp_snake.problems.snake.config import parse_rules
 from gp_snake.problems.snake.english import SKEW_NOTE, flow_boxes, in_english
 from gp_snake.problems.snake.language import BUILT_IN, Dialect
 from gp_snake.problems.snake.players import shipped_players
-from gp_snake.problems.snake.problem import SnakeProblem
 from gp_snake.problems.snake.rules import Rules
+from gp_snake.problems.snake.wording import SnakeWording
 from gp_snake.store import folder as layout
-from gp_snake.store.run import StoredRun
+from gp_snake.store.run import Run
 from gp_snake.web.workbench.reading import Json, history_of
-from gp_snake.web.workbench.trust import with_trusted_code
+from gp_snake.web.workbench.trust import trusted_code
 
 MAX_NODES, EDITOR_WIDTH = 2_000, 34  # the width is in characters
 _SECONDS_TO_SIMPLIFY = 0.5
@@ -44,13 +44,13 @@ def check_size(tree: Tree) -> Tree:
     return tree
 
 
-def _for_playground(tree: Tree, snake: SnakeProblem, folder: Path) -> Json:
+def _for_playground(tree: Tree, wording: SnakeWording, folder: Path) -> Json:
     """Return the program's text and rules for opening it in the playground.
 
     The text keeps the comments with the digests of a user's sensors, so that another sensor of the
     same name cannot be used by mistake.
     """
-    comments = snake.comments(tree)
+    comments = wording.comments(tree)
     rules = str(comments.pop("rules"))
     lines = []
     for key, value in comments.items():
@@ -59,44 +59,40 @@ def _for_playground(tree: Tree, snake: SnakeProblem, folder: Path) -> Json:
     return {"program": "\n".join([*lines, to_indented_text(tree, EDITOR_WIDTH)]), "rules": rules}
 
 
-def generation_view(
-    run: StoredRun, generation: int | None, seed: int, trusted: Sequence[Part]
-) -> Json:
+def generation_view(run: Run, generation: int | None, seed: int, trusted: Sequence[Part]) -> Json:
     """Return the view of a generation's best program, or of the champion for `None`."""
-    problem, training_score = run.experiment.problem, None
+    training_score = None
     if generation is None and run.summary:
         text = run.summary["champion"]["program"]
     elif generation is not None and (row := history_of(run).row(generation)):
         if row.numbers("generation").tolist() != [generation]:
             raise layout.damaged(run.folder / layout.HISTORY, "has lost or gained rows")
         text = row.texts("best_program")[0]
-        training_score = f"{row.numbers(f'best_{problem.measure}')[0]:.4g}"
+        training_score = f"{row.numbers(f'best_{run.spec.config.measure}')[0]:.4g}"
     else:
         raise InputError("The run has not come that far.")
     return member_view(run, text, seed, trusted) | {"training_score": training_score}
 
 
-def member_view(run: StoredRun, text: str, seed: int, trusted: Sequence[Part]) -> Json:
+def member_view(run: Run, text: str, seed: int, trusted: Sequence[Part]) -> Json:
     """Return the view of any program of the run.
 
     If the program cannot be played, the view has its tree and the reason in place of a game.
     """
-    problem = run.experiment.problem
-    tree = check_size(problem.parse(text, f"The program of {run.folder}"))
+    wording = run.wording
+    tree = check_size(wording.parse(text, f"The program of {run.folder}"))
     view: Json = {"program": str(tree), "indented": to_indented_text(tree), "nodes": len(tree)}
-    if not isinstance(problem, SnakeProblem):
+    if not isinstance(wording, SnakeWording):
         boxes, reason = outline(tree), "Only Snake has a replay."
     else:
-        view |= {"editable": _for_playground(tree, problem, run.folder)}
-        asked = problem.dialect.user_sensors_among(node.name for node in tree).values()
+        view |= {"editable": _for_playground(tree, wording, run.folder)}
         try:
-            snake = with_trusted_code(run, trusted, asked).problem
-            assert isinstance(snake, SnakeProblem)
-            rules, dialect = snake.rules, snake.dialect
-            simple, _ = simplified_within(_SECONDS_TO_SIMPLIFY, snake.parse(text), rules, dialect)
+            parts = trusted_code(run, trusted, wording.sensors_of(tree))
+            rules, dialect = wording.rules, wording.dialect_with(parts)
+            simple, _ = simplified_within(_SECONDS_TO_SIMPLIFY, dialect.parse(text), rules, dialect)
             return view | {"shown_nodes": len(simple)} | game_view(simple, rules, seed, dialect)
         except InputError as error:
-            boxes, reason = flow_boxes(tree, None, problem.dialect), str(error)
+            boxes, reason = flow_boxes(tree, None, wording.dialect), str(error)
     return view | {"tree": as_svg(boxes) if len(boxes) <= MAX_BOXES else None, "note": reason}
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from gp_snake.base.errors import InputError
-from gp_snake.gp.problem import HELD_OUT
 from gp_snake.gp.scores import PENALTY, finite_or_none
 from gp_snake.store import folder as layout
 from gp_snake.store.logs import LogReader
-from gp_snake.store.run import StoredRun, rows_of_tests
-from gp_snake.views.curves import AXES, Curve, RunCurves, panel_titles
+from gp_snake.store.run import Run
+from gp_snake.views.curves import RunCurves
+from gp_snake.views.panels import ROLES, Panel, Series, Source, run_panel
 from gp_snake.web.workbench.index import check_self_contained
 
 Json = dict[str, Any]
@@ -27,7 +27,7 @@ def _reader(path: Path) -> LogReader:
     return LogReader(path)
 
 
-def history_of(run: StoredRun) -> LogReader:
+def history_of(run: Run) -> LogReader:
     return _reader(run.folder / layout.HISTORY)
 
 
@@ -37,12 +37,12 @@ def version_of(*paths: Path) -> tuple[int, ...]:
 
 
 @functools.lru_cache(maxsize=2048)
-def _stored_run(folder: Path, version: object) -> StoredRun:
+def _stored_run(folder: Path, version: object) -> Run:
     check_self_contained(folder)
-    return StoredRun(folder)
+    return Run(folder)
 
 
-def stored_run(folder: Path) -> StoredRun:
+def stored_run(folder: Path) -> Run:
     """Return the run in the folder, from a cache.
 
     The cache key includes the config and the summary as well as the folder, because adding a file
@@ -56,76 +56,71 @@ def start_time(folder: Path) -> int:
     return max(version_of(folder / layout.CONFIG, folder / layout.STUDY))
 
 
-def series_of(name: str, curve: Curve) -> Json:
-    values = (value if abs(value) < PENALTY else math.nan for value in curve.y.tolist())
+def _series_as_json(series: Series) -> Json:
+    values = (value if abs(value) < PENALTY else math.nan for value in series.y.tolist())
     heights = [finite_or_none(round(y, 4) if abs(y) >= 1 else float(f"{y:.4g}")) for y in values]
-    return {"name": name, "x": curve.x.tolist(), "y": heights}
+    return {"name": series.label or ROLES[series.role], "x": series.x.tolist(), "y": heights}
 
 
-def sampled_curves(run: StoredRun, points: int) -> RunCurves | None:
+def panel_as_json(panel: Panel) -> Json:
+    """The page fits its axis to every line, so a mean that must not set the range is left out."""
+    shown = [line for line in panel.series if line.role != "mean" or not panel.fits_best_only]
+    return {
+        "title": panel.title,
+        "x_title": panel.x_title,
+        "series": list(map(_series_as_json, shown)),
+    }
+
+
+def sampled_curves(run: Run, points: int) -> RunCurves | None:
     table = history_of(run).sample(points)
-    return RunCurves(table, None, run.experiment, bool(run.summary)) if table else None
+    return RunCurves(table, None, run.spec, bool(run.summary), run.basis) if table else None
 
 
-def run_curves(run: StoredRun) -> list[Json]:
+def run_curves(run: Run) -> list[Json]:
     """Return a panel of curves for each usual measure, for the size and for the diversity."""
     if not (curves := sampled_curves(run, _RUN_POINTS)):
         return []
-    panels = {}
-    for name, title in panel_titles([curves]).items():
-        if name in (*run.experiment.config.usual_measures, "size", "diversity"):
-            best, mean = curves.curves(name, "generation")
-            # With a goal, the mean score can be so large that the fittest program's curve looks
-            # flat.
-            mean = None if curves.goal and name == "score" else mean
-            named = {"Fittest program": best, "Population mean" if best else "Population": mean}
-            panels[title] = [series_of(label, curve) for label, curve in named.items() if curve]
     with contextlib.suppress(InputError):  # if the file is damaged, leave out only this curve
         table = _reader(run.folder / layout.VALIDATION).sample(_RUN_POINTS)
-        validation, _ = curves._replace(validation=table).curves("validation", "generation")
-        if validation and run.basis == HELD_OUT:
-            next(iter(panels.values())).append(
-                series_of("Fittest, on validation games", validation)
-            )
-    x_title = AXES["generation"]
-    return [
-        {"title": title, "x_title": x_title, "series": series} for title, series in panels.items()
-    ]
+        validated = curves._replace(validation=table)
+        validated.curves("validation", "generation")
+        curves = validated
+    names = [*run.spec.config.usual_measures, "size", "diversity"]
+    return [panel_as_json(run_panel(name, [Source([curves])], "generation")) for name in names]
 
 
-def run_entry(run: StoredRun) -> Json:
+def run_entry(run: Run) -> Json:
     """Return the run's entry in the list of runs.
 
     The score is the champion's. Until there is a champion, it is the training
     score of the latest generation's best program.
     """
-    config, problem = run.experiment.config, run.experiment.problem
+    config = run.spec.config
     generation = score = None
     if table := history_of(run).sample(1):
         generation = finite_or_none(table.numbers("generation")[-1])
-        score = finite_or_none(table.numbers(f"best_{problem.measure}")[-1])
+        score = finite_or_none(table.numbers(f"best_{config.measure}")[-1])
     return {
         "name": config.name,
         "seed": str(config.seed),  # it may have more digits than JavaScript keeps
         "problem": config.problem,
         "generation": generation,
         "last": run.last_generation,
-        "measure": problem.measure,
-        "score": run.summary["champion"][f"mean_{problem.measure}"] if run.summary else score,
+        "measure": config.measure,
+        "score": run.summary["champion"][f"mean_{config.measure}"] if run.summary else score,
     }
 
 
-def champion_facts(run: StoredRun) -> Json | None:
+def champion_facts(run: Run) -> Json | None:
     if not run.summary:
         return None
-    result, problem = run.summary["champion"], run.experiment.problem
-    try:
+    result = run.summary["champion"]
+    with layout.expecting_keys(run.folder / layout.SUMMARY):
         return {
             "generation": result["generation"],
             "program": result["program"],
-            "heading": problem.result_heading(result),
-            "rows": problem.result_rows(result),
-            "tests": rows_of_tests(run.summary, problem),
+            "heading": run.wording.heading(result),
+            "rows": run.wording.result_rows(result),
+            "tests": run.wording.test_rows(run.summary),
         }
-    except (KeyError, TypeError) as error:
-        raise InputError(f"{run.folder} is damaged: its summary lacks {error}.") from None

@@ -15,9 +15,9 @@ from gp_snake.base.errors import InputError
 from gp_snake.base.files import MEGABYTE, read_bytes
 from gp_snake.base.paths import readable
 from gp_snake.parts.part import Part
-from gp_snake.store.run import StoredRun
-from gp_snake.studies.results import PLOT
-from gp_snake.studies.stored import is_study
+from gp_snake.store.folder import STUDY_PLOT
+from gp_snake.store.plan import is_study
+from gp_snake.store.run import Run
 from gp_snake.views.run_facts import run_facts, why_it_stopped
 from gp_snake.web.workbench import reading, studies
 from gp_snake.web.workbench.archives import archive_view
@@ -74,7 +74,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
         except (InputError, OSError) as error:
             return known | {"trouble": readable(error)}
 
-    def standalone_run(key: str) -> StoredRun:
+    def standalone_run(key: str) -> Run:
         if "-" in key:
             raise InputError("This run belongs to a study. Its command starts and stops it.")
         return stored_run(index.run(key))
@@ -111,7 +111,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
             "curves": reading.run_curves(run),
             "facts": run_facts(run),
             "why_it_stopped": why_it_stopped(run),
-            "has_archive": not run.experiment.config.algorithm.is_generational,
+            "has_archive": not run.spec.config.algorithm.is_generational,
             "champion": reading.champion_facts(run),
         }
         return AsciiJson(view)
@@ -158,7 +158,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
     @routes.get("/studies/{key}/picture")
     def study_picture(key: str) -> Response:
         check_self_contained(folder := index.study(key))
-        return Response(read_bytes(folder / PLOT, 20 * MEGABYTE), media_type="image/png")
+        return Response(read_bytes(folder / STUDY_PLOT, 20 * MEGABYTE), media_type="image/png")
 
     @routes.post("/game")
     def game(request: PlayRequest) -> Response:

@@ -2,21 +2,27 @@
 
 import contextlib
 import functools
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from gp_snake.base.errors import InputError
 from gp_snake.base.words import Rows
 from gp_snake.store import folder as layout
+from gp_snake.store.plan import Plan, read_plan
 from gp_snake.store.tables import Table
-from gp_snake.studies.plan import Plan
-from gp_snake.studies.results import PLOT, Results, counted_run, describe_left_out, planned_run
-from gp_snake.studies.stored import saved_plan
+from gp_snake.studies.metric import Metric
+from gp_snake.studies.results import Results, counted_run, describe_left_out, planned_run
 from gp_snake.studies.tables import study_tables
-from gp_snake.views.curves import AXES, Curve, RunCurves, quartiles
+from gp_snake.views.curves import RunCurves
+from gp_snake.views.panels import Panel, Source, study_panel, study_sources
 from gp_snake.web.workbench.index import check_self_contained, id_of, runs_of_study
-from gp_snake.web.workbench.reading import Json, sampled_curves, series_of, stored_run, version_of
+from gp_snake.web.workbench.reading import (
+    Json,
+    panel_as_json,
+    sampled_curves,
+    stored_run,
+    version_of,
+)
 
 _POINTS, _MOST_RUNS_IN_CURVES = 100, 600
 # Headings for the stored CSV tables, which are shown if a study was shared without its runs.
@@ -34,7 +40,7 @@ _COLUMN_TITLES = {
 @functools.lru_cache(maxsize=256)
 def _stored_plan(folder: Path, version: object) -> Plan:
     check_self_contained(folder)
-    return saved_plan(folder)
+    return read_plan(folder)
 
 
 def _plan(folder: Path) -> Plan:
@@ -102,30 +108,11 @@ def study_entry(folder: Path) -> Json:
     return {"name": plan.name, "finished": finished, "planned": planned}
 
 
-def _median_series(
-    label: str, curves: Sequence[Curve | None], failed: Sequence[float] = ()
-) -> list[Json]:
-    """Return a list that holds the curves' median as one series, or is empty without curves."""
-    if not (drawn := [curve for curve in curves if curve]):
-        return []
-    x, (_, median, _) = quartiles(drawn, failed)
-    return [series_of(label, Curve(x, median))]
-
-
-def _validation_series(results: Results) -> list[Json]:
-    series = []
-    for group in results.groups:
-        runs = (RunCurves.of_run(run.folder, run.experiment) for run in group.runs)
-        curves = [run.curves("validation", results.unit)[0] for run in runs]
-        series += _median_series(group.label, curves, results.worst_scores(group))
-    return series
-
-
 class _Finished(NamedTuple):
     """What the page shows of a study's finished runs."""
 
     tables: list[Json]
-    panels: dict[str, list[Json]]  # the validation curves by their title, if there are any
+    panels: list[Panel]  # that of the validation curves, if there are any
     basis: str | None
 
 
@@ -144,45 +131,45 @@ def _finished(folder: Path, version: object) -> _Finished:
                 check_self_contained(run)
     results = Results(folder)
     if results.groups:
-        tables, series = [each._asdict() for each in study_tables(results)], []
-        with contextlib.suppress(InputError):  # an older release's runs have no validation
-            series = _validation_series(results)
-        return _Finished(tables, {results.validation_title.capitalize(): series}, results.basis)
+        tables, panels = [each._asdict() for each in study_tables(results)], []
+        with contextlib.suppress(InputError):  # a run may lack its validation curve
+            panels.append(study_panel("validation", study_sources(results), results.unit))
+        return _Finished(tables, panels, results.basis)
     paths = [folder / f"{name}.csv" for name in ("medians", "comparisons", "success")]
     stored = (_stored_table(path) for path in paths if path.is_file() and not begun)
-    return _Finished([{"rows": rows, "note": ""} for rows in stored if len(rows) > 1], {}, None)
+    return _Finished([{"rows": rows, "note": ""} for rows in stored if len(rows) > 1], [], None)
 
 
-def _training_curve(run: Path, plan: Plan) -> Curve | None:
+def _curves_so_far(run: Path, plan: Plan) -> RunCurves | None:
     with contextlib.suppress(InputError):  # the run's own page says what is wrong with it
         if curves := sampled_curves(stored_run(run), _POINTS):
-            return curves.curves(plan.problem.measure, plan.unit)[0]
+            curves.curves(next(iter(curves.measures)), plan.unit)
+            return curves
     return None
 
 
 def study_view(folder: Path) -> Json:
     plan, runs = _planned_runs(folder)
-    problem, shown = plan.problem, max(1, _MOST_RUNS_IN_CURVES // len(plan.variants))
-    left_out, training = _left_out(folder, runs), []
+    left_out, shown = _left_out(folder, runs), max(1, _MOST_RUNS_IN_CURVES // len(plan.variants))
     by_variant = {v.label: [r for r in runs if runs[r][0] == v.label] for v in plan.variants}
+    sources = []
     for label, own in by_variant.items():
         counted = [run for run in own if run not in left_out][:shown]
-        training += _median_series(label, [_training_curve(run, plan) for run in counted])
+        if curves := list(filter(None, (_curves_so_far(run, plan) for run in counted))):
+            sources.append(Source(curves, label))
     version = version_of(folder), tuple(map(_run_version, runs))
-    tables, validation, basis = _finished(folder, version)
-    panels = validation | {f"Training {problem.measure}": training}
-    metric, x_title = plan.metric_with_direction, AXES[plan.unit]
+    tables, panels, basis = _finished(folder, version)
+    if sources:
+        panels = [*panels, study_panel(plan.variants[0].spec.config.measure, sources, plan.unit)]
+    by_title = {panel.title: panel for panel in panels}  # with fixed cases, the two are one
+    metric = Metric.of(plan)
     return study_entry(folder) | {
         "metric": metric.title(basis) + "; higher is better" * (metric.better == "higher"),
         "left_out": [describe_left_out(run, reason) for run, reason in left_out.items()],
-        "curves": [
-            {"title": title, "x_title": x_title, "series": series}
-            for title, series in panels.items()
-            if series
-        ],
+        "curves": list(map(panel_as_json, by_title.values())),
         "labels": list(by_variant),
         "seeds_in_curves": shown if shown < len(plan.seeds) else None,
-        "has_picture": not runs and (folder / PLOT).is_file(),
+        "has_picture": not runs and (folder / layout.STUDY_PLOT).is_file(),
         "tables": tables,
         "variants": [
             {

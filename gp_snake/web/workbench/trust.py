@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from gp_snake.base.errors import InputError, PluginNeeded
 from gp_snake.base.paths import shell_line
+from gp_snake.config.spec import PartRecord
+from gp_snake.parts.collection import Parts
 from gp_snake.parts.part import Part
-from gp_snake.runs.experiment import Experiment
-from gp_snake.runs.run import with_code
-from gp_snake.store.run import StoredRun
+from gp_snake.runs.kept_code import code_for_showing
+from gp_snake.store.run import Run
 
 
 def advice_for(error: PluginNeeded) -> str:
@@ -16,20 +17,17 @@ def advice_for(error: PluginNeeded) -> str:
     )
 
 
-def with_trusted_code(
-    run: StoredRun, trusted: Sequence[Part], needed: Iterable[Part]
-) -> Experiment:
-    """Return the run's experiment, with the code of each trusted part whose digest it recorded.
+def trusted_code(run: Run, trusted: Sequence[Part], needed: Iterable[PartRecord]) -> Parts:
+    """Return each trusted part whose digest the run has recorded.
 
     Raises:
         InputError: One of the `needed` parts is not trusted, or its code has changed.
     """
-    recorded = {(part.kind, part.name, part.sha256) for part in run.experiment.plugins}
+    recorded = {(part.kind, part.name, part.sha256) for part in run.spec.parts}
     same = [part for part in trusted if (part.kind, part.name, part.sha256) in recorded]
-    experiment = with_code(run.experiment, same)
+    parts = code_for_showing(run.spec, run.folder, same)
     try:
-        plugins = experiment.plugins
-        plugins.require_code(plugins.find_all((part.kind, part.name) for part in needed))
+        parts.require(needed, run.folder)
     except PluginNeeded as error:
         raise InputError(advice_for(error)) from None
-    return experiment
+    return parts

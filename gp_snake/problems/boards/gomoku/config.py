@@ -1,7 +1,7 @@
 """Gomoku's settings. This module is imported only for a config that names the problem."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -151,6 +151,10 @@ class GomokuConfig(Config):
                 f"games and held_out must be at least {needed}, to reach every opponent"
             )
         return given
+
+    def ineffective_settings(self, own_sensors: Sequence[str]) -> Iterator[tuple[str, str]]:
+        yield from super().ineffective_settings(own_sensors)
+        yield from self.idle_weights({language.KINDS[n] for n in language.expand(self.functions)})
 
     @property
     def conditions_of_score(self) -> dict[str, object]:

@@ -1,10 +1,10 @@
 """Gomoku as a problem for evolution: evaluation functions play minimax or other programs."""
 
 import dataclasses
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,11 @@ from deap import gp
 from numpy.typing import NDArray
 
 from gp_snake.base.parallel.workers import Workers
-from gp_snake.base.words import as_shares, with_interval
 from gp_snake.gp.language import Tree
-from gp_snake.gp.problem import Games, Problem, Result, Scored
+from gp_snake.gp.problem import Games, Problem, Scored
 from gp_snake.gp.scores import Floats, Indices, Measures, Scores
 from gp_snake.gp.streams import draw
-from gp_snake.parts.collection import Plugins
+from gp_snake.parts.collection import Parts
 from gp_snake.problems.boards import ratings
 from gp_snake.problems.boards.gomoku import language
 from gp_snake.problems.boards.gomoku.config import MINIMAX, GomokuConfig
@@ -33,38 +32,28 @@ _MAX_LOSS_CREDIT = 0.2
 
 
 class GomokuProblem(Problem):
-    settings = GomokuConfig
-    name, title = "gomoku", "the board game gomoku"
-    measures, result_names = GomokuConfig.usual_measures, ("win_rate",)
+    def __init__(self, config: GomokuConfig, parts: Parts) -> None:
+        self._config = config
+        self._parts = parts
+        self.rules = config.rules.build()
+        self._fitness = config.fitness
+        self._names = language.expand(config.functions)
 
-    def __init__(self, config: GomokuConfig, plugins: Plugins) -> None:
-        self._config, self._plugins = config, plugins
-        self.rules, self._fitness = config.rules.build(), config.fitness
-        self._names, self._weights = language.expand(config.functions), config.node_weights
-
-    @property
+    @functools.cached_property
     def primitive_set(self) -> gp.PrimitiveSetTyped:
         return language.primitive_set(self._names)
 
     @property
     def weights(self) -> Mapping[str, float]:
-        return language.node_weights(self._names, self._weights.model_dump(by_alias=True))
-
-    def weight_kinds(self) -> set[str]:
-        return {language.KINDS[name] for name in self._names}
+        return language.node_weights(
+            self._names, self._config.node_weights.model_dump(by_alias=True)
+        )
 
     def parse(self, text: str, source: str = "The program") -> Tree:
         return language.parse(text, source)
 
-    def comments(self, tree: Tree) -> dict[str, object]:
-        return {"rules": self.rules}
-
-    @classmethod
-    def shipped_programs(cls) -> Mapping[str, Path]:
-        return {"evolved": Path(__file__).with_name("champion.sexp")}
-
     def with_rules(self, rules: Any) -> Problem:
-        return GomokuProblem(self._config.model_copy(update={"rules": rules}), self._plugins)
+        return GomokuProblem(self._config.model_copy(update={"rules": rules}), self._parts)
 
     def _starts(self, key: int, games: int) -> list[tuple[list[int], int]]:
         """Return each game's opening cells and the program's side: both sides for each opening."""
@@ -146,17 +135,3 @@ class GomokuProblem(Problem):
             "endings": {name: int((points == value).sum()) for name, value in endings.items()},
             **({"opponents": by_opponent} if self._fitness.opponents else {}),
         }
-
-    def result_rows(self, result: Result) -> list[list[str]]:
-        opponents = result.get("opponents", [])
-        score = with_interval(result["mean_score"], result["score_interval"])
-        rows = [["score against all" if opponents else "score against minimax", score]]
-        for number, each in enumerate(opponents, 1):
-            name = MINIMAX if each["program"] == MINIMAX else f"opponent {number}"
-            words = f"{each['score']:.2f} in {each['games']:,} games"
-            rows.append([f"  {name} at depth {each['depth']}", words])
-        rows.append(["mean moves", f"{result['mean_moves']:.1f}"])
-        return [*rows, ["endings", as_shares(result["endings"])]]
-
-    def result_columns(self, result: Result) -> dict[str, float]:
-        return {"win_rate": result["endings"]["won"] / result["games"]}

@@ -110,12 +110,13 @@ _FREE_NUMBERS = [number for number in range(NUMBERS) if number not in USER_NUMBE
 BUILT_IN_SENSORS = {_FREE_NUMBERS[place]: sensor for place, sensor in enumerate(SENSORS)}
 
 
-def user_sensor(part: Part) -> Sensor:
-    """Return the `Sensor` for a user's function of a `SensorBoard`.
+def user_sensor(name: str, part: Part | None) -> Sensor:
+    """Return the `Sensor` for a user's function of a `SensorBoard`. Without `part`, it cannot play.
 
     The first line of the function's docstring becomes the label and the meaning.
     """
-    words = part.summary.rstrip(".?").removeprefix("Whether ") or f"{part.name} holds"
+    summary = part.summary if part else ""
+    words = summary.rstrip(".?").removeprefix("Whether ") or f"{name} holds"
     meaning = words[0].lower() + words[1:] if words[1:2].islower() or words[1:2] == " " else words
-    holds = part.with_errors_explained(getattr(part.code, "py_func", part.code))
-    return Sensor(part.name, "own", lambda board, unused: holds(board), 0, meaning, meaning)
+    holds: Any = part and part.with_errors_explained(getattr(part.code, "py_func", part.code))
+    return Sensor(name, "own", lambda board, unused: holds(board), 0, meaning, meaning)

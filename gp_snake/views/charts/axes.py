@@ -1,101 +1,35 @@
-"""What the figures of runs and studies share: the user's choices, the layout and the axes."""
+"""What the figures of runs and studies share: the layout, the axes and the curves."""
 
-import logging
 import math
-import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from gp_snake.base.errors import InputError, quoted, suggestion
-from gp_snake.config.values import canonical_name
+from gp_snake.base.errors import InputError
 from gp_snake.gp.scores import PENALTY
-from gp_snake.views.charts.figures import Figure, shortened
-from gp_snake.views.curves import AXES, Curve, RunCurves, quartiles
+from gp_snake.views.charts.choices import Choices
+from gp_snake.views.charts.figures import Figure, Style, shortened
+from gp_snake.views.panels import Panel, Series
 
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
 # In inches. The margins are set by hand, as matplotlib's own layout would draw every figure twice.
 _PANEL_WIDTH, _LEAST_PANEL_WIDTH, _LEAST_AXES = 3.6, 2.2, 0.5
 _LEFT, _RIGHT, _BELOW, _LEGEND_ROW = 0.72, 0.2, 0.5, 0.2
-_PHONE_WIDTH, _MAX_SIDE = 3.8, 40
+_PHONE_WIDTH = 3.8
 _CHARACTERS_PER_INCH = 17
-
-log = logging.getLogger(__name__)
-
-
-class Choices(NamedTuple):
-    """What `plot` lets a user choose."""
-
-    against: str | None = None  # by default, generations for runs, and a study's unit of cost
-    panels: str | None = None  # names, separated by commas
-    size: str | None = None  # such as "7x4.5" or "18x11cm"
-    band: bool = False
-    one_column: bool = False  # for a phone
-
-    @classmethod
-    def read(
-        cls, against: str | None, panels: str | None, size: str | None, band: bool
-    ) -> "Choices":
-        axis = "generation" if against == "generations" else against
-        if axis is not None and axis not in AXES:
-            raise InputError(f"against is one of {', '.join(AXES)}; not {quoted(against)}.")
-        return cls(axis, panels, size, band)
-
-    def chosen_panels(
-        self, panels: Iterable[str], columns: Iterable[str], usual: Sequence[str]
-    ) -> list[str]:
-        """Return the names of the panels to draw: the user's choice, or else `usual`.
-
-        The user may name any of the built-in `panels` and any of the log's `columns`.
-        """
-        if self.panels is None:
-            return list(usual)
-        titles = dict.fromkeys([*(panels := list(panels)), *(columns := list(columns))])
-        known = {canonical_name(name): name for name in titles}
-        words = [canonical_name(word) for word in re.split(r"[\s,;+]+", self.panels.strip(" ,"))]
-        if unknown := [word for word in words if word not in known]:
-            raise InputError(
-                f"There is no panel {quoted(unknown[0])}. {suggestion(unknown[0], titles)}"
-            )
-        chosen = list(dict.fromkeys(known[word] for word in words))
-        for name in (name for name in chosen if name in panels and name in columns):
-            log.warning(
-                "Warning: the panel %r is built in. For your column, write log.%s", name, name
-            )
-        return chosen
-
-    def inches(self) -> tuple[float, float] | None:
-        """Return the chosen width and height in inches, or None if no size was chosen."""
-        if self.size is None:
-            return None
-        number = r"(\d{1,4}(?:\.\d+)?)"
-        found = re.fullmatch(
-            rf"{number}[x\xd7]{number}(in|cm|mm)?", self.size.lower().replace(" ", "")
-        )
-        if found:
-            width, height = (
-                float(side) / _PER_INCH[found[3] or "in"] for side in found.group(1, 2)
-            )
-            if 1 <= min(width, height) <= max(width, height) <= _MAX_SIDE:
-                return width, height
-        raise InputError(
-            f"A size is WIDTHxHEIGHT, from 1 to {_MAX_SIDE} inches, such as 7x4.5 or 18x11cm; not "
-            f"{quoted(self.size)}."
-        )
 
 
 def figure_of_panels(
     name_widths: Sequence[float],
     panel_height: float,
     choices: Choices,
-    legend: Sequence[tuple[Artist, str]],
+    legend: Mapping[str, Style],
 ) -> tuple[Figure, list[Axes]]:
     """Make a figure with a legend above a grid of panels, and return it with the panels' axes.
 
@@ -103,7 +37,7 @@ def figure_of_panels(
         name_widths: For each panel, the inches that it needs for names on its y axis, or 0.
         panel_height: A panel's height in inches. It is ignored if the user chose a size.
         choices: The user's choices, which may give the size of the whole figure.
-        legend: The sample line and the label of each entry.
+        legend: The style of each entry's line, by its label.
     """
     count, size = len(name_widths), choices.inches()
     columns = 1 if choices.one_column else 2 if count == 4 else min(count, 3)
@@ -113,7 +47,7 @@ def figure_of_panels(
     usual_width = sum(_PANEL_WIDTH + left - _LEFT for left in lefts)
     width = size[0] if size else _PHONE_WIDTH if choices.one_column else usual_width
 
-    labels = shortened([label for _, label in legend])
+    labels = shortened(list(legend))
     across = max(1, min(len(labels), int(width / (0.6 + 0.075 * max(map(len, labels), default=0)))))
     legend_height = _LEGEND_ROW * (math.ceil(len(labels) / across) + 1)
     height = size[1] if size else rows * panel_height + legend_height
@@ -128,31 +62,14 @@ def figure_of_panels(
 
     figure, panels = Figure(figsize=(width, height)), []
     if legend:
-        figure.legend([sample for sample, _ in legend], labels, loc="upper center", ncols=across)
+        samples = [Line2D([], [], **style) for style in legend.values()]
+        figure.legend(samples, labels, loc="upper center", ncols=across)
     for row, column in (divmod(place, columns) for place in range(count)):
         x = sum(lefts[: column + 1]) + column * (axes_width + _RIGHT)
         y = (rows - 1 - row) * (axes_height + _BELOW) + _BELOW
         box = x / width, y / height, axes_width / width, axes_height / height
         panels.append(figure.add_axes(box))
     return figure, panels
-
-
-def draw_curve(axes: Axes, curve: Curve | None, style: Mapping[str, Any]) -> None:
-    if curve:
-        axes.plot(curve.x, curve.y, marker="o" if len(curve.x) == 1 else "", **style)
-
-
-def draw_band(
-    axes: Axes,
-    curves: Sequence[Curve | None],
-    style: Mapping[str, Any],
-    failed: Sequence[float] = (),
-) -> None:
-    """Draw the curves' median as a line, and shade the band between their quartiles."""
-    if drawn := [curve for curve in curves if curve]:
-        x, (low, median, high) = quartiles(drawn, failed)
-        axes.fill_between(x, low, high, color=style["color"], alpha=0.14, linewidth=0)
-        draw_curve(axes, Curve(x, median), style)
 
 
 def _label_as_powers(axes: Axes) -> None:
@@ -205,7 +122,7 @@ def label_x_axis(axes: Axes, title: str) -> None:
     axes.xaxis.set_major_formatter(_abbreviate_count)
 
 
-def label_y_axis(axes: Axes, title: str) -> None:
+def _label_y_axis(axes: Axes, title: str) -> None:
     """Set the y axis's title. A title taller than the panel is wrapped, to clear the legend."""
     inches = axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi
     if max(map(len, title.split("\n"))) > (width := int(_CHARACTERS_PER_INCH * inches)):
@@ -215,25 +132,10 @@ def label_y_axis(axes: Axes, title: str) -> None:
         axes.set_ylabel(title)
 
 
-def label_curves(axes: Axes, panel: str, title: str, against: str) -> None:
-    label_x_axis(axes, AXES[against])
-    label_y_axis(axes, title)
-    if panel == "fitness":
-        _label_as_powers(axes)
-    elif not axes.dataLim.y0 < 0:  # a user's measure or column may be negative
-        axes.set_ylim(bottom=0)
-
-
-def fit_to_best_scores(axes: Axes, panel: str, runs: Sequence[RunCurves]) -> None:
-    """Fit a score panel's y axis to the fittest programs' scores, if the problem has a goal.
-
-    The population's mean is not allowed to set the range, since one very bad tree can put it at
-    1e100. Errors that span powers of ten get a logarithmic axis.
-    """
-    if not runs[0].goal or panel not in ("score", "validation"):
-        return
-    curves = (run.curves(panel, "generation")[0] for run in runs)
-    values = np.concatenate([curve.y for curve in curves if curve])
+def _fit_to_best_scores(axes: Axes, panel: Panel) -> None:
+    """Fit the y axis to the fittest programs' scores. Errors that span powers of ten get logs."""
+    bests = (line for line in panel.series if line.role != "mean")
+    values = np.concatenate([y for line in bests for y in line.band or [line.y]])
     if not len(values := values[abs(values) < PENALTY]):
         return
     (low, high), positive = (values.min(), values.max()), values[values > 0]
@@ -249,3 +151,19 @@ def fit_to_best_scores(axes: Axes, panel: str, runs: Sequence[RunCurves]) -> Non
         bottom, top = max(axes.dataLim.y0, low - reach), min(axes.dataLim.y1, high + reach)
         margin = (top - bottom or reach) / 20
         axes.set_ylim(bottom - margin, top + margin)
+
+
+def draw_panel(axes: Axes, panel: Panel, style_of: Callable[[Series], Mapping[str, Any]]) -> None:
+    for line in sorted(panel.series, key=lambda line: line.role != "mean"):  # means lie behind
+        style = style_of(line)
+        if line.band:
+            axes.fill_between(line.x, *line.band, color=style["color"], alpha=0.14, linewidth=0)
+        axes.plot(line.x, line.y, marker="o" if len(line.x) == 1 else "", **style)
+    label_x_axis(axes, panel.x_title)
+    _label_y_axis(axes, f"{panel.title}\n{panel.remark}".strip())
+    if panel.name == "fitness":
+        _label_as_powers(axes)
+    elif not axes.dataLim.y0 < 0:  # a user's measure or column may be negative
+        axes.set_ylim(bottom=0)
+    if panel.fits_best_only:
+        _fit_to_best_scores(axes, panel)
