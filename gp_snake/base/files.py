@@ -1,42 +1,45 @@
 """Reading text in the encodings that people use, and writing files atomically."""
 
+import codecs
 import contextlib
 import os
 import sys
 import time
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
-
-from charset_normalizer import from_bytes
 
 from gp_snake.base.errors import InputError
 
 MEGABYTE = 1 << 20
 
-WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_NARROW_ENCODINGS = ["utf_8", "cp1252"]
+# Latin-1 reads any bytes, so that nothing is left to the guess of whichever detector is installed.
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+_EMPTY_FILES = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_LE)
 _SECONDS_BETWEEN_TRIES = (0.01, 0.1, 0.5, 2)
 
 
+def as_text(data: bytes) -> str:
+    """Decode UTF-8, Windows-1252, or the encoding that a byte order mark names."""
+    if data.isascii():  # as most files are, which saves the time to import Beautiful Soup
+        return data.decode()
+    if data in _EMPTY_FILES:  # Beautiful Soup takes an empty text for a failure
+        return ""
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
+
+
 def decode(data: bytes, source: str) -> str:
-    """Decode UTF-8, -16, -32 or Windows-1252, with no byte order mark and with `\\n` line ends.
+    """Return a file's text, with no byte order mark and with `\\n` line ends.
 
     Raises:
         InputError: The bytes are not text. The message begins with `source`.
     """
-    # Left to itself, charset_normalizer picks the decoding that looks most like prose, and a short
-    # config looks like none. So two rules decide instead. Our files in a wide encoding have zero
-    # bytes or a byte order mark. And UTF-8 is preferred, since bytes are not valid UTF-8 by
-    # accident.
-    is_wide = b"\0" in data or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    encodings = WIDE_ENCODINGS if is_wide else _NARROW_ENCODINGS
-    readings = from_bytes(data, cp_isolation=encodings, threshold=1, preemptive_behaviour=False)
-    for reading in sorted(readings, key=lambda each: each.encoding != "utf_8"):
-        if "\0" not in (text := str(reading)):
-            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{source} is not a text file. Save it as plain text in UTF-8.")
+    text = as_text(data)
+    if "\0" in text:
+        raise InputError(f"{source} is not a text file. Save it as plain text in UTF-8.")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _read_up_to(limit: int, stream: BinaryIO, source: str) -> bytes:

@@ -37,7 +37,7 @@ def test_an_empty_file_is_the_standard_config(text):
     assert load(text, "name=standard") == load_config("standard")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_values_as_people_write_them(encoding, newline):
     text = """

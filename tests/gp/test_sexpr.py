@@ -36,7 +36,7 @@ def test_programs_as_people_paste_them(text):
     assert str(parse(text)) == str(find_program(text).tree) == CLEAN
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_files_in_any_encoding_keep_program_and_rules(tmp_path, encoding, newline):
     text = f"; caf\xe9\n; rules: original\n{CLEAN}\n".replace("\n", newline)

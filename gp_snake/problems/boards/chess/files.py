@@ -4,17 +4,16 @@ import bz2
 import contextlib
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import zstandard
-from charset_normalizer import from_bytes
+from bs4.dammit import EncodingDetector
 
 from gp_snake.base.errors import InputError
-from gp_snake.base.files import MEGABYTE, WIDE_ENCODINGS
+from gp_snake.base.files import MEGABYTE, as_text
 
 MAX_LINE = MEGABYTE
 
@@ -29,7 +28,7 @@ class _Zstandard(io.RawIOBase):
     def _unpack(raw: io.BufferedReader) -> Iterator[bytes]:
         unpacker, frame, data = zstandard.ZstdDecompressor(max_window_size=2**31), None, b""
         # Read only a little at a time, since data can grow 30,000-fold when it is decompressed.
-        while data := data or raw.read(1024):
+        while data or (data := raw.read(1024)):
             frame = frame or unpacker.decompressobj()
             yield frame.decompress(data)
             frame, data = (None, frame.unused_data) if frame.eof else (frame, b"")
@@ -64,20 +63,17 @@ def _decompressed_stream(raw: io.BufferedReader) -> Any:
 
 def _lines(raw: io.BufferedReader, path: Path) -> Iterator[str]:
     stream = _decompressed_stream(raw)
-    start, encoding = stream.peek(1000)[:1000], "utf-8"
-    if b"\0" in start and (reading := from_bytes(start, cp_isolation=WIDE_ENCODINGS).best()):
-        encoding = reading.encoding
-    if start.startswith(b"PK\x03\x04") or (encoding == "utf-8" and b"\0" in start):
+    start, marked = EncodingDetector.strip_byte_order_mark(stream.peek(1000)[:1000])
+    is_wide = marked not in (None, "utf-8")
+    if start.startswith(b"PK\x03\x04") or (b"\0" in start and not is_wide):
         raise InputError(f"{path} is not PGN text. If it is an archive, unpack it first.")
-    text = io.TextIOWrapper(
-        stream, encoding, "surrogateescape" if encoding == "utf-8" else "replace"
-    )
+    # A collection may join games in different encodings, so each line is decoded by itself.
+    # Latin-1 only carries the line's bytes there.
+    text = io.TextIOWrapper(stream, marked if is_wide else "latin-1", "replace")
     while line := text.readline(MAX_LINE):
         if len(line) == MAX_LINE:
             raise InputError(f"{path} has a line beyond the limit of 1 MB. Is it PGN?")
-        if not line.isascii() and re.search("[\udc80-\udcff]", line):  # bytes that are not UTF-8
-            line = line.encode(errors="surrogateescape").decode("cp1252", "replace")
-        yield line
+        yield line if is_wide else as_text(line.encode("latin-1"))
     text.detach()
 
 
