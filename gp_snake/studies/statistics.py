@@ -16,10 +16,10 @@ from gp_snake.gp.scores import Floats, Indices
 ALPHA = 0.05
 # With fewer seeds, even the range of all the values covers the median less than 95% of the time.
 MIN_SEEDS = 6
-# The p-value of a pair with at most `_MOST_RUNS_FOR_TABLE` runs in all is always exact. That of a
-# larger pair is exact if counting takes at most `_MOST_STEPS` steps. Otherwise the pair has so many
-# different values that the normal approximation is close.
-_MOST_RUNS_FOR_TABLE, _MOST_STEPS = 120, 10_000_000
+# A p-value is exact for up to `_ALWAYS_EXACT_RUNS` runs in all, and for more if counting takes at
+# most `_MOST_STEPS` steps. Otherwise there are so many different values that the normal
+# approximation is close.
+_ALWAYS_EXACT_RUNS, _MOST_STEPS = 120, 10_000_000
 
 
 class Median(NamedTuple):
@@ -63,17 +63,7 @@ def medians(scores: Mapping[str, Sequence[float]]) -> list[Median]:
 
 
 @functools.lru_cache(maxsize=256)
-def _rank_sum_chances(ranks: tuple[int, ...], count: int) -> Floats:
-    """Return, indexed by sum, the probability that `count` ranks drawn at random have that sum."""
-    ways = np.zeros((count + 1, sum(ranks[-count:]) + 1))  # by how many are drawn, and their sum
-    ways[0, 0] = 1
-    for rank in ranks:
-        ways[1:, rank:] += ways[:-1, :-rank].copy()
-    return np.asarray(ways[count] / ways[count].sum())
-
-
-@functools.lru_cache(maxsize=256)
-def _chances_with_ties(ranks: tuple[int, ...], count: int) -> tuple[Indices, Floats] | None:
+def _rank_sum_chances(ranks: tuple[int, ...], count: int) -> tuple[Indices, Floats] | None:
     """Return the possible sums of `count` of the ranks, and their probabilities.
 
     The result is None if counting would take too long. Equal ranks are drawn as a group. The
@@ -86,11 +76,12 @@ def _chances_with_ties(ranks: tuple[int, ...], count: int) -> tuple[Indices, Flo
     def log_ways(among: Any, chosen: Any) -> Any:
         return log_factorials[among] - log_factorials[chosen] - log_factorials[among - chosen]
 
-    *groups, (last_rank, _) = sorted(Counter(ranks).items(), key=lambda group: group[1])
+    (last_rank, _), *groups = Counter(ranks).most_common()
     missing, sums, chances = np.array([count]), np.array([0]), np.array([1.0])
     left, steps = len(ranks), 0
-    for rank, size in groups:
-        if (steps := steps + len(sums) * (size + 1)) > _MOST_STEPS:
+    for rank, size in sorted(groups):
+        steps += len(sums) * (size + 1)
+        if steps > _MOST_STEPS and len(ranks) > _ALWAYS_EXACT_RUNS:
             return None
         rest = missing[:, None] - np.arange(size + 1)
         state, drawn = np.nonzero((rest >= 0) & (rest <= left - size))
@@ -120,15 +111,15 @@ def mann_whitney(first: Sequence[float], second: Sequence[float]) -> tuple[float
     a12 = 0.5 + (rank_sum - expected) / (2 * n * m)
     if rank_sum == expected:
         return a12, 1.0
-    ranks = tuple(sorted(doubled.tolist()))
-    if n + m <= _MOST_RUNS_FOR_TABLE:
-        chances = _rank_sum_chances(ranks, n)
-        sums = np.arange(len(chances))
-    elif counted := _chances_with_ties(ranks, n):
-        sums, chances = counted
-    else:
+    counted = _rank_sum_chances(tuple(sorted(doubled.tolist())), n)
+    if counted is None:
         return a12, float(stats.mannwhitneyu(first, second, method="asymptotic").pvalue)
-    return a12, min(1.0, float(chances[abs(sums - expected) >= abs(rank_sum - expected)].sum()))
+    sums, chances = counted
+    p = float(chances[abs(sums - expected) >= abs(rank_sum - expected)].sum())
+    relabellings = math.comb(n + m, n)
+    if relabellings < 10**10:  # rounding errors must not take a p of exactly 1/20 below `ALPHA`
+        p = round(p * relabellings) / relabellings
+    return a12, min(1.0, p)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -47,6 +47,17 @@ def test_many_runs_of_many_values_get_the_normal_approximation():
     assert row.verdict == "b is better"
 
 
+def test_120_runs_get_the_exact_p_however_long_counting_takes(monkeypatch):
+    monkeypatch.setattr("gp_snake.studies.statistics._MOST_STEPS", 0)
+    (row,) = compared(a=range(3), b=range(3, 120))
+    assert row.p == pytest.approx(2 / math.comb(120, 3))
+
+
+def test_a_p_of_exactly_5_percent_shows_no_difference():
+    (row,) = compared(a=[0], b=range(1, 40))
+    assert (row.p, row.verdict) == (0.05, "too few seeds to tell")
+
+
 def test_24_separated_variants_all_differ():
     rows = compared(**{f"v{n}": [100 * n + seed for seed in range(10)] for n in range(24)})
     assert len(rows) == 276
