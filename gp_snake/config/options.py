@@ -56,10 +56,8 @@ def _require_storable(value: Any) -> Any:
 
 
 def _as_stored(value: Any) -> Any:
-    """Return a list or mapping as JSON would give it back, so that storing changes nothing."""
-    return (
-        _read_nested(value, _require_storable) if isinstance(value, dict | list | tuple) else value
-    )
+    """Return a value as JSON would give it back, so that storing changes nothing."""
+    return _read_nested(value, _require_storable)
 
 
 # The types of option, each with its Python type and the function that reads a config's value.
@@ -124,15 +122,15 @@ class Option(NamedTuple):
     def as_settable(self) -> "Option":
         """Return the option in a form that a config can hold, with a path as text.
 
-        A default that a config could not hold becomes None. It is then not stored, and the function
-        applies its own default.
+        A default that JSON cannot hold, such as infinity, becomes None. It is then not stored, and
+        the function applies its own default.
         """
         if {*_plain_types(self.annotation)} & {*_PATHS}:
             default = self.default if self.default is REQUIRED else None
             return Option(self.parameter, str, default, is_path=True)
         try:
-            if self.default is not REQUIRED and not isinstance(self.default, float):
-                _read_nested(self.default, _require_storable)
+            if self.default is not REQUIRED:
+                _as_stored(self.default)
         except ValueError:
             return self._replace(default=None)
         return self
@@ -141,7 +139,7 @@ class Option(NamedTuple):
         """Return a copy of a stored value, with the tuples and numeric keys the code expects."""
         if not isinstance(stored, list | dict):
             return Path(stored) if self.is_path else stored
-        if _as_stored(self.default) == stored:
+        if self.default is not REQUIRED and _as_stored(self.default) == stored:
             return copy.deepcopy(self.default)
         return TypeAdapter(self.annotation).validate_python(copy.deepcopy(stored))
 
@@ -185,9 +183,7 @@ def _field(key: str, option: Option) -> tuple[Any, Any]:
     stored = AfterValidator(_as_stored)
     if option.default is REQUIRED:
         return Annotated[option.annotation, reader, stored], Field(alias=key)
-    # JSON has no infinity, so such a default is not stored, and the function applies it itself.
-    default = None if option.default in (math.inf, -math.inf) else option.default
-    return Annotated[option.annotation | None, reader, stored], Field(default, alias=key)
+    return Annotated[option.annotation | None, reader, stored], Field(option.default, alias=key)
 
 
 @functools.lru_cache(maxsize=256)

@@ -26,11 +26,6 @@ def _number(value: Any) -> int | float:
     return float(str(value)) if isinstance(value, np.floating) else float(value)
 
 
-def _is_named_series(value: Any) -> bool:
-    """Return whether the value has text keys, as a pandas row has and a column does not."""
-    return hasattr(value, "keys") and all(isinstance(key, str) for key in value.keys())  # noqa: SIM118
-
-
 def plain(value: Any, depth: int = 0) -> Any:
     """Convert a value to `dict`, `list`, `str`, `int`, `float`, `bool` and `Path`.
 
@@ -61,7 +56,7 @@ def plain(value: Any, depth: int = 0) -> Any:
         return Path(os.fsdecode(value))
     if isinstance(value, gp.PrimitiveTree):
         return to_exact_text(value)
-    if isinstance(value, Mapping) or _is_named_series(value):
+    if isinstance(value, Mapping):
         return {str(key): plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, Iterable):
         if len(items := list(islice(value, _MAX_ITEMS + 1))) > _MAX_ITEMS:
