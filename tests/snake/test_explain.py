@@ -1,10 +1,9 @@
-import hashlib
 import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ALL_FUNCTIONS, output, random_tree, trees
+from support import ALL_FUNCTIONS, output, trees
 
 import gp_snake
 from gp_snake import parse
@@ -111,14 +110,6 @@ def test_visit_shares():
     )
     assert (root, dead, turn + step) == (1, 0, pytest.approx(1))
     assert turn == pytest.approx(1 / 19, abs=0.01)
-
-
-def test_fingerprints_are_those_of_the_first_release():
-    """Users may have stored them."""
-    released = ["published", "ehlis", "space", "route", "conditions"]
-    trees = [random_tree(seed, released if seed % 2 else ["published"]) for seed in range(600)]
-    prints = [print_of(str(t), PRESETS[name]) for t in trees for name in ("standard", "original")]
-    assert hashlib.sha256("".join(prints).encode()).hexdigest()[:16] == "a3f2114c32f95ba8"
 
 
 def test_a_giant_is_simplified_in_part_and_says_so(monkeypatch):

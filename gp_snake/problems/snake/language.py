@@ -62,12 +62,12 @@ FUNCTION_SETS = {
 
 
 def _last_of_each(pairs: Iterable[tuple[str, int]]) -> dict[str, int]:
-    """Return each name's last number, with the built-in sensors ordered before a user's.
+    """Return each name's last number, in the order of the numbers.
 
     So a user's sensor replaces a built-in one of the same name, but does not take its place in the
     order.
     """
-    return dict(sorted(dict(pairs).items(), key=lambda pair: (pair[1] in USER_NUMBERS, pair[1])))
+    return dict(sorted(dict(pairs).items(), key=lambda pair: pair[1]))
 
 
 class Dialect:

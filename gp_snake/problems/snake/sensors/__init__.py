@@ -53,8 +53,7 @@ TABULATED = [
            "food to the right", "the food lies to the right"),
 ]
 
-# These sensors' functions take a `Board`. Add new rows at the end, so that the others keep their
-# numbers.
+# These sensors' functions take a `Board`.
 ASKED = [
     Sensor("food-in-line", "ehlis", ehlis.food_in_line, AHEAD,
            "food straight ahead", "the food is straight ahead"),
@@ -100,14 +99,11 @@ ASKED = [
 
 SENSORS = TABULATED + ASKED
 
-# The numbers of a user's sensors. A sensor's number is part of the fingerprint of the programs that
-# use it, so this range must not move. The built-in sensors take the numbers before and after it.
-USER_NUMBERS = range(47, 47 + MAX_SENSORS)
 # How many sensor numbers there are. A program's node is one byte, and each sensor needs one code
 # for its branch and one for its condition.
 NUMBERS = 120
-_FREE_NUMBERS = [number for number in range(NUMBERS) if number not in USER_NUMBERS]
-BUILT_IN_SENSORS = {_FREE_NUMBERS[place]: sensor for place, sensor in enumerate(SENSORS)}
+BUILT_IN_SENSORS = dict(enumerate(SENSORS))
+USER_NUMBERS = range(NUMBERS - MAX_SENSORS, NUMBERS)
 
 
 def user_sensor(name: str, part: Part | None) -> Sensor:
