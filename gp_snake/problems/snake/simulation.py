@@ -237,6 +237,13 @@ def games_key(seed: int) -> int:
     return stream_key(seed, "simulate")
 
 
+def _playable_names(trees: Sequence[Tree], rules: Rules, dialect: Dialect) -> set[str]:
+    """Return the names of the trees' primitives, or raise InputError if the rules bar one."""
+    names = {node.name for tree in trees for node in tree}
+    dialect.check_playable(names, rules)
+    return names
+
+
 def simulate(
     trees: Sequence[Tree],
     rules: Rules,
@@ -254,8 +261,8 @@ def simulate(
     """
     if not 1 <= games <= MAX_GAMES:
         raise InputError(f"The number of games must be from 1 to {MAX_GAMES:,}, not {games}.")
-    dialect.check_playable(names := {node.name for tree in trees for node in tree}, rules)
-    evaluator, key = Evaluator(rules, dialect, names, workers), games_key(seed)
+    evaluator = Evaluator(rules, dialect, _playable_names(trees, rules, dialect), workers)
+    key = games_key(seed)
 
     def pieces() -> Iterator[Played]:
         for start in range(0, games, _GAMES_AT_ONCE):
@@ -274,20 +281,22 @@ def within(
     Raises:
         InputError: There was not enough time for the first two games.
     """
-    dialect.check_playable(names := {node.name for tree in trees for node in tree}, rules)
+    sensors = sensors_for(_playable_names(trees, rules, dialect), dialect)
     machines = in_a_row(machine_of(tree, rules, dialect) for tree in trees)
-    batch = playing.Batch(machines, rules, games_key(seed), range(1), sensors_for(names, dialect))
+    batch = playing.Batch(machines, rules, games_key(seed), range(1), sensors)
     playing.load_kernel(batch)  # before the timer starts, as it may take longer than all the games
     is_over, pieces, start = threading.Event(), [], 0
     timer = threading.Timer(seconds, is_over.set)
     timer.start()
     try:
         while start < games:
-            numbers = range(start, start := min(games, start + start // 2 + 2))
-            results = playing.play(batch := batch._replace(numbers=numbers), is_over)
+            end = min(games, start + start // 2 + 2)
+            batch = batch._replace(numbers=range(start, end))
+            results = playing.play(batch, is_over)
             if is_over.is_set():
                 break
             pieces.append(Played(trees, results, np.arange(len(trees)), batch))
+            start = end
     finally:
         timer.cancel()
     if not pieces:
@@ -303,8 +312,7 @@ def first_game(
     max_moves: int = MAX_TRACE_MOVES,
 ) -> Trace:
     """Return the trace of the first game that `simulate` plays with this seed."""
-    dialect.check_playable(names := {node.name for node in tree}, rules)
-    sensors = sensors_for(names, dialect)
+    sensors = sensors_for(_playable_names([tree], rules, dialect), dialect)
     return playing.trace(
         machine_of(tree, rules, dialect), rules, games_key(seed), 0, max_moves, sensors
     )
