@@ -19,11 +19,13 @@ def user_path(given: FilePath, name: str = "The path") -> Path:
         InputError: `given` is not a path, or begins with a variable that is not set. The message
             begins with `name`.
     """
-    if not isinstance(given, str | bytes | os.PathLike) or "\0" in (text := os.fsdecode(given)):
+    if not isinstance(given, str | bytes | os.PathLike) or "\0" in os.fsdecode(given):
         raise InputError(f"{name} must be a path, not {quoted(repr(given))}.")
+    text = os.fsdecode(given)
     if os.path.lexists(text):
         return Path(text)
-    if unset := re.match(r"\$\{?(\w+)\}?/", expanded := os.path.expandvars(text)):
+    expanded = os.path.expandvars(text)
+    if unset := re.match(r"\$\{?(\w+)\}?/", expanded):
         raise InputError(f"{name} begins with ${unset[1]}, and no such variable is set.")
     return Path(os.path.expanduser(expanded))
 
@@ -51,7 +53,7 @@ def readable(name: object) -> str:
 def shell_word(word: object) -> str:
     """Quote a word so that a shell reads back exactly the same bytes."""
     text = str(word)
-    if sys.platform == "win32":  # cmd.exe would keep single quotes
+    if sys.platform == "win32":  # cmd.exe keeps shlex's quotes, and obeys list2cmdline's bare &
         return text if re.fullmatch(r"[\w./\\:=+-]+", text) else '"' + text.replace('"', '""') + '"'
     if readable(text) == text:
         return shlex.quote(text)

@@ -10,7 +10,7 @@ from gp_snake.problems.snake.game import Game, food_candidates
 from gp_snake.problems.snake.language import BUILT_IN
 from gp_snake.problems.snake.reference import Player, sense
 from gp_snake.problems.snake.rules import EAST, NORTH, PRESETS, TURNS, WEST, Rules
-from gp_snake.problems.snake.sensors.cycle import hamiltonian_cycle
+from gp_snake.problems.snake.sensors.board import hamiltonian_cycle
 
 
 def game_after(moves, foods=(), rules=PRESETS["standard"]):

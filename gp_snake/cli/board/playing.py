@@ -36,7 +36,8 @@ def _commands() -> Iterator[str]:
 
 def _undo(game: Game, side: int) -> None:
     """Undo moves back to the person's last turn."""
-    if len(game.moves) < (count := 2 if game.turn == side else 1):
+    count = 2 if game.turn == side else 1
+    if len(game.moves) < count:
         raise InputError("You have no move to undo.")
     for _ in range(count):
         game.undo()

@@ -116,8 +116,8 @@ def serve(
 ) -> None:
     """Answer the manager's lines until END, or until they run out."""
     engine = _Engine(rules, player, seed)
-    for line in lines:
-        if (line := line.strip()).upper() == "END":
+    for line in map(str.strip, lines):
+        if line.upper() == "END":
             return
         try:
             reply = engine.reply(line, time.monotonic()) if line else None

@@ -41,7 +41,8 @@ def split(text: str, kind: str, known: Mapping[str, object]) -> Named:
         key, equals, value = (piece.strip() for piece in part.partition("="))
         if not equals or not value:
             raise InputError(f"{name}: write options as key=value, not {quoted(part)}.")
-        if (key := key.lower().replace("-", "_")) in options:
+        key = key.lower().replace("-", "_")
+        if key in options:
             raise InputError(f"{name}: the option {quoted(key)} is given twice.")
         is_quoted = re.fullmatch(_QUOTED, value)
         options[key] = value[1:-1].replace('""', '"') if is_quoted else value

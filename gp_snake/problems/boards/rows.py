@@ -84,14 +84,16 @@ class RowGame:
         if not found:
             raise InputError(f"{quoted(text)} is not a move. Give a column and a row, {span}.")
         column, row = found[1] or found[4], int(found[2] or found[3])
+        move = f"{column}{row}"
         if letters.index(column) >= self.rules.size or not 1 <= row <= self.rules.size:
-            raise InputError(f"{column}{row} is off the board, which runs {span}.")
-        if self.owners[self.cell_of(move := f"{column}{row}")] != EMPTY:
+            raise InputError(f"{move} is off the board, which runs {span}.")
+        if self.owners[self.cell_of(move)] != EMPTY:
             raise InputError(f"{move} is taken.")
         return move
 
     def play(self, move: str) -> None:
-        cell = self.cell_of(move := self.read_move(move))
+        move = self.read_move(move)
+        cell = self.cell_of(move)
         self.owners[cell] = self.turn
         self.moves.append(move)
         if row := self._winning_row(cell):

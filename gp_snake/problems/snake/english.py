@@ -84,7 +84,8 @@ class _Outline:
         """Return the steps of the action at this node, in the order in which they run."""
         in_order, pending = [], [action]
         while pending:
-            if self.tree[node := pending.pop()].name == "proc":
+            node = pending.pop()
+            if self.tree[node].name == "proc":
                 pending += reversed(self.arguments[node])
             else:
                 in_order.append(node)

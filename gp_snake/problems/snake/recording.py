@@ -19,8 +19,7 @@ from gp_snake.problems.snake.language import Dialect
 from gp_snake.problems.snake.reference import Decision, Player
 from gp_snake.problems.snake.rules import Rules
 from gp_snake.problems.snake.sensors import TABULATED, ehlis, published, route, space, streets
-from gp_snake.problems.snake.sensors.board import grid_of, index_of
-from gp_snake.problems.snake.sensors.cycle import hamiltonian_cycle
+from gp_snake.problems.snake.sensors.board import grid_of, hamiltonian_cycle, index_of
 
 MAX_MOVES = 200_000
 # These limits keep the time to make a recording to a few seconds. An asked sensor may search the
@@ -89,9 +88,11 @@ def _decisions(
     position = next(positions)  # one object, which `positions` changes in place
     decisions, walked = Player(tree, dialect, senses).decisions(position), 0
     for move in game.moves:
-        yield (decision := next(decisions))
+        decision = next(decisions)
+        yield decision
         paths.add(position, senses.street_paths(position))
-        if decision.move != move or (walked := walked + len(decision.nodes)) > _MOST_NODES_WALKED:
+        walked += len(decision.nodes)
+        if decision.move != move or walked > _MOST_NODES_WALKED:
             return  # a user's sensor can answer differently in Python than compiled
         next(positions)
     if game.ending in ("wall", "body"):

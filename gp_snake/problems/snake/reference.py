@@ -81,7 +81,8 @@ class Player:
         return (decision.move for decision in self.decisions(game))
 
     def _ask(self, sensor: int, game: Game) -> bool:
-        self._asked.append((sensor, holds := self._senses(sensor, game)))
+        holds = self._senses(sensor, game)
+        self._asked.append((sensor, holds))
         return holds
 
     def _holds(self, condition: int, game: Game) -> bool:

@@ -117,9 +117,11 @@ class Roster:
 
     def load_player(self, player: str, game: Game, services: Mapping[str, Any]) -> LoadedPlayer:
         """Make the player. `services` is applied each time, so a corrected setting takes effect."""
-        (name, values), model = self.check(player, game), None
+        name, values = self.check(player, game)
+        model = None
         if name == "llm":
-            values |= services.get(preset := values.get("preset", "custom"), {})
+            preset = values.get("preset", "custom")
+            values |= services.get(preset, {})
             if preset == "custom" and not values.get("model"):
                 raise InputError("Enter this model's address and name in Settings.")
             model = service_for(preset, values.get("url"), values.get("model")).model

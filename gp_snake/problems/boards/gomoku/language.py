@@ -63,7 +63,8 @@ def primitive_set(names: tuple[str, ...] = tuple(SIGNATURES)) -> gp.PrimitiveSet
 
 def node_weights(names: Iterable[str], by_kind: Mapping[str, float]) -> dict[str, float]:
     """Return each primitive's weight: an equal share of the weight of its kind."""
-    members = Counter(kinds := [KINDS[name] for name in names])
+    kinds = [KINDS[name] for name in names]
+    members = Counter(kinds)
     return {name: by_kind[kind] / members[kind] for name, kind in zip(names, kinds, strict=True)}
 
 

@@ -78,8 +78,8 @@ def _chunks(lines: Iterable[str], request: Any) -> Iterator[dict[str, Any] | Non
             yield chunk
     if other_text.startswith("{"):  # the reply was not a stream, but may be an error in JSON
         body = json.loads(other_text)
-        if body := body.get("error") or body.get("detail"):
-            raise openai.APIError("", request, body=body)
+        if error := body.get("error") or body.get("detail"):
+            raise openai.APIError("", request, body=error)
 
 
 def _texts(content: Any, kind: str = "text") -> Iterator[tuple[str, str]]:
@@ -135,7 +135,8 @@ def _stream(
                     finish = choice.get("finish_reason") or finish
         if refusal:
             raise NoAnswer(f"The model refused: {refusal}")
-        if (finish := finish and str(finish).lower()) not in _NORMAL_FINISH_REASONS:
+        finish = finish and str(finish).lower()
+        if finish not in _NORMAL_FINISH_REASONS:
             raise NoAnswer(
                 f"The answer was cut off by {_CUT_BY.get(finish, f'the service ({finish})')}."
             )
@@ -177,9 +178,11 @@ def ask(
         while True:
             pieces, answer, length = _stream(client, service, prompt, options, stop), "", 0
             while isinstance(piece := next_piece(pieces), tuple):
-                gap = "\n\n" if piece[1] and length and not answer else ""
-                turn.narrate(censor.mask_piece(piece[0] + gap + piece[1]))
-                answer, length = answer + piece[1], length + len(piece[0]) + len(piece[1])
+                reasoning, text = piece
+                gap = "\n\n" if text and length and not answer else ""
+                turn.narrate(censor.mask_piece(reasoning + gap + text))
+                answer += text
+                length += len(reasoning) + len(text)
                 if length > MAX_CHARACTERS:
                     raise Forfeit(f"its answer passed {MAX_CHARACTERS:,} characters")
             if piece is None:

@@ -62,8 +62,9 @@ def read_address(text: str) -> str:
 
     Errors never quote the address, since it may hold a secret.
     """
+    text = text.strip()
     try:
-        parts = urlsplit(text := text.strip())
+        parts = urlsplit(text)
         is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         is_web = False
@@ -79,7 +80,8 @@ def read_address(text: str) -> str:
 
 def read_key(text: str) -> str:
     """Check a pasted key, and return it without surrounding spaces, quotes or "Bearer "."""
-    if not re.fullmatch(r"[!-~]{0,1000}", key := text.strip().strip("'\"").removeprefix("Bearer ")):
+    key = text.strip().strip("'\"").removeprefix("Bearer ")
+    if not re.fullmatch(r"[!-~]{0,1000}", key):
         raise InputError("A key is one word of at most 1,000 ASCII characters. Copy it again.")
     return key
 

@@ -9,16 +9,28 @@ from typing import Annotated
 from pydantic import Field
 
 from gp_snake.base.errors import InputError, needing_extra
+from gp_snake.gp.streams import draw
 from gp_snake.problems.boards import options
 from gp_snake.problems.boards.game import Game
 from gp_snake.problems.boards.llm.services import service_for
-from gp_snake.problems.boards.players.chance import RandomPlayer
 from gp_snake.problems.boards.players.gomocup_engine import GomocupEngine
 from gp_snake.problems.boards.players.mcts import MonteCarlo
 from gp_snake.problems.boards.players.minimax import evolved, minimax
-from gp_snake.problems.boards.players.player import Player, Seconds
+from gp_snake.problems.boards.players.player import Decision, Player, Seconds, Turn
 from gp_snake.problems.boards.players.process import command_for
 from gp_snake.problems.boards.rows import as_rows
+
+
+class RandomPlayer:
+    def __init__(self, game: Game) -> None:
+        pass
+
+    def choose(self, game: Game, turn: Turn) -> Decision:
+        moves = game.legal_moves()
+        return Decision(moves[draw(turn.key, 0) % len(moves)])
+
+    def close(self) -> None:
+        pass
 
 
 def _engine(

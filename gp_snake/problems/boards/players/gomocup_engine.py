@@ -5,9 +5,8 @@ import time
 
 from gp_snake.base.errors import quoted
 from gp_snake.problems.boards.game import Game
-from gp_snake.problems.boards.players.external import ExternalEngine
 from gp_snake.problems.boards.players.player import Forfeit, Turn
-from gp_snake.problems.boards.players.process import LineProcess, answer_timeout
+from gp_snake.problems.boards.players.process import ExternalEngine, LineProcess, answer_timeout
 from gp_snake.problems.boards.rows import EMPTY, RowGame, as_rows
 
 # Lines that are not answers. An engine may reply UNKNOWN to an INFO line.

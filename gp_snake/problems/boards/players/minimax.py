@@ -80,8 +80,12 @@ def minimax(game: Game, *, depth: Depth | None = None, seconds: Seconds | None =
 
 def _load_champion(run: str) -> evaluation.Code:
     path = Path(os.path.expanduser(run))
-    if os.path.isdir(path) and not (path := path / "champion.sexp").exists():
-        raise InputError(f"{run} has no champion.sexp. Is it a run folder, and has it finished?")
+    if os.path.isdir(path):
+        path /= "champion.sexp"
+        if not path.exists():
+            raise InputError(
+                f"{run} has no champion.sexp. Is it a run folder, and has it finished?"
+            )
     text = read_text(path)
     sexpr.check_format(text, str(path))
     if (stated := stated_problem(text)) not in (None, "gomoku"):

@@ -14,12 +14,14 @@ import signal
 import subprocess
 import sys
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from itertools import chain
 from threading import Event, Thread
 
 from gp_snake.base.errors import InputError
-from gp_snake.problems.boards.players.player import Forfeit
+from gp_snake.problems.boards.game import Game
+from gp_snake.problems.boards.players.player import Decision, Forfeit, Turn
 
 _LONGEST_LINE, _LINES_KEPT = 1 << 16, 100
 _POLL_SECONDS, _EXIT_GRACE_SECONDS = 0.05, 0.3
@@ -124,3 +126,28 @@ class LineProcess:
                     os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
             atexit.unregister(self.close)
+
+
+class ExternalEngine(ABC):
+    """The base class of Gomocup and UCI engine players. Any error ends the engine's process."""
+
+    def __init__(self, command: list[str], seconds: float, startup: float) -> None:
+        self._command, self._seconds, self._startup = command, seconds, startup
+        self._process: LineProcess | None = None
+        self._known_moves: list[str] | None = None  # the moves that the engine has on its board
+
+    @abstractmethod
+    def _ask(self, game: Game, turn: Turn) -> str:
+        """Return the engine's move. Start the engine's process first if it is not running."""
+
+    def choose(self, game: Game, turn: Turn) -> Decision:
+        try:
+            return Decision(self._ask(game, turn))
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
+        self._process = self._known_moves = None

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from gp_snake.base.errors import InputError, quoted, suggestion
 from gp_snake.problems.boards.chess.game import as_chess
 from gp_snake.problems.boards.game import Game
-from gp_snake.problems.boards.players.external import ExternalEngine
 from gp_snake.problems.boards.players.player import Forfeit, Turn
-from gp_snake.problems.boards.players.process import LineProcess, answer_timeout
+from gp_snake.problems.boards.players.process import ExternalEngine, LineProcess, answer_timeout
 
 
 def _parse_settings(text: str) -> dict[str, str]:
@@ -33,7 +32,8 @@ class UciEngine(ExternalEngine):
         assert self._process
         deadline, line = time.monotonic() + seconds, ""
         while line.split()[:1] != [word]:
-            yield (line := self._process.hear(deadline, turn.abandoned))
+            line = self._process.hear(deadline, turn.abandoned)
+            yield line
 
     def _start(self, turn: Turn) -> LineProcess:
         self._process = process = LineProcess(self._command, "\n", "quit")

@@ -135,7 +135,8 @@ class _Stack:
         builder = self._builder
         column = types.float64 if read.kind == types.float64 else types.int64
         height = builder.load(self._height)
-        builder.store(height := builder.sub(height, height.type(1)), self._height)
+        height = builder.sub(height, height.type(1))
+        builder.store(height, self._height)
         value = builder.load(builder.gep(self._columns[column], [height]))
         is_whole = cgutils.false_bit
         if read.is_checked:
@@ -221,7 +222,8 @@ def _interpret(typing_context: Any, tree: TreeType, inputs: Any) -> tuple[Any, A
             done = builder.append_basic_block("done")
             switch = builder.switch(read(place, 0), done)
             for opcode in [*range(_FIRST_INPUT - len(inputs) + 1, 0), *calls]:
-                switch.add_case(opcode, block := builder.append_basic_block("case"))
+                block = builder.append_basic_block("case")
+                switch.add_case(opcode, block)
                 builder.position_at_end(block)
                 if opcode == _FLOAT:
                     as_float = context.get_value_type(types.float64)

@@ -35,11 +35,14 @@ class RegisterProgram:
                     second, first = 0, stack.pop()
                 else:
                     second, first = 0, [stack.pop() for _ in range(arity)][::-1]
-                stack.append(result := -1 - len(stack))
+                result = -1 - len(stack)
+                stack.append(result)
                 calls.append((arity, content, result, first, second))
                 if -result > most_in_use:
                     most_in_use = -result
-        self._calls, self._values, self._result = calls, values + [None] * most_in_use, stack[0]
+        self._calls = calls
+        self._values = values + [None] * most_in_use
+        self._result = stack[0]
 
     def run(self, inputs: Sequence[Any]) -> Any:
         registers = [*inputs, *self._values]

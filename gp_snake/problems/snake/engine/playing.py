@@ -132,7 +132,8 @@ class _Play:
     """
 
     def __init__(self, batch: Batch, lanes: int, trail: NDArray[np.int32] = _NO_TRAIL) -> None:
-        self.batch, self.setup = batch, (setup := _setup(batch.rules))
+        self.batch = batch
+        self.setup = setup = _setup(batch.rules)
         sizes, way = batch.machines.sizes, _way_for(batch)
         games, cells = len(sizes) * len(batch.numbers), len(setup.walls)
         lanes, sensors = min(lanes, games), batch.sensors if way == "asking" else None

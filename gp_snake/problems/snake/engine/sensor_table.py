@@ -102,5 +102,6 @@ class SensorTable:
 
 def sensors_for(names: Iterable[str], dialect: Dialect) -> SensorTable | None:
     """Return the table of these primitives' asked sensors, or None if they have none."""
-    numbers = dialect.asked_by(names := list(names))
+    names = list(names)
+    numbers = dialect.asked_by(names)
     return SensorTable(numbers, dialect.user_sensors_among(names)) if numbers else None

@@ -74,7 +74,8 @@ def _first_cut_off(rows: Sequence[str]) -> Cell | None:
     while unvisited:
         region = [unvisited.pop()]
         for x, y in region:  # the list grows as more cells are reached
-            region += (reached := unvisited & {(x + dx, y + dy) for dx, dy in HEADINGS})
+            reached = unvisited & {(x + dx, y + dy) for dx, dy in HEADINGS}
+            region += reached
             unvisited -= reached
         largest = max(largest, region, key=lambda cells: (len(cells), min(cells, default=())))
     return min({*free} - {*largest}, key=lambda cell: cell[::-1], default=None)
@@ -104,7 +105,8 @@ def with_map_files_read(settings: Any, folder: Path) -> Any:
     if not isinstance(settings, dict):
         return settings
     settings = {key: with_map_files_read(value, folder) for key, value in settings.items()}
-    if _is_name(name := settings.get("map")) and os.path.isfile(path := folder / user_path(name)):
+    name = settings.get("map")
+    if _is_name(name) and os.path.isfile(path := folder / user_path(name)):
         settings["map"] = MapText(read_text(path), str(path))
     return settings
 

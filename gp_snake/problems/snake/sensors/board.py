@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from gp_snake.base.jit import inlined
 from gp_snake.problems.snake.game import Game
 from gp_snake.problems.snake.rules import HEADINGS, Cell, Rules
-from gp_snake.problems.snake.sensors.cycle import hamiltonian_cycle
 
 WORK_ROWS = 12  # the rows of `Board.work`, which `streets` names
 CACHED_RULES = 64  # the size of the caches by rules: more rules than a generation can train on
@@ -67,6 +66,27 @@ def index_of(grid: Grid, cell: Cell) -> int:
     return (cell[1] + 1) * grid.stride + cell[0] + 1
 
 
+def hamiltonian_cycle(rules: Rules) -> list[Cell]:
+    """Return a closed path through every cell, or an empty list if both sides are odd.
+
+    The cycle runs straight along one wall, and then zigzags back. It runs in the direction that the
+    starting snake faces, so following it is safe from the first move.
+    """
+    width, height = rules.width, rules.height
+    if height % 2 == 0:
+        cycle = [(0, y) for y in range(height)]
+        for y in reversed(range(height)):  # odd rows run east, even rows west
+            cycle += [(x, y) for x in (range(1, width) if y % 2 else range(width - 1, 0, -1))]
+        start_row_runs_backwards = not rules.starts_in_corner and height // 2 % 2
+        return cycle[::-1] if start_row_runs_backwards else cycle
+    if width % 2 == 0:
+        cycle = [(x, height - 1) for x in range(width)]
+        for x in reversed(range(width)):  # odd columns run north, even columns south
+            cycle += [(x, y) for y in (range(height - 2, -1, -1) if x % 2 else range(height - 1))]
+        return cycle
+    return []
+
+
 @functools.lru_cache(maxsize=CACHED_RULES)
 def grid_of(rules: Rules) -> Grid:
     stride, across = 2 * rules.width + 1, (rules.width + 1) // 2
@@ -97,7 +117,8 @@ def _border(grid: Grid) -> NDArray[np.bool_]:
 @functools.lru_cache(maxsize=CACHED_RULES)
 def walls_of(rules: Rules) -> NDArray[np.uint8]:
     """Return `Board.blocked` without a snake. The array is cached, so change only a copy."""
-    walls = _border(grid := grid_of(rules)).astype(np.uint8)
+    grid = grid_of(rules)
+    walls = _border(grid).astype(np.uint8)
     walls[[index_of(grid, cell) for cell in rules.walls]] = 1
     return walls
 
