@@ -11,6 +11,7 @@ from typing import Annotated, Literal, TypeVar
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from pydantic import Field
 
 from gp_snake.base.jit import inlined, kernel
@@ -25,6 +26,9 @@ Ranker = TypeVar("Ranker")
 FitnessUse = Literal["value", "order", "none"]
 
 _CACHED_PREFIXES = 64  # see `_lexicase_winners`
+# The settings of `automatic`. With fewer cases, lexicase would give each case's best few programs
+# too many children. The upper limit bounds its time and memory.
+_ENTRANTS, _FEWEST_CASES, _MOST_CASES = 10, 10, 256
 
 
 def uses_fitness(use: FitnessUse) -> Callable[[Ranker], Ranker]:
@@ -160,6 +164,29 @@ def _medians(rows: Floats) -> Floats:
     return np.asarray((ordered[:, (length - 1) // 2] + ordered[:, length // 2]) / 2)
 
 
+def _run_lexicase(rng: Generator, table: NDArray[np.number], count: int) -> Indices:
+    """Return `count` winners of epsilon-lexicase. `table` is shaped (candidates, games)."""
+    cases = np.ascontiguousarray(table.T, np.float64)
+    epsilon = _medians(abs(cases - _medians(cases)[:, None]))
+    winners = np.empty(count, np.intp)
+    key = np.uint64(rng.random() * 2**53)
+    _lexicase_winners(cases, epsilon, key, winners)
+    return winners
+
+
+def _among_behaviours(
+    rng: Generator, behaviours: Indices, choose: Callable[[Indices], Indices]
+) -> Indices:
+    """Return a random member of each chosen behaviour.
+
+    `choose` is given one member of each behaviour, and returns indices into those members.
+    """
+    members = np.argsort(behaviours, kind="stable")
+    _, first, copies = np.unique(behaviours[members], return_index=True, return_counts=True)
+    winners = choose(members[first])
+    return members[first[winners] + (rng.random(len(winners)) * copies[winners]).astype(np.intp)]
+
+
 @uses_fitness("none")
 def lexicase(rng: Generator, scores: Scores, count: int) -> Indices:
     """Semi-dynamic epsilon-lexicase (La Cava and others, 2019), among distinct behaviours.
@@ -167,14 +194,43 @@ def lexicase(rng: Generator, scores: Scores, count: int) -> Indices:
     Games are taken in random order. Each game keeps only the candidates that score within epsilon
     of the best remaining candidate. Epsilon is the game's median absolute deviation.
     """
-    members = np.argsort(scores.behaviours, kind="stable")
-    _, first, copies = np.unique(scores.behaviours[members], return_index=True, return_counts=True)
-    cases = np.ascontiguousarray(scores.cases[members[first]].T, np.float64)
-    epsilon = _medians(abs(cases - _medians(cases)[:, None]))
-    winners = np.empty(count, np.intp)
-    key = np.uint64(rng.random() * 2**53)
-    _lexicase_winners(cases, epsilon, key, winners)
-    return members[first[winners] + (rng.random(count) * copies[winners]).astype(np.intp)]
+    return _among_behaviours(
+        rng, scores.behaviours, lambda rows: _run_lexicase(rng, scores.cases[rows], count)
+    )
+
+
+def _shuffled(rng: Generator, count: int) -> Indices:
+    return np.argsort(rng.random(count), kind="stable")
+
+
+@uses_fitness("order")
+def automatic(rng: Generator, scores: Scores, count: int) -> Indices:
+    """Tournaments among behaviours, and lexicase for half the parents if there are many cases.
+
+    Behaviours compete, and not programs, so copies cannot take over. The parent is a program with
+    the winning behaviour, with the same chance for each size. Unlike `distinct`, this lets programs
+    drift across a plateau, which matters most where there is one case with few possible scores.
+
+    Invalid programs, and those with a fitness of 0, breed only if there are no others. They would
+    otherwise widen lexicase's epsilon.
+    """
+    pool = _shuffled(rng, len(scores))
+    if (is_valid := scores.log_fitness[pool] > -np.inf).any():
+        pool = pool[is_valid]
+    kinds = scores.behaviours[pool] * (scores.sizes.max() + 1) + scores.sizes[pool]
+    pool = pool[np.unique(kinds, return_index=True)[1]]
+    cases = scores.cases.shape[1]
+
+    def choose(places: Indices) -> Indices:
+        rows = pool[places]
+        winners = _run_tournaments(rng, scores.log_fitness[rows], count, _ENTRANTS)
+        if cases >= _FEWEST_CASES:
+            table = scores.cases[np.ix_(rows, _shuffled(rng, cases)[:_MOST_CASES])]
+            by_lexicase = np.flatnonzero(rng.random(count) < 0.5)
+            winners[by_lexicase] = _run_lexicase(rng, table, len(by_lexicase))
+        return winners
+
+    return pool[_among_behaviours(rng, scores.behaviours[pool], choose)]
 
 
 def pareto_fronts(scores: Scores) -> Indices:
@@ -262,6 +318,7 @@ SELECTIONS: dict[str, Callable[..., Indices]] = {
     "rank": rank,
     "double-tournament": double_tournament,
     "lexicase": lexicase,
+    "automatic": automatic,
     "nsga2": nsga2,
     "niches": niches,
     "random": at_random,

@@ -119,3 +119,33 @@ def test_niches_breed_from_each_style_and_mostly_from_its_best():
 def test_without_styles_niches_go_by_size():
     scores = scores_of([5, 9, 1], sizes=[3, 3, 30])
     assert shares(selection.niches, scores, size=1) == [1 / 4, 1 / 4, 1 / 2]
+
+
+def test_automatic_holds_tournaments_among_behaviours_and_shares_a_win_among_sizes():
+    scores = scores_of([1, 1, 1, 1, 2, 2], sizes=[3, 3, 3, 3, 5, 9], behaviours=[0, 0, 0, 0, 1, 1])
+    assert shares(selection.automatic, scores) == [0, 0, 0, 0, 0.5, 0.5]
+    copies = scores_of([1] * 5, sizes=[3, 3, 3, 9, 3], behaviours=[0, 0, 0, 0, 1])
+    parents = selection.automatic(np.random.default_rng(1), copies, 40_000)
+    assert np.bincount(parents.clip(2))[2:] / 40_000 == pytest.approx([0.25, 0.25, 0.5], abs=0.01)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-12, 1e12])
+@pytest.mark.parametrize(("cases", "share"), [(5, 0), (10, 0.1), (5000, 0.1)])
+def test_automatic_lets_a_specialist_breed_if_there_are_many_cases(cases, share, scale):
+    # The second alone passes a fifth of the cases, and so wins a fifth of lexicase's half.
+    is_special = np.arange(cases) % 5 == 0
+    table = scale * (np.array([~is_special, is_special]) - 1.0)
+    parents = selection.automatic(np.random.default_rng(1), scores_of([1, 0], cases=table), 10_000)
+    assert parents.mean() == pytest.approx(share, abs=0.025)
+
+
+def test_invalid_programs_neither_breed_nor_widen_the_epsilon_of_automatic():
+    table = np.repeat([[0], [-1], [-2], [-1e300], [-1e300], [-1e300]], 10, axis=1)
+    scores = scores_of([0, -1, -2] + [-INFINITY] * 3, cases=table)
+    # Epsilon is 1, so lexicase shares its half between the first two.
+    assert shares(selection.automatic, scores) == [0.74, 0.26, 0, 0, 0, 0]
+
+
+def test_automatic_breeds_from_invalid_programs_if_there_are_no_others():
+    scores = scores_of([-INFINITY] * 2, cases=np.full((2, 10), -1e300))
+    assert shares(selection.automatic, scores) == [0.5, 0.5]
