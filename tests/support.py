@@ -6,7 +6,6 @@ import dataclasses
 import functools
 import math
 import os
-import random
 import shutil
 import subprocess
 import sys
@@ -14,6 +13,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
@@ -177,7 +177,7 @@ def grower(functions=("published",), max_size=80):
 
 
 def random_tree(seed, functions=("published",)):
-    return Tree(grower(functions).grow(random.Random(seed), Action, min_depth=seed % 4))
+    return Tree(grower(functions).grow(np.random.default_rng(seed), Action, min_depth=seed % 4))
 
 
 def trees(functions=("published",)):
@@ -287,14 +287,6 @@ def rules_with_walls_or_any_start(draw):
 def surviving(tree):
     """Most random programs die at once. This one defers to `tree` only in open space."""
     return parse(f"(if-1 (if-0 r l) (if-0 (if-2 f (if-8 r f)) (if-2 (if-7 l f) {tree})))")
-
-
-def without_play_counts(files):
-    """`results`, without the two columns that the logs of earlier releases lack."""
-    rows = list(csv.reader(files["generations.csv"].decode().splitlines()))
-    kept = [at for at, name in enumerate(rows[0]) if name not in ("scored", "games_played")]
-    lines = (",".join(row[at] for at in kept) + "\n" for row in rows)
-    return files | {"generations.csv": "".join(lines).encode()}
 
 
 def fit(data="sum(self.x**n for n in range(1, power + 1))", noise="0"):

@@ -13,7 +13,7 @@ from subprocess import PIPE
 
 from benchmarks.timing import EXPERIMENTS
 
-RELEASE = "a7145f7"
+RELEASE = "9d7d1be"
 # For each line of input, this script does the next small piece of work and prints its time.
 _WARM = """
 import itertools, time, gp_snake
@@ -29,13 +29,21 @@ def timed(name, work):
 games = {"best-standard": 5000, "best-ehlis": 1000, "best-planner": 150, "tail-safe": 100}
 for name, count in (games | {"cell-tree": 5}).items():
     timed(name, lambda: gp_snake.simulate(name, games=count, jobs=1))
-searches = {
-    "strides": {"config": "strides"},
-    "a user's sensor": {"config": "tuned", "plugins": "mine.py", "functions": FUNCTIONS},
-}
-for name, settings in searches.items():
-    with gp_snake.evolve(settings.pop("config"), seed=1, jobs=1, **settings) as run:
-        timed(f"8 generations with {name}", lambda: list(itertools.islice(run, 8)))
+
+# A seed gives other runs in another release. So that the work is equal, each piece is the first
+# generations from many copies of one program.
+def search(**settings):
+    start = {"name": "seeded", "programs": "best-original", "share": 1}
+    seed = next(seeds)
+    with gp_snake.evolve("tuned", seed=seed, jobs=1, initialisation=start, **settings) as run:
+        list(itertools.islice(run, 4))
+
+seeds = itertools.count()
+only_breeding = {"population": 3000, "fitness": {"games": 1}, "rules": {"starvation": 1}}
+timed("a search", lambda: search(population=1500))
+timed("a search with a user's sensor", lambda: search(plugins="mine.py", functions=FUNCTIONS))
+timed("breeding in the kernel", lambda: search(**only_breeding))
+timed("breeding in Python", lambda: search(max_depth=50, **only_breeding))
 input()
 """.replace("FUNCTIONS", repr(["published", "if-food-close"]))
 _SENSOR = """

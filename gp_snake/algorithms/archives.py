@@ -106,13 +106,6 @@ class Grid:
         return self.figures_of_cells(measures.score[best])
 
 
-def front_numbers(points: Floats) -> Indices:
-    """Return each point's Pareto front, where lower values are better and the best front is 0."""
-    import moocore  # imported here, so that only runs with objectives wait for the import
-
-    return np.asarray(moocore.pareto_rank(points), np.intp)
-
-
 def _hypervolume(points: Floats, reference: Floats) -> float:
     """Return the volume between `reference` and points that are all below it."""
     import moocore

@@ -10,7 +10,6 @@ from gp_snake.algorithms.tools import Tools
 from gp_snake.gp.breeding import ELITE, Matings, roles_of_neighbours
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Indices, Scores, best_first
-from gp_snake.gp.streams import ScalarStream, array_generator
 
 
 def _one_of_each_behaviour(members: Indices, scores: Scores) -> Indices:
@@ -25,20 +24,16 @@ def _one_of_each_behaviour(members: Indices, scores: Scores) -> Indices:
 class Generational:
     """Each generation is bred from the last one alone, and replaces it.
 
-    This algorithm's settings are top-level keys of the config, and not options. It draws from its
-    own named streams and ignores the `rng` of `ask`, because every released config and seed must
-    keep giving the same run.
+    This algorithm's settings are top-level keys of the config, and not options.
 
     Args:
-        seed: The run's seed.
         distinct: Whether only one program of each behaviour may breed.
         elitism: How many of each island's best are copied unchanged into the next generation.
         islands: The config's section. An island is a range of consecutive indices in the
             population.
     """
 
-    def __init__(self, seed: int, distinct: bool, elitism: int, islands: Any) -> None:
-        self._seed = seed
+    def __init__(self, distinct: bool, elitism: int, islands: Any) -> None:
         self._distinct = distinct
         self._elites = elitism
         self._islands: int = islands.count
@@ -48,16 +43,14 @@ class Generational:
 
     def ask(self, rng: Generator, count: int, tools: Tools) -> Sequence[Tree]:
         if self._last is None:
-            return tools.initial(ScalarStream(self._seed, "initialisation"), count)
+            return tools.initial(rng, count)
         trees, scores = self._last
-        stream = ScalarStream(self._seed, "variation", tools.generation)
-        return tools.breed(stream, trees, *self._matings(scores, tools))
+        return tools.breed(rng, trees, *self._matings(rng, scores, tools))
 
     def tell(self, trees: Sequence[Tree], scores: Scores) -> None:
         self._last = trees, scores
 
-    def _matings(self, scores: Scores, tools: Tools) -> Matings:
-        rng = array_generator(self._seed, "selection", tools.generation)
+    def _matings(self, rng: Generator, scores: Scores, tools: Tools) -> Matings:
         parents, roles = np.empty(len(scores), np.intp), np.full(len(scores), ELITE, np.uint8)
         start = 0
         for members in self._island_members(tools.generation, scores):

@@ -5,32 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.random import Generator
 
-from gp_snake.algorithms.archives import Objectives, front_numbers
+from gp_snake.algorithms.archives import Objectives
 from gp_snake.algorithms.tools import Tools, children_of, trees_at
 from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import sizes_of
+from gp_snake.gp.pareto import crowding_distances, front_numbers
 from gp_snake.gp.scores import WORST, Floats, Indices, Scores
 from gp_snake.gp.selection import uniform, uses_fitness
-
-
-def crowding_distances(points: Floats, fronts: Indices) -> Floats:
-    """Return each point's crowding distance. `points` is shaped (points, objectives).
-
-    The distance is the sum, over the objectives, of the gap between the point's two neighbours on
-    its front. Each gap is divided by the front's range. The ends of a front get an infinite
-    distance. An objective in which a whole front is equal has no ends, and adds nothing.
-    """
-    distances = np.zeros(len(points))
-    for values in points.T:
-        order = np.lexsort((values, fronts))
-        ordered = values[order]
-        _, first, sizes = np.unique(fronts[order], return_index=True, return_counts=True)
-        last = first + sizes - 1
-        ranges = np.repeat(ordered[last] - ordered[first], sizes)
-        gaps = (np.roll(ordered, -1) - np.roll(ordered, 1)) / np.where(ranges > 0, ranges, 1)
-        gaps[first] = gaps[last] = np.inf
-        distances[order] += np.where(ranges > 0, gaps, 0)
-    return distances
 
 
 @uses_fitness("none")

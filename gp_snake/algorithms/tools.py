@@ -18,15 +18,14 @@ from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import PackedTrees
 from gp_snake.gp.scores import Indices, Scores, is_number
 from gp_snake.gp.selection import SelectionFunction
-from gp_snake.gp.streams import ScalarStream, Stream
 
 
 class Operators(NamedTuple):
     """The operators that a config names, with their options filled in."""
 
-    initialise: Callable[[Stream, int], Sequence[Tree]]
+    initialise: Callable[[Generator, int], Sequence[Tree]]
     select: SelectionFunction
-    vary: Callable[[Stream, Sequence[Tree], Matings, Chances], Offspring]
+    vary: Callable[[Generator, Sequence[Tree], Matings, Chances], Offspring]
     chances: Chances
 
 
@@ -51,7 +50,7 @@ class Exchange:
 
 
 def _check_rng_and_count(method: str, rng: Any, count: Any = 0) -> None:
-    if not isinstance(rng, Generator | ScalarStream):
+    if not isinstance(rng, Generator):
         raise InputError(f"tools.{method} takes the rng of ask first, not {describe_value(rng)}")
     if not isinstance(count, int | np.integer) or count < 0:
         raise InputError(f"tools.{method} takes a whole count from 0, not {quoted(count)}")
@@ -71,7 +70,7 @@ class Tools:
         self._operators = operators
         self._exchange = exchange
 
-    def initial(self, rng: Stream, count: int) -> list[Tree]:
+    def initial(self, rng: Generator, count: int) -> list[Tree]:
         """Make new trees with the config's `initialisation`.
 
         If the algorithm has been made anew, because its scores no longer compared with new ones,
@@ -113,7 +112,7 @@ class Tools:
 
     def vary(
         self,
-        rng: Stream,
+        rng: Generator,
         parents: Sequence[gp.PrimitiveTree],
         *,
         crossover: float | None = None,
@@ -152,7 +151,7 @@ class Tools:
 
     def breed(
         self,
-        rng: Stream,
+        rng: Generator,
         trees: Sequence[gp.PrimitiveTree],
         parents: Indices,
         roles: NDArray[np.uint8] | None = None,
@@ -187,7 +186,7 @@ class Tools:
             raise InputError(f"tools.{method} was given {error}") from None
 
     def _children(
-        self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
+        self, rng: Generator, trees: Sequence[Tree], matings: Matings, chances: Chances
     ) -> list[Tree]:
         children = self._operators.vary(rng, trees, matings, chances).trees if trees else []
         return self._exchange.to_algorithm(children)

@@ -170,7 +170,7 @@ class OneMutation(Operator):
 class Mutation(Section):
     """A list of mutations, from which one is drawn each time."""
 
-    default: ClassVar[tuple[str, ...]] = ("subtree",)
+    default: ClassVar[tuple[Any, ...]] = ("subtree",)
 
     name: list[OneMutation] = Field(min_length=1)
     probability: Probability = 0.3
@@ -190,7 +190,7 @@ class Mutation(Section):
         given = cls.expand_shorthand(given) or {}
         options = {key: value for key, value in given.items() if key not in cls.key_names()}
         if (names := given.get("name")) is None:
-            names = cls.default[:1] if options else cls.default
+            names = "subtree" if options else cls.default
         items = as_list(as_words(names))
         if options and len(items) == 1:
             items, options = [(OneMutation.expand_shorthand(items[0]) or {}) | options], {}

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from gp_snake.gp.growth import Grower, pick
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Indices
-from gp_snake.gp.streams import Stream
 
-CrossoverFunction = Callable[[Stream, Tree, Tree], tuple[Tree, Tree]]
-MutationFunction = Callable[[Stream, Tree, Grower], Tree]
+CrossoverFunction = Callable[[Generator, Tree, Tree], tuple[Tree, Tree]]
+MutationFunction = Callable[[Generator, Tree, Grower], Tree]
 
 # A parent's role. An ELITE is copied unchanged. A FIRST is paired for crossover with the SECOND
 # that follows it. A parent that is ALONE has no mate, but may be mutated.
@@ -68,7 +68,7 @@ class Variation:
     mutations: Sequence[MutationFunction]
 
     def __call__(
-        self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
+        self, rng: Generator, trees: Sequence[Tree], matings: Matings, chances: Chances
     ) -> Offspring:
         """Return one child for each entry of `matings`, whose parents are indices into `trees`.
 

@@ -9,12 +9,12 @@ from itertools import accumulate
 from typing import Annotated, TypeVar
 
 from deap import gp
+from numpy.random import Generator
 from pydantic import Field
 
 from gp_snake.base.errors import InputError
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant, redrawn
 from gp_snake.gp.language import Node, Tree, depth_of
-from gp_snake.gp.streams import RandomSource
 from gp_snake.gp.vocabulary import vocabulary_of
 
 Item = TypeVar("Item")
@@ -22,7 +22,7 @@ Item = TypeVar("Item")
 ATTEMPTS = 20  # tries at growing a tree within the limits, before settling for a smallest tree
 
 
-def pick(rng: RandomSource, items: Sequence[Item]) -> Item:
+def pick(rng: Generator, items: Sequence[Item]) -> Item:
     return items[int(rng.random() * len(items))]
 
 
@@ -33,7 +33,7 @@ class _Urn:
         self.nodes = [node for node in nodes if weights[node.name] > 0]
         self.bounds = list(accumulate(weights[node.name] for node in self.nodes))
 
-    def draw(self, rng: RandomSource) -> Node:
+    def draw(self, rng: Generator) -> Node:
         return self.nodes[
             bisect(self.bounds, rng.random() * self.bounds[-1], hi=len(self.nodes) - 1)
         ]
@@ -151,7 +151,7 @@ class Grower:
             f"depth {depth}, and max_depth is {self.max_depth}" if depth > self.max_depth else None
         )
 
-    def ending(self, rng: RandomSource, kind: type) -> list[Node]:
+    def ending(self, rng: Generator, kind: type) -> list[Node]:
         """Return a random leaf of this type, or a smallest tree if the type has no terminal."""
         nodes, pending = [], [kind]
         while pending:
@@ -160,7 +160,7 @@ class Grower:
         return nodes
 
     def grow(
-        self, rng: RandomSource, kind: type, min_depth: int = 0, max_depth: int = -1
+        self, rng: Generator, kind: type, min_depth: int = 0, max_depth: int = -1
     ) -> list[Node]:
         """Return a random subtree of this type, within the limits of size and depth.
 
@@ -191,13 +191,13 @@ class Grower:
         return self.ending(rng, kind)
 
 
-def published(rng: RandomSource, grower: Grower, count: int) -> list[Tree]:
+def published(rng: Generator, grower: Grower, count: int) -> list[Tree]:
     """Every node is drawn at random by its weight, so most trees are tiny."""
     return [Tree(grower.grow(rng, grower.root_type)) for _ in range(count)]
 
 
 def ramped(
-    rng: RandomSource,
+    rng: Generator,
     grower: Grower,
     count: int,
     *,
@@ -218,7 +218,7 @@ def seeded_places(share: float, count: int) -> int:
 
 
 def seeded(
-    rng: RandomSource,
+    rng: Generator,
     grower: Grower,
     count: int,
     *,

@@ -6,7 +6,7 @@ children, so change them together.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -19,7 +19,6 @@ from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.packed import PackedTrees
 from gp_snake.gp.ragged import Ragged
 from gp_snake.gp.scores import Floats, Indices
-from gp_snake.gp.streams import ScalarStream, Stream
 from gp_snake.gp.variation import alternatives
 
 Codes = NDArray[np.uint8]
@@ -308,17 +307,10 @@ class PackedVariation:
             (MUTATIONS.index(name), NONE if depth is None else depth) for name, depth in mutations
         ]
         self._mutations = np.array(rows, np.intp)
-        self._rng = Generator(np.random.MT19937(0))
 
     def __call__(
-        self, rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
+        self, rng: Generator, trees: Sequence[Tree], matings: Matings, chances: Chances
     ) -> Offspring:
-        if isinstance(rng, ScalarStream):
-            # A kernel needs a NumPy generator. Given the state of Python's Mersenne Twister,
-            # NumPy's continues with exactly the same numbers.
-            *key, position = rng.getstate()[1]
-            state: Any = {"bit_generator": "MT19937", "state": {"key": key, "pos": position}}
-            self._rng.bit_generator.state, rng = state, self._rng
         old, tables = PackedTrees.of(trees, self._alphabet).codes, self._tables
         count, limit = len(matings.parents), tables.max_size
         assert old.sizes.max() <= limit, "a parent is larger than max_size"

@@ -5,7 +5,6 @@ take quadratic time in Python. These functions call only `rng.random`, because N
 generator's other methods from one version to the next.
 """
 
-from bisect import bisect_right
 from collections.abc import Callable
 from typing import Annotated, Literal, TypeVar
 
@@ -15,7 +14,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from gp_snake.base.jit import inlined, kernel
-from gp_snake.gp.scores import Floats, Indices, Scores, relative_fitness
+from gp_snake.gp.pareto import crowding_distances, front_numbers
+from gp_snake.gp.scores import WORST, Floats, Indices, Scores, relative_fitness
 from gp_snake.gp.streams import compiled_draw
 
 SelectionFunction = Callable[[Generator, Scores, int], Indices]
@@ -192,11 +192,16 @@ def lexicase(rng: Generator, scores: Scores, count: int) -> Indices:
     """Semi-dynamic epsilon-lexicase (La Cava and others, 2019), among distinct behaviours.
 
     Games are taken in random order. Each game keeps only the candidates that score within epsilon
-    of the best remaining candidate. Epsilon is the game's median absolute deviation.
+    of the best remaining candidate. Epsilon is the game's median absolute deviation. Invalid
+    programs would widen it, so they breed only if there are no others.
     """
-    return _among_behaviours(
-        rng, scores.behaviours, lambda rows: _run_lexicase(rng, scores.cases[rows], count)
-    )
+    is_valid = scores.cases[:, 0] > -WORST
+    pool = np.flatnonzero(is_valid | ~is_valid.any())
+
+    def choose(places: Indices) -> Indices:
+        return _run_lexicase(rng, scores.cases[pool[places]], count)
+
+    return pool[_among_behaviours(rng, scores.behaviours[pool], choose)]
 
 
 def _shuffled(rng: Generator, count: int) -> Indices:
@@ -233,37 +238,6 @@ def automatic(rng: Generator, scores: Scores, count: int) -> Indices:
     return pool[_among_behaviours(rng, scores.behaviours[pool], choose)]
 
 
-def pareto_fronts(scores: Scores) -> Indices:
-    """Return each individual's Pareto front for high fitness and small size (Jensen, 2003).
-
-    The best front is number 0.
-    """
-    fronts = np.empty(len(scores), np.intp)
-    smallest: list[int] = []  # each front's smallest size so far; the list is sorted
-    points = list(zip(scores.log_fitness.tolist(), scores.sizes.tolist(), strict=True))
-    previous, front = None, 0
-    for index in np.lexsort((scores.sizes, -scores.log_fitness)).tolist():
-        if points[index] != previous:
-            previous = _, size = points[index]
-            front = bisect_right(smallest, size)
-            smallest[front : front + 1] = [size]
-        fronts[index] = front
-    return fronts
-
-
-def _crowding_distances(scores: Scores, fronts: Indices) -> Floats:
-    """Return each individual's crowding distance. Copies of a point after the first get 0."""
-    distances = np.zeros(len(scores))
-    order = np.lexsort((scores.sizes, fronts))
-    fitness = np.nan_to_num(scores.log_fitness, posinf=1e300, neginf=-1e300)
-    for front in np.split(order, np.flatnonzero(np.diff(fronts[order])) + 1):
-        points = front[np.unique(scores.sizes[front], return_index=True)[1]]
-        distances[points[[0, -1]]] = np.inf
-        for values in (fitness[points], scores.sizes[points].astype(float)):
-            distances[points[1:-1]] += (values[2:] - values[:-2]) / (np.ptp(values) or 1)
-    return distances
-
-
 def nsga2(rng: Generator, scores: Scores, count: int) -> Indices:
     """NSGA-II (Deb and others, 2002) on fitness against size.
 
@@ -272,9 +246,12 @@ def nsga2(rng: Generator, scores: Scores, count: int) -> Indices:
     Otherwise single leaves would soon fill the population, since nothing dominates them and their
     children are single leaves too.
     """
-    fronts = pareto_fronts(scores)
-    crowding = _crowding_distances(scores, fronts)
-    survivors = np.lexsort((rng.random(len(scores)), -crowding, fronts, crowding == 0))
+    points = np.column_stack([-scores.log_fitness.clip(-WORST, WORST), scores.sizes])
+    _, firsts, point_of = np.unique(points, axis=0, return_index=True, return_inverse=True)
+    fronts, crowding = front_numbers(points[firsts]), np.zeros(len(scores))
+    crowding[firsts] = crowding_distances(points[firsts], fronts)
+    is_copy = firsts[point_of] != np.arange(len(scores))
+    survivors = np.lexsort((rng.random(len(scores)), -crowding, fronts[point_of], is_copy))
     return np.asarray(survivors[uniform(rng, (len(scores) + 1) // 2, count, 2).min(axis=1)])
 
 

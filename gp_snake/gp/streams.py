@@ -4,10 +4,7 @@ Every use of chance names its stream. So a run depends only on its seed and not 
 the games that train, choose and judge a champion are independent of each other.
 """
 
-import functools
 import hashlib
-import random
-from typing import Protocol
 
 import numpy as np
 
@@ -23,39 +20,8 @@ def stream_key(seed: int, *purpose: str | int) -> int:
     return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), "little")
 
 
-class RandomSource(Protocol):
-    """Either kind of generator: Python's or NumPy's."""
-
-    def random(self) -> float:
-        """Return a number from 0 up to, but not including, 1."""
-
-
-class ScalarStream(random.Random):
-    """A named stream for drawing one number at a time.
-
-    Call only `.random()`, the one method whose results Python keeps the same across versions.
-    """
-
-    def __init__(self, seed: int, *purpose: str | int) -> None:
-        super().__init__(stream_key(seed, *purpose))
-        self._seed, self._purpose = seed, purpose
-
-    @functools.cached_property
-    def for_plugins(self) -> np.random.Generator:
-        """The NumPy generator that users' operators get in this stream's place."""
-        return array_generator(self._seed, *self._purpose, "plug-ins")
-
-
-Stream = ScalarStream | np.random.Generator
-
-
-def generator_of(rng: Stream) -> np.random.Generator:
-    """Return the NumPy generator that a user's operator is given for this stream."""
-    return rng.for_plugins if isinstance(rng, ScalarStream) else rng
-
-
-def array_generator(seed: int, *purpose: str | int) -> np.random.Generator:
-    """Return a named stream as a NumPy generator, for drawing many numbers at once."""
+def generator(seed: int, *purpose: str | int) -> np.random.Generator:
+    """Return a named stream as a NumPy generator."""
     return np.random.Generator(np.random.PCG64(stream_key(seed, *purpose)))
 
 

@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Annotated
 
+from numpy.random import Generator
 from pydantic import Field
 
 from gp_snake.gp.constants import redrawn
 from gp_snake.gp.growth import Grower, pick
 from gp_snake.gp.language import Node, Tree, children, subtree_end
-from gp_snake.gp.streams import RandomSource
 
 
 def _span(tree: Tree, start: int) -> slice:
@@ -27,7 +27,7 @@ def _spliced(tree: Tree, span: slice, nodes: Sequence[Node]) -> Tree:
     return child
 
 
-def _pick_of_type(rng: RandomSource, tree: Tree, kind: type, places: Sequence[int]) -> int | None:
+def _pick_of_type(rng: Generator, tree: Tree, kind: type, places: Sequence[int]) -> int | None:
     """Return a random one of `places` whose node has this type, or None if there is none."""
     if places and tree[place := pick(rng, places)].ret is kind:
         return place  # always the case in a set with one type, which saves a pass over the tree
@@ -35,7 +35,7 @@ def _pick_of_type(rng: RandomSource, tree: Tree, kind: type, places: Sequence[in
     return pick(rng, matching) if matching else None
 
 
-def _crossover_places(rng: RandomSource, tree: Tree, function_bias: float | None) -> Sequence[int]:
+def _crossover_places(rng: Generator, tree: Tree, function_bias: float | None) -> Sequence[int]:
     """Return the indices at which a crossover may cut the tree.
 
     Without a bias, these are all the indices. With a bias, they are the functions' indices with
@@ -48,7 +48,7 @@ def _crossover_places(rng: RandomSource, tree: Tree, function_bias: float | None
 
 
 def swap_subtrees(
-    rng: RandomSource,
+    rng: Generator,
     one: Tree,
     other: Tree,
     *,
@@ -74,7 +74,7 @@ def _subtree_sizes(tree: Tree) -> list[int]:
     return sizes
 
 
-def _size_fair_child(rng: RandomSource, receiver: Tree, donor: Tree) -> Tree:
+def _size_fair_child(rng: Generator, receiver: Tree, donor: Tree) -> Tree:
     """Return `receiver` with a random subtree replaced by one from `donor`.
 
     A smaller or larger subtree is chosen with the odds that make the expected change in size zero.
@@ -94,7 +94,7 @@ def _size_fair_child(rng: RandomSource, receiver: Tree, donor: Tree) -> Tree:
     return _spliced(receiver, span, donor[_span(donor, pick(rng, choices))])
 
 
-def size_fair(rng: RandomSource, one: Tree, other: Tree) -> tuple[Tree, Tree]:
+def size_fair(rng: Generator, one: Tree, other: Tree) -> tuple[Tree, Tree]:
     """Each parent trades a subtree for one of, on average, the same size (Langdon, 2000).
 
     The new subtree has at most twice the nodes of the old, plus one. A parent is copied unchanged
@@ -104,7 +104,7 @@ def size_fair(rng: RandomSource, one: Tree, other: Tree) -> tuple[Tree, Tree]:
 
 
 def subtree(
-    rng: RandomSource,
+    rng: Generator,
     tree: Tree,
     grower: Grower,
     *,
@@ -126,14 +126,14 @@ def alternatives(old: Node, grower: Grower) -> list[Node]:
     ]
 
 
-def point(rng: RandomSource, tree: Tree, grower: Grower) -> Tree:
+def point(rng: Generator, tree: Tree, grower: Grower) -> Tree:
     """A random node is replaced by another node that takes the same arguments."""
     place = pick(rng, range(len(tree)))
     others = alternatives(tree[place], grower)
     return _spliced(tree, slice(place, place + 1), [redrawn(pick(rng, others))]) if others else tree
 
 
-def hoist(rng: RandomSource, tree: Tree, grower: Grower) -> Tree:
+def hoist(rng: Generator, tree: Tree, grower: Grower) -> Tree:
     """A random function is replaced by one of the subtrees inside it (after Kinnear, 1993)."""
     place = _pick_function(rng, tree)
     inside = range(place + 1, subtree_end(tree, place))
@@ -141,13 +141,13 @@ def hoist(rng: RandomSource, tree: Tree, grower: Grower) -> Tree:
     return tree if chosen is None else _spliced(tree, _span(tree, place), tree[_span(tree, chosen)])
 
 
-def shrink(rng: RandomSource, tree: Tree, grower: Grower) -> Tree:
+def shrink(rng: Generator, tree: Tree, grower: Grower) -> Tree:
     """A random function is replaced by a random leaf (Angeline, 1996)."""
     place = _pick_function(rng, tree)
     return _spliced(tree, _span(tree, place), grower.ending(rng, tree[place].ret))
 
 
-def _pick_function(rng: RandomSource, tree: Tree) -> int:
+def _pick_function(rng: Generator, tree: Tree) -> int:
     """Return the index of a random function node, or 0 if the tree is a single leaf."""
     return pick(rng, [place for place, node in enumerate(tree) if node.arity] or [0])
 

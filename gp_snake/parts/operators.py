@@ -12,7 +12,6 @@ from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree, depth_of
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import Indices, Scores
-from gp_snake.gp.streams import Stream, generator_of
 from gp_snake.parts.part import Part
 
 _ADVICE_ON_BAD_TREE = "Build it from language.grow(rng, node.ret) and subtrees of the same type."
@@ -49,19 +48,17 @@ class UserOperator:
             f"it must return {count} whole numbers from 0 to {len(scores) - 1}, but gave {found}."
         )
 
-    def crossover(self, rng: Stream, one: Tree, other: Tree) -> tuple[Tree, Tree]:
-        children = self._call(
-            generator_of(rng), self._copy_tree(one), self._copy_tree(other), self._language
-        )
+    def crossover(self, rng: Generator, one: Tree, other: Tree) -> tuple[Tree, Tree]:
+        children = self._call(rng, self._copy_tree(one), self._copy_tree(other), self._language)
         first, second = self._checked_trees(children, 2)
         return first, second
 
-    def mutation(self, rng: Stream, tree: Tree, grower: Grower) -> Tree:
-        mutant = self._call(generator_of(rng), self._copy_tree(tree), self._language)
+    def mutation(self, rng: Generator, tree: Tree, grower: Grower) -> Tree:
+        mutant = self._call(rng, self._copy_tree(tree), self._language)
         return self._checked_trees(mutant if isinstance(mutant, tuple) else (mutant,), 1)[0]
 
-    def initialisation(self, rng: Stream, grower: Grower, count: int) -> list[Tree]:
-        trees = self._checked_trees(self._call(generator_of(rng), count, self._language), count)
+    def initialisation(self, rng: Generator, grower: Grower, count: int) -> list[Tree]:
+        trees = self._checked_trees(self._call(rng, count, self._language), count)
         if excess := grower.exceeded_limit(max(trees, key=len)) or grower.exceeded_limit(
             max(trees, key=depth_of)
         ):

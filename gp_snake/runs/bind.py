@@ -9,6 +9,8 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from numpy.random import Generator
+
 from gp_snake.algorithms.tools import Exchange, Operators
 from gp_snake.config.operators import Operator
 from gp_snake.config.options import options_of
@@ -20,7 +22,7 @@ from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import MAX_ALPHABET
 from gp_snake.gp.problem import Problem
-from gp_snake.gp.streams import ScalarStream, Stream, stream_key
+from gp_snake.gp.streams import generator, stream_key
 from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.parts.algorithms import Algorithm, CheckedExchange
 from gp_snake.parts.collection import Parts
@@ -127,7 +129,7 @@ class Bound:
         packed = packed_variation.PackedVariation(alphabet, self.grower, named)
 
         def vary(
-            rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
+            rng: Generator, trees: Sequence[Tree], matings: Matings, chances: Chances
         ) -> Offspring:
             is_few = len(matings.parents) < _LEAST_IN_A_CALL
             return (in_python if is_few else packed)(rng, trees, matings, chances)
@@ -160,7 +162,7 @@ class Bound:
         section = self.config.initialisation
         made = self.config.population if section.is_plugin else count  # it may count on that number
         with global_generators_seeded(stream_key(0, "examples")):
-            genes = self._operator(section)(ScalarStream(0, "examples"), self.grower, made)
+            genes = self._operator(section)(generator(0, "examples"), self.grower, made)
         return list(self.problem.encoding.programs(genes[:count]))
 
     @functools.cached_property

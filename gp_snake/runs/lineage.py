@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from gp_snake.algorithms.tools import Operators
 from gp_snake.config.operators import Operator
@@ -11,7 +12,6 @@ from gp_snake.config.schema import Config
 from gp_snake.gp.breeding import ELITE, NONE, Chances, Matings, Offspring
 from gp_snake.gp.language import Tree, to_exact_text
 from gp_snake.gp.problem import Problem, Scored
-from gp_snake.gp.streams import Stream
 from gp_snake.store.lineage import Origin
 from gp_snake.store.tables import Cell
 
@@ -63,12 +63,12 @@ class LineageRecorder:
     def tracing(self, operators: Operators) -> Operators:
         """Return operators that give a pedigree to every tree that they make."""
 
-        def initialise(rng: Stream, count: int) -> list[Tree]:
+        def initialise(rng: Generator, count: int) -> list[Tree]:
             steps = [_operator_label(self._config.initialisation)]
             return [_with_pedigree(tree, (), steps) for tree in operators.initialise(rng, count)]
 
         def vary(
-            rng: Stream, trees: Sequence[Tree], matings: Matings, chances: Chances
+            rng: Generator, trees: Sequence[Tree], matings: Matings, chances: Chances
         ) -> Offspring:
             bred = operators.vary(rng, trees, matings, chances)
             return bred._replace(trees=self._mark_offspring(trees, bred))

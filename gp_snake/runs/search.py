@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from gp_snake.algorithms.tools import Tools
 from gp_snake.base.errors import InputError
@@ -18,7 +19,7 @@ from gp_snake.gp.language import Tree, individual_of
 from gp_snake.gp.packed import with_ids
 from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Indices, Scores
-from gp_snake.gp.streams import Stream, array_generator, stream_key
+from gp_snake.gp.streams import generator, stream_key
 from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.parts.algorithms import Algorithm
 from gp_snake.parts.randomness import global_generators_seeded
@@ -105,7 +106,7 @@ class Search:
         with self._seeded_rngs("start"):
             return self._bound.new_algorithm()
 
-    def _first_trees(self, rng: Stream, count: int) -> Sequence[Tree]:
+    def _first_trees(self, rng: Generator, count: int) -> Sequence[Tree]:
         """Return `count` trees to start from: any inherited ones, and then new ones."""
         old, self._inherited = self._inherited[:count], self._inherited[count:]
         return old if len(old) == count else [*old, *self._new_trees(rng, count - len(old))]
@@ -193,7 +194,7 @@ class Search:
     def rounds(self, generation: int) -> Iterator[Scored]:
         """Make a generation, yielding each round after the algorithm has been told its scores."""
         population, games = self._config.population, self.games(generation)
-        rng, algorithm = array_generator(self._seed, "ask", generation), self._algorithm
+        rng, algorithm = generator(self._seed, "ask", generation), self._algorithm
         self._tools.generation = generation
         behaviours: dict[bytes, int] = {}
         self._last_rounds = []

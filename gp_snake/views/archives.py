@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gp_snake.algorithms.archives import Axis, Grid, Objectives, best_of_each_cell, front_numbers
+from gp_snake.algorithms.archives import Axis, Grid, Objectives, best_of_each_cell
+from gp_snake.gp.pareto import front_numbers
 from gp_snake.gp.scores import PENALTY, Floats, Indices, Measures, measure_key, title_of
 from gp_snake.store import folder as layout
 from gp_snake.store.run import HELD_OUT_PREFIX, Run

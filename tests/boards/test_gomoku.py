@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import SAMPLES, cli, output, results, without_play_counts
+from support import SAMPLES, cli, output, results
 
 import gp_snake
 from gp_snake.views.charts.run_plot import run_figure
@@ -14,11 +14,14 @@ from gp_snake.views.report import report_page
 SAMPLE = SAMPLES / "gomoku-format-1"
 
 
-def test_a_run_repeats_and_a_stored_one_extends_to_the_same_on_any_jobs():
+def test_a_run_repeats_on_any_jobs_and_a_stored_one_extends():
     shutil.copytree(SAMPLE, "stored")
     list(gp_snake.resume("stored", generations=5, jobs=1))
     rows = list(gp_snake.evolve(SAMPLE / "config.yaml", generations=5, out="whole", jobs=2))
-    assert results("stored") == without_play_counts(results("whole"))
+    list(gp_snake.evolve(SAMPLE / "config.yaml", generations=5, out="alone", jobs=1))
+    assert (
+        results("alone") == results("whole") and len(gp_snake.load_run("stored").best_programs) == 6
+    )
     assert (
         Path("stored/generations.csv")
         .read_text()

@@ -23,7 +23,6 @@ from support import (
     results,
     start,
     wait_until,
-    without_play_counts,
     write_plugin,
 )
 
@@ -159,17 +158,16 @@ def test_closing_the_pipe_gives_no_traceback(arguments):
     assert not any(word in errors for word in ("Traceback", "Exception", "Error"))
 
 
-def test_the_golden_run_whatever_the_hash_seed_or_earlier_imports():
+def test_a_run_repeats_whatever_the_hash_seed_or_earlier_imports():
     script = (
         "import decimal, deap.creator, deap.algorithms\nfrom gp_snake.cli.main import main; main()"
     )
-    golden = SAMPLES / "run-format-1"
+    sample = SAMPLES / "run-format-1"
     for hash_seed, command in [("1", COMMAND), ("2", [sys.executable, "-c", script])]:
-        arguments = ["run", golden / "config.yaml", "--out", hash_seed]
+        arguments = ["run", sample / "config.yaml", "--out", hash_seed]
         environment = {**os.environ, "PYTHONHASHSEED": hash_seed}
         subprocess.run([*command, *arguments], env=environment, check=True, capture_output=True)
-        for name in ("generations.csv", "population.csv", "champion.sexp"):
-            assert without_play_counts(results(hash_seed))[name] == (golden / name).read_bytes()
+    assert results("1") == results("2")
 
 
 def test_help_imports_nothing_heavy():

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gp_snake.gp import selection
+from gp_snake.gp.pareto import front_numbers
 from gp_snake.gp.scores import Scores
 
 INFINITY = float("inf")
@@ -94,7 +95,7 @@ def test_pareto_fronts_equal_the_definition(points):
         expected |= dict.fromkeys(free, front)
         left, front = left - free, front + 1
     fitness, sizes = zip(*points, strict=True)
-    assert selection.pareto_fronts(scores_of(fitness, sizes)).tolist() == [
+    assert front_numbers(np.column_stack([-np.array(fitness), sizes])).tolist() == [
         expected[p] for p in points
     ]
 

@@ -1,5 +1,4 @@
 import functools
-import random
 from collections import Counter
 
 import numpy as np
@@ -63,11 +62,14 @@ class Breeder:
             bred.append(self.vary(*arguments))
             return bred[0]
 
-        algorithm = Generational(seed, *self.settings)
+        algorithm = Generational(*self.settings)
         tools = Tools(Operators(None, self.select, vary, self.chances), None, Exchange())
         tools.generation = number
         algorithm.tell(population, scores)
-        assert algorithm.ask(None, len(population), tools) is bred[0].trees
+        assert (
+            algorithm.ask(np.random.default_rng([seed, number]), len(population), tools)
+            is bred[0].trees
+        )
         return bred[0]
 
 
@@ -79,7 +81,9 @@ def copier(select, **options):
 @given(seeds, function_sets, st.integers(1, 40))
 def test_every_initialisation_gives_well_typed_trees_within_the_limit(name, seed, functions, limit):
     options = {"programs": [parse("l")], "share": 0.5} if name == "seeded" else {}
-    population = INITIALISATIONS[name](random.Random(seed), grower(functions, limit), 9, **options)
+    population = INITIALISATIONS[name](
+        np.random.default_rng(seed), grower(functions, limit), 9, **options
+    )
     assert len(population) == 9
     assert all(is_well_typed(tree) and len(tree) <= limit for tree in population)
 
@@ -89,7 +93,7 @@ def test_every_initialisation_gives_well_typed_trees_within_the_limit(name, seed
 def test_every_mutation_keeps_types_and_leaves_its_parent(name, seed, functions):
     parent = random_tree(seed, functions)
     text = str(parent)
-    child = MUTATIONS[name](random.Random(seed), parent, grower(functions))
+    child = MUTATIONS[name](np.random.default_rng(seed), parent, grower(functions))
     assert is_well_typed(child)
     assert str(parent) == text
 
@@ -104,19 +108,19 @@ def test_every_mutation_keeps_types_and_leaves_its_parent(name, seed, functions)
 )
 def test_what_each_mutation_can_make(name, children):
     parent, maker = parse("(proc l l)"), grower(["l", "f", "proc"])
-    made = {str(MUTATIONS[name](random.Random(seed), parent, maker)) for seed in range(60)}
+    made = {str(MUTATIONS[name](np.random.default_rng(seed), parent, maker)) for seed in range(60)}
     assert made - {str(parent)} == children
 
 
 @given(trees(ALL_FUNCTIONS), trees(ALL_FUNCTIONS), seeds)
 def test_crossover_keeps_types_and_all_nodes(one, other, seed):
-    children = swap_subtrees(random.Random(seed), one, other)
+    children = swap_subtrees(np.random.default_rng(seed), one, other)
     assert all(map(is_well_typed, children))
     assert sorted(n.name for c in children for n in c) == sorted(n.name for n in [*one, *other])
 
 
 def test_crossover_picks_every_node_alike_root_included():
-    rng, parents = random.Random(1), (parse("f"), parse("(proc l r)"))
+    rng, parents = np.random.default_rng(1), (parse("f"), parse("(proc l r)"))
     counts = Counter(str(swap_subtrees(rng, *parents)[0]) for _ in range(3000))
     assert counts == pytest.approx({"(proc l r)": 1000, "l": 1000, "r": 1000}, rel=0.1)
 
@@ -125,18 +129,18 @@ def test_crossover_picks_every_node_alike_root_included():
 @given(trees(ALL_FUNCTIONS), trees(ALL_FUNCTIONS), seeds)
 def test_every_crossover_keeps_types_and_leaves_its_parents(name, one, other, seed):
     texts = str(one), str(other)
-    assert all(map(is_well_typed, CROSSOVERS[name](random.Random(seed), one, other)))
+    assert all(map(is_well_typed, CROSSOVERS[name](np.random.default_rng(seed), one, other)))
     assert (str(one), str(other)) == texts
 
 
 def test_a_function_bias_is_the_chance_of_cutting_at_a_function():
-    rng, parents = random.Random(1), (parse("f"), parse("(proc l r)"))
+    rng, parents = np.random.default_rng(1), (parse("f"), parse("(proc l r)"))
     counts = Counter(str(swap_subtrees(rng, *parents, function_bias=0.9)[0]) for _ in range(4000))
     assert counts == pytest.approx({"(proc l r)": 3600, "l": 200, "r": 200}, rel=0.15)
 
 
 def test_size_fair_crossover_does_not_grow_a_small_parent_towards_a_large_one():
-    rng, maker = random.Random(1), grower(max_size=200)
+    rng, maker = np.random.default_rng(1), grower(max_size=200)
     small, large = (Tree(maker.grow(rng, Action, depth, depth)) for depth in (3, 6))
     fair = [len(size_fair(rng, small, large)[0]) for _ in range(4000)]
     plain = [len(swap_subtrees(rng, small, large)[0]) for _ in range(4000)]
@@ -148,7 +152,7 @@ def test_size_fair_crossover_does_not_grow_a_small_parent_towards_a_large_one():
 
 def test_subtree_mutation_keeps_to_its_max_depth():
     made = [
-        MUTATIONS["subtree"](random.Random(n), parse("f"), grower(), max_depth=2)
+        MUTATIONS["subtree"](np.random.default_rng(n), parse("f"), grower(), max_depth=2)
         for n in range(200)
     ]
     assert {tree.height for tree in made} == {0, 1, 2}
@@ -157,14 +161,14 @@ def test_subtree_mutation_keeps_to_its_max_depth():
 def test_random_nodes_have_the_published_frequencies():
     names, by_kind = BUILT_IN.expand(["published"]), load_config("published").node_weights
     weights = BUILT_IN.node_weights(names, by_kind.model_dump(by_alias=True))
-    maker, rng = Grower(BUILT_IN.primitive_set(names), weights, 200), random.Random(1)
+    maker, rng = Grower(BUILT_IN.primitive_set(names), weights, 200), np.random.default_rng(1)
     roots = Counter(maker.grow(rng, Action)[0].name[:2] for _ in range(40_000))
     expected = {"f": 0.25, "l": 0.281, "r": 0.234, "if": 0.211, "pr": 0.024}
     assert {name: n / 40_000 for name, n in roots.items()} == pytest.approx(expected, abs=0.007)
 
 
 def test_ramped_has_full_trees_of_every_depth():
-    population = ramped(random.Random(1), grower(max_size=200), 8)
+    population = ramped(np.random.default_rng(1), grower(max_size=200), 8)
     assert [len(tree) for tree in population[::2]] == [7, 15, 31, 63]
 
 
@@ -172,7 +176,7 @@ def test_ramped_has_full_trees_of_every_depth():
 def test_breeding_stays_well_typed_and_within_the_limit(seed, functions, limit):
     maker = grower(functions, limit)
     breeder = Breeder(at_random, Variation(maker, swap_subtrees, list(MUTATIONS.values())), (1, 1))
-    population = ramped(random.Random(seed), maker, 7)
+    population = ramped(np.random.default_rng(seed), maker, 7)
     for number in range(4):
         population = breeder.breed(seed, number, population, scores_for(population)).trees
         assert len(population) == 7
@@ -230,7 +234,7 @@ def test_the_kernel_breeds_the_same_children_as_python(
     ]
     plain = Variation(maker, swap_subtrees, mutations)
     packed = PackedVariation(maker.nodes, maker, named)
-    expected = found = ramped(random.Random(seed), maker, 11)
+    expected = found = ramped(np.random.default_rng(seed), maker, 11)
     for number in range(3):
         one, other = (
             Breeder(at_random, vary, (crossing, mutating), elites=elites, islands=2).breed(

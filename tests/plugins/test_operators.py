@@ -36,7 +36,7 @@ def regrow(rng, tree, language, *, depth: int = 2):
 
 @plugin.initialisation
 def small_trees(rng, count, language):
-    return [language.grow(rng) for _ in range(count)]
+    return [min(language.grow(rng), language.grow(rng), key=len) for _ in range(count)]
 """
 ALL = {
     "plugins": ["mine.py"],

@@ -1,9 +1,9 @@
 """A stride breeds ordinary programs in which every move is written twice."""
 
-import random
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,7 +34,10 @@ def makes_every_move_twice(text):
 def test_genes_and_programs_are_inverses(seed):
     nodes = gp_snake.primitive_set(["published", "conditions"])
     genes = ramped(
-        random.Random(seed), Grower(nodes, dict.fromkeys(nodes.mapping, 1), 30), 8, min_depth=0
+        np.random.default_rng(seed),
+        Grower(nodes, dict.fromkeys(nodes.mapping, 1), 30),
+        8,
+        min_depth=0,
     )
     strides = Strides(list(nodes.mapping.values()))
     programs = list(strides.programs(genes))

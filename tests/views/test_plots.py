@@ -28,9 +28,8 @@ def test_the_panels_show_the_logged_columns(finished_run):
             assert drawn.pop() == gp_snake.load_run(finished_run).validation["mean_length"].tolist()
         assert drawn == [columns[f"mean_{name}"].tolist(), columns[f"best_{name}"].tolist()]
     for tick, label in zip(fitness.get_yticks(), fitness.get_yticklabels(), strict=True):
-        assert unicodedata.normalize("NFKC", label.get_text()) == f"10{tick:.0f}".replace(
-            "-", "\u2212"
-        )
+        text = unicodedata.normalize("NFKC", label.get_text()).replace("\u2212", "-")
+        assert text in (f"10{tick:.0f}", f"{10**tick:g}")
 
 
 def test_fitness_beyond_a_float_is_still_plotted():

@@ -6,7 +6,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from gp_snake.config.operators import Crossover, Fitness, Initialisation, Mutation, Selection
 from gp_snake.config.options import offered_by_plugins, read_options
-from gp_snake.config.schema import MAX_POPULATION, Config, defaults
+from gp_snake.config.schema import MAX_POPULATION, MAX_SIZE, Config, defaults
 from gp_snake.config.values import Count, Probability, Weight
 from gp_snake.config.yamltext import as_written
 from gp_snake.gp.scores import Goal
@@ -21,15 +21,15 @@ class _UserInitialisation(Initialisation):
 
 
 class _UserSelection(Selection):
-    default = "lexicase"
+    default = "automatic"
 
 
 class _UserCrossover(Crossover):
-    probability: Probability = 0.8
+    probability: Probability = 0.9
 
 
 class _UserMutation(Mutation):
-    default = ("subtree", "point", "hoist")
+    default = ({"name": "subtree", "max_depth": 2}, "point")
 
     probability: Probability = 0.4
 
@@ -44,10 +44,10 @@ class UserConfig(Config):
     functions: None = None
     node_weights: dict[str, Weight] | None = None
     fitness: MeanScore = defaults()
-    population: Count = Field(default=200, le=MAX_POPULATION)
+    max_size: Count = Field(default=100, le=MAX_SIZE)
+    population: Count = Field(default=400, le=MAX_POPULATION)
     initialisation: _UserInitialisation = defaults()
     selection: _UserSelection = defaults()
-    distinct: bool = True
     crossover: _UserCrossover = defaults()
     mutation: _UserMutation = defaults()
 
