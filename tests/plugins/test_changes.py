@@ -212,3 +212,32 @@ def test_passed_code_that_cannot_be_copied_is_refused_in_a_study():
 
     with pytest.raises(InputError, match="locked uses something that cannot be copied"):
         run_study("standard", selection=locked, **SMALL)
+
+
+def test_a_module_below_the_plugin_is_kept_however_it_is_imported(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    top = "import sys, pathlib\nsys.path.insert(0, str(pathlib.Path(__file__).parent / 'lib'))"
+    write_plugin(PICK.format(top=f"{top}\nimport ranking", inside=""))
+    Path("lib").mkdir()
+    Path("lib/ranking.py").write_text("top = lambda x: x.argsort()[:3]")
+    settings = SMALL | {"plugins": "mine.py", "selection": "pick", "out": "s"}
+    run_study("standard", seeds=1, **settings)
+    assert Path("s/01-default/seed-1/plugins/lib/ranking.py").exists()
+    Path("lib/ranking.py").write_text("top = lambda x: x.argsort()[-3:]")
+    with pytest.raises(InputError, match="changed: files"):
+        run_study("standard", seeds=2, **settings)
+
+
+def test_passed_code_carries_no_state_through_a_module_beside_it(monkeypatch):
+    Path("tally.py").write_text("CALLS = []")
+    Path("script.py").write_text(
+        "import tally\n"
+        "class Counting:\n"
+        "    def __init__(self): tally.CALLS.append(1)\n"
+        "    def ask(self, rng, count, tools): return tools.initial(rng, count)\n"
+        "    def tell(self, trees, scores): pass\n"
+        "    def log(self): return {'calls': len(tally.CALLS)}\n"
+    )
+    monkeypatch.syspath_prepend(Path.cwd())
+    study = run_study("standard", algorithm=__import__("script").Counting, seeds=3, **SMALL)
+    assert study.results["log.calls"] == [1, 1, 1]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SHORT_RUN, csv_rows, finished, fit, output, results
+from support import SHORT_RUN, csv_rows, finished, fit, load_config, output, results
 
 import gp_snake
 from gp_snake import InputError, evolve, resume
@@ -131,3 +131,42 @@ def test_a_resumed_budget_ends_where_an_unbroken_one_does():
         next(run), next(run)
     list(resume("cut", plugins="fit.py"))
     assert results("cut") == results("whole")
+
+
+def test_a_budget_that_is_cancelled_brings_the_inherited_generations_back():
+    Path("base.yaml").write_text("generations: 3")
+    Path("child.yaml").write_text("extends: base.yaml\nstop: {evaluations: 600}")
+    assert load_config("child.yaml").generations is None
+    assert load_config("child.yaml", ["stop.evaluations=null"]).generations == 3
+
+
+def test_stages_are_planned_by_a_problems_real_cases(caplog):
+    budget = {"games": 30 * 7 * 10}
+    stages = [{"rules": {"power": 1}, "until": 4}, {"from": 5, "until": 20}]
+    assert finished(**fit(), stop=budget, train=stages).summary["generations"] == 9
+    with pytest.raises(InputError, match="no entry is in force in generation 21"):
+        evolve(**fit(), stop={"games": 30 * 7 * 30}, train=stages)
+    unreached = [{"rules": {"power": 1}, "until": 29}, {"from": 30}]
+    run = finished(**fit(), stop=budget | {"target": 1e9}, train=unreached, out="easy")
+    assert run.summary["stopped_by"] == "target"
+    assert "train has an entry that begins after 9" in caplog.text
+
+
+def test_a_budget_of_evaluations_that_generations_cut_short_is_warned_of(caplog):
+    evolve(**fit(), stop={"evaluations": 3000}, generations=2).close()
+    assert "stop.evaluations has no effect, as the generations end first" in caplog.text
+
+
+def test_published_gives_a_users_problem_the_search_of_2014():
+    only_problem = {key: fit()[key] for key in ("plugins", "problem")}
+    own, snake = load_config("published", [], only_problem), load_config("published")
+    keys = ["population", "max_size", "initialisation", "selection", "crossover", "mutation"]
+    assert all(own.as_dict()[key] == snake.as_dict()[key] for key in keys)
+
+
+@pytest.mark.draws
+@pytest.mark.parametrize("algorithm", ["generational", "plus", "nsga2"])
+def test_a_runs_own_picture_is_the_one_that_plot_draws(algorithm):
+    finished(**fit(), algorithm=algorithm, generations=1)
+    output("plot", "run", "--out", "again.png")
+    assert Path("run/fitness.png").read_bytes() == Path("again.png").read_bytes()

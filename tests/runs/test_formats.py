@@ -1,5 +1,6 @@
 """What a release has stored must open in every later one. Never change a sample: add one."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -105,3 +106,19 @@ def test_extending_a_run_deletes_nothing_until_it_is_replaced():
         assert (folder / name).read_bytes() == before[name]
     list(gp_snake.resume(folder))
     assert not (folder / "summary-earlier.json").exists()
+
+
+def test_an_old_study_does_not_grow_by_runs_that_would_behave_otherwise():
+    shutil.copytree(SAMPLES / "study-9d7d1be", "study")
+    config = shutil.copytree(SAMPLES / "study-9d7d1be-config", "config") + "/curves.yaml"
+    with pytest.raises(gp_snake.InputError, match="New runs would not compare"):
+        gp_snake.run_study(config, out="study", seeds=2, metric="games")
+
+
+def test_an_old_studys_higher_is_never_turned_into_lower():
+    shutil.copytree(SAMPLES / "study-9d7d1be", "study")
+    plan = json.loads(Path("study/study.json").read_text())
+    plan["metric"] = {"name": "size", "better": "higher"}
+    Path("study/study.json").write_text(json.dumps(plan))
+    page = gp_snake.load_study("study")._repr_html_()
+    assert "lower is better" not in page and "is higher than" in page

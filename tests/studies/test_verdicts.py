@@ -129,3 +129,27 @@ def test_a_study_of_fixed_cases_speaks_of_training_scores(caplog):
         assert "training score" in words
         assert "held-out" not in words and "validation" not in words
     assert not caplog.text
+
+
+def test_an_error_in_making_the_algorithm_is_the_runs_own():
+    write_plugin(
+        MOODY.replace(
+            "self.luck, self.is_lucky = luck, None",
+            "self.is_lucky = 1 / int(np.random.random() < 0.7)",
+        )
+    )
+    study = run_study(
+        "standard", plugins="mine.py", algorithm="moody", generations=1, seeds=8, **FEW
+    )
+    assert set(study.results["stopped_by"]) == {"error", "generations"}
+    assert study.medians["seeds"] == [8]
+
+
+def test_a_cost_is_compared_only_for_reaching_the_same_target():
+    variants = {"long": {}, "short": {"generations": 0}, "easy": {"rules": {"power": 1}}}
+    settings = fit(data="self.x**min(power, 3)") | {"population": 8, "seeds": 6}
+    study = run_study(
+        "standard", variants=variants, stop={"target": 0}, metric="evaluations", **settings, out="s"
+    )
+    assert study.comparisons["verdict"][1:] == ["not comparable"] * 2
+    assert study.comparisons["a12"][0] > 0.5
