@@ -1,13 +1,13 @@
 """Symbolic regression from a CSV file, as a plug-in: `gp-snake run experiments/regression.yaml`.
 
-The file's last column is to be predicted from the others. Every fourth row is kept for the test.
+The file's last column is to be predicted from the others.
 """
 
 import csv
 import functools
 import random
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from deap import gp
@@ -23,13 +23,11 @@ class Regression:
 
     goal = "min"
 
-    def __init__(
-        self, *, data: str = "pendulum.csv", split: Literal["train", "test"] = "train"
-    ) -> None:
+    def __init__(self, *, data: str = "pendulum.csv") -> None:
         with Path(__file__).with_name(data).open(encoding="utf-8-sig", newline="") as stream:
             header, *rows = filter(None, csv.reader(stream))
-        chosen = [row for n, row in enumerate(rows) if (n % 4 == 3) == (split == "test")]
-        *self.columns, self.wanted = np.array(chosen, float).T.copy()
+        *self.columns, self.wanted = np.array(rows, float).T.copy()
+        self.rows = len(rows)
 
         self.primitives = gp.PrimitiveSet("formula", len(self.columns))
         self.primitives.renameArguments(**{f"ARG{n}": name for n, name in enumerate(header[:-1])})
@@ -43,7 +41,6 @@ class Regression:
         self.primitives.addPrimitive(np.sqrt, 1)
         self.primitives.addEphemeralConstant("digit", functools.partial(random.randint, 1, 9))
 
-    def score(self, tree: gp.PrimitiveTree, rng: Any, games: int) -> NDArray[np.float64]:
-        """There is a case for each row."""
+    def score_rows(self, tree: gp.PrimitiveTree, rows: NDArray[np.intp]) -> Any:
         formula = gp_snake.compile(tree, self.primitives, reuse=True)
-        return np.square(formula(*self.columns) - self.wanted)  # type: ignore[no-any-return]
+        return np.square(formula(*(column[rows] for column in self.columns)) - self.wanted[rows])

@@ -12,5 +12,3 @@ crossover: 0.8
 mutation: {probability: 0.3, name: [subtree, point]}
 max_size: 40
 max_depth: 10
-tests:
-  unseen: {split: test}

@@ -32,8 +32,10 @@ def algorithm(cls: Marked) -> Marked:
             `tell` gets those trees back with their `gp_snake.Scores`, a row for each tree. The
             class may also have `members()`, which returns the trees of its archive, `kept()`, which
             returns the trees whose scores it holds, and `log()`, which returns a dict of numbers
-            for the run's log. The keyword parameters of `__init__` are its options. The instance's
-            attributes are its state, which checkpoints store as data.
+            for the run's log. With `games(rng, tools)` it chooses each generation's games, and with
+            `best()` it names its best tree. `tell` gets `tools` if it has a third parameter. The
+            keyword parameters of `__init__` are its options. The instance's attributes are its
+            state, which checkpoints store as data.
 
     Returns:
         The same class.
@@ -234,7 +236,9 @@ def problem(cls: Marked) -> Marked:
             shaped (cases,), with equally many cases for every tree. To add measures, it returns a
             mapping such as `{"cases": [...], "distance": 3}`. If the class has the attribute `goal
             = "min"` or `"max"`, scores may be any numbers. Otherwise they are at least 0, and
-            higher is better. The config's `rules` set the keyword parameters of `__init__`.
+            higher is better. The config's `rules` set the keyword parameters of `__init__`. A
+            problem with a data set has the attribute `rows`, their number, and the method
+            `score_rows(tree, rows)` in place of `score`. The run then splits the rows.
 
     Returns:
         The same class.

@@ -1,10 +1,10 @@
-"""`Tools`: the config's operators, as every algorithm gets them, whether built-in or a user's.
+"""`Tools`: the operators and the games, as every algorithm gets them, whether built-in or a user's.
 
 Like the operators, an algorithm sees genes rather than programs: see `Encoding` in `gp/problem.py`.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 from deap import gp
@@ -18,6 +18,8 @@ from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import PackedTrees
 from gp_snake.gp.scores import Indices, Scores, is_number
 from gp_snake.gp.selection import SelectionFunction
+
+MAX_RESULTS = 10_000_000  # of one call of `play`
 
 
 class Operators(NamedTuple):
@@ -49,6 +51,41 @@ class Exchange:
         return trees, scores
 
 
+class GameSource(Protocol):
+    """A run's numbered training games."""
+
+    @property
+    def count(self) -> int:
+        """How many there are. Raises `InputError` if the problem's games cannot be chosen."""
+
+    @property
+    def most_results(self) -> int:
+        """The limit of trees times games, for one call of `play`."""
+
+    def play(self, genes: Sequence[Tree], numbers: tuple[int, ...]) -> Scores:
+        """Score trees on these games, and charge the run for them."""
+
+
+def checked_numbers(given: Any, count: int, most: int) -> tuple[int, ...]:
+    """Return up to `most` game numbers. An `InputError` completes "it returned ..."."""
+    is_array = isinstance(given, np.ndarray) and given.ndim == 1
+    if not (is_array or isinstance(given, list | tuple | range)):
+        raise InputError(f"{describe_value(given)}, and not a list of game numbers")
+    if not len(given):
+        raise InputError("no games")
+    if len(given) > most:
+        raise InputError(f"{len(given):,} games, which pass the limit of {MAX_RESULTS:,} results")
+    numbers = given.tolist() if is_array else list(given)
+    for number in numbers:
+        is_whole = isinstance(number, int | np.integer) and not isinstance(number, bool)
+        if not is_whole or not 0 <= number < count:
+            raise InputError(
+                f"the game {describe_value(number)}, but games are whole numbers from 0 to "
+                f"{count - 1:,}"
+            )
+    return tuple(map(int, numbers))
+
+
 def _check_rng_and_count(method: str, rng: Any, count: Any = 0) -> None:
     if not isinstance(rng, Generator):
         raise InputError(f"tools.{method} takes the rng of ask first, not {describe_value(rng)}")
@@ -57,18 +94,21 @@ def _check_rng_and_count(method: str, rng: Any, count: Any = 0) -> None:
 
 
 class Tools:
-    """The config's operators, which an algorithm's `ask` is given to make trees with.
+    """The config's operators and the training games, as an algorithm is given them.
 
     Attributes:
         generation: The number of the generation that is being proposed, counted from 0.
         language: The run's `Language`, for building or comparing trees without the operators.
     """
 
-    def __init__(self, operators: Operators, language: Language, exchange: Exchange) -> None:
+    def __init__(
+        self, operators: Operators, language: Language, exchange: Exchange, source: GameSource
+    ) -> None:
         self.generation = 0
         self.language = language
         self._operators = operators
         self._exchange = exchange
+        self._source = source
 
     def initial(self, rng: Generator, count: int) -> list[Tree]:
         """Make new trees with the config's `initialisation`.
@@ -178,6 +218,54 @@ class Tools:
             trees = [trees[place] for place in drawn.tolist()]
         matings = Matings(parents, roles_of_neighbours(len(parents)) if roles is None else roles)
         return self._children(rng, self._checked("breed", trees), matings, self._operators.chances)
+
+    def draw(self, rng: Generator, count: int) -> Indices:
+        """Draw training games at random. Within a run, a game's number always means the same game.
+
+        Args:
+            rng: The generator that `ask` or `games` was given.
+            count: The number of games to draw, at most 10,000,000.
+
+        Returns:
+            Different game numbers, as an array shaped (count,). If the problem has fewer than
+                `count` training games, the array has them all.
+
+        Raises:
+            InputError: `rng` is not a NumPy generator, `count` is not a whole number within the
+                limit, or the problem has fixed cases and no `rows`.
+        """
+        _check_rng_and_count("draw", rng, count)
+        if (size := min(int(count), self._source.count)) > MAX_RESULTS:
+            raise InputError(f"tools.draw passes the limit of {MAX_RESULTS:,} games")
+        return rng.choice(self._source.count, size, replace=False)
+
+    def play(self, trees: Sequence[gp.PrimitiveTree], games: Sequence[int] | Indices) -> Scores:
+        """Score trees on training games of your choice.
+
+        This adds trees times games to the log's `games`, and so counts towards `stop.games`. It is
+        no evaluation, and makes no row of the lineage.
+
+        Args:
+            trees: A list of at least one tree. They are not changed.
+            games: At least one game number, such as `draw` returns. Under `train`, each game is
+                played under each entry in force. One call gives at most 10,000,000 results.
+
+        Returns:
+            `Scores` with a row for each tree. Its `cases` has a column for each game, in the order
+                given. Under `train`, the columns of one entry follow those of the entry before.
+
+        Raises:
+            InputError: A tree is not well typed or not within the limits, a game does not exist,
+                there is no tree or no game, or the problem has fixed cases and no `rows`.
+        """
+        if not (checked := self._checked("play", trees)):
+            raise InputError("tools.play was given no tree")
+        count, most = self._source.count, self._source.most_results // len(checked)
+        try:
+            numbers = checked_numbers(games, count, most)
+        except InputError as error:
+            raise InputError(f"tools.play was given {error}") from None
+        return self._source.play(checked, numbers)
 
     def _checked(self, method: str, given: Any) -> Sequence[Tree]:
         try:

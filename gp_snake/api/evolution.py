@@ -89,8 +89,9 @@ class Evolution:
         closing = contextlib.ExitStack()
         run = closing.enter_context(opened)
         self._bound = run.bound
+        self._steps_done = run.steps_done
         self._rows: Iterator[Generation] | None = run.generations
-        self._progress = ProgressBar("Generation", run.last_generation)
+        self._progress = ProgressBar(*run.progress)
         self._latest_row: Generation | None = None
         closing.callback(self._progress.close)
         # The finaliser also closes a run that is garbage collected, or is still open when Python
@@ -162,7 +163,7 @@ class Evolution:
         if row := self._latest_row:
             measure = self._bound.config.measure
             best = row.measures[f"best_{measure}"]
-            self._progress.show(row.generation, f"best {measure} {best:.4g}")
+            self._progress.show(self._steps_done(row), f"best {measure} {best:.4g}")
         else:
             self._progress.show(0, "starting")
 

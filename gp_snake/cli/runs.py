@@ -28,19 +28,20 @@ _NON_SEARCH_KEYS = ("seed", "generations", "stop", "champion", "lineage", "measu
 
 
 def published_line(
-    row: Generation, index: int, measures: Iterable[str], goal: Goal | None = None
+    row: Generation, index: int | None, measures: Iterable[str], goal: Goal | None = None
 ) -> str:
     """Return a generation's line in the 2014 program's format, "1th" included: scripts read it.
 
-    `index` is the best program's place in the generation that proposed it.
+    `index` is the best program's place in the generation that proposed it, if that is known.
     """
     best = (
         f"{name.removeprefix('best_').replace('length', 'len')} : {score_in_words(value, goal)}"
         for name, value in row.measures.items()
         if name.startswith("best_") and name.removeprefix("best_") in measures
     )
+    place = "-" if index is None else index
     return (
-        f"{row.generation}th Gen Max score gene is {index} {' '.join(best)} "
+        f"{row.generation}th Gen Max score gene is {place} {' '.join(best)} "
         f"gene : {row.best_program}"
     )
 
@@ -74,8 +75,8 @@ def _command(name: str, folder: Path, copies: Iterable[str]) -> str:
 
 
 def _run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
-    with opened as (folder, bound, last_generation, generations):
-        spec, wording = bound.spec, bound.wording
+    with opened as run:
+        folder, spec, wording = run.folder, run.bound.spec, run.bound.wording
         needed = dict.fromkeys(p.original or p.file for p in spec.used_parts if p.file)
         measures = spec.config.usual_measures
         again = _command("resume", folder, needed)
@@ -83,16 +84,18 @@ def _run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None
         print(f"Seed {spec.config.seed}; the run is in {folder}", file=sys.stderr)
         if not quiet:
             print(_line_legend(measures), file=sys.stderr)
-        index = None
-        with progress_bar("Generation", last_generation) as advance:
+        index, latest = None, None
+        with progress_bar(*run.progress) as advance:
             try:
-                for row in generations:
+                for row in run.generations:
                     ending.advice = f"For the best so far: {again} --finish\nTo continue: {again}"
-                    index = index if row.best_index is None else row.best_index
-                    if index is None:  # the run is resumed, and its best is older
-                        _, index = Run(folder).birth_of_best(row.generation)
+                    if row.best_index is not None or row.best_program != latest:
+                        index = row.best_index
+                    if index is None and latest is None:  # the best may be older than a resumed run
+                        _, index = Run(folder).birth_of_best(row.generation) or (None, None)
+                    latest = row.best_program
                     line = published_line(row, index, measures, spec.config.goal)
-                    advance(row.generation, None if quiet else line)
+                    advance(run.steps_done(row), None if quiet else line)
             except StopRequested as request:
                 raise typer.Exit(ending.explain(INTERRUPTED, str(request))) from None
         summary = read_summary(folder)

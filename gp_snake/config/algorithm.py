@@ -10,6 +10,8 @@ from gp_snake.algorithms.archives import Grid, Objectives
 from gp_snake.config.operators import Operator
 from gp_snake.gp.scores import is_number, measure_key
 
+# The key under which a validator's context lists the algorithms that have the method `games`.
+CHOOSING = "algorithm that chooses games"
 _GENERATIONAL_KEYS = ("distinct", "islands", "elitism")
 
 
@@ -33,8 +35,9 @@ class AlgorithmSection(Operator):
 
     kind, built_in = "algorithm", ALGORITHMS
 
-    # The problem's goal, which `Config` fills in.
-    goal: str | None = Field(default=None, exclude=True)
+    # `Config` fills in these two.
+    goal: str | None = Field(default=None, exclude=True)  # the problem's
+    chooses_games: bool = Field(default=False, exclude=True)
 
     @property
     def is_generational(self) -> bool:

@@ -91,7 +91,7 @@ def checked(
 def to_yaml(config: Config, repeats: bool = True) -> str:
     """Return the text of a run's `config.yaml`. `repeats` is false if its plug-ins have changed."""
     settings = config.as_dict()
-    if config.resample == config.algorithm.is_generational:
+    if config.resample == (config.algorithm.is_generational or config.algorithm.chooses_games):
         del settings[
             "resample"
         ]  # or a config that extends this one would force it on any algorithm

@@ -34,7 +34,7 @@ def _faults_of_schedule(config: Config) -> list[str]:
     faults = []
     for generation in [0, *config.changes_of_entries]:
         count = len(config.entries_in_force(generation))
-        games = count * config.population * config.fitness.games
+        games = count * config.population * (config.fitness.games or 1)
         # The trial checks a later generation, if only the real cases tell whether it is reached.
         may_be_unreached = generation and config.stop.games and not config.has_case_for_each_game
         if not count and not may_be_unreached:

@@ -28,11 +28,12 @@ from gp_snake.config.values import (
     one_of,
 )
 from gp_snake.gp.growth import INITIALISATIONS
+from gp_snake.gp.problem import ENDLESS
 from gp_snake.gp.selection import SELECTIONS
 from gp_snake.gp.variation import CROSSOVERS, MUTATIONS
 
 # The fields of a section that are not keys of a config.
-_INTERNAL_FIELDS = ("options", "is_plugin", "goal")
+_INTERNAL_FIELDS = ("options", "is_plugin", "goal", "chooses_games")
 
 
 def _name_or_probability(given: Any) -> Any:
@@ -115,7 +116,7 @@ class Operator(Section):
         else:  # report only the unknown name, and not the options that go with it
             options, given = {}, {key: value for key, value in given.items() if key in keys}
         values = read_options(options, {**given, keys[0]: name}, cls._section_keys(names))
-        fields = {key: values.pop(key) for key in keys}
+        fields = {key: values.pop(key, None) for key in keys}
         section = cls.model_construct(**fields, options=values, is_plugin=name in own)
         if not section.is_plugin:
             section.check_built_in_options()
@@ -251,6 +252,11 @@ class Fitness(Operator):
 
     name: str = Field(alias="formula")
     games: GameCount = 100
+
+    @property
+    def most_games(self) -> int:
+        """`games`, or more than there can be if a problem with rows leaves it empty."""
+        return self.games or ENDLESS
 
     @classmethod
     def built_in_options(cls, name: str) -> Options:

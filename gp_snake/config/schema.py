@@ -15,7 +15,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 
 from gp_snake.algorithms import ALGORITHMS
 from gp_snake.base.errors import quoted
-from gp_snake.config.algorithm import AlgorithmSection
+from gp_snake.config.algorithm import CHOOSING, AlgorithmSection
 from gp_snake.config.operators import (
     Crossover,
     Fitness,
@@ -25,6 +25,7 @@ from gp_snake.config.operators import (
     Operator,
     Selection,
 )
+from gp_snake.config.options import offered_by_plugins
 from gp_snake.config.values import Count, GameCount, Real, Section, Seed, Whole, as_words, read_name
 from gp_snake.config.yamltext import as_written
 from gp_snake.gp.growth import seeded_places
@@ -91,6 +92,10 @@ def _is_generational(info: ValidationInfo) -> bool:
     return "algorithm" not in info.data or bool(info.data["algorithm"].is_generational)
 
 
+def _chooses_games(info: ValidationInfo) -> bool:
+    return "algorithm" in info.data and bool(info.data["algorithm"].chooses_games)
+
+
 class Config(Section):
     """A run's checked settings. Each problem's subclass gives types to the keys that are `Any`."""
 
@@ -103,6 +108,7 @@ class Config(Section):
     default_grid: ClassVar[Mapping[str, list[int]] | None] = None  # for `map-elites`
     # Whether a program has `fitness.games` cases. A user's problem decides on its own number.
     has_case_for_each_game: ClassVar[bool] = True
+    has_rows: ClassVar[bool] = False  # whether the run splits the problem's data
 
     name: str = Field(default="standard", min_length=1, max_length=200)
     problem: str
@@ -134,8 +140,8 @@ class Config(Section):
     tests: dict[str, Any] = {}  # each test's rules
 
     @classmethod
-    def with_goal(cls, goal: Goal | None) -> type["Config"]:
-        """Return the config class for a user's problem that has this goal."""
+    def for_class(cls, goal: Goal | None, has_rows: bool) -> type["Config"]:
+        """Return the config class for a user's problem of this kind."""
         return cls
 
     @classmethod
@@ -169,7 +175,7 @@ class Config(Section):
     @field_validator("fitness")
     @classmethod
     def _check_games_per_generation(cls, given: Fitness, info: ValidationInfo) -> Fitness:
-        if info.data.get("population", 1) * given.games > MAX_GAMES_PER_GENERATION:
+        if info.data.get("population", 1) * (given.games or 1) > MAX_GAMES_PER_GENERATION:
             limit = f"{MAX_GAMES_PER_GENERATION:,}"
             raise ValueError(f"population times fitness.games passes the limit of {limit}")
         return given
@@ -198,7 +204,9 @@ class Config(Section):
                     "bins], as in {name: map-elites, grid: {size: [0, 100, 20]}}"
                 )
             usual["grid"] = cls.default_grid
-        given = given.model_copy(update={"options": usual | given.options, "goal": cls.goal})
+        filled: dict[str, Any] = {"options": usual | given.options, "goal": cls.goal}
+        filled["chooses_games"] = given.name in offered_by_plugins(info, CHOOSING)
+        given = given.model_copy(update=filled)
         for shape in given.shapes:
             cls._read_measures(shape.names, info)
         return given
@@ -206,7 +214,7 @@ class Config(Section):
     @field_validator("resample")
     @classmethod
     def _fill_in_resample(cls, given: bool | None, info: ValidationInfo) -> bool:
-        return _is_generational(info) if given is None else given
+        return _chooses_games(info) or (_is_generational(info) if given is None else given)
 
     @field_validator("measures")
     @classmethod
@@ -237,7 +245,8 @@ class Config(Section):
     @field_validator("stop")
     @classmethod
     def _check_budgets(cls, stop: Stop, info: ValidationInfo) -> Stop:
-        if stop.games and cls.has_case_for_each_game and {"population", "fitness"} <= {*info.data}:
+        has_known_cases = cls.has_case_for_each_game and not _chooses_games(info)
+        if stop.games and has_known_cases and {"population", "fitness"} <= {*info.data}:
             cost = info.data["population"] * info.data["fitness"].games
             if stop.games < cost:
                 raise ValueError(f"{stop.games:,} games do not pay for one generation of {cost:,}")
@@ -269,6 +278,11 @@ class Config(Section):
         """1 if a higher score is better, and -1 if a lower one is."""
         return sign_of(self.goal)
 
+    @property
+    def has_known_cases(self) -> bool:
+        """Whether the config tells that each program that is proposed has `fitness.games` cases."""
+        return self.has_case_for_each_game and not self.algorithm.chooses_games
+
     def named_parts(self) -> Iterator[tuple[str, str]]:
         """Yield the kind and name of everything in the settings that a plug-in could supply."""
         yield "problem", self.problem
@@ -296,7 +310,7 @@ class Config(Section):
 
         `cases` is a program's number of cases. If that is not known, each result is an upper bound.
         """
-        last, cases = {}, cases or (self.fitness.games if self.has_case_for_each_game else 1)
+        last, cases = {}, cases or (self.fitness.games if self.has_known_cases else 1)
         if self.stop.games:
             every, cost = range(MAX_GENERATIONS + 1), partial(self._games_until, cases=cases)
             last["games"] = bisect_right(every, self.stop.games, key=cost) - 1
@@ -383,7 +397,7 @@ class Config(Section):
         if stop.stagnation and stop.stagnation > last:
             yield "stop.stagnation", f"has no effect in a run of {last:,} generations"
         for key, paid_for in self._budgets().items():
-            if key == "games" and not self.has_case_for_each_game:
+            if key == "games" and not self.has_known_cases:
                 continue  # the number of cases is not known yet
             if paid_for >= self.most_generations:
                 yield f"stop.{key}", "has no effect, as the generations end first"
@@ -426,7 +440,7 @@ class Config(Section):
     def as_dict(self) -> dict[str, Any]:
         """Return every setting that applies to this run, as a config file would hold it."""
         optional = ("plugins", "files", "functions", "node_weights", "measures", "train", "tests")
-        empty = {key for key in optional if not getattr(self, key)}
+        empty = {key for key in (*optional, "split") if not getattr(self, key, None)}
         settings = self.model_dump(by_alias=True, exclude=empty)
         # An entry is merged over `rules` when it is read again. So it sets to None each key of
         # `rules` that it lacks, or it would inherit that key.

@@ -5,11 +5,12 @@ A spec is all that a folder keeps of a run's settings. `runs/bind.py` turns it i
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from gp_snake.base.errors import InputError, quoted, suggestion
+from gp_snake.config.algorithm import CHOOSING
 from gp_snake.config.entries import checked_with_entries
 from gp_snake.config.layers import Draft
 from gp_snake.config.options import TYPES, Option, Options
@@ -36,6 +37,8 @@ class PartRecord:
     goal: Goal | None = None  # only a problem has one
     # The user's own file, if that may read data beside it which the run does not keep.
     original: str | None = None
+    has_rows: bool = False  # whether it is a problem with the method `score_rows`
+    chooses_games: bool = False  # whether it is an algorithm with the method `games`
 
 
 @dataclass(frozen=True)
@@ -99,11 +102,11 @@ def config_class(draft: Draft, parts: Sequence[PartRecord]) -> type[Config]:
         fault = f"problem: unknown name {quoted(name)}. {suggestion(name, [*PROBLEMS, *own])}"
         raise InputError("\n".join([*draft.faults, f"{draft.place_of(('problem',))}: {fault}"]))
     usual: type[Config] = (USER_PROBLEM if name in own else PROBLEMS[name]).find("Config")
-    return usual.with_goal(own[name].goal if name in own else None)
+    return usual.for_class(own[name].goal, own[name].has_rows) if name in own else usual
 
 
 def offered_options(
-    parts: Iterable[PartRecord], declared: Mapping[Named, Options]
+    parts: Sequence[PartRecord], declared: Mapping[Named, Options]
 ) -> dict[str, dict[str, Options]]:
     """Return each part's options by kind and name: as `declared` by its code, or as recorded."""
     offered: dict[str, dict[str, Options]] = {}
@@ -115,7 +118,7 @@ def offered_options(
         offered.setdefault(part.kind, {})[part.name] = declared.get(
             (part.kind, part.name), recorded
         )
-    return offered
+    return offered | {CHOOSING: {part.name: {} for part in parts if part.chooses_games}}
 
 
 def checked_spec(

@@ -6,7 +6,7 @@ What is said of a problem's results is a separate contract: see `store/wording.p
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from deap import gp
@@ -15,14 +15,29 @@ from gp_snake.base.parallel.workers import Workers
 from gp_snake.gp.language import Tree
 from gp_snake.gp.scores import Floats, Scores
 
+# The number of games in a random stream. All streams come from one cycle of 2**64 numbers, so a
+# far larger number could reach another stream's games.
+ENDLESS = 1_000_000_000
+# A problem with rows splits them into these parts. "all" is every row, whatever its part.
+RowPart = Literal["training", "validation", "held-out", "all"]
+
 
 class Games(NamedTuple):
-    """The first `number` games of the random stream `key`."""
+    """The first `number` games of the random stream `key`, or else those that are `chosen`.
+
+    For a problem with rows, the games are all the rows of one `part`, or those that are `chosen`.
+    """
 
     key: int
     number: int
     entries: tuple[int, ...] = ()  # indices into the config's `train`; if empty, `rules` applies
     is_brief: bool = False  # whether the measures that take extra work may be left out
+    chosen: tuple[int, ...] = ()  # the games' numbers, if they were chosen one by one
+    part: RowPart = "training"
+
+    @property
+    def numbers(self) -> Sequence[int]:
+        return self.chosen or range(self.number)
 
 
 class Scored(NamedTuple):
@@ -101,6 +116,11 @@ class Problem(ABC):
     def encoding(self) -> Encoding:
         """The form in which programs are bred."""
         return Encoding()
+
+    @property
+    def game_count(self) -> int:
+        """How many training games there are to choose from."""
+        return ENDLESS
 
     def fingerprint(self, tree: Tree) -> str:
         """Return a text that two trees share only if they always score alike."""

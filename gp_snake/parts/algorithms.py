@@ -10,7 +10,7 @@ import numpy as np
 from deap import gp
 from numpy.random import Generator
 
-from gp_snake.algorithms.tools import Exchange, Tools
+from gp_snake.algorithms.tools import Exchange, Tools, checked_numbers
 from gp_snake.base.errors import InputError
 from gp_snake.gp.checking import TreeChecker, describe_value, is_tree
 from gp_snake.gp.growth import Grower
@@ -18,7 +18,6 @@ from gp_snake.gp.language import Tree
 from gp_snake.gp.problem import Problem
 from gp_snake.gp.scores import Scores, finite_or_none, is_number
 from gp_snake.parts.columns import LOG_COLUMNS, column_name_error
-from gp_snake.parts.marks import OPTIONAL_METHODS
 from gp_snake.parts.part import Part
 
 MAX_MEMBERS = 1_000_000
@@ -86,26 +85,20 @@ class Algorithm:
     def __init__(self, part: Part, instance: Any, exchange: Exchange) -> None:
         if any(vars(base).get("__slots__") for base in part.code.__mro__):
             raise part.fault("its state must be ordinary attributes. Remove its slots.")
-        for method in OPTIONAL_METHODS["algorithm"]:
+        for method in ("members", "kept", "log"):
             if isinstance(inspect.getattr_static(part.code, method, None), property):
                 raise part.fault(f"{method} must be a plain method. Remove its @property.")
         self.part = part
         self.instance = instance
         self._exchange = exchange
         self._proposed: Any = ()
+        self._tell_takes_tools = part.tell_takes_tools
 
     def _call(self, method: str, *arguments: Any) -> Any:
         function = getattr(self.instance, method)
         if not callable(function):
             raise self.part.fault(f"the attribute {method!r} hides the method. Rename it.")
         return self.part.with_errors_explained(function)(*arguments)
-
-    def _has_method(self, method: str) -> bool:
-        """Return whether the class defines this method.
-
-        The instance is not asked, since `members` and `log` are likely names for attributes too.
-        """
-        return callable(getattr(self.part.code, method, None))
 
     def _checked_trees(self, method: str, returned: Any) -> Sequence[Tree]:
         try:
@@ -124,12 +117,31 @@ class Algorithm:
             raise self.part.fault(fault, "ask")
         return trees
 
-    def tell(self, trees: Sequence[Tree], scores: Scores) -> None:
-        self._call("tell", *self._exchange.for_tell(self._proposed, trees, scores))
+    def tell(self, trees: Sequence[Tree], scores: Scores, tools: Tools) -> None:
+        arguments = self._exchange.for_tell(self._proposed, trees, scores)
+        self._call("tell", *arguments, *[tools] * self._tell_takes_tools)
+
+    def games(self, rng: Generator, tools: Tools, count: int, most: int) -> tuple[int, ...]:
+        """Return up to `most` numbers below `count`: the games of this generation's proposals."""
+        returned = self._call("games", rng, tools)
+        try:
+            return checked_numbers(returned, count, most)
+        except InputError as error:
+            raise self.part.fault(f"it returned {error}.", "games") from None
+
+    def best(self) -> Tree | None:
+        """Return the tree that the algorithm would hand back now, or None if it does not say."""
+        if not self.part.has_method("best") or (tree := self._call("best")) is None:
+            return None
+        if not is_tree(tree):
+            raise self.part.fault(
+                f"it must return one tree, but gave {describe_value(tree)}.", "best"
+            )
+        return self._checked_trees("best", [tree])[0]
 
     def held_trees(self, method: str) -> Sequence[Tree] | None:
         """Return the trees from `members` or `kept`, or None if the class lacks that method."""
-        if not self._has_method(method):
+        if not self.part.has_method(method):
             return None
         if len(trees := self._checked_trees(method, self._call(method))) > MAX_MEMBERS:
             raise self.part.fault(f"it passes the limit of {MAX_MEMBERS:,} members.", method)
@@ -137,14 +149,14 @@ class Algorithm:
 
     def log(self, other_columns: Sequence[str]) -> dict[str, float | None]:
         """Return the algorithm's columns for the log, whose names must differ from the others."""
-        given = self._call("log") if self._has_method("log") else {}
+        given = self._call("log") if self.part.has_method("log") else {}
         if not isinstance(given, Mapping):
             fault = f"it must return a dict, but gave {describe_value(given)}."
             raise self.part.fault(fault, "log")
         if clash := column_name_error(tuple(given), (*LOG_COLUMNS, *other_columns)):
             raise self.part.fault(clash, "log")
         columns: dict[str, float | None] = {}
-        if self._has_method("members") and isinstance(members := self._call("members"), Sized):
+        if self.part.has_method("members") and isinstance(members := self._call("members"), Sized):
             columns["members"] = len(members)
         for name, value in given.items():
             if value is not None and not is_number(value):

@@ -23,8 +23,9 @@ METHODS: dict[str, dict[str, tuple[str, ...]]] = {
     "problem": {"score": ("tree", "rng", "games")},
     "algorithm": {"ask": ("rng", "count", "tools"), "tell": ("trees", "scores")},
 }
+METHODS_WITH_ROWS = {"score_rows": ("tree", "rows")}  # of a problem, in place of `score`
 OPTIONAL_METHODS: dict[str, dict[str, tuple[str, ...]]] = {
-    "algorithm": {"members": (), "kept": (), "log": ()}
+    "algorithm": {"members": (), "kept": (), "log": (), "best": (), "games": ("rng", "tools")}
 }
 WITHOUT_OPTIONS = ("sensor", "measure")
 _MARK = "__gp_snake_kind__"

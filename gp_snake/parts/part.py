@@ -18,7 +18,13 @@ from gp_snake.config.options import REQUIRED, Options, as_keywords, options_of
 from gp_snake.config.spec import COPIES, PartRecord
 from gp_snake.config.values import canonical_name
 from gp_snake.gp.scores import Goal
-from gp_snake.parts.marks import KINDS, METHODS, OPTIONAL_METHODS, WITHOUT_OPTIONS
+from gp_snake.parts.marks import (
+    KINDS,
+    METHODS,
+    METHODS_WITH_ROWS,
+    OPTIONAL_METHODS,
+    WITHOUT_OPTIONS,
+)
 from gp_snake.parts.needed_files import NeededFile
 
 
@@ -134,11 +140,39 @@ class Part:
     # `snapshots.py`.
     snapshot: tuple[bytes, int] | None = field(default=None, repr=False, compare=False)
 
+    def has_method(self, method: str) -> bool:
+        """Return whether the class defines this method. An instance's attribute does not count."""
+        return callable(getattr(self.code, method, None))
+
+    @property
+    def has_rows(self) -> bool:
+        return (
+            self.kind == "problem"
+            and self.has_method("score_rows")
+            and not self.has_method("score")
+        )
+
+    @property
+    def tell_takes_tools(self) -> bool:
+        """Whether an algorithm's `tell` has a parameter after `trees` and `scores`."""
+        takes_self = inspect.isfunction(inspect.getattr_static(self.code, "tell"))
+        parameters = inspect.signature(self.code.tell).parameters.values()
+        return sum(p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters) > 2 + takes_self
+
     @property
     def record(self) -> PartRecord:
         """The description of this part that a folder keeps."""
         types = {key: str(option.type_name) for key, option in self.options.items()}
-        record = PartRecord(self.kind, self.name, self.function, self.sha256, types, goal=self.goal)
+        record = PartRecord(
+            self.kind,
+            self.name,
+            self.function,
+            self.sha256,
+            types,
+            goal=self.goal,
+            has_rows=self.has_rows,
+            chooses_games=self.kind == "algorithm" and self.has_method("games"),
+        )
         if not self.file:
             return record
         may_read_unlisted_data = self.file.can_find_itself and not self.file.has_data
@@ -231,16 +265,18 @@ def _check_arguments(part: Part, method: str | None, wanted: tuple[str, ...]) ->
 
 def _check_methods(part: Part) -> None:
     """Raise `InputError` if the class lacks a required method, or one has wrong parameters."""
-    required = METHODS[part.kind]
+    required = METHODS_WITH_ROWS if part.has_rows else METHODS[part.kind]
     present = {
         method: wanted
         for method, wanted in (required | OPTIONAL_METHODS.get(part.kind, {})).items()
-        if inspect.isclass(part.code) and callable(getattr(part.code, method, None))
+        if inspect.isclass(part.code) and part.has_method(method)
     }
     for method, wanted in required.items():
         if method not in present:
             signature = f"{method}({', '.join(['self', *wanted])})"
             raise part.fault(f"{with_article(part.kind)} is a class with a method {signature}.")
+    if "tell" in present and part.tell_takes_tools:
+        present["tell"] += ("tools",)
     for method, wanted in present.items():
         takes_self = inspect.isfunction(inspect.getattr_static(part.code, method))
         _check_arguments(part, method, ("self", *wanted) if takes_self else wanted)

@@ -53,8 +53,8 @@ def _held_out_measures(
     config = bound.config
     assert config.seed is not None
     key = stream_key(config.seed, "held-out")
-    sets = [Games(key, min(_MAX_HELD_OUT_GAMES, config.champion.held_out))]
-    if not config.has_case_for_each_game:
+    sets = [Games(key, min(_MAX_HELD_OUT_GAMES, config.champion.held_out), part="held-out")]
+    if not config.has_case_for_each_game and not config.has_rows:
         _, scored = _measure(trees[:1], Games(key, config.fitness.games), bound, workers)
         if len(scored.logged) > 1:
             count = 1 if scored.is_fixed else max(1, sets[0].number // config.fitness.games)
@@ -81,6 +81,7 @@ def _training_measures(
     """
     config, rows_by_games = bound.config, defaultdict(list)
     are_games_fixed = not config.resample and not config.changes_of_entries
+    are_games_fixed |= config.algorithm.chooses_games  # all then play the last generation's games
     for row, member in enumerate(members):
         if member.individual is not None or are_games_fixed:
             rows_by_games[training_games((member.individual or 0) // config.population)].append(row)

@@ -12,6 +12,7 @@ from typing import Any
 from numpy.random import Generator
 
 from gp_snake.algorithms.tools import Exchange, Operators
+from gp_snake.base.parallel.workers import open_workers
 from gp_snake.config.operators import Operator
 from gp_snake.config.options import options_of
 from gp_snake.config.schema import Config
@@ -21,7 +22,7 @@ from gp_snake.gp.breeding import Chances, Matings, Offspring, Variation
 from gp_snake.gp.growth import Grower
 from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import MAX_ALPHABET
-from gp_snake.gp.problem import Problem
+from gp_snake.gp.problem import Games, Problem
 from gp_snake.gp.streams import generator, stream_key
 from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.parts.algorithms import Algorithm, CheckedExchange
@@ -38,6 +39,7 @@ from gp_snake.store.wording import wording_of
 _LEAST_FOR_KERNEL, _FACTOR_IF_NOT_COMPILED = 5_000, 20
 # The fewest children in one call for which the kernel is quicker than Python.
 _LEAST_IN_A_CALL = 8
+_EXAMPLES = 16  # several, since a user's code may give up on a tree before it draws any case
 
 Function = Callable[..., Any]
 Watch = Callable[[Operator, Function], Function]  # wraps the function that a section names
@@ -164,6 +166,15 @@ class Bound:
         with global_generators_seeded(stream_key(0, "examples")):
             genes = self._operator(section)(generator(0, "examples"), self.grower, made)
         return list(self.problem.encoding.programs(genes[:count]))
+
+    @functools.cached_property
+    def has_fixed_cases(self) -> bool:
+        """Whether the problem is a user's that has no rows, and whose cases never change."""
+        if self.config.has_case_for_each_game or self.config.has_rows:
+            return False
+        games = Games(stream_key(0, "examples"), 1)
+        with open_workers(1) as workers, global_generators_seeded(0):
+            return self.problem.score(self.some_programs(_EXAMPLES), games, workers).is_fixed
 
     @functools.cached_property
     def exchange(self) -> Exchange:

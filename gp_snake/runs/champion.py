@@ -58,7 +58,8 @@ def _new_games(bound: Bound, purpose: str, number: int, last: int) -> Games:
     assert config.seed is not None
     if config.fitness.is_plugin:
         number = max(number, config.fitness.games)
-    return Games(stream_key(config.seed, purpose), number, config.entries_in_force(last))
+    entries = config.entries_in_force(last)
+    return Games(stream_key(config.seed, purpose), number, entries, part="validation")
 
 
 def _heat_games(bound: Bound, last: int) -> Games:

@@ -32,7 +32,8 @@ def sample_of(scored: Scored, spec: Spec) -> Sample:
 
 def _scores(bound: Bound, texts: list[str]) -> Sample:
     """Return the trees' scores under each set of rules that the run has."""
-    trees, games = list(map(bound.problem.parse, texts)), Games(_KEY, bound.config.fitness.games)
+    trees = list(map(bound.problem.parse, texts))
+    games = Games(_KEY, bound.config.fitness.most_games, part="all")  # the same for every seed
     with global_generators_seeded(_KEY), open_workers(1) as workers:
         return [
             value

@@ -11,7 +11,7 @@ from gp_snake.base.paths import user_path
 from gp_snake.config.entries import KEYS_WITH_RULES, with_files_read
 from gp_snake.config.layers import Draft
 from gp_snake.config.schema import Config
-from gp_snake.config.spec import COPIES, Spec, checked_spec, config_class, problem_named
+from gp_snake.config.spec import COPIES, PartRecord, Spec, checked_spec, config_class, problem_named
 from gp_snake.config.values import as_list
 from gp_snake.parts.collection import Parts
 from gp_snake.parts.columns import TAKEN_BY_MEASURES, column_name_error
@@ -80,10 +80,11 @@ def _needed_files(draft: Draft, parts: Sequence[Part]) -> tuple[NeededFile, ...]
     """
     listed: list[tuple[Path, str]] = []
     for setting in draft.given("files"):
-        given, folder = as_list(setting.nested_value or []), setting.file and setting.file.parent
+        given = as_list(setting.nested_value or [])
+        folder = setting.file.parent if setting.file else Path()
         if not all(isinstance(each, str | os.PathLike) for each in given):
             raise InputError(f"{setting.place}: files: give the paths of files or folders.")
-        paths = [(Path(folder or "", user_path(each)), setting.place) for each in given]
+        paths = [(folder / user_path(each), setting.place) for each in given]
         listed = listed + paths if paths else []
     if listed and not parts:
         raise InputError(f"{listed[0][1]}: files: they are for plug-ins, but none is given.")
@@ -138,6 +139,14 @@ def ready_for_other_rules(spec: Spec, parts: Parts) -> Parts:
     return Parts((with_snapshots([p])[0] if p is problem else p for p in parts), parts.files)
 
 
+def copies_in_folder(records: Sequence[PartRecord], parts: Parts) -> dict[str, list[str]]:
+    """Return the settings `plugins` and `files` as a run stores them: the paths of its copies."""
+    return {
+        "plugins": list(dict.fromkeys(record.file for record in records if record.file)),
+        "files": [f"{COPIES}/{file.name}" for file in parts.files],
+    }
+
+
 def experiment_of(
     draft: Draft, given: Sequence[Part] = (), load: Callable[[str], list[Part]] = load_file
 ) -> Experiment:
@@ -148,10 +157,7 @@ def experiment_of(
     settings = config_class(draft, records)
     _check_names(settings, parts)
     draft = _without_settings_of_other_problem(migrate.draft(draft)).with_generations_lifted()
-    copies = {
-        "plugins": list(dict.fromkeys(record.file for record in records if record.file)),
-        "files": [f"{COPIES}/{file.name}" for file in parts.files],
-    }
+    copies = copies_in_folder(records, parts)
     draft = with_files_read(draft, settings).without(*copies).with_values(copies, draft.source)
     hashes = {file.name: file.sha256() for file in parts.files}
     spec = checked_spec(draft, records, hashes, parts.options)

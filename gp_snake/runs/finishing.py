@@ -8,7 +8,7 @@ from typing import Any
 from gp_snake.base.files import write_atomically
 from gp_snake.base.parallel.workers import Workers
 from gp_snake.config.schema import Config
-from gp_snake.gp.problem import Games, Problem, Scored
+from gp_snake.gp.problem import Games, Problem, RowPart, Scored
 from gp_snake.gp.scores import from_log, score_in_words
 from gp_snake.gp.sexpr import program_file
 from gp_snake.gp.streams import stream_key
@@ -55,11 +55,11 @@ def _select_champion(
 
 
 def _held_out_result(
-    chosen: Candidate, problem: Problem, config: Config, workers: Workers
+    chosen: Candidate, problem: Problem, config: Config, part: RowPart, workers: Workers
 ) -> dict[str, Any]:
     """Return the champion's entry in the summary: its result on `problem`'s held-out games."""
     assert config.seed is not None
-    held_out = Games(stream_key(config.seed, "held-out"), config.champion.held_out)
+    held_out = Games(stream_key(config.seed, "held-out"), config.champion.held_out, part=part)
     result = problem.judge(chosen.tree, held_out, workers)
     result |= {"generation": chosen.generation, "size": len(chosen.tree)}
     result["basis"] = FIXED if result.get("fixed_cases") else HELD_OUT
@@ -74,7 +74,7 @@ def _was_trained_on(result: Mapping[str, Any], config: Config, last: Scored) -> 
         return False
     if config.train:
         return any(entry.rules == config.rules for entry in config.train)
-    return bool(result["games"] == last.scores.cases.shape[1])
+    return config.has_rows or bool(result["games"] == last.scores.cases.shape[1])
 
 
 def _save_champion(folder: Path, bound: Bound, champion: Mapping[str, Any]) -> None:
@@ -113,7 +113,7 @@ def finish_run(
         "generations": row.generation,
         "games": row.games,
         "stopped_by": reason,
-        "champion": _held_out_result(chosen, bound.problem, config, workers),
+        "champion": _held_out_result(chosen, bound.problem, config, "held-out", workers),
     }
     if _was_trained_on(summary["champion"], config, scored):
         summary["champion"]["basis"] = TRAINING
@@ -124,12 +124,12 @@ def finish_run(
         summary |= write_archive(path, members, trained_on, bound, workers)
     if config.tests:  # the tests are played last, so that they cannot affect other results
         summary["tests"] = {
-            name: _held_out_result(chosen, problem, config, workers)
+            name: _held_out_result(chosen, problem, config, "all", workers)
             for name, problem in bound.tests.items()
         }
     if row.log:
         summary["log"] = row.log
     (folder / layout.PLOT).unlink(missing_ok=True)  # it would show an earlier finish
     layout.write_json(folder / layout.SUMMARY, summary)
-    for name in (layout.EARLIER_SUMMARY, layout.STOP):
+    for name in (layout.EARLIER_SUMMARY, layout.STOP, layout.FAILURE):
         (folder / name).unlink(missing_ok=True)

@@ -18,8 +18,8 @@ class Generation:
     """One generation's statistics: a row of `generations.csv`.
 
     The "best" program is the fittest since the games last changed, and among equally fit programs
-    the smallest. Each key of `measures` and `log` can also be read as an attribute, with `_` in
-    place of any `-`. Reading any other name raises `AttributeError`.
+    the smallest, unless the algorithm names its own. Each key of `measures` and `log` can also be
+    read as an attribute, with `_` in place of any `-`. Any other name raises `AttributeError`.
     """
 
     generation: int
@@ -101,6 +101,13 @@ def best_so_far(scored: Scored, games: Games, earlier: Best | None) -> tuple[Bes
         is_better = (earlier.log_fitness, -earlier.size) > (new.log_fitness, -new.size)
         return (earlier, None) if is_better else (new, index)
     return new, index
+
+
+def named_best(named: Scored, scored: Scored) -> tuple[Best, int | None]:
+    """Return the one program of `named` as the best, and its index if `scored` has it."""
+    best, _ = best_so_far(named, Games(0, 0), None)
+    places = (place for place, tree in enumerate(scored.trees) if tree == named.trees[0])
+    return best._replace(games="named"), next(places, None)
 
 
 def generation_row(

@@ -11,7 +11,7 @@ from gp_snake.config.spec import COPIES, PartRecord, Spec, checked_spec
 from gp_snake.parts.collection import Parts
 from gp_snake.parts.needed_files import NeededFile
 from gp_snake.parts.part import Part
-from gp_snake.runs.experiment import Experiment, ready_for_other_rules
+from gp_snake.runs.experiment import Experiment, copies_in_folder, ready_for_other_rules
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +59,9 @@ def _new_record(old: PartRecord, new: Part) -> PartRecord:
     """
     if old.goal and new.goal != old.goal:
         raise new.fault(f"the run began with the goal {old.goal!r}. Give it that goal back.")
+    if (old.has_rows, old.chooses_games) != (new.record.has_rows, new.record.chooses_games):
+        method = "score_rows" if old.kind == "problem" else "games"
+        raise new.fault(f"a stored run cannot gain or lose the method {method}. Start a new run.")
     copy = old.file if new.sha256 == old.sha256 else new.record.file
     if copy and new.sha256 != old.sha256:
         path = PurePosixPath(copy)
@@ -109,9 +112,13 @@ def with_code(stored: Spec, folder: Path, given: Sequence[Part]) -> Experiment:
     records = [_new_record(old, new) if new else old for old, new in pairs]
     parts = Parts(matches.values(), _kept_files(stored, folder, given))
     hashes = {file.name: file.sha256(stored.files.get(file.name)) for file in parts.files}
+    copies = copies_in_folder(records, parts)
     try:
         spec = checked_spec(
-            Draft().with_values(stored.settings, str(folder)), records, hashes, parts.options
+            Draft().with_values(stored.settings | copies, str(folder)),
+            records,
+            hashes,
+            parts.options,
         )
     except InputError as error:
         raise InputError(

@@ -18,12 +18,18 @@ from gp_snake.gp.scores import are_alike, have_changed
 from gp_snake.runs.bind import Bound
 from gp_snake.runs.check import change_in_words, sample_of
 from gp_snake.runs.finishing import finish_run
-from gp_snake.runs.history import Generation, best_so_far, generation_row, refuse_new_columns
-from gp_snake.runs.search import Search
+from gp_snake.runs.history import (
+    Generation,
+    best_so_far,
+    generation_row,
+    named_best,
+    refuse_new_columns,
+)
+from gp_snake.runs.search import BudgetSpent, Search
 from gp_snake.runs.stopping import Stopping
 from gp_snake.store import folder as layout
 from gp_snake.store.checkpoint import Best, Checkpoint, PlayCount, Progress, save_checkpoint
-from gp_snake.store.logs import LogPosition, LogWriter
+from gp_snake.store.logs import LogPosition, LogReader, LogWriter
 from gp_snake.store.specs import record_change
 
 CHECKPOINT_SECONDS = 2.0
@@ -73,14 +79,11 @@ class Loop:
         self._unsaved: tuple[Checkpoint, Scored] | None = None
 
     def _steps(self) -> Iterator[Step]:
-        """Yield the checkpoint's generation, scored again, and then new generations without end."""
-        search, start = self.search, self._start
-        first, games, played, best = (
-            start.progress.generation,
-            start.games,
-            start.played,
-            start.best,
-        )
+        """Yield the checkpoint's generation, scored again, and then new generations."""
+        search, start, config = self.search, self._start, self.bound.config
+        budget = config.stop.games
+        first = start.progress.generation
+        games, played, best = start.games, start.played, start.best
         for number in count(first):
             is_restored = number == first and bool(start.population)
             if is_restored:
@@ -90,13 +93,23 @@ class Loop:
                     self._have_scores_changed = search.has_stale_scores = True
                     best = None
             else:
-                scored, cost = search.generation(number)
+                try:
+                    scored, cost = search.generation(number, budget and budget - games)
+                except BudgetSpent as spent:
+                    if number:
+                        return
+                    fault = f"{budget:,} games do not pay for one generation of {spent.args[0]:,}"
+                    raise InputError(f"stop.games: {fault}.") from None
                 logged = search.log(number, scored)
-                games += cost
+                games += cost.games
                 if played:
-                    programs = played.programs + scored.programs_played
-                    played = PlayCount(programs, played.games + scored.games_played)
-            best, index = best_so_far(scored, search.games(number), best)
+                    programs = played.programs + cost.programs_played
+                    played = PlayCount(programs, played.games + cost.games_played)
+            if named := search.best(number):
+                best, index = named_best(named, scored)
+            else:
+                earlier = None if config.algorithm.chooses_games else best
+                best, index = best_so_far(scored, search.games(number), earlier)
             row = generation_row(number, scored, best, index, games, played, logged)
             yield Step(row, scored, played, best, is_restored)
 
@@ -105,11 +118,8 @@ class Loop:
 
         The run goes on, as it does after a change to a plug-in.
         """
-        spec, sample, generation = (
-            self.bound.spec,
-            self._start.sample,
-            self._start.progress.generation,
-        )
+        spec, sample = self.bound.spec, self._start.sample
+        generation = self._start.progress.generation
         if sample is None or are_alike(sample, sample_of(scored, spec)):
             return False
         if self.has_new_code:  # that change has been reported and recorded
@@ -181,17 +191,17 @@ class Loop:
                 # generation's checkpoint.
                 if self.search.has_memory:
                     self._unsaved = None
-        assert reason
+        reason = reason or "games"  # the steps end by themselves only when the budget is spent
         finish_run(self.folder, self.bound, self.search, row, scored, reason, self._workers)
 
-    def finishing(self, last: int) -> Generator[Generation, None, None]:
-        """Finish the run at generation `last`. Exhausting this empty generator does the work.
+    def finishing(self) -> Generator[Generation, None, None]:
+        """Finish the run where its log ends. Exhausting this empty generator does the work.
 
         The champion is chosen among the logged generations. The checkpoint may be a few generations
-        older than `last`. Those generations are then made again, so that the population and the
-        archive match the end of the log.
+        older. Those are then made again, so that the population and the archive match the log.
         """
         yield from ()
+        last = LogReader(self.folder / layout.HISTORY).row_count() - 1
         row, scored, *_ = next(step for step in self._steps() if step.row.generation >= last)
         reason = "generations" if last >= self.bound.config.most_generations else layout.REQUEST
         finish_run(self.folder, self.bound, self.search, row, scored, reason, self._workers)

@@ -21,6 +21,7 @@ from gp_snake.runs.loop import Loop
 from gp_snake.runs.seeding import with_seed, with_seed_programs
 from gp_snake.runs.trial import try_out
 from gp_snake.store import folder as layout
+from gp_snake.store import migrate
 from gp_snake.store.checkpoint import Checkpoint, load_checkpoint, save_checkpoint, versions
 from gp_snake.store.logs import keep_whole_rows
 from gp_snake.store.run import Run
@@ -41,6 +42,20 @@ class OpenRun(NamedTuple):
     bound: Bound
     last_generation: int  # at which its limits will end it, as far as can be told
     generations: Iterator[Generation]  # those to come; exhausting the iterator finishes the run
+
+    @property
+    def _budget(self) -> int | None:
+        """`stop.games`, if the algorithm may spend it in a way that nobody can foresee."""
+        config = self.bound.config
+        return config.stop.games if config.algorithm.is_plugin else None
+
+    @property
+    def progress(self) -> tuple[str, int]:
+        """What a progress bar counts, and up to which number."""
+        return ("Games", self._budget) if self._budget else ("Generation", self.last_generation)
+
+    def steps_done(self, row: Generation) -> int:
+        return min(row.games, self._budget) if self._budget else row.generation
 
 
 @contextlib.contextmanager
@@ -128,10 +143,10 @@ def _store_changes(stored: Run, bound: Bound, start: Checkpoint | None) -> bool:
     if replaced:
         generation = start.progress.generation if start else 0
         record_change(stored.folder, new, bound.parts, replaced, generation)
-        if start:  # it holds the settings too, and new code may have new options
-            save_checkpoint(stored.folder, new, start)
     elif new.config != old.config:
         write_config(stored.folder, new)
+    if start and (replaced or new.config.stop != old.config.stop):  # it has the settings too
+        save_checkpoint(stored.folder, new, start)
     return bool(replaced)
 
 
@@ -159,14 +174,16 @@ def resume_run(
         reached = start.progress.generation if start else 0
         spec = _ending_at(saved, parts, generations, reached)
         if stored.summary and start and spec.config == saved.config:
-            was_cut_short = stored.stopped_by in ("generations", "seconds", layout.REQUEST)
-            if finish or reached == spec.config.most_generations or not was_cut_short:
+            can_go_on = stored.stopped_by in ("generations", "seconds", layout.REQUEST)
+            if finish or reached == spec.config.most_generations or not can_go_on:
                 log.info("%s has already finished.", folder)
                 yield OpenRun(folder, Bound(spec, parts), reached, iter(()))
                 return
-        last = keep_whole_rows(folder / layout.HISTORY) - 1 if finish else 0
-        if last < 0:
+        if finish and not keep_whole_rows(folder / layout.HISTORY):
             raise InputError("This run has no generation yet, so it cannot have a champion.")
+        if spec.config.stop.games and stored.has_miscounted_games:
+            spec = migrate.with_same_length(spec)
+            log.info("This run's budget is now %s evaluations.", spec.config.stop.evaluations)
         if start:
             _warn_of_other_versions(start)
             if stored.summary:  # a finished run that is resumed gets its whole time limit again
@@ -180,5 +197,5 @@ def resume_run(
         if stored.summary:
             (folder / layout.SUMMARY).replace(folder / layout.EARLIER_SUMMARY)
         loop.has_new_code = _store_changes(stored, bound, start)
-        with _opened(folder, loop, loop.finishing(last) if finish else loop.generations()) as run:
+        with _opened(folder, loop, loop.finishing() if finish else loop.generations()) as run:
             yield run

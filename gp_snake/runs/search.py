@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import pairwise
 from types import SimpleNamespace
@@ -24,12 +24,15 @@ from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.parts.algorithms import Algorithm
 from gp_snake.parts.randomness import global_generators_seeded
 from gp_snake.runs.bind import Bound, Watch
+from gp_snake.runs.dealing import Cost, Dealer, Score
 from gp_snake.runs.lineage import LineageRecorder
 from gp_snake.store.checkpoint import SearchState
 from gp_snake.store.lineage import Origin
 from gp_snake.store.state import attributes_to_json, set_attributes
 
-Score = Callable[[Sequence[Tree], Games], Scored]
+
+class BudgetSpent(Exception):
+    """The games that the algorithm has chosen for a generation cost more than is left."""
 
 
 class Member(NamedTuple):
@@ -51,8 +54,6 @@ def _join_rounds(rounds: Sequence[Scored]) -> Scored:
     whole = rounds[0]._replace(
         trees=[tree for scored in rounds for tree in scored.trees],
         scores=Scores.joined([scored.scores for scored in rounds]),
-        programs_played=sum(scored.programs_played for scored in rounds),
-        games_played=sum(scored.games_played for scored in rounds),
         is_fixed=all(scored.is_fixed for scored in rounds),
     )
     return _with_behaviours(whole, np.concatenate([each.scores.behaviours for each in rounds]))
@@ -92,13 +93,19 @@ class Search:
         self._last_rounds: list[Sequence[Tree]] = []  # the latest generation, as it was told
         self._inherited: list[Tree] = []  # the trees of an earlier instance of the algorithm
 
+        self._dealer = Dealer(bound, score)
+        self._chosen: tuple[int, ...] = ()  # the latest generation's games, if it has chosen them
+        self._latest_extra = 0  # what that generation has asked for beyond the usual
+
         operators = bound.operators(watch)
         self.lineage = LineageRecorder(config, problem) if config.lineage else None
         if self.lineage:
             operators = self.lineage.tracing(operators)
         self._new_trees = operators.initialise
         operators = operators._replace(initialise=self._first_trees)
-        self._tools = Tools(operators, Language(problem, bound.grower), bound.exchange)
+        self._tools = Tools(
+            operators, Language(problem, bound.grower), bound.exchange, self._dealer
+        )
 
     @functools.cached_property
     def _algorithm(self) -> Algorithm:
@@ -118,20 +125,23 @@ class Search:
         return global_generators_seeded(stream_key(self._seed, "global generators", *step))
 
     def games(self, generation: int) -> Games:
-        """Return the training games of a generation."""
-        config = self._config
-        key = stream_key(self._seed, "training", generation if config.resample else 0)
-        return Games(key, config.fitness.games, config.entries_in_force(generation))
+        """Return the games of a generation's proposals, or the latest that have been chosen."""
+        if self._chosen:
+            return self._dealer.numbered_games(self._chosen)
+        return self._dealer.usual_games(generation)
 
     def games_of_member(self, born: int, now: int) -> Games:
         """Return the games on which a member from generation `born` was last scored."""
         return self.games(max([born, *(change for change in self._changes if change <= now)]))
 
     def cases(self, generation: int) -> int:
-        """Return a program's number of cases in a generation, under all the entries in force."""
-        games = self.games(generation)
-        if self._config.has_case_for_each_game:
-            return games.number * max(1, len(games.entries))
+        """Return the cases that a proposal is sure to have, under all the entries in force."""
+        config, games = self._config, self._dealer.usual_games(generation)
+        entries = max(1, len(games.entries))
+        if config.algorithm.chooses_games:
+            return entries
+        if config.has_case_for_each_game or config.has_rows:
+            return games.number * entries
         return int(self._score(self._any_program, games).scores.cases.size)
 
     @functools.cached_property
@@ -146,8 +156,9 @@ class Search:
             InputError: The run would reach a generation for which `train` has no entry.
         """
         config, left = self._config, self._config.stop.games
-        for start, end in pairwise([0, *self._changes, config.last_generation + 1]) if left else ():
-            assert left is not None
+        if left is None:
+            return config.last_generation
+        for start, end in pairwise([0, *self._changes, config.last_generation + 1]):
             cost = config.population * self.cases(start)
             if left >= cost and config.train and not config.entries_in_force(start):
                 advice = "Extend an entry, or set generations"
@@ -158,9 +169,13 @@ class Search:
         return config.last_generation
 
     def cost(self, generation: int) -> int:
-        """Return the games that the next generation, which has this number, will ask for."""
+        """Return the games that the next generation, which has this number, will ask for.
+
+        An algorithm that chooses games is taken to ask for as many as it did last time.
+        """
         kept = self.kept(generation) if self._needs_new_algorithm(generation) else None
-        return (self._config.population + len(kept or ())) * self.cases(generation)
+        usual = (self._config.population + len(kept or ())) * self.cases(generation)
+        return usual + self._latest_extra
 
     def _needs_new_algorithm(self, generation: int) -> bool:
         return self.has_memory and (self.has_stale_scores or generation in self._changes)
@@ -171,11 +186,11 @@ class Search:
         with self._seeded_rngs("kept", generation):
             return algorithm.held_trees("kept")
 
-    def _renew_algorithm(self, generation: int) -> Scored | None:
+    def _renew_algorithm(self, generation: int) -> Sequence[Tree]:
         """Make the algorithm anew, so that none of its old scores is compared with a new one.
 
-        The new instance is told the old one's kept trees, whose new scores are returned. If the
-        algorithm does not say what it keeps, it gets its old trees from `Tools.initial`.
+        The old instance's kept trees are returned, for the new one to be told. If the algorithm
+        does not say what it keeps, it gets its old trees from `Tools.initial`.
         """
         kept = self.kept(generation)
         with self._seeded_rngs("start", generation):
@@ -184,25 +199,48 @@ class Search:
                 self._inherited = list(self._algorithm.held_trees("members") or last_generation)
             self._algorithm = self._bound.new_algorithm()
         self.has_stale_scores = False
-        if not kept:
-            return None
-        scored = self._score(self._encoding.programs(kept), self.games(generation))
-        with self._seeded_rngs("tell kept", generation):
-            self._algorithm.tell(kept, scored.scores)
-        return scored
+        return kept or ()
 
-    def rounds(self, generation: int) -> Iterator[Scored]:
-        """Make a generation, yielding each round after the algorithm has been told its scores."""
-        population, games = self._config.population, self.games(generation)
+    def _choose_games(self, rng: Generator, generation: int) -> None:
+        algorithm, dealer = self._algorithm, self._dealer
+        try:
+            count = dealer.count
+        except InputError as error:
+            raise algorithm.part.fault(f"{error}.", "games") from None
+        most = count if self._config.has_rows else dealer.most_results // self._config.population
+        with self._seeded_rngs("games", generation):
+            self._chosen = algorithm.games(rng, self._tools, count, most)
+
+    def rounds(self, generation: int, budget: int | None = None) -> Iterator[Scored]:
+        """Make a generation, yielding each round after the algorithm has been told its scores.
+
+        Raises:
+            BudgetSpent: Nothing has been played, as the chosen games would cost over `budget`.
+        """
+        population, dealer, earlier_games = self._config.population, self._dealer, self._chosen
+        is_renewed = self._needs_new_algorithm(generation)
+        kept = self._renew_algorithm(generation) if is_renewed else ()
         rng, algorithm = generator(self._seed, "ask", generation), self._algorithm
-        self._tools.generation = generation
+        self._tools.generation = dealer.generation = generation
+        dealer.cost = Cost()
+        if self._config.algorithm.chooses_games:
+            self._choose_games(rng, generation)
+            cost = population * len(self._chosen) * self.cases(generation)
+            if budget is not None and cost > budget and not (dealer.cost.games or is_renewed):
+                self._chosen, dealer.generation = earlier_games, generation - 1
+                raise BudgetSpent(cost)
+        games = self.games(generation)
+        if kept:
+            scores = dealer.charged(kept, games).scores
+            with self._seeded_rngs("tell kept", generation):
+                algorithm.tell(kept, scores, self._tools)
         behaviours: dict[bytes, int] = {}
         self._last_rounds = []
         proposed = 0
         while proposed < population:
             with self._seeded_rngs(generation, *([proposed] if proposed else [])):
                 genes = algorithm.ask(rng, population - proposed, self._tools)
-            scored = self._score(self._encoding.programs(genes), games)
+            scored = dealer.charged(genes, games)
             if len(genes) < population:  # each round has numbered its behaviours from 0
                 keys = scored.behaviour_keys()
                 numbers = np.array([behaviours.setdefault(key, len(behaviours)) for key in keys])
@@ -210,6 +248,8 @@ class Search:
             self._tell(generation * population + proposed, genes, scored)
             proposed += len(genes)
             yield scored
+        cases = self.cases(generation) if self._chosen else scored.scores.cases.shape[1]
+        self._latest_extra = dealer.cost.games - (population + len(kept)) * cases
 
     def _mark_as_scored(self, first_id: int, genes: Sequence[Tree], scored: Scored) -> None:
         """Give a round's trees their ids and any pedigrees, and add them to `_last_rounds`."""
@@ -222,19 +262,21 @@ class Search:
     def _tell(self, first_id: int, genes: Sequence[Tree], scored: Scored) -> None:
         self._mark_as_scored(first_id, genes, scored)
         with self._seeded_rngs("tell", first_id) if self.has_memory else contextlib.nullcontext():
-            self._algorithm.tell(self._last_rounds[-1], scored.scores)
+            self._algorithm.tell(self._last_rounds[-1], scored.scores, self._tools)
 
-    def generation(self, number: int) -> tuple[Scored, int]:
-        """Make a generation. Return it, and the number of games that were asked for on the way."""
-        again = self._renew_algorithm(number) if self._needs_new_algorithm(number) else None
-        scored = _join_rounds(list(self.rounds(number)))
-        if again is None:
-            return scored, scored.scores.cases.size
-        whole = scored._replace(
-            programs_played=scored.programs_played + again.programs_played,
-            games_played=scored.games_played + again.games_played,
-        )
-        return whole, scored.scores.cases.size + again.scores.cases.size
+    def generation(self, number: int, budget: int | None) -> tuple[Scored, Cost]:
+        """Make a generation, as `rounds` does. Return it, and all that it has cost."""
+        return _join_rounds(list(self.rounds(number, budget))), self._dealer.cost
+
+    def best(self, generation: int) -> Scored | None:
+        """Return the program that the algorithm names as its best, if any, scored at no cost."""
+        if not self.has_memory:
+            return None
+        with self._seeded_rngs("best", generation):
+            tree = self._algorithm.best()
+        if tree is None:
+            return None
+        return self._score(self._encoding.programs([tree]), self.games(generation))
 
     def state(self) -> SearchState:
         """Return the state for a checkpoint. Raises `InputError` if it cannot be stored."""
@@ -246,7 +288,9 @@ class Search:
             raise self._algorithm.part.fault(f"its state cannot be stored: {error}") from None
         holder = SimpleNamespace(trees=self._inherited)
         inherited = attributes_to_json(holder, self._alphabet) if self._inherited else None
-        return SearchState(attributes, inherited, self.has_stale_scores)
+        return SearchState(
+            attributes, inherited, self.has_stale_scores, self._chosen, self._latest_extra
+        )
 
     def restore_state(self, state: SearchState) -> None:
         holder = SimpleNamespace(trees=[])
@@ -256,6 +300,7 @@ class Search:
             set_attributes(holder, state.inherited, self._alphabet)
         self._inherited = holder.trees
         self.has_stale_scores = state.has_stale_scores
+        self._latest_extra = state.extra_games
 
     def restore(
         self,
@@ -268,6 +313,7 @@ class Search:
 
         The caller needs the scores to write the generation's row of the log again.
         """
+        self._chosen, self._dealer.generation = tuple(state.chosen_games), generation
         scored = self._score(programs, self.games(generation))
         first_id, genes = generation * len(programs), self._encoding.genes(programs)
         if self.has_memory:

@@ -56,9 +56,10 @@ class Training:
 
     def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
         """Score as `Problem.score` does, under each of `games.entries`, and combine the results."""
-        problems = [self.entries[entry] for entry in games.entries] or [self._problem]
+        problems = {entry: self.entries[entry] for entry in games.entries} or {0: self._problem}
         results = []
-        for place, problem in enumerate(problems):
-            key = stream_key(games.key, place) if place else games.key
+        for place, (entry, problem) in enumerate(problems.items()):
+            stream = entry if games.chosen else place  # a numbered game is the same in every stage
+            key = stream_key(games.key, stream) if stream else games.key
             results.append(problem.score(trees, games._replace(key=key, entries=()), workers))
         return results[0] if len(results) == 1 else _combine(results, self._problem)

@@ -5,6 +5,7 @@ does not change the run. To stay short whatever scoring costs, it scores only a 
 gives their scores to all the others.
 """
 
+import dataclasses
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -81,11 +82,13 @@ def _scores_from_part(part: Part, scored: Scored) -> list[bytes]:
 def _try_scoring(bound: Bound) -> Scored:
     """Score a few programs under all of the run's rules, and warn if their scores do not repeat."""
     trees = bound.some_programs(_SCORED_PROGRAMS)
-    games = Games(stream_key(0, "trial"), bound.config.fitness.games)
+    games = Games(stream_key(0, "trial"), bound.config.fitness.most_games)
     with open_workers(1) as workers:
         scored, again = (bound.problem.score(trees, games, workers) for _ in range(2))
-        for problem in [*bound.training.entries, *bound.tests.values()]:
+        for problem in bound.training.entries:
             problem.score(trees[:2], games, workers)
+        for problem in bound.tests.values():
+            problem.score(trees[:2], games._replace(part="all"), workers)
     warn(
         _not_repeatable(part)
         for part in bound.used_parts
@@ -135,6 +138,7 @@ class _Pass:
     def __init__(self, bound: Bound, example: Scored, is_resumed: bool) -> None:
         self.calls: list[_Call] = []
         self.columns: list[str] = []
+        self.has_chosen_games = False
         self._example = example
         self._scored_so_far = 0
         config, rounds = bound.config, 0
@@ -145,6 +149,7 @@ class _Pass:
             self.columns = self.columns if number else list(logged)
             refuse_new_columns(number, logged, self.columns)
             search.kept(number)
+            search.best(number)
             members = _texts([member.tree for member in search.members() or ()])
             self.calls.append(_Call("algorithm", config.algorithm.name, (asked, logged, members)))
             if (rounds := rounds + len(asked)) >= _ENOUGH_ROUNDS:
@@ -156,7 +161,12 @@ class _Pass:
     def _score(self, trees: Sequence[Tree], games: Games) -> Scored:
         first, self._scored_so_far = self._scored_so_far, self._scored_so_far + len(trees)
         rows = np.arange(first, self._scored_so_far) % len(self._example.trees)
-        return self._example._replace(trees=trees, scores=self._example.scores.take(rows))
+        scores = self._example.scores.take(rows)
+        if games.chosen:
+            self.has_chosen_games = True
+            columns = np.tile(games.chosen, max(1, len(games.entries))) % scores.cases.shape[1]
+            scores = dataclasses.replace(scores, cases=scores.cases[:, columns])
+        return self._example._replace(trees=trees, scores=scores)
 
     def _watch(self, section: Operator, function: Function) -> Function:
         def call(*arguments: Any) -> Any:
@@ -191,6 +201,8 @@ def _warnings(
     for node in bound.grower.unusable:
         kind = next(kind for kind in node.args if kind not in bound.grower.smallest)
         yield f"{node.name!r} can be in no tree, as no node ends in type {kind.__name__}"
+    if config.has_rows and (config.fitness.games or 0) > (rows := bound.problem.game_count):
+        yield f"fitness.games has no effect, as there are only {rows:,} training rows"
     pairs = zip(first.calls, second.calls, strict=False)
     if differing := next(((one, other) for one, other in pairs if one != other), None):
         # A built-in operator repeats itself, unless it draws the constants of a user's problem.
@@ -198,9 +210,9 @@ def _warnings(
         suspects = [*same_part, ("algorithm", config.algorithm.name), ("problem", config.problem)]
         found = (bound.parts.find(*named) for named in suspects)
         yield from map(_not_repeatable, islice(filter(None, found), 1))
-    used = {call.kind for call in first.calls}
-    for key, place in keys_for_algorithm.items() if config.algorithm.is_plugin else ():
-        if key in _WHEN_UNUSED.keys() - used and config.last_generation:
+    unused = _WHEN_UNUSED.keys() - {call.kind for call in first.calls}
+    for key, place in keys_for_algorithm.items():
+        if key in unused and config.algorithm.is_plugin and config.last_generation:
             name = config.algorithm.name
             yield f"{place}: {key} had no effect in a trial, as {name!r} {_WHEN_UNUSED[key]}"
 
@@ -216,13 +228,16 @@ def try_out(
     used, config = bound.used_parts, bound.config
     if is_new_run:
         bound.problem.check()
-    if config.stop.games and not config.has_case_for_each_game:
+    if config.stop.games and not config.has_known_cases:
         _check_budget(bound)
     if not used or any(part.is_unmarked for part in used):  # only the run may call such a part
         return Findings()
     example = _try_scoring(bound)
     first, second = (_Pass(_for_trial(bound), example, is_resumed) for is_resumed in (False, True))
     _check_sizes(bound, first.calls)
+    if first.has_chosen_games:
+        with open_workers(1) as workers:
+            bound.problem.score(example.trees[:2], Games(0, 1, chosen=(0,)), workers)
     warn(_warnings(bound, first, second, keys_for_algorithm or {}))
     if any(part.file for part in used) and (modules := imported_but_not_kept(bound.parts.files)):
         raise InputError(

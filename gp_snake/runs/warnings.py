@@ -118,6 +118,8 @@ def config_warnings(
     yield from shadowing_warnings(spec, parts)
     yield from _unread_copies(spec, parts)
     config = spec.config
+    if config.algorithm.chooses_games and draft.last_value("resample") is not None:
+        yield f"{draft.place_of(('resample',))}: resample has no effect beside a method games"
     if config.goal and (front := config.algorithm.objectives):
         for name, sign in zip(front.names, front.signs, strict=True):
             if measure_key(name) == config.measure and sign == config.sign:

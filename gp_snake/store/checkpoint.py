@@ -70,6 +70,8 @@ class SearchState(NamedTuple):
     algorithm: str | None = None  # the algorithm's attributes, if it has memory
     inherited: str | None = None  # the trees that `Tools.initial` has still to hand out, if any
     has_stale_scores: bool = False
+    chosen_games: Sequence[int] = ()  # those of the generation, if the algorithm has chosen them
+    extra_games: int = 0  # how many the generation has asked for beyond those that it was sure to
 
 
 class Checkpoint(NamedTuple):

@@ -44,18 +44,23 @@ def _line_of_descent(lineage: LogReader, individual: int) -> list[dict[str, str]
     return descent[::-1]
 
 
-def read_ancestry(path: Path, individual: int | None) -> Ancestry:
-    """Count each operator's children, and follow an individual back through its first parents."""
+def read_ancestry(path: Path, individual: int | str | None) -> Ancestry:
+    """Count each operator's children, and follow an individual back through its first parents.
+
+    `individual` is an id, or a program, which stands for the first individual that had it.
+    """
     lineage, children, like_parent = LogReader(path), Counter[str](), Counter[str]()
     try:
         for rows in lineage.batches(_ROWS_AT_ONCE):
+            if isinstance(individual, str) and individual in (programs := rows.texts("program")):
+                individual = int(rows.texts("id")[programs.index(individual)])
             for operator, is_like in zip(
                 *map(rows.texts, ("operator", "like_parent")), strict=True
             ):
                 if is_like:  # it is empty for an individual without a parent
                     children[operator] += 1
                     like_parent[operator] += int(is_like)
-        descent = [] if individual is None else _line_of_descent(lineage, individual)
+        descent = _line_of_descent(lineage, individual) if isinstance(individual, int) else []
     except (OSError, LookupError, ValueError):
         raise damaged(path, "is not as the run wrote it") from None
     return Ancestry(descent, children, like_parent)

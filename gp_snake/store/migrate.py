@@ -1,4 +1,4 @@
-"""Reading formats 1 and 2, which releases before 0.4.0 wrote. No other module knows of them.
+"""Reading formats 1 and 2, which releases before 0.4.0 wrote.
 
 Each function takes what was read from a file, and returns it as this release would have stored it.
 No folder is changed by being read. tests/samples has folders of each format.
@@ -14,6 +14,7 @@ from gp_snake.base.errors import InputError
 from gp_snake.base.files import read_text
 from gp_snake.config.layers import Draft, Setting
 from gp_snake.config.schema import Config
+from gp_snake.config.spec import Spec
 from gp_snake.config.values import canonical_name
 from gp_snake.parts.passed import CUSTOM
 from gp_snake.store.folder import CHECKPOINT, CONFIG, HISTORY, damaged, read_json
@@ -166,6 +167,21 @@ def with_defaults_of(version: str, config: Config, given: Draft) -> Draft:
 def is_old_run(folder: Path) -> bool:
     """Return whether the folder has a run that one of those releases began."""
     return (folder / CONFIG).is_file() and read_text(folder / CONFIG).startswith(_OLD_HEADING)
+
+
+def has_miscounted_games(folder: Path, config: Config, cases: int | None) -> bool:
+    """Return whether a run was charged `fitness.games` for each program, whatever its `cases`."""
+    return cases != config.fitness.games and is_old_run(folder)
+
+
+def with_same_length(spec: Spec) -> Spec:
+    """Return the spec of a run with miscounted games, with its budget in evaluations."""
+    config = spec.config
+    unlimited = config.model_copy(update={"generations": None})
+    evaluations = config.population * (unlimited.last_generation_with(config.fitness.games) + 1)
+    return spec.with_settings(
+        stop=config.stop.model_copy(update={"games": None, "evaluations": evaluations})
+    )
 
 
 def require_same_behaviour(config: Config, metric: str | None, cases: int | None) -> None:

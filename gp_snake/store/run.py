@@ -155,6 +155,10 @@ class Run:
         return str(self.summary["champion"]["basis"]) if self.summary else None
 
     @property
+    def has_miscounted_games(self) -> bool:
+        return migrate.has_miscounted_games(self.folder, self.spec.config, self.cases)
+
+    @property
     def stopped_by(self) -> str | None:
         return self.summary.get("stopped_by") if self.summary else None
 
@@ -183,25 +187,40 @@ class Run:
 
     @property
     def cases(self) -> int | None:
-        """A program's number of cases in generation 0, or None if the folder does not tell yet."""
+        """A proposal's number of cases in generation 0, or None if the folder does not tell."""
         config = self.spec.config
-        if config.has_case_for_each_game:
+        if config.has_known_cases:
             return config.fitness.games
-        if self.summary and self.basis == TRAINING:
+        if config.algorithm.chooses_games:
+            return None
+        if self.summary and self.basis == TRAINING and not config.has_rows:
             return int(self.summary["champion"]["games"])
+        if config.algorithm.is_plugin:  # its own games are in the log's counts too
+            return None
         counts, entries = self._play_counts_in(lambda log: log.row(0)), config.entries_in_force(0)
         return counts["games_played"] // counts["scored"] // (len(entries) or 1) if counts else None
 
     @property
     def last_generation(self) -> int:
         """The generation at which the run's limits will end it, as far as the folder tells."""
-        return self.spec.config.last_generation_with(self.cases)
+        config = self.spec.config
+        last = config.last_generation_with(self.cases)
+        may_play_more = config.stop.games and config.algorithm.is_plugin
+        if may_play_more and (row := LogReader(self.folder / layout.HISTORY).sample(1)):
+            done, spent = row.numbers("generation")[-1] + 1, row.numbers("games")[-1]
+            return min(last, int(max(done, done * config.stop.games / spent)) - 1)
+        return last
 
-    def birth_of_best(self, generation: int) -> tuple[int, int]:
-        """Return the generation that proposed a generation's best, and its index there."""
+    def birth_of_best(self, generation: int) -> tuple[int, int] | None:
+        """Return the generation that proposed a generation's best, and its index there.
+
+        The log does not tell, if an algorithm has named as its best a program that it had kept.
+        """
         indices = self.history.numbers("best_index")[: generation + 1]
-        born = int(np.flatnonzero(~np.isnan(indices))[-1])
-        return born, int(indices[born])
+        rows = np.flatnonzero(~np.isnan(indices)).tolist()
+        if rows and self.best_programs[rows[-1]] == self.best_programs[generation]:
+            return rows[-1], int(indices[rows[-1]])
+        return None
 
     def programs_in(self, name: str) -> list[str]:
         """Return the programs of the archive's or the last generation's file, the fittest first."""

@@ -43,6 +43,8 @@ class _StoredPart(BaseModel, defer_build=True):
     file: Annotated[str, Field(pattern=rf"^{COPIES}/[^/\x00-\x1f]+$")] | None
     goal: Goal | None = None
     original: str | None = None
+    has_rows: bool = False
+    chooses_games: bool = False
 
 
 class _StoredCode(BaseModel, defer_build=True):

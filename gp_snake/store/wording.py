@@ -59,7 +59,7 @@ class Wording(ABC):
         measures: The name and axis title of each measure that is logged, with the score first.
     """
 
-    case_noun: ClassVar[str] = "game"  # what one of a program's cases is called
+    case_noun = "game"  # what one of a program's cases is called
     result_names: ClassVar[Sequence[str]] = ()  # the keys of `result_columns` that every run has
     # What equal fingerprints mean. It completes the heading "children that ... a parent".
     same_fingerprint_phrase: ClassVar[str] = "have the same text as"

@@ -106,6 +106,11 @@ def stored_request(folder: Path, given: Sequence[Part]) -> Request:
     """Return a stored study, with the `given` parts or else its runs' copies of them."""
     plan, load, given = read_plan(folder), functools.cache(load_file), with_snapshots(given)
 
+    def origins_in(spec: Spec) -> set[str]:
+        return {part.origin for part in given if spec.find(part.kind, part.name)}
+
+    known = {origin for variant in plan.variants for origin in origins_in(variant.spec)}
+
     def experiment_of(spec: Spec) -> Experiment:
         if not spec.parts:
             return Experiment(spec, Parts())
@@ -117,7 +122,11 @@ def stored_request(folder: Path, given: Sequence[Part]) -> Request:
         if home == folder and not given:
             raise InputError(f"{folder} has no run that keeps its plug-ins. Give its config.")
         paths = dict.fromkeys(path_to_load(part, home) for part in spec.parts if part.file)
-        experiment = with_code(spec, home, given or [part for path in paths for part in load(path)])
+        for_others = known - origins_in(spec)
+        own = [part for part in given if part.origin not in for_others]
+        experiment = with_code(
+            spec, home, own if given else [part for path in paths for part in load(path)]
+        )
         experiment.parts.require(spec.used_parts, home)
         return experiment
 

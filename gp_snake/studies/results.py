@@ -176,7 +176,9 @@ class Results:
             )
         for folder, reason in self.left_out.items():
             log.warning(
-                "Warning: %s Remove it to have it run again.", describe_left_out(folder, reason)
+                "Warning: %s To have it run again, remove its folder. With changed code, choose "
+                "another --out.",
+                describe_left_out(folder, reason),
             )
 
     def require_runs(self) -> None:
@@ -265,6 +267,9 @@ class Results:
         values, name = self.scores[first.label] + self.scores[second.label], self.metric.name
         specs = first.variant.spec, second.variant.spec
         if reason := why_incomparable(self.metric, *specs):
+            return Obstacle("not comparable", reason)
+        if name == "games" and any(run.has_miscounted_games for run in first.runs + second.runs):
+            reason = "have runs whose games an earlier release miscounted. Compare evaluations"
             return Obstacle("not comparable", reason)
         if not (first.is_done and second.is_done):
             reason = "lack some of their runs. For a verdict, run the study to its end"

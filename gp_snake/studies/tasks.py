@@ -1,7 +1,6 @@
 """Carrying out runs of a study side by side. Each run stays on one core or Dask worker."""
 
 import contextlib
-import errno
 import tempfile
 from collections import deque
 from collections.abc import Generator, Iterator
@@ -23,8 +22,9 @@ from gp_snake.store.plan import Variant, save_failure
 from gp_snake.studies.results import planned_run
 
 _WAIT_SECONDS = 0.5  # on Windows, Ctrl-C cannot interrupt a wait that has no time limit
-# What a user's code meets when the machine runs short, and not because the code is wrong.
-_SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EIO)
+# Of the system's errors, only these can mean that the code is wrong. Others, such as a full disk or
+# a lost connection, can strike any run.
+_WRONG_PATHS = (FileNotFoundError, IsADirectoryError, NotADirectoryError)
 
 
 class Task(NamedTuple):
@@ -53,7 +53,7 @@ def _is_runs_own(error: BaseException) -> bool:
     cause = error.__cause__
     if isinstance(error, OSError | MemoryError) or isinstance(cause, MemoryError):
         return False
-    return not (isinstance(cause, OSError) and cause.errno in _SHORTAGES)
+    return not isinstance(cause, OSError) or isinstance(cause, _WRONG_PATHS)
 
 
 def require_same_scores(variant: Variant, bound: Bound, advice: str) -> None:

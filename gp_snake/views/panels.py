@@ -154,8 +154,7 @@ def study_panel(name: str, sources: Sequence[Source], against: str) -> Panel:
     """Describe a panel of a study, which has one line for each variant."""
     firsts = (next(_series(source, name, against), None) for source in sources)
     panel = _panel(name, sources, against, list(filter(None, firsts)))
-    specs = [source.runs[0].spec for source in sources if source.runs and source.runs[0].spec]
-    configs = [spec.config for spec in specs if spec]
+    configs = [run.spec.config for source in sources for run in source.runs[:1] if run.spec]
     if name == configs[0].measure:
         panel = panel._replace(title=f"Training {name}")
     if any(config.training_rules != configs[0].training_rules for config in configs):

@@ -54,11 +54,20 @@ def run_facts(run: Run) -> Rows:
             rows.append(["Trained on", f"{rules}, in {generations}"])
     for name, rules in config.tests.items():
         rows.append([f"Test {name}", _describe_rules(run, rules, written["tests"][name])])
+    if split := written.get("split"):
+        words = "None: the run trains on all the rows, and none is held out"
+        if split != "none":
+            words = "{validation:.0%} of the rows for validation, {held_out:.0%} held out".format(
+                **split
+            )
+        rows.append(["Split", words])
     imposed = [*wording.imposed_by_config(), f"A program may have {config.max_size:,} nodes."]
     if config.initialisation.name == "seeded":
         imposed.append("The first generation was seeded with given programs.")
     fitness = config.fitness.name
-    if cases := run.cases:
+    if config.algorithm.chooses_games:
+        fitness += f", on {wording.case_noun}s that the algorithm chooses"
+    elif cases := run.cases:
         fitness += f", on {counted(cases, wording.case_noun)} for each program"
     rows += [
         ["Search", _describe_search(run)],

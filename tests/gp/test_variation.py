@@ -63,7 +63,7 @@ class Breeder:
             return bred[0]
 
         algorithm = Generational(*self.settings)
-        tools = Tools(Operators(None, self.select, vary, self.chances), None, Exchange())
+        tools = Tools(Operators(None, self.select, vary, self.chances), None, Exchange(), None)
         tools.generation = number
         algorithm.tell(population, scores)
         assert (

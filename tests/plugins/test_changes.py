@@ -241,3 +241,20 @@ def test_passed_code_carries_no_state_through_a_module_beside_it(monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     study = run_study("standard", algorithm=__import__("script").Counting, seeds=3, **SMALL)
     assert study.results["log.calls"] == [1, 1, 1]
+
+
+def test_a_config_names_the_code_that_its_run_was_resumed_with():
+    finished(**fit() | SMALL)
+    Path("fit.py").write_text(Path("fit.py").read_text().replace("*, ", "*, new: int = 1, "))
+    list(gp_snake.resume("run", generations=4, plugins="fit.py"))
+    list(gp_snake.resume("run", generations=5, plugins="fit.py"))
+    assert finished("run/config.yaml", out="again").config["rules"]["new"] == 1
+
+
+def test_a_studys_folder_takes_a_plugin_that_only_one_variant_uses():
+    write_plugin(PICK.format(top="", inside="return [0] * count"))
+    variants = {"a": {}, "b": {"plugins": "mine.py", "selection": "pick"}}
+    Path("s.yaml").write_text("plugins: [fit.py]")
+    settings = {key: value for key, value in fit().items() if key != "plugins"} | SMALL
+    run_study("s.yaml", **settings, variants=variants, seeds=1, out="s")
+    assert not run_study("s", plugins=["fit.py", "mine.py"], out="again", jobs=1).left_out

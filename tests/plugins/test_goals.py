@@ -154,10 +154,10 @@ def test_a_goal_that_does_not_count_is_refused():
 
 
 @pytest.mark.full
-def test_the_regression_example_has_a_front_and_a_test_split(caplog):
+def test_the_regression_example_has_a_front_and_held_out_rows(caplog):
     run = evolve(ROOT / "experiments/regression.yaml", seed=1, generations=15, jobs=1, out="run")
     list(run)
-    champion, unseen = run.summary["champion"], run.summary["tests"]["unseen"]
-    assert (champion["games"], unseen["games"]) == (150, 50)
-    assert champion["mean_score"] == pytest.approx(load_run("run").archive["score"].min())
+    champion, archive = run.summary["champion"], load_run("run").archive
+    assert (champion["games"], champion["basis"]) == (40, "held-out")
+    assert len(archive["score"]) > 3 and (archive["score"] != archive["held_out_score"]).all()
     assert not caplog.text

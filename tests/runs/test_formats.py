@@ -122,3 +122,10 @@ def test_an_old_studys_higher_is_never_turned_into_lower():
     Path("study/study.json").write_text(json.dumps(plan))
     page = gp_snake.load_study("study")._repr_html_()
     assert "lower is better" not in page and "is higher than" in page
+
+
+def test_an_old_runs_miscounted_games_get_no_verdict():
+    shutil.copytree(SAMPLES / "study-9d7d1be", "study")
+    config = shutil.copytree(SAMPLES / "study-9d7d1be-config", "config") + "/curves.yaml"
+    study = gp_snake.run_study(config, out="study", metric="games")
+    assert set(study.comparisons["verdict"]) == {"not comparable"}

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gp_snake.base.parallel.workers import ThreadCache, Workers
-from gp_snake.gp.problem import Games
 from gp_snake.gp.scores import have_changed
 from gp_snake.parts.part import Part
-from gp_snake.problems.custom.instance import Cases, Instance, Keys
+from gp_snake.problems.custom.instance import Asked, Cases, Instance, Keys
 
 _BATCHES_PER_WORKER = 4
 _SAMPLE_SIZE = 5
@@ -26,7 +25,7 @@ class _Sample(NamedTuple):
     """A few trees with the scores that they got in the run's own process."""
 
     trees: Sequence[Keys]
-    games: Games
+    calls: Sequence[Asked]
     means: list[float]
 
 
@@ -44,7 +43,7 @@ class _SentBatch(NamedTuple):
     draws_globally: bool
     sample: _Sample
     trees: Sequence[Keys]
-    games: Games
+    calls: Sequence[Asked]
 
     def score(self) -> list[Cases] | None:
         """Score the trees on a worker. Return None if the worker needs to be sent the part."""
@@ -54,13 +53,13 @@ class _SentBatch(NamedTuple):
                 return None
             by_rules[key] = self._check_against_sample(Instance(self.part, self.rules))
         by_rules[key].draws_globally |= self.draws_globally
-        return by_rules[key].cases(self.trees, self.games)
+        return by_rules[key].cases(self.trees, self.calls)
 
     def _check_against_sample(self, instance: Instance) -> Instance:
         """Return the instance, or raise `InputError` if its scores differ from the sample's."""
-        trees, games, expected = self.sample
+        trees, calls, expected = self.sample
         instance.draws_globally = self.draws_globally
-        if have_changed(expected, lambda: _means(instance.cases(trees, games))):
+        if have_changed(expected, lambda: _means(instance.cases(trees, calls))):
             raise instance.part.fault(
                 "it gives other scores on a worker than in the run's own process, so results "
                 "would depend on who scores a tree. Seed any generator that makes its data, and "
@@ -79,7 +78,7 @@ class _Batch(NamedTuple):
         return _SentBatch, tuple(self.sent)
 
     def score(self) -> list[Cases] | None:
-        return self.instance.cases(self.sent.trees, self.sent.games)
+        return self.instance.cases(self.sent.trees, self.sent.calls)
 
 
 def new_run_token() -> str:
@@ -98,12 +97,12 @@ class Scorer:
         self._instance, self._token = instance, token
         self._sample: _Sample | None = None
 
-    def cases(self, trees: Sequence[Keys], games: Games, workers: Workers) -> list[Cases]:
+    def cases(self, trees: Sequence[Keys], calls: Sequence[Asked], workers: Workers) -> list[Cases]:
         """Score the trees, and return their results in the same order."""
         instance, first = self._instance, list[Cases]()
         if self._sample is None:
-            first = instance.cases(trees[:_SAMPLE_SIZE], games)
-            self._sample = _Sample(trees[:_SAMPLE_SIZE], games, _means(first))
+            first = instance.cases(trees[:_SAMPLE_SIZE], calls)
+            self._sample = _Sample(trees[:_SAMPLE_SIZE], calls, _means(first))
         # A part's data files may be large, so such a part is sent only with the batches that a
         # worker could not score without it.
         has_files = instance.part.file and instance.part.file.needs
@@ -111,7 +110,7 @@ class Scorer:
         common = part, instance.rules, self._token, instance.draws_globally, self._sample
         size = math.ceil(len(trees) / (_BATCHES_PER_WORKER * workers.count))
         sent = [
-            _SentBatch(*common, trees[at : at + size], games)
+            _SentBatch(*common, trees[at : at + size], calls)
             for at in range(len(first), len(trees), size)
         ]
         scored = self._map(sent, workers)

@@ -1,19 +1,55 @@
 """The settings of a user's problem. The config's `rules` are the options of the user's class."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_serializer, model_validator
 
 from gp_snake.config.operators import Crossover, Fitness, Initialisation, Mutation, Selection
 from gp_snake.config.options import offered_by_plugins, read_options
 from gp_snake.config.schema import MAX_POPULATION, MAX_SIZE, Config, defaults
-from gp_snake.config.values import Count, Probability, Weight
+from gp_snake.config.values import (
+    Count,
+    GameCount,
+    Probability,
+    Real,
+    Section,
+    Weight,
+    canonical_name,
+)
 from gp_snake.config.yamltext import as_written
 from gp_snake.gp.scores import Goal
 
 
 class MeanScore(Fitness):
     built_in = {"mean": "The mean of the scores."}
+
+
+class _MeanOfRows(MeanScore):
+    games: GameCount | None = None  # type: ignore[assignment]  # None for all the training rows
+
+
+class Split(Section):
+    """The shares of a problem's rows that are kept out of training. Both are 0 for `none`."""
+
+    validation: Real = Field(default=0.2, gt=0, lt=1)
+    held_out: Real = Field(default=0.2, gt=0, lt=1)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read_none(cls, given: Any, handler: Any) -> Any:
+        if isinstance(given, str) and canonical_name(given) == "none":
+            return cls.model_construct(validation=0.0, held_out=0.0)
+        if not isinstance(given, dict):
+            raise ValueError("write none, or shares such as {validation: 0.2, held_out: 0.2}")
+        split = handler(given)
+        if split.validation + split.held_out >= 1:
+            raise ValueError("validation and held_out leave no rows for training")
+        return split
+
+    @model_serializer(mode="wrap")
+    def _serialise(self, handler: Any) -> Any:
+        return handler(self) if self.held_out else "none"
 
 
 class _UserInitialisation(Initialisation):
@@ -41,6 +77,7 @@ class UserConfig(Config):
     has_case_for_each_game = False
 
     rules: dict[str, Any] = defaults()
+    split: Any = None
     functions: None = None
     node_weights: dict[str, Weight] | None = None
     fitness: MeanScore = defaults()
@@ -52,8 +89,17 @@ class UserConfig(Config):
     mutation: _UserMutation = defaults()
 
     @classmethod
-    def with_goal(cls, goal: Goal | None) -> type[Config]:
-        return UserConfig if goal is None else _Minimising if goal == "min" else _Maximising
+    def for_class(cls, goal: Goal | None, has_rows: bool) -> type[Config]:
+        return next(each for each in _CLASSES if (each.goal, each.has_rows) == (goal, has_rows))
+
+    @field_validator("split", mode="before")
+    @classmethod
+    def _refuse_split_without_rows(cls, given: Any) -> Any:
+        if given is not None and not cls.has_rows:
+            raise ValueError(
+                "only a problem with rows is split. Give it score_rows in place of score"
+            )
+        return given
 
     @classmethod
     def known_measures(cls, info: ValidationInfo) -> None:
@@ -87,9 +133,36 @@ class UserConfig(Config):
         return {as_written(name): odds for name, odds in given.items() if odds is not None} or None
 
 
+class RowsConfig(UserConfig):
+    has_rows = True
+
+    split: Split = defaults()
+    fitness: _MeanOfRows = defaults()
+
+    @property
+    def conditions_of_score(self) -> dict[str, object]:
+        return super().conditions_of_score | {"splits": self.split}
+
+    def ineffective_settings(self, own_sensors: Sequence[str]) -> Iterator[tuple[str, str]]:
+        yield from super().ineffective_settings(own_sensors)
+        yield "champion", "has no effect, as split decides on which rows the champion is scored"
+
+
+# A spec is sent to other processes, which find its config's class by name. So each has a name.
 class _Minimising(UserConfig):
     goal = "min"
 
 
 class _Maximising(UserConfig):
     goal = "max"
+
+
+class _MinimisingRows(RowsConfig):
+    goal = "min"
+
+
+class _MaximisingRows(RowsConfig):
+    goal = "max"
+
+
+_CLASSES = (UserConfig, _Minimising, _Maximising, RowsConfig, _MinimisingRows, _MaximisingRows)

@@ -8,11 +8,12 @@ import numpy as np
 from deap import gp
 
 from gp_snake.base.errors import InputError, quoted
+from gp_snake.base.words import counted
 from gp_snake.gp import sexpr
+from gp_snake.gp.checking import describe_value
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant
 from gp_snake.gp.language import Tree, depth_of, word_of
-from gp_snake.gp.problem import Games
-from gp_snake.gp.scores import Floats, is_finite_number, is_number
+from gp_snake.gp.scores import Floats, Indices, is_finite_number, is_number
 from gp_snake.gp.vocabulary import Key, Vocabulary
 from gp_snake.parts.columns import TAKEN_BY_MEASURES, column_name_error
 from gp_snake.parts.loading import silence_pickling_warning
@@ -24,6 +25,7 @@ Keys = tuple[Key, ...]  # a tree, as `Vocabulary.keys_of` gives it
 
 # Python's parser can fail on the text of a tree this deep or deeper.
 _RISKY_DEPTH = 90
+MAX_ROWS = 10_000_000
 
 
 class Cases(NamedTuple):
@@ -35,12 +37,28 @@ class Cases(NamedTuple):
     draws_globally: bool = False  # whether `score` drew from `random` or `numpy.random`
 
 
+class Asked(NamedTuple):
+    """What one call of the user's method is given, besides the tree."""
+
+    key: int  # of its generator
+    games: int
+    is_exact: bool = False  # whether the result must have one case for each of `games`
+    rows: Indices | None = None  # for `score_rows`
+
+
 def copy_for_user(tree: Tree) -> gp.PrimitiveTree:
     """Return a copy of the tree that shares no constant with the original.
 
     The copy is a plain DEAP tree, which prints in the form that `deap.gp.compile` needs.
     """
     return gp.PrimitiveTree(constant(type(n), n.value) if is_constant(n) else n for n in tree)
+
+
+def _joined(games: Sequence[Cases]) -> Cases:
+    """Return one tree's results in several games as one, with the mean of each measure."""
+    names = dict.fromkeys(name for game in games for name in game.measures)
+    means = {n: float(np.mean([game.measures.get(n, np.nan) for game in games])) for n in names}
+    return Cases(np.concatenate([game.scores for game in games]), means, draws_from_rng=True)
 
 
 def _arity_or_constant(entry: Any) -> str | int | None:
@@ -102,7 +120,18 @@ class Instance:
             self.primitives = part.with_errors_explained(getattr)(made, "primitives", None)
             self.vocabulary = checked_vocabulary(self.primitives, part)
         self.stated_goal = getattr(made, "goal", None)
-        self._score = made.score
+        self.method = "score_rows" if part.has_rows else "score"
+        self._score = getattr(made, self.method)
+        self.rows = self._checked_rows(getattr(made, "rows", None)) if part.has_rows else None
+
+    def _checked_rows(self, given: Any) -> int:
+        is_whole = isinstance(given, int | np.integer) and not isinstance(given, bool)
+        if not is_whole or not 1 <= given <= MAX_ROWS:
+            raise self.part.fault(
+                f"its `rows` is {describe_value(given)}. Set self.rows to the number of rows, a "
+                f"whole number from 1 to {MAX_ROWS:,}."
+            )
+        return int(given)
 
     def require_nodes(self, wanted: Vocabulary) -> None:
         """Raise `InputError` if this instance's primitive set lacks a node of `wanted`.
@@ -126,29 +155,32 @@ class Instance:
     def tree(self, keys: Keys) -> Tree:
         return Tree(map(self.vocabulary.by_key.__getitem__, keys))
 
-    def cases(self, trees: Sequence[Keys], games: Games) -> list[Cases]:
-        """Score the trees, and return the result for each.
+    def cases(self, trees: Sequence[Keys], calls: Sequence[Asked]) -> list[Cases]:
+        """Score the trees, and return the result for each. Several `calls` are one game each.
 
         A problem with a goal may give NaN or infinity, which the run counts as invalid, so NumPy's
         floating-point warnings are turned off for it.
         """
         quiet: Any = {key: "ignore" for key, how in np.geterr().items() if how == "warn"}
         with np.errstate(**quiet) if self.part.goal else contextlib.nullcontext():
-            return self._repeatable_cases(trees, games)
+            results = [self._repeatable_cases(trees, asked) for asked in calls]
+            return (
+                results[0] if len(results) == 1 else list(map(_joined, zip(*results, strict=True)))
+            )
 
-    def _repeatable_cases(self, trees: Sequence[Keys], games: Games) -> list[Cases]:
+    def _repeatable_cases(self, trees: Sequence[Keys], asked: Asked) -> list[Cases]:
         """Score the trees. If the global generators get used, score again with them seeded."""
-        generator = _RewindableGenerator(games.key)
+        generator = _RewindableGenerator(asked.key)
         if not self.draws_globally:
             before = state_of_global_generators()
-            results = [self._score_tree(keys, generator, games.number) for keys in trees]
+            results = [self._score_tree(keys, generator, asked) for keys in trees]
             if state_of_global_generators() == before:
                 return results
         results = []
         for keys in trees:
-            with global_generators_seeded(games.key):
+            with global_generators_seeded(asked.key):
                 before = state_of_global_generators()
-                cases = self._score_tree(keys, generator, games.number)
+                cases = self._score_tree(keys, generator, asked)
                 results.append(
                     cases._replace(draws_globally=state_of_global_generators() != before)
                 )
@@ -156,10 +188,11 @@ class Instance:
         self.draws_globally |= any(cases.draws_globally for cases in results)
         return results
 
-    def _score_tree(self, keys: Keys, generator: _RewindableGenerator, games: int) -> Cases:
+    def _score_tree(self, keys: Keys, generator: _RewindableGenerator, asked: Asked) -> Cases:
         tree = gp.PrimitiveTree(map(self.vocabulary.by_key.__getitem__, keys))
+        arguments = (generator.rng, asked.games) if asked.rows is None else (asked.rows.copy(),)
         try:
-            returned = _iterators_to_lists(self._score(tree, generator.rng, games))
+            returned = _iterators_to_lists(self._score(tree, *arguments))
         except (Exception, SystemExit) as error:
             raise self._scoring_error(error, self.tree(keys)) from error
         scores, measures = np.empty(0), {}
@@ -173,7 +206,11 @@ class Instance:
             pass
         if returned is None or scores.ndim != 1 or not len(scores):
             raise self.fault(keys, quoted(repr(returned)), "a list with a number for each case")
-        return Cases(scores, measures, generator.rewind())
+        if asked.is_exact and len(scores) != asked.games:
+            asked_for = counted(asked.games, "game" if asked.rows is None else "row")
+            found = f"{counted(len(scores), 'number')} for {asked_for}"
+            raise self.fault(keys, found, "exactly one number for each")
+        return Cases(scores, measures, asked.rows is None and generator.rewind())
 
     def _scoring_error(self, error: BaseException, tree: Tree) -> InputError:
         """Return the `InputError` for an exception that the user's `score` raised.
@@ -191,7 +228,7 @@ class Instance:
             cause = f"a tree of depth {depth}. {advice}, or set max_depth."
         else:
             return self.part.crash(error, f"It was scoring {quoted(tree, 200)}. ")
-        return self.part.fault(f"deap.gp.compile cannot take {cause}", "score")
+        return self.part.fault(f"deap.gp.compile cannot take {cause}", self.method)
 
     def _checked_measures(self, keys: Keys, returned: Mapping[Any, Any]) -> dict[str, float]:
         if "cases" not in returned:
@@ -199,7 +236,7 @@ class Instance:
             raise self.fault(keys, "a mapping without 'cases'", wanted)
         given = {name: value for name, value in returned.items() if name != "cases"}
         if fault := column_name_error(tuple(given), (*TAKEN_BY_MEASURES, "score")):
-            raise self.part.fault(f"it gave a measure, and {fault}", "score")
+            raise self.part.fault(f"it gave a measure, and {fault}", self.method)
         for name, value in given.items():
             if not (is_number if self.part.goal else is_finite_number)(value):
                 found = f"{quoted(repr(value))} as the measure {name}"
@@ -209,4 +246,4 @@ class Instance:
     def fault(self, keys: Keys, found: str, wanted: str) -> InputError:
         """Return an error that says `score` gave `found` for this tree, in place of `wanted`."""
         tree = quoted(self.tree(keys))
-        return self.part.fault(f"it gave {found} for {tree}. Return {wanted}.", "score")
+        return self.part.fault(f"it gave {found} for {tree}. Return {wanted}.", self.method)

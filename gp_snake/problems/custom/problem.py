@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from deap import gp
 
-from gp_snake.base.errors import quoted, suggestion
+from gp_snake.base.errors import InputError, quoted, suggestion
 from gp_snake.base.parallel.workers import Workers
 from gp_snake.gp.language import Tree
-from gp_snake.gp.problem import Games, Problem, Scored
+from gp_snake.gp.problem import Games, Problem, RowPart, Scored
 from gp_snake.gp.scores import (
     WORST,
     Floats,
+    Indices,
     Measures,
     Scores,
     finite_or_none,
@@ -27,8 +28,9 @@ from gp_snake.parts.collection import Parts
 from gp_snake.parts.snapshots import isolated
 from gp_snake.problems.custom.batches import Scorer, new_run_token
 from gp_snake.problems.custom.config import UserConfig
-from gp_snake.problems.custom.instance import Cases, Instance, Keys, copy_for_user
+from gp_snake.problems.custom.instance import Asked, Cases, Instance, Keys, copy_for_user
 from gp_snake.problems.custom.primitives import weights_by_name
+from gp_snake.problems.custom.rows import split_rows
 
 _SCORES_WITHOUT_A_GOAL = (
     "finite numbers that are not negative, with numpy.nan_to_num or 0 for NaN; or give the class "
@@ -80,6 +82,35 @@ class UserProblem(Problem):
     @functools.cached_property
     def _scorer(self) -> Scorer:
         return Scorer(self._instance, self._main._token)
+
+    @functools.cached_property
+    def _rows(self) -> dict[RowPart, Indices]:
+        """The rows of each part, if the problem has rows."""
+        count, whole = self._instance.rows, self._main._instance.rows
+        assert count and whole
+        if count != whole:
+            raise self._part.fault(
+                f"with the rules {dict(self._rules)}, it has {count:,} rows, and not {whole:,}. "
+                "Every entry of train must have as many rows as the run."
+            )
+        try:
+            return split_rows(count, self._config.split, self._config.seed or 0)
+        except InputError as error:
+            raise self._part.fault(str(error)) from None
+
+    @property
+    def game_count(self) -> int:
+        return len(self._rows["training"]) if self._config.has_rows else super().game_count
+
+    def _calls(self, games: Games) -> list[Asked]:
+        """Return the calls of the user's method that score one tree on these games."""
+        if count := self._instance.rows:
+            rows = np.arange(count) if games.part == "all" else self._rows[games.part]
+            rows = rows[list(games.chosen)] if games.chosen else rows
+            return [Asked(games.key, len(rows), is_exact=True, rows=rows)]
+        if games.chosen:
+            return [Asked(stream_key(games.key, "game", n), 1, is_exact=True) for n in games.chosen]
+        return [Asked(games.key, games.number)]
 
     def with_rules(self, rules: Any) -> Problem:
         other = UserProblem(self._config.model_copy(update={"rules": rules}), self._parts)
@@ -146,14 +177,14 @@ class UserProblem(Problem):
             ]:
                 hint = suggestion(unknown[0], known)
                 fault = f"it gives no measure {quoted(unknown[0])}, which the config names. {hint}"
-                raise self._part.fault(fault, "score")
+                raise self._part.fault(fault, self._instance.method)
         for tree, result in zip(trees, results, strict=True):
             if result.measures.keys() != set(names):
                 raise self._part.fault(
                     f"it gave the measures {list(result.measures)} for "
                     f"{quoted(self._instance.tree(tree))}, but {names} "
                     "before. Return the same ones, whatever the tree.",
-                    "score",
+                    self._instance.method,
                 )
         return {name: np.array([result.measures[name] for result in results]) for name in names}
 
@@ -166,7 +197,7 @@ class UserProblem(Problem):
                     f"it gave {len(rows[0])} scores for {quoted(instance.tree(trees[0]))}, but "
                     f"{len(row)} for {quoted(instance.tree(tree))}. Return one for each case, "
                     "whatever the tree.",
-                    "score",
+                    self._instance.method,
                 )
         table = np.array(rows)
         table += 0.0  # this turns -0.0 into 0.0
@@ -186,7 +217,7 @@ class UserProblem(Problem):
         gave them, with no change of sign. The measure `score` is the mean over the cases. If a
         tree's score or any of its measures is NaN or infinite, its `score` becomes infinitely bad.
         """
-        results = self._scorer.cases(trees, games, workers)
+        results = self._scorer.cases(trees, self._calls(games), workers)
         table = self._case_table(trees, results)
         means = {"score": mean_without_overflow(table), **self._measure_columns(trees, results)}
         means["score"][~np.isfinite(list(means.values())).all(axis=0)] = -self._sign * math.inf
@@ -223,13 +254,15 @@ class UserProblem(Problem):
         Code that uses the global generators may seed them itself, and so draw the same cases every
         time. To find out, a few trees are scored again with another random stream.
         """
-        if any(cases.draws_from_rng for cases in results):
+        if games.chosen or any(cases.draws_from_rng for cases in results):
             return False
+        if self._config.has_rows and games.part == "held-out" and self._config.split.held_out:
+            return False  # they are fixed, but they are new to the run, as drawn cases are
         drawing = [n for n, cases in enumerate(results) if cases.draws_globally][:_TREES_TO_REDRAW]
         if not drawing:
             return True
-        other = Games(stream_key(games.key, "other"), games.number)
-        again = self._scorer.cases([trees[n] for n in drawing], other, workers)
+        other = games._replace(key=stream_key(games.key, "other"))
+        again = self._scorer.cases([trees[n] for n in drawing], self._calls(other), workers)
         return all(
             np.array_equal(results[n].scores, cases.scores, equal_nan=True)
             for n, cases in zip(drawing, again, strict=True)

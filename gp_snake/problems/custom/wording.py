@@ -11,11 +11,10 @@ from gp_snake.store.wording import Result, Wording
 
 
 class UserWording(Wording):
-    case_noun = "case"
-
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         self.name = f"{spec.config.problem} (a plug-in)"
+        self.case_noun = "row" if spec.config.has_rows else "case"
 
     def parse(self, text: str, source: str = "The program") -> Tree:
         return sexpr.read_shape(text, source)

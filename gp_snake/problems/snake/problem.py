@@ -73,12 +73,13 @@ class SnakeProblem(Problem):
             self._evaluator = Evaluator(
                 self.rules, self.dialect, self._names, workers, self._latest_machines
             )
-        return self._evaluator.play(trees, games.key, range(games.number), counts)
+        return self._evaluator.play(trees, games.key, games.numbers, counts)
 
-    def _log_fitness(self, played: Played, lengths: Floats, times: Floats) -> Floats:
+    def _log_fitness(self, played: Played, games: Games, lengths: Floats, times: Floats) -> Floats:
         section = self._config.fitness
         if part := self._parts.find(section.kind, section.name):
-            return user_log_fitness(part, section.options, played, section.games)
+            at_once = len(games.chosen) or section.games  # no chosen game may be left over
+            return user_log_fitness(part, section.options, played, at_once)
         logs = FORMULAS[section.name](lengths, times, self.rules.start_length, section.constants)
         if len(faulty := np.flatnonzero(np.isnan(logs))):
             index = faulty[0]
@@ -89,13 +90,13 @@ class SnakeProblem(Problem):
             )
         return logs
 
-    def _scored(self, played: Played, extra: Mapping[str, Floats]) -> Scored:
+    def _scored(self, played: Played, games: Games, extra: Mapping[str, Floats]) -> Scored:
         lengths, times = played.means("length"), played.means("time")
         pace, sizes = times / (lengths - self.rules.start_length + 1), sizes_of(played.trees)
         measures = Measures(length=lengths, time=times, pace=pace)
         measures.update(extra, size=sizes.astype(float))
         scores = Scores(
-            self._log_fitness(played, lengths, times),
+            self._log_fitness(played, games, lengths, times),
             cases=played.results["length"][played.behaviours],
             sizes=sizes,
             behaviours=played.behaviours,
@@ -120,14 +121,16 @@ class SnakeProblem(Problem):
 
     def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
         if games.is_brief:
-            return self._scored(self._play(trees, games, workers, counts=False), {})
+            return self._scored(self._play(trees, games, workers, counts=False), games, {})
         played = self._play(trees, games, workers, counts=bool(self._counted_measures))
-        return self._scored(played, self._extra_measures(played, games.number, workers))
+        return self._scored(played, games, self._extra_measures(played, games.number, workers))
 
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
         """Return a result like that of `simulate`, but with the run's own fitness and measures."""
         played = self._play([tree], games, workers, counts=bool(self._counted_measures))
-        scores = self._scored(played, self._extra_measures(played, _MEASURED_GAMES, workers)).scores
+        scores = self._scored(
+            played, games, self._extra_measures(played, _MEASURED_GAMES, workers)
+        ).scores
         (log_fitness,) = scores.log_fitness.tolist()
         return {
             **simulation.summarise([tree], self.rules, [played]).programs[0].as_dict(),

@@ -20,8 +20,8 @@ from gp_snake.problems.snake.engine.evaluator import Played
 class Performance:
     """How one program did in some games, as a function marked with `plugin.fitness` receives it.
 
-    The number of games is at most the config's `fitness.games`. The attributes are also the
-    constructor's arguments, which are not checked.
+    There are at most `fitness.games` games, unless an algorithm has chosen them. The attributes are
+    also the constructor's arguments, which are not checked.
 
     Attributes:
         mean_length: The mean of `lengths`.

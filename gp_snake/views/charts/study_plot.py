@@ -42,9 +42,10 @@ def _draw_finals(axes: Axes, results: Results, names: list[str], styles: list[St
 
 def _draw_success(axes: Axes, results: Results, unit: str, styles: list[Style]) -> None:
     """Draw the share of each variant's runs that have reached the target, against their cost."""
+    end = max(attempt.cost(unit) for own in results.attempts.values() for attempt in own)
     for attempts, style in zip(results.attempts.values(), styles, strict=True):
         costs = sorted(attempt.cost(unit) for attempt in attempts if attempt.succeeded)
-        x = [0, *costs, max(attempt.cost(unit) for attempt in attempts)]
+        x = [0, *costs, 1.05 * end]
         solved = np.array([*range(len(costs) + 1), len(costs)]) / len(attempts)
         axes.step(x, solved, where="post", **style)
     label_x_axis(axes, AXES[unit])
@@ -82,7 +83,7 @@ def study_figure(results: Results, choices: Choices) -> Figure:
     labels = [group.label for group in results.groups]
     names, styles = shortened(labels, 30), line_styles(len(labels))
     style_of = dict(zip(labels, styles, strict=True))
-    widths = [0.25 + 0.07 * max(map(len, names)) if p == "final" else 0 for p in panel_names]
+    widths = [0.25 + 0.07 * max(map(len, names)) if p == "final" else 0.95 for p in panel_names]
     height = max(3.2, 0.5 + 0.25 * len(names) * ("final" in panel_names))
     with house_style():
         legend = style_of if panel_names else {}

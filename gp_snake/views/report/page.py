@@ -85,9 +85,10 @@ def _lineage(run: Run) -> dict[str, Any]:
     """
     champion = run.summary["champion"] if run.summary else {}
     generation = champion.get("generation", len(run.best_programs) - 1)
-    generation, index = run.birth_of_best(generation)
-    individual = champion.get("id", generation * run.spec.config.population + index)
-    ancestry = read_ancestry(run.folder / layout.LINEAGE, individual)
+    individual: int | str = run.best_programs[generation]
+    if birth := run.birth_of_best(generation):
+        individual = birth[0] * run.spec.config.population + birth[1]
+    ancestry = read_ancestry(run.folder / layout.LINEAGE, champion.get("id", individual))
     changes = [next(same) for _, same in groupby(ancestry.descent, key=lambda row: row["program"])]
     descent = [
         [

@@ -55,20 +55,20 @@ class GomokuProblem(Problem):
     def with_rules(self, rules: Any) -> Problem:
         return GomokuProblem(self._config.model_copy(update={"rules": rules}), self._parts)
 
-    def _starts(self, key: int, games: int) -> list[tuple[list[int], int]]:
+    def _starts(self, games: Games) -> list[tuple[list[int], int]]:
         """Return each game's opening cells and the program's side: both sides for each opening."""
-        starts = []
-        for number in range((games + 1) // 2):
-            play_opening(game := RowGame(self.rules), _OPENING_MOVES, draw(key, number))
-            starts += [(list(map(game.cell_of, game.moves)), side) for side in (0, 1)]
-        return starts[:games]
+        openings = {}
+        for opening in {number // 2 for number in games.numbers}:
+            play_opening(game := RowGame(self.rules), _OPENING_MOVES, draw(games.key, opening))
+            openings[opening] = list(map(game.cell_of, game.moves))
+        return [(openings[number // 2], number % 2) for number in games.numbers]
 
-    def _games_by_opponent(self, games: int) -> dict[tuple[str, int], list[int]]:
-        """Return the numbers of each opponent's games. The opponents take the openings in turn."""
-        numbers, turns = defaultdict(list), self._fitness.turns
-        for number in range(games):
-            numbers[turns[number // 2 % len(turns)]].append(number)
-        return numbers
+    def _games_by_opponent(self, games: Games) -> dict[tuple[str, int], list[int]]:
+        """Return the places of each opponent's games. The opponents take the openings in turn."""
+        places, turns = defaultdict(list), self._fitness.turns
+        for place, number in enumerate(games.numbers):
+            places[turns[number // 2 % len(turns)]].append(place)
+        return places
 
     def _play(
         self, trees: list[Tree], games: Games, workers: Workers
@@ -76,16 +76,16 @@ class GomokuProblem(Problem):
         """Return the results, shaped (programs, games), and an id that equal programs share."""
         rows: dict[bytes, int] = {}
         same = [rows.setdefault(evaluation.encode(tree).tobytes(), len(rows)) for tree in trees]
-        starts, batches, order = self._starts(games.key, games.number), [], []
-        for (program, depth), numbers in self._games_by_opponent(games.number).items():
+        starts, batches, order = self._starts(games), [], []
+        for (program, depth), places in self._games_by_opponent(games).items():
             is_published = program == MINIMAX
             opponent = (
                 evaluation.PUBLISHED if is_published else evaluation.encode(self.parse(program))
             )
-            for first in range(0, len(numbers), _GAMES_PER_TASK):
-                own = [starts[number] for number in numbers[first : first + _GAMES_PER_TASK]]
+            for first in range(0, len(places), _GAMES_PER_TASK):
+                own = [starts[place] for place in places[first : first + _GAMES_PER_TASK]]
                 batches.append((opponent, self.rules, depth, own))
-            order += numbers
+            order += places
         tasks = (
             duels.Duels(np.array(list(code), np.uint8), *batch)
             for code in rows
@@ -120,7 +120,7 @@ class GomokuProblem(Problem):
         endings = {"won": 1.0, "drawn": 0.5, "lost": 0.0}
         by_opponent = [
             {"program": program, "depth": depth, "games": len(own), "score": points[own].mean()}
-            for (program, depth), own in self._games_by_opponent(games.number).items()
+            for (program, depth), own in self._games_by_opponent(games).items()
         ]
         return {
             "program": str(tree),

@@ -92,7 +92,9 @@ class Evaluator:
         self.rules, self.workers, self._latest = rules, workers, latest or LatestMachines()
         self._dialect, self._sensors = dialect, sensors_for(names, dialect)
 
-    def play(self, trees: Sequence[Tree], key: int, numbers: range, counts: bool = False) -> Played:
+    def play(
+        self, trees: Sequence[Tree], key: int, numbers: Sequence[int], counts: bool = False
+    ) -> Played:
         """Play each program in the games that have these numbers in stream `key`.
 
         If `counts` is set, the results also have `turns` and `edge`.

@@ -124,7 +124,7 @@ class Arena(NamedTuple):
     words: NDArray[np.uint32]  # the machines, end to end
     bounds: NDArray[np.int64]  # where each machine starts, and where the last ends
     key: np.uint64  # the random stream that the games are drawn from
-    first_number: int  # the number, in that stream, of each machine's first game
+    numbers: NDArray[np.int64]  # the number, in that stream, of each game that a machine plays
     games: int  # the number of games that each machine plays
     results: NDArray[np.void]  # a RESULT for each game, at `machine * games + game`
     status: NDArray[np.void]  # one STATUS
@@ -191,7 +191,7 @@ def _start_game(setup: Setup, arena: Arena, lane: Record, clock: int) -> None:
     if game == 0 and arena.slot_size:
         status.slot = _take_free_slot(arena)
     lane.slot = status.slot
-    lane.key, lane.draws = compiled_draw(arena.key, arena.first_number + game), 0
+    lane.key, lane.draws = compiled_draw(arena.key, arena.numbers[at(game)]), 0
     lane.started, lane.deadline = clock + 1, clock + 1 + setup.grid.starvation
     lane.length, choice = setup.start_length, 0
     if len(setup.starts) > 1:

@@ -7,7 +7,7 @@ and a game can be played again to record it.
 
 import functools
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -60,7 +60,7 @@ class Batch(NamedTuple):
     machines: Ragged
     rules: Rules
     key: int
-    numbers: range
+    numbers: Sequence[int]
     sensors: SensorTable | None = None  # the asked sensors, if the machines may have questions
     counts: bool = False  # whether the results also have `turns` and `edge`
 
@@ -124,6 +124,12 @@ def _way_for(batch: Batch) -> Way:
     return way
 
 
+def _as_array(numbers: Sequence[int]) -> NDArray[np.int64]:
+    if isinstance(numbers, range):  # NumPy would read it one number at a time
+        return np.arange(numbers.start, numbers.stop, dtype=np.int64)
+    return np.array(numbers, np.int64)
+
+
 class _Play:
     """A batch that is being played.
 
@@ -153,7 +159,7 @@ class _Play:
             batch.machines.items,
             batch.machines.bounds,
             key=np.uint64(batch.key),
-            first_number=batch.numbers.start,
+            numbers=_as_array(batch.numbers),
             games=len(batch.numbers),
             results=np.empty(games, RESULT),
             status=np.array([(0, lanes, 0, 0)], STATUS),
@@ -230,7 +236,7 @@ class _Play:
         names = {turn: name for name, turn in TURNS.items()}
         foods: list[Cell] = []
         moves: list[str] = []
-        start = drawn_start(rules, self.batch.key, self.batch.numbers.start)
+        start = drawn_start(rules, self.batch.key, self.batch.numbers[0])
         heading = start.heading
         while self.advance(1):
             if lane["length"] == rules.start_length + len(foods):

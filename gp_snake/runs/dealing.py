@@ -1,0 +1,92 @@
+"""A run's training games: those that its config deals, and those that its algorithm chooses."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from gp_snake.algorithms.tools import MAX_RESULTS
+from gp_snake.base.errors import InputError
+from gp_snake.gp.language import Tree
+from gp_snake.gp.problem import Games, Scored
+from gp_snake.gp.scores import Scores
+from gp_snake.gp.streams import generator, stream_key
+from gp_snake.parts.randomness import global_generators_seeded
+from gp_snake.runs.bind import Bound
+
+Score = Callable[[Sequence[Tree], Games], Scored]
+
+
+class Cost(NamedTuple):
+    """The results that were asked for, and the programs and games that were really played."""
+
+    games: int = 0
+    programs_played: int = 0
+    games_played: int = 0
+
+
+class Dealer:
+    """Makes each generation's `Games`, scores trees on them, and counts what that costs.
+
+    Attributes:
+        generation: The generation that is being made. It decides which entries of `train` apply.
+        cost: The cost of that generation so far.
+    """
+
+    def __init__(self, bound: Bound, score: Score) -> None:
+        assert bound.config.seed is not None
+        self._bound = bound
+        self._config = bound.config
+        self._seed = bound.config.seed
+        self._score = score
+        self._encoding = bound.problem.encoding
+        self._has_user_scores = bool(bound.spec.scoring_parts)
+        self.generation = 0
+        self.cost = Cost()
+
+    def usual_games(self, generation: int) -> Games:
+        """Return a generation's games as `fitness.games` and `resample` decide them."""
+        config, rows = self._config, self._bound.problem.game_count
+        key = stream_key(self._seed, "training", generation if config.resample else 0)
+        number = min(config.fitness.most_games, rows)
+        games = Games(key, number, config.entries_in_force(generation))
+        if not config.has_rows or number == rows:
+            return games
+        sample = generator(key, "rows").choice(rows, number, replace=False)
+        return games._replace(chosen=tuple(sorted(sample.tolist())))
+
+    def numbered_games(self, numbers: tuple[int, ...]) -> Games:
+        key, entries = stream_key(self._seed, "training", 0), self._entries
+        return Games(key, len(numbers), entries, chosen=numbers)
+
+    @property
+    def _entries(self) -> tuple[int, ...]:
+        return self._config.entries_in_force(self.generation)
+
+    @functools.cached_property
+    def count(self) -> int:
+        if self._bound.has_fixed_cases:
+            raise InputError(
+                f"the problem {self._config.problem!r} has fixed cases, so no games can be chosen. "
+                "Give it `rows`, and score_rows in place of score"
+            )
+        return self._bound.problem.game_count
+
+    @property
+    def most_results(self) -> int:
+        return MAX_RESULTS // max(1, len(self._entries))
+
+    def charged(self, genes: Sequence[Tree], games: Games) -> Scored:
+        """Score the trees' programs, and add that to `cost`."""
+        scored, cost = self._score(self._encoding.programs(genes), games), self.cost
+        self.cost = Cost(
+            cost.games + scored.scores.cases.size,
+            cost.programs_played + scored.programs_played,
+            cost.games_played + scored.games_played,
+        )
+        return scored
+
+    def play(self, genes: Sequence[Tree], numbers: tuple[int, ...]) -> Scores:
+        # The algorithm is running, and scoring must not use up its global random numbers.
+        with global_generators_seeded(0) if self._has_user_scores else contextlib.nullcontext():
+            return self.charged(genes, self.numbered_games(numbers)).scores
