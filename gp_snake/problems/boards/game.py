@@ -21,28 +21,15 @@ class Picture(NamedTuple):
 class Game(Protocol):
     """A game in progress. Moves are strings, in the notation that people write."""
 
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def title(self) -> str:
-        """The name with any options, as `new_game` takes it."""
-
-    @property
-    def sides(self) -> tuple[str, str]: ...
-
-    @property
-    def moves(self) -> list[str]: ...
+    name: str
+    title: str  # the name with any options, as `new_game` takes it
+    sides: tuple[str, str]
+    moves: list[str]
+    outcome: Outcome | None
+    opening_length: int  # the default number of random moves that start each game of a match
 
     @property
     def turn(self) -> int: ...
-
-    @property
-    def outcome(self) -> Outcome | None: ...
-
-    @property
-    def opening_length(self) -> int:
-        """The default number of random moves at the start of each game of a match."""
 
     def legal_moves(self) -> list[str]: ...
 
@@ -55,8 +42,6 @@ class Game(Protocol):
     def play(self, move: str) -> None: ...
 
     def undo(self) -> None: ...
-
-    def copy(self) -> "Game": ...
 
     def diagram(self) -> str: ...
 

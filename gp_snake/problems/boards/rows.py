@@ -1,6 +1,5 @@
 """The rules of k in a row (tic-tac-toe and gomoku) in plain Python. `search/` has the kernels."""
 
-import copy
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -121,11 +120,6 @@ class RowGame:
             if len(row) == k or (len(row) > k and not self.rules.exact):
                 return sorted(row)
         return []
-
-    def copy(self) -> "RowGame":
-        twin = copy.copy(self)
-        twin.owners, twin.moves = list(self.owners), list(self.moves)
-        return twin
 
     def diagram(self) -> str:
         """Return the board as text, with the last move in brackets."""

@@ -106,12 +106,6 @@ class ChessGame:
         self.moves.pop()
         self.outcome = None
 
-    def copy(self) -> "ChessGame":
-        twin = ChessGame()
-        twin.board, twin.moves = self.board.copy(), list(self.moves)
-        twin.title, twin.outcome = self.title, self.outcome
-        return twin
-
     def diagram(self) -> str:
         """Return the board as text, with White's pieces in capitals."""
         ranks = [f"{8 - i}  {rank}" for i, rank in enumerate(str(self.board).splitlines())]

@@ -7,7 +7,7 @@ from gp_snake.base.errors import InputError, quoted
 from gp_snake.problems.boards.game import Game
 from gp_snake.problems.boards.llm import chat
 from gp_snake.problems.boards.llm.services import Service, hosted_variable, key_for
-from gp_snake.problems.boards.players.player import Decision, Forfeit, Turn
+from gp_snake.problems.boards.players.player import Decision, Forfeit, Player, Turn
 
 _MOST_MOVES_LISTED = 100
 _COLON = r"[*\s]*[:\uff1a][*\s$]*"
@@ -80,7 +80,7 @@ def parse_move(answer: str, game: Game) -> str:
     raise InputError(f"There is no line MOVE: <your move> in {quoted(answer, 60)}.")
 
 
-class LanguageModel:
+class LanguageModel(Player):
     def __init__(self, service: Service, seconds: float, tries: int, tokens: int | None) -> None:
         self._service, self._seconds, self._tries = service, seconds, tries
         self._options = {"max_tokens": tokens} if tokens else {}
@@ -99,6 +99,3 @@ class LanguageModel:
             turn.narrate(f"\n\n[Refused: {reason}]\n\n")
             prompt += f"\n\nAn earlier answer was refused: {reason}"
         raise Forfeit(f"gave no legal move in {self._tries} tries. The last: {reason.rstrip('.')}")
-
-    def close(self) -> None:
-        pass

@@ -21,16 +21,10 @@ from gp_snake.problems.boards.players.process import command_for
 from gp_snake.problems.boards.rows import as_rows
 
 
-class RandomPlayer:
-    def __init__(self, game: Game) -> None:
-        pass
-
+class RandomPlayer(Player):
     def choose(self, game: Game, turn: Turn) -> Decision:
         moves = game.legal_moves()
         return Decision(moves[draw(turn.key, 0) % len(moves)])
-
-    def close(self) -> None:
-        pass
 
 
 def _engine(
@@ -80,7 +74,7 @@ def _llm(
 
 
 PLAYERS: dict[str, Callable[..., Player]] = {
-    "random": RandomPlayer,
+    "random": lambda game: RandomPlayer(),
     "minimax": minimax,
     "mcts": MonteCarlo,
     "evolved": evolved,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gp_snake.problems.boards.game import Game
-from gp_snake.problems.boards.players.player import Candidate, Decision, Seconds, Turn
+from gp_snake.problems.boards.players.player import Candidate, Decision, Player, Seconds, Turn
 from gp_snake.problems.boards.rows import as_rows
 from gp_snake.problems.boards.search import position, uct
 
@@ -15,7 +15,7 @@ _DEFAULT_SIMULATIONS = 10_000
 _SIMULATIONS_PER_CLOCK_CHECK = 500  # these take a few milliseconds at most
 
 
-class MonteCarlo:
+class MonteCarlo(Player):
     def __init__(
         self,
         game: Game,
@@ -49,6 +49,3 @@ class MonteCarlo:
         branches = self.search(game, turn).branches()[:5]
         candidates = (Candidate(b.move, f"{b.win_rate:.0%}") for b in branches if b.visits)
         return Decision(branches[0].move, tuple(candidates))
-
-    def close(self) -> None:
-        pass

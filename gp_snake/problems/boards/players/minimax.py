@@ -12,7 +12,7 @@ from gp_snake.config.problems import problem_title, stated_problem
 from gp_snake.gp import sexpr
 from gp_snake.problems.boards.game import Game
 from gp_snake.problems.boards.gomoku import language
-from gp_snake.problems.boards.players.player import Candidate, Decision, Seconds, Turn
+from gp_snake.problems.boards.players.player import Candidate, Decision, Player, Seconds, Turn
 from gp_snake.problems.boards.rows import RowGame, as_rows
 from gp_snake.problems.boards.search import alphabeta, evaluation, position
 
@@ -28,7 +28,7 @@ def _format_value(value: float) -> str:
     return f"{value + 0:+,.0f}" if abs(value) >= 100 else f"{value + 0:+.3g}"
 
 
-class Minimax:
+class Minimax(Player):
     def __init__(
         self, game: RowGame, program: evaluation.Code, depth: int | None, seconds: float | None
     ) -> None:
@@ -69,9 +69,6 @@ class Minimax:
         note = note if any(owner >= 0 for owner in rows.owners) else "centre"
         # There is only one candidate, since pruning leaves the other moves' values unknown.
         return Decision(move, (Candidate(move, note),))
-
-    def close(self) -> None:
-        pass
 
 
 def minimax(game: Game, *, depth: Depth | None = None, seconds: Seconds | None = None) -> Minimax:

@@ -12,10 +12,10 @@ from gp_snake.problems.boards.chess.model import load_model
 from gp_snake.problems.boards.chess.networks import Batch
 from gp_snake.problems.boards.chess.positions import position_of, seen_by
 from gp_snake.problems.boards.game import Game
-from gp_snake.problems.boards.players.player import Candidate, Decision, Turn
+from gp_snake.problems.boards.players.player import Candidate, Decision, Player, Turn
 
 
-class NetworkPlayer:
+class NetworkPlayer(Player):
     def __init__(self, folder: str | None, temperature: float) -> None:
         self._network = load_model(Path(os.path.expanduser(folder)) if folder else None).network
         self._temperature = temperature
@@ -43,6 +43,3 @@ class NetworkPlayer:
         noise = self._temperature * np.random.default_rng(turn.key).gumbel(size=len(odds))
         candidates = tuple(Candidate(moves[i], f"{shares[i]:.0%}") for i in best)
         return Decision(moves[int(np.argmax(odds + noise))], candidates)
-
-    def close(self) -> None:
-        pass

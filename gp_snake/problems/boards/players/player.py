@@ -2,10 +2,11 @@
 
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from threading import Event
-from typing import Annotated, NamedTuple, Protocol
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
@@ -47,9 +48,10 @@ class Turn:
         return self.abandoned.is_set() or self.seconds_left(own_seconds) <= 0
 
 
-class Player(Protocol):
+class Player(ABC):
+    @abstractmethod
     def choose(self, game: Game, turn: Turn) -> Decision:
         """Choose a legal move in a game that is not over, without changing `game`."""
 
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027 (most players hold none)
         """Release any resources, such as a process. The player can still play afterwards."""

@@ -14,14 +14,14 @@ import signal
 import subprocess
 import sys
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import chain
 from threading import Event, Thread
 
 from gp_snake.base.errors import InputError
 from gp_snake.problems.boards.game import Game
-from gp_snake.problems.boards.players.player import Decision, Forfeit, Turn
+from gp_snake.problems.boards.players.player import Decision, Forfeit, Player, Turn
 
 _LONGEST_LINE, _LINES_KEPT = 1 << 16, 100
 _POLL_SECONDS, _EXIT_GRACE_SECONDS = 0.05, 0.3
@@ -128,7 +128,7 @@ class LineProcess:
             atexit.unregister(self.close)
 
 
-class ExternalEngine(ABC):
+class ExternalEngine(Player):
     """The base class of Gomocup and UCI engine players. Any error ends the engine's process."""
 
     def __init__(self, command: list[str], seconds: float, startup: float) -> None:
