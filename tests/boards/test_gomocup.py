@@ -12,10 +12,11 @@ from llm_server import chat_server, fails, says
 from support import COMMAND, cli, output, start, wait_until
 
 from gp_snake.problems.boards import gomocup
-from gp_snake.problems.boards.contests import RoundRobin, read_games
 from gp_snake.problems.boards.games import new_game
+from gp_snake.problems.boards.matches import RoundRobin
 from gp_snake.problems.boards.players import new_player
 from gp_snake.problems.boards.players.player import Decision
+from gp_snake.problems.boards.saving import read_games
 
 pytestmark = pytest.mark.full  # they compile the searches, or start processes
 

@@ -3,8 +3,8 @@ from itertools import product
 import pytest
 
 from gp_snake import InputError
-from gp_snake.problems.boards.contests import RoundRobin, results_from_records
 from gp_snake.problems.boards.games import new_game
+from gp_snake.problems.boards.matches import RoundRobin, results_from_records
 from gp_snake.problems.boards.players import new_player
 from gp_snake.problems.boards.players.player import Turn
 from gp_snake.problems.boards.rows import DIRECTIONS

@@ -8,7 +8,7 @@ import pytest
 from support import SAMPLES, cli
 
 from gp_snake import InputError
-from gp_snake.problems.boards import contests
+from gp_snake.problems.boards import saving
 
 
 def board(text, **options):
@@ -21,7 +21,7 @@ def test_a_match_is_the_same_on_any_number_of_cores_and_pairs_its_openings():
     one, two = (board(f"{line} --jobs {n} --save {n}.json").stdout for n in (1, 2))
     assert one == two
     assert Path("1.json").read_text() == Path("2.json").read_text()
-    result, games = json.loads(one), contests.read_games(Path("1.json"))
+    result, games = json.loads(one), saving.read_games(Path("1.json"))
     assert sum(result["wins"]) + result["draws"] == len(games) == 20
     assert games[0].moves[:4] == games[1].moves[:4] != games[2].moves[:4]
     assert games[0].players == games[1].players[::-1]
@@ -80,7 +80,7 @@ def test_saved_games_of_format_1_open():
 def test_other_files_are_named_for_what_they_are(text, cause):
     Path("games.json").write_text(text)
     with pytest.raises(InputError, match=cause):
-        contests.read_games(Path("games.json"))
+        saving.read_games(Path("games.json"))
 
 
 @pytest.mark.full

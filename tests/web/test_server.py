@@ -12,7 +12,7 @@ from support import SAMPLES, cli, snapshot, wait_until
 from web_server import Server
 
 from gp_snake.base.errors import InputError
-from gp_snake.problems.boards.contests import read_games
+from gp_snake.problems.boards.saving import read_games
 from gp_snake.web.boards.keys import Keys
 from gp_snake.web.boards.referee import replay_game
 from gp_snake.web.boards.store import Store

@@ -56,12 +56,10 @@ def match(
 ) -> None:
     """Play two players against each other."""
     from gp_snake.cli.board import competing
-    from gp_snake.problems.boards.contests import RoundRobin
+    from gp_snake.problems.boards.matches import RoundRobin
 
     event = RoundRobin(game, [first, second], games, seed, opening, not no_swap)
-    competing.play_and_report(
-        event, jobs, save, competing.match_json if as_json else competing.match_text
-    )
+    competing.play_and_report(event, jobs, save, as_json, is_league=False)
 
 
 @app.command()
@@ -77,12 +75,10 @@ def league(
 ) -> None:
     """Play a round robin, and rate the players."""
     from gp_snake.cli.board import competing
-    from gp_snake.problems.boards.contests import RoundRobin
+    from gp_snake.problems.boards.matches import RoundRobin
 
     event = RoundRobin(game, players, games, seed, opening)
-    competing.play_and_report(
-        event, jobs, save, competing.league_json if as_json else competing.league_text
-    )
+    competing.play_and_report(event, jobs, save, as_json, is_league=True)
 
 
 @app.command()
@@ -93,7 +89,6 @@ def show(
     ] = None,
 ) -> None:
     """List saved games, or show one."""
-
     from gp_snake.cli.board import competing
 
     competing.show(file, number)

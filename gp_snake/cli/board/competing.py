@@ -3,7 +3,7 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -12,20 +12,17 @@ from gp_snake.base.errors import InputError, printable
 from gp_snake.base.words import aligned
 from gp_snake.cli.ending import ending
 from gp_snake.cli.progress import progress_bar
-from gp_snake.problems.boards import contests, ratings
-from gp_snake.problems.boards.contests import Pair, Played, RoundRobin
+from gp_snake.problems.boards import ratings, saving
 from gp_snake.problems.boards.game import verdict
 from gp_snake.problems.boards.games import new_game
-from gp_snake.problems.boards.matches import Record
+from gp_snake.problems.boards.matches import Pair, Played, Record, RoundRobin, results_from_records
 
 _MAX_FORFEIT_REASONS = 10
 
 
 def _pair_summary(event: RoundRobin, pair: Pair, records: Sequence[Record]) -> dict[str, Any]:
-    points, score = (
-        Counter(r.points for r in records),
-        ratings.score(contests.results_from_records(records)),
-    )
+    points = Counter(record.points for record in records)
+    score = ratings.score(results_from_records(records))
     elo, *elo_interval = map(ratings.elo_difference, score)
     return {
         "players": [event.players[index] for index in pair],
@@ -49,7 +46,7 @@ def _pair_summary(event: RoundRobin, pair: Pair, records: Sequence[Record]) -> d
 def _standings(event: RoundRobin, played: Played) -> list[dict[str, Any]]:
     if len(played) < len(event.pairs):  # ratings need every pair to have met
         return []
-    results = {pair: contests.results_from_records(records) for pair, records in played.items()}
+    results = {pair: results_from_records(records) for pair, records in played.items()}
     rows = []
     for index, elo in enumerate(ratings.ratings(len(event.players), results)):
         own = [
@@ -91,18 +88,7 @@ def _format_elo(facts: dict[str, Any]) -> str:
     return f"{elo} (95% CI {low} to {high})"
 
 
-def _heading(event: RoundRobin, played: Played) -> dict[str, Any]:
-    is_whole = sum(map(len, played.values())) == event.total
-    heading = {"game": new_game(event.game).title, "seed": event.seed}
-    return heading if is_whole else heading | {"interrupted": True}
-
-
-def match_json(event: RoundRobin, played: Played) -> str:
-    return json.dumps(_heading(event, played) | _pair_summary(event, (0, 1), played[0, 1]))
-
-
-def match_text(event: RoundRobin, played: Played) -> str:
-    facts = _pair_summary(event, (0, 1), played[0, 1])
+def _match_text(event: RoundRobin, records: list[Record], facts: dict[str, Any]) -> str:
     wins = zip(event.players, facts["wins"], facts["wins_by_forfeit"], strict=True)
     rows = [
         *([f"{name} wins", _with_forfeits(*counts)] for name, *counts in wins),
@@ -110,35 +96,26 @@ def match_text(event: RoundRobin, played: Played) -> str:
         ["score of the first", _format_score(facts)],
         ["Elo difference", _format_elo(facts) + _forfeit_mark(len(facts["forfeits"]))],
     ]
-    if facts["forfeits"] and (real := [r for r in played[0, 1] if not r.is_forfeit]):
+    if facts["forfeits"] and (real := [r for r in records if not r.is_forfeit]):
         rows.append(["score without forfeits", _format_score(_pair_summary(event, (0, 1), real))])
     heading = f"{new_game(event.game).title}, {facts['games']:,} games, seed {event.seed}"
     return f"{heading}\n{aligned(rows, '  ')}"
 
 
-def league_json(event: RoundRobin, played: Played) -> str:
-    matches = [_pair_summary(event, *item) for item in played.items()]
-    standings = _standings(event, played)
-    return json.dumps(_heading(event, played) | {"players": standings, "matches": matches})
-
-
-def league_text(event: RoundRobin, played: Played) -> str:
+def _league_text(standings: list[dict[str, Any]], matches: list[dict[str, Any]]) -> str:
     table = [["player", "Elo", "wins", "draws", "losses"]]
-    for row in _standings(event, played):
+    for row in standings:
         won, lost = row["wins_by_forfeit"], row["losses_by_forfeit"]
         elo = _format_elo(row) + _forfeit_mark(won + lost)
         wins, losses = _with_forfeits(row["wins"], won), _with_forfeits(row["losses"], lost)
         table.append([row["player"], elo, wins, str(row["draws"]), losses])
-    matches = [["first", "second", "score of the first"]]
-    for item in played.items():
-        facts = _pair_summary(event, *item)
-        matches.append([*facts["players"], _format_score(facts)])
-    return "\n\n".join(aligned(rows) for rows in (table, matches) if len(rows) > 1)
+    scores = [["first", "second", "score of the first"]]
+    scores += [[*facts["players"], _format_score(facts)] for facts in matches]
+    return "\n\n".join(aligned(rows) for rows in (table, scores) if len(rows) > 1)
 
 
-def _warn(event: RoundRobin, played: Played) -> None:
-    for item in played.items():
-        facts = _pair_summary(event, *item)
+def _warn(matches: list[dict[str, Any]]) -> None:
+    for facts in matches:
         reasons = Counter(f"{each['player']} as {each['reason']}" for each in facts["forfeits"])
         for reason, times in reasons.most_common(_MAX_FORFEIT_REASONS):
             print(f"In {times} of {facts['games']} games, {reason}.", file=sys.stderr)
@@ -150,45 +127,51 @@ def _warn(event: RoundRobin, played: Played) -> None:
             )
 
 
-def play_and_report(
-    event: RoundRobin,
-    jobs: int | None,
-    save: Path | None,
-    report: Callable[[RoundRobin, Played], str],
-) -> None:
-    if save:
-        contests.check_save_path(save, event.game)
-    done, finished = count(1), Played()
-    try:
-        with progress_bar("Games", event.total) as advance:
-            event.play(jobs, lambda: advance(next(done), None), finished)
-    finally:  # however it ends, the games that were finished are kept
-        ending.cancel_forced_exit()
-        _save_and_report(event, contests.in_order(finished), save, report)
+def _report(event: RoundRobin, played: Played, is_league: bool, as_json: bool) -> None:
+    matches = [_pair_summary(event, pair, records) for pair, records in played.items()]
+    heading = {"game": new_game(event.game).title, "seed": event.seed}
+    if sum(facts["games"] for facts in matches) < event.total:
+        heading["interrupted"] = True
+    if is_league:
+        standings = _standings(event, played)
+        facts = {"players": standings, "matches": matches}
+        text = _league_text(standings, matches)
+    else:
+        facts = matches[0]
+        text = _match_text(event, played[0, 1], facts)
+    print(json.dumps(heading | facts) if as_json else text, flush=True)
+    _warn(matches)
 
 
-def _save_and_report(
-    event: RoundRobin,
-    played: Played,
-    save: Path | None,
-    report: Callable[[RoundRobin, Played], str],
-) -> None:
-    if not (games := sum(map(len, played.values()))):
+def _save_and_report(event: RoundRobin, save: Path | None, as_json: bool, is_league: bool) -> None:
+    if not (played := event.played()):
         return
     try:
         if save:
-            contests.save_games(save, contests.saved_games(event, played))
+            saving.save_games(save, saving.saved_games(event, played))
     finally:
-        met = {pair: records for pair, records in played.items() if records}
-        print(report(event, met), flush=True)
-        _warn(event, met)
-    if games < event.total:
+        _report(event, played, is_league, as_json)
+    if (games := sum(map(len, played.values()))) < event.total:
         kept = f", and are saved in {save}" if save else ""
         print(f"Only {games:,} of {event.total:,} games were finished{kept}.", file=sys.stderr)
 
 
+def play_and_report(
+    event: RoundRobin, jobs: int | None, save: Path | None, as_json: bool, is_league: bool
+) -> None:
+    if save:
+        saving.check_save_path(save, event.game)
+    done = count(1)
+    try:
+        with progress_bar("Games", event.total) as advance:
+            event.play(jobs, lambda: advance(next(done), None))
+    finally:  # however it ends, the games that were finished are kept
+        ending.cancel_forced_exit()
+        _save_and_report(event, save, as_json, is_league)
+
+
 def show(path: Path, number: int | None) -> None:
-    games = contests.read_games(path)
+    games = saving.read_games(path)
     if number is None:
         rows = [["game", "starts", "second", "moves", "result"]]
         for index, (title, players, moves, outcome) in enumerate(games, 1):

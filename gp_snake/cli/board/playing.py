@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gp_snake.base.errors import InputError, printable
 from gp_snake.gp.streams import stream_key
-from gp_snake.problems.boards import contests, gomocup
+from gp_snake.problems.boards import gomocup, saving
 from gp_snake.problems.boards.game import Game, verdict
 from gp_snake.problems.boards.games import new_game
 from gp_snake.problems.boards.players import new_player
@@ -91,15 +91,15 @@ def _play_in_terminal(game: Game, player: Player, side: int, seed: int) -> None:
 def play(title: str, opponent: str, side: int, seed: int | None, save: Path | None) -> None:
     game = new_game(title)
     if save:
-        contests.check_save_path(save, title)
+        saving.check_save_path(save, title)
     with contextlib.closing(new_player(opponent, game)) as player:
         try:
             _play_in_terminal(game, player, side, secrets.randbits(32) if seed is None else seed)
         finally:
             if save and game.moves:
                 players = [opponent, "person"] if side else ["person", opponent]
-                saved = contests.SavedGame(game.title, players, game.moves, game.outcome)
-                contests.save_games(save, [saved])
+                saved = saving.SavedGame(game.title, players, game.moves, game.outcome)
+                saving.save_games(save, [saved])
 
 
 def engine(title: str, name: str, seed: int) -> None:

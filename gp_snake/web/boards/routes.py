@@ -13,7 +13,7 @@ from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
 from gp_snake.base.errors import InputError, needing_extra, quoted
-from gp_snake.problems.boards import contests
+from gp_snake.problems.boards import saving
 from gp_snake.problems.boards.llm.services import (
     PRESETS,
     QWEN_REGIONS,
@@ -112,12 +112,12 @@ def _game_routes(store: Store, referee: Referee) -> APIRouter:
     @routes.get("/{number}/export")
     def export(number: Number) -> Response:
         stored = store.get(number)
-        saved = contests.SavedGame(stored.game, stored.names, stored.moves, None)
+        saved = saving.SavedGame(stored.game, stored.names, stored.moves, None)
         game = saved.replay_game()
         is_chess, games = game.name == "chess", [saved._replace(outcome=outcome_of(stored, game))]
         name = f"{game.name}-{number}.{'pgn' if is_chess else 'json'}"
         date = datetime.date.fromtimestamp(stored.began)
-        content = contests.pgn_file(games, date) if is_chess else contests.games_file(games)
+        content = saving.pgn_file(games, date) if is_chess else saving.games_file(games)
         headers = {"content-disposition": f'attachment; filename="{name}"'}
         return Response(content, headers=headers, media_type="application/octet-stream")
 
