@@ -1,4 +1,4 @@
-"""The commands and their options. Each hands over at once to the module that carries it out."""
+"""The commands and their options. Each imports what it needs only when it runs."""
 
 from pathlib import Path
 from typing import Annotated
@@ -86,9 +86,14 @@ def run(
     quiet: Quiet = False,
 ) -> None:
     """Evolve a program from a config."""
-    from gp_snake.cli import runs
+    from gp_snake.cli.runs import run_and_print
+    from gp_snake.parts.passed import load_given_parts
+    from gp_snake.runs.experiment import load_experiment
+    from gp_snake.runs.run import Resources, start_run
 
-    runs.run(config, assignments or [], plugins or [], seed, jobs, dask, out, quiet)
+    values = {} if seed is None else {"seed": seed}
+    experiment = load_experiment(config, assignments or [], values, load_given_parts(plugins))
+    run_and_print(start_run(experiment, out, Resources(jobs, dask)), quiet)
 
 
 @app.command()
@@ -107,9 +112,12 @@ def resume(
     quiet: Quiet = False,
 ) -> None:
     """Continue a run that was stopped, or extend a finished one."""
-    from gp_snake.cli import runs
+    from gp_snake.cli.runs import run_and_print
+    from gp_snake.parts.passed import load_given_parts
+    from gp_snake.runs.run import Resources, resume_run
 
-    runs.resume(run, generations, finish, plugins or [], jobs, dask, quiet)
+    opened = resume_run(run, generations, load_given_parts(plugins), Resources(jobs, dask), finish)
+    run_and_print(opened, quiet or finish)
 
 
 @app.command()

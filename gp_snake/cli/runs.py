@@ -1,4 +1,4 @@
-"""The commands `run` and `resume`."""
+"""What `run` and `resume` print."""
 
 import sys
 from collections.abc import Iterable
@@ -15,11 +15,10 @@ from gp_snake.cli.progress import progress_bar
 from gp_snake.config.layers import shipped_configs
 from gp_snake.config.spec import Spec
 from gp_snake.gp.scores import Goal, score_in_words
-from gp_snake.parts.passed import load_given_parts
 from gp_snake.runs.experiment import load_experiment
 from gp_snake.runs.history import Generation
 from gp_snake.runs.loop import StopRequested
-from gp_snake.runs.run import OpenRun, Resources, resume_run, start_run
+from gp_snake.runs.run import OpenRun
 from gp_snake.store.folder import ARCHIVE, REQUEST, RESULTS
 from gp_snake.store.run import Run, read_summary
 from gp_snake.views import save_run_picture
@@ -74,7 +73,7 @@ def _command(name: str, folder: Path, copies: Iterable[str]) -> str:
     return f"gp-snake {name} {shell_argument(folder)}{_plugin_options(folder, copies)}"
 
 
-def _run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
+def run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     with opened as run:
         folder, spec, wording = run.folder, run.bound.spec, run.bound.wording
         needed = dict.fromkeys(p.original or p.file for p in spec.used_parts if p.file)
@@ -123,34 +122,3 @@ def _run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None
     print("\nNext: " + "\n  or: ".join(commands), file=sys.stderr)
     if advice := _better_search_hint(spec):
         print(f"\n{advice}", file=sys.stderr)
-
-
-def run(
-    source: str,
-    assignments: list[str],
-    plugins: list[Path],
-    seed: int | None,
-    jobs: int | None,
-    dask: str | None,
-    out: Path | None,
-    quiet: bool,
-) -> None:
-    values = {} if seed is None else {"seed": seed}
-    experiment = load_experiment(source, assignments, values, load_given_parts(plugins))
-    _run_and_print(start_run(experiment, out, Resources(jobs, dask)), quiet)
-
-
-def resume(
-    folder: Path,
-    generations: int | None,
-    finish: bool,
-    plugins: list[Path],
-    jobs: int | None,
-    dask: str | None,
-    quiet: bool,
-) -> None:
-    resources = Resources(jobs, dask)
-    _run_and_print(
-        resume_run(folder, generations, load_given_parts(plugins), resources, finish),
-        quiet or finish,
-    )
