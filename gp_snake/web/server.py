@@ -57,7 +57,6 @@ def application(
     app.add_api_route(
         "/", lambda: FileResponse(_STATIC / f"{first_page}.html"), methods=["GET", "HEAD"]
     )
-    app.add_api_route("/index.html", lambda: FileResponse(_STATIC / f"{first_page}.html"))
     for error in (InputError, RequestValidationError, sqlite3.Error, OSError):
         app.add_exception_handler(error, _error_response)
     # Windows may give `.js` another type, and a browser then refuses to load the modules.

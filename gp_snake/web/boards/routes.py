@@ -4,7 +4,7 @@ import contextlib
 import datetime
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Body, Query
@@ -79,21 +79,6 @@ def _game_routes(store: Store, referee: Referee) -> APIRouter:
         referee.move(number, revision, move)
         return referee.view(number)
 
-    @routes.post("/{number}/undo")
-    def undo(number: Number, revision: Revision) -> Json:
-        referee.undo(number, revision)
-        return referee.view(number)
-
-    @routes.post("/{number}/think")
-    def think(number: Number, revision: Revision) -> Json:
-        referee.think(number, revision)
-        return referee.view(number)
-
-    @routes.post("/{number}/resign")
-    def resign(number: Number, revision: Revision) -> Json:
-        referee.resign(number, revision)
-        return referee.view(number)
-
     @routes.post("/{number}/stop")
     def stop(number: Number) -> Json:
         referee.stop(number)
@@ -102,6 +87,12 @@ def _game_routes(store: Store, referee: Referee) -> APIRouter:
     @routes.post("/{number}/pause")
     def pause(number: Number, paused: Annotated[bool, Body(embed=True)]) -> Json:
         referee.pause(number, paused)
+        return referee.view(number)
+
+    # This comes after the other actions, whose paths it would match too.
+    @routes.post("/{number}/{action}")
+    def act(number: Number, action: Literal["undo", "think", "resign"], revision: Revision) -> Json:
+        getattr(referee, action)(number, revision)
         return referee.view(number)
 
     @routes.delete("/{number}")

@@ -104,7 +104,6 @@ def run_entry(run: Run) -> Json:
     return {
         "name": config.name,
         "seed": str(config.seed),  # it may have more digits than JavaScript keeps
-        "problem": config.problem,
         "generation": generation,
         "last": run.last_generation,
         "measure": config.measure,

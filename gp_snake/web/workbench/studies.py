@@ -123,11 +123,9 @@ def _finished(folder: Path, version: object) -> _Finished:
     plan, begun = _planned_runs(folder)
     for variant in plan.variants:
         for run in (variant.run_folder(folder, seed) for seed in plan.seeds):
-            if run in begun:
-                check_self_contained(run)
-            elif run.is_symlink() or run.parent.is_symlink():
+            if run.is_symlink() or run.parent.is_symlink():
                 raise InputError(f"{run} is reached by a link, which the page does not follow.")
-            elif run.is_dir():
+            if run.is_dir():
                 check_self_contained(run)
     results = Results(folder)
     if results.groups:
