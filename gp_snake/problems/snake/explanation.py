@@ -16,9 +16,7 @@ from gp_snake.problems.snake.pruning import pruned
 from gp_snake.problems.snake.rules import Rules
 from gp_snake.problems.snake.simulation import games_key
 
-_SIMPLIFY_SECONDS = (
-    3  # the time limit for simplifying, so that `explain` answers within ten seconds
-)
+_SIMPLIFY_SECONDS = 3  # so that `explain` answers within ten seconds
 
 
 @dataclass(frozen=True)

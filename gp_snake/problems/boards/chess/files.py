@@ -1,7 +1,6 @@
 """Reading the lines of a PGN file, whatever its compression and encoding."""
 
 import bz2
-import contextlib
 import gzip
 import io
 import zlib
@@ -85,11 +84,8 @@ def lines(raw: io.BufferedReader, path: Path) -> Iterator[str]:
         raise InputError(f"Cannot read {path}, which seems damaged: {error}.") from None
 
 
-@contextlib.contextmanager
-def opened(path: Path) -> Iterator[io.BufferedReader]:
+def opened(path: Path) -> io.BufferedReader:
     try:
-        raw = path.open("rb")
+        return path.open("rb")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    with raw:
-        yield raw
