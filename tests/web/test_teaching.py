@@ -182,7 +182,8 @@ def test_a_study_names_the_run_that_is_left_out_and_its_metric(visit, workbench)
     panels = workbench.ask("GET", f"snake/studies/{page.url.rpartition('/')[2].strip('?')}")[
         "curves"
     ]
-    assert all(series["x"][-1] < 50 for panel in panels for series in panel["series"])
+    planned = SHORT_RUN["population"] * (SHORT_RUN["generations"] + 1)  # evaluations
+    assert all(series["x"][-1] == planned for panel in panels for series in panel["series"])
     with open(next(folder.glob("*a/seed-2")) / "validation.csv") as file:
         validation = [float(row["mean_length"]) for row in csv.DictReader(file)]
     assert panels[0]["series"][0]["y"] == pytest.approx(validation, abs=1e-3)
