@@ -26,7 +26,7 @@ def crowding_distances(points: Floats, fronts: Indices) -> Floats:
         _, first, sizes = np.unique(fronts[order], return_index=True, return_counts=True)
         last = first + sizes - 1
         ranges = np.repeat(ordered[last] - ordered[first], sizes)
-        gaps = (np.roll(ordered, -1) - np.roll(ordered, 1)) / np.where(ranges > 0, ranges, 1)
+        gaps = np.roll(ordered, -1) - np.roll(ordered, 1)
         gaps[first] = gaps[last] = np.inf
-        distances[order] += np.where(ranges > 0, gaps, 0)
+        distances[order] += np.where(ranges > 0, gaps / np.where(ranges > 0, ranges, 1), 0)
     return distances

@@ -44,7 +44,7 @@ def moody_study(trouble):
 
 
 def test_a_run_that_fails_by_its_own_error_is_stored_and_counts_as_the_worst():
-    study = moody_study(errno.EINVAL)
+    study = moody_study(errno.ENOENT)
     failed = study.results["stopped_by"].count("error")
     assert 0 < failed == len(study.left_out) < 8
     assert study.success["success_rate"] == [1 - failed / 8, 1]
@@ -57,7 +57,7 @@ def test_a_run_that_fails_by_its_own_error_is_stored_and_counts_as_the_worst():
 
 
 def test_a_run_that_the_system_stopped_is_only_unfinished_and_holds_the_verdict_back():
-    study = moody_study(errno.ENOSPC)
+    study = moody_study(errno.ESTALE)
     assert "error" not in study.results["stopped_by"]
     assert study.comparisons["verdict"] == ["runs are missing"]
     assert study.success["success_rate"] == [None, 1]
