@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 
-from benchmarks import engine, problems, release, searches
+from benchmarks import choosing, engine, problems, release, searches
 from benchmarks.timing import EXPERIMENTS, PROGRAM, command
 
 import gp_snake
@@ -22,6 +22,7 @@ PARTS = [
     *(searches.runs, searches.growth, searches.tuned, searches.plugin, searches.deap),
     *(searches.large, searches.archives),
     *(problems.pagie, problems.pole),
+    *(choosing.play, choosing.rows),
     *(release.warm, release.cold),
 ]
 

@@ -80,7 +80,8 @@ def start_run(experiment: Experiment, out: Path | None, resources: Resources) ->
     """Make a run's folder, which is `out` or a new one under `results/`, and hold its lock."""
     if out:
         _refuse_if_used(out)
-    parts = experiment.parts
+    # A plug-in gets the config's files only from its second load on.
+    parts = experiment.parts.sources().load() if experiment.parts.files else experiment.parts
     spec = with_seed(with_seed_programs(Bound(experiment.spec, parts)))
     try_out(Bound(spec, parts), experiment.keys_for_algorithm, is_new_run=True)
     bound = Bound(spec, parts.sources().load())  # the trial may have changed a plug-in's globals

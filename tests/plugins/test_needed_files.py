@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import SHORT_RUN, results, write_plugin
+from support import ROOT, SHORT_RUN, results, write_plugin
 
 from gp_snake import InputError, evolve, load_study, resume, run_study
 from gp_snake.base.parallel import workers
@@ -199,3 +199,10 @@ def test_listed_data_that_is_opened_from_the_current_folder_is_warned_of(caplog)
     write_plugin(PROBLEM.replace("(__file__).parent", '("project")'), "project/fit.py")
     evolve(config).close()
     assert "the run's copy of data/y.txt is not the one that is read" in caplog.text
+
+
+def test_a_listed_file_from_outside_the_plugins_folder_is_found_beside_it():
+    shutil.copy(ROOT / "experiments/pendulum.csv", "mine.csv")
+    settings = {"files": "mine.csv", "rules": {"data": "mine.csv"}, "population": 10}
+    with evolve(ROOT / "experiments/regression.yaml", **settings, jobs=1) as run:
+        assert next(run).games == 10 * 120
