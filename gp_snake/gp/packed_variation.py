@@ -26,6 +26,7 @@ Codes = NDArray[np.uint8]
 MUTATIONS = ("subtree", "point", "hoist", "shrink")
 _SUBTREE, _POINT, _HOIST, _SHRINK = range(len(MUTATIONS))
 _ANY, _LEAVES = range(2)
+_DRAWS_FOR_A_CHILD = 8  # a first guess at how many random numbers are needed
 
 
 class _Tables(NamedTuple):
@@ -75,9 +76,25 @@ def _build_tables(alphabet: Sequence[Node], grower: Grower) -> _Tables:
     return tables
 
 
+class _Draws(NamedTuple):
+    """A generator's next numbers.
+
+    The kernel is not given the generator, since Ctrl-C can crash Python while numba unpacks one.
+    """
+
+    numbers: Floats  # their count is a power of 2
+    used: Indices  # one item: how many the kernel has asked for, which may be more than there are
+
+
 @inlined
-def _pick(rng: Generator, count: int) -> int:
-    return int(rng.random() * count)
+def _random(rng: _Draws) -> float:
+    rng.used[0] += 1
+    return float(rng.numbers[(rng.used[0] - 1) & (len(rng.numbers) - 1)])
+
+
+@inlined
+def _pick(rng: _Draws, count: int) -> int:
+    return int(_random(rng) * count)
 
 
 @inlined
@@ -91,7 +108,7 @@ def _subtree_end(tables: _Tables, tree: Codes, start: int) -> int:
 
 @inlined
 def _pick_of_type(
-    rng: Generator, tables: _Tables, tree: Codes, kind: int, start: int, end: int
+    rng: _Draws, tables: _Tables, tree: Codes, kind: int, start: int, end: int
 ) -> int:
     """Return a random index in `range(start, end)` whose node has the type, or NONE."""
     if start == end:
@@ -111,7 +128,7 @@ def _pick_of_type(
 
 
 @inlined
-def _pick_function(rng: Generator, tables: _Tables, tree: Codes) -> int:
+def _pick_function(rng: _Draws, tables: _Tables, tree: Codes) -> int:
     """Return the index of a random function node, or 0 if the tree is a single leaf."""
     functions = 0
     for code in tree:
@@ -125,10 +142,10 @@ def _pick_function(rng: Generator, tables: _Tables, tree: Codes) -> int:
 
 
 @inlined
-def _draw(rng: Generator, tables: _Tables, which: int, kind: int) -> int:
+def _draw(rng: _Draws, tables: _Tables, which: int, kind: int) -> int:
     """Return the code of a node of this type, drawn by weight. `which` is `_ANY` or `_LEAVES`."""
     last, place = tables.urn_counts[which, kind] - 1, 0
-    point = rng.random() * tables.urn_bounds[which, kind, last]
+    point = _random(rng) * tables.urn_bounds[which, kind, last]
     for earlier in range(last):
         place += tables.urn_bounds[which, kind, earlier] <= point
     return int(tables.urns[which, kind, place])
@@ -136,7 +153,7 @@ def _draw(rng: Generator, tables: _Tables, which: int, kind: int) -> int:
 
 @inlined
 def _grow(
-    rng: Generator, tables: _Tables, kind: int, max_depth: int, pending: Indices, new: Codes
+    rng: _Draws, tables: _Tables, kind: int, max_depth: int, pending: Indices, new: Codes
 ) -> int:
     """Write a random subtree to `new`, and return its size.
 
@@ -181,7 +198,7 @@ def _splice(tree: Codes, start: int, end: int, new: Codes, child: Codes) -> int:
 
 @inlined
 def _plan_mutation(
-    rng: Generator,
+    rng: _Draws,
     tables: _Tables,
     tree: Codes,
     name: int,
@@ -229,7 +246,7 @@ class _Buffers(NamedTuple):
 
 @kernel(allocates=False)
 def _vary(
-    rng: Generator,
+    rng: _Draws,
     tables: _Tables,
     codes: Codes,
     bounds: Indices,
@@ -250,7 +267,7 @@ def _vary(
     for own in range(len(parents)):
         tree, row = codes[bounds[parents[own]] : bounds[parents[own] + 1]], 1
         size, next_size = next_size, NONE
-        if matings.roles[own] == FIRST and rng.random() < chances[0]:
+        if matings.roles[own] == FIRST and _random(rng) < chances[0]:
             other, row = codes[bounds[parents[own + 1]] : bounds[parents[own + 1] + 1]], 0
             here = _pick(rng, len(tree))
             there = _pick_of_type(rng, tables, other, tables.returns[tree[here]], 0, len(other))
@@ -266,7 +283,7 @@ def _vary(
         if size != NONE:
             tree, work.mates[own] = work.crossed[row, :size], parents[own - 1 if row else own + 1]
         child, size = work.codes[work.bounds[own] : work.bounds[own] + limit], NONE
-        if matings.roles[own] != ELITE and rng.random() < chances[1]:
+        if matings.roles[own] != ELITE and _random(rng) < chances[1]:
             chosen = _pick(rng, len(mutations))
             name, max_depth = mutations[chosen, 0], mutations[chosen, 1]
             start, end, count = _plan_mutation(
@@ -324,6 +341,14 @@ class PackedVariation:
             pending=np.empty((limit * tables.takes.shape[1] + 1, 2), np.intp),
         )
         as_floats = float(chances.crossover), float(chances.mutation)
-        _vary(rng, tables, old.items, old.bounds, matings, as_floats, self._mutations, work)
+        start, wanted = rng.bit_generator.state, _DRAWS_FOR_A_CHILD * count
+        while True:
+            draws = _Draws(rng.random(1 << wanted.bit_length()), np.zeros(1, np.intp))
+            _vary(draws, tables, old.items, old.bounds, matings, as_floats, self._mutations, work)
+            rng.bit_generator.state, wanted = start, int(draws.used[0])
+            if wanted <= len(draws.numbers):
+                break
+            work.mates[:] = work.mutations[:] = NONE  # the numbers ran out, so start again
+        rng.random(wanted)  # which leaves the generator where Python's variation would
         children = PackedTrees(self._alphabet, Ragged(work.codes[: work.bounds[-1]], work.bounds))
         return Offspring(children, matings, work.mates, work.mutations)

@@ -12,6 +12,8 @@ from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import Floats, from_log, log_of_mean, mean_without_overflow
 from gp_snake.store.checkpoint import Best, PlayCount
 
+NAMED = "named"  # the `games` of a best that the algorithm has named, which compares with no other
+
 
 @dataclass(frozen=True)
 class Generation:
@@ -103,11 +105,15 @@ def best_so_far(scored: Scored, games: Games, earlier: Best | None) -> tuple[Bes
     return new, index
 
 
-def named_best(named: Scored, scored: Scored) -> tuple[Best, int | None]:
-    """Return the one program of `named` as the best, and its index if `scored` has it."""
+def named_best(named: Scored) -> Best:
+    """Return the one program that an algorithm has named as its best."""
     best, _ = best_so_far(named, Games(0, 0), None)
-    places = (place for place, tree in enumerate(scored.trees) if tree == named.trees[0])
-    return best._replace(games="named"), next(places, None)
+    return best._replace(games=NAMED)
+
+
+def index_of(best: Best, scored: Scored) -> int | None:
+    same_size = np.flatnonzero(scored.scores.sizes == best.size).tolist()
+    return next((row for row in same_size if str(scored.trees[row]) == best.program), None)
 
 
 def generation_row(

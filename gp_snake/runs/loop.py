@@ -13,22 +13,24 @@ from typing import NamedTuple
 from gp_snake.base.errors import InputError
 from gp_snake.base.parallel.workers import Workers
 from gp_snake.gp.language import to_exact_text
-from gp_snake.gp.problem import Scored
+from gp_snake.gp.problem import Games, Scored
 from gp_snake.gp.scores import are_alike, have_changed
 from gp_snake.runs.bind import Bound
 from gp_snake.runs.check import change_in_words, sample_of
 from gp_snake.runs.finishing import finish_run
 from gp_snake.runs.history import (
+    NAMED,
     Generation,
     best_so_far,
     generation_row,
+    index_of,
     named_best,
     refuse_new_columns,
 )
 from gp_snake.runs.search import BudgetSpent, Search
 from gp_snake.runs.stopping import Stopping
 from gp_snake.store import folder as layout
-from gp_snake.store.checkpoint import Best, Checkpoint, PlayCount, Progress, save_checkpoint
+from gp_snake.store.checkpoint import Best, Checkpoint, PlayCount, Progress, Sample, save_checkpoint
 from gp_snake.store.logs import LogPosition, LogReader, LogWriter
 from gp_snake.store.specs import record_change
 
@@ -78,6 +80,26 @@ class Loop:
         self._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS
         self._unsaved: tuple[Checkpoint, Scored] | None = None
 
+    def require_same_rows(self) -> None:
+        """Raise `InputError` if a problem's rows are no longer those that the run has split."""
+        start, spec = self._start, self.bound.spec
+        if start.training_rows is None or start.sample is None:
+            return
+        games = self.search.restore_games(start.progress.generation, start.search)
+        has_changed = start.training_rows != self.bound.problem.game_count
+        if not has_changed and spec.settings["split"] != "none":
+            has_changed = self._gives_other_scores(start.sample, games)
+        if has_changed:
+            raise InputError(
+                f"This run cannot go on, as {change_in_words(self.bound)}. Its rows would be split "
+                "anew, and training rows could then be called held-out. Restore the problem, or "
+                "start a new run."
+            )
+
+    def _gives_other_scores(self, sample: Sample, games: Games) -> bool:
+        spec = self.bound.spec
+        return have_changed(sample, lambda: sample_of(self._score(self._population, games), spec))
+
     def _steps(self) -> Iterator[Step]:
         """Yield the checkpoint's generation, scored again, and then new generations."""
         search, start, config = self.search, self._start, self.bound.config
@@ -105,8 +127,11 @@ class Loop:
                 if played:
                     programs = played.programs + cost.programs_played
                     played = PlayCount(programs, played.games + cost.games_played)
-            if named := search.best(number):
-                best, index = named_best(named, scored)
+            if is_restored and best and best.games == NAMED:  # the algorithm has been asked already
+                index = index_of(best, scored)
+            elif named := search.best(number):
+                best = named_best(named)
+                index = index_of(best, scored)
             else:
                 earlier = None if config.algorithm.chooses_games else best
                 best, index = best_so_far(scored, search.games(number), earlier)
@@ -124,8 +149,7 @@ class Loop:
             return False
         if self.has_new_code:  # that change has been reported and recorded
             return True
-        games = self.search.games(generation)
-        if not have_changed(sample, lambda: sample_of(self._score(self._population, games), spec)):
+        if not self._gives_other_scores(sample, self.search.games(generation)):
             return False
         log.warning(
             "Warning: %s. What follows may differ from what the run's config gives.",
@@ -170,6 +194,7 @@ class Loop:
                     played=played,
                     best=best,
                     log=row.log,
+                    training_rows=self.bound.problem.game_count if spec.config.has_rows else None,
                     sample=sample_of(scored, spec) if has_user_scores else None,
                 )
                 if lineage and recorder:

@@ -193,6 +193,7 @@ def resume_run(
             try_out(Bound(spec, parts.sources().load()))
         bound = Bound(spec, parts.sources().load())
         loop = Loop(folder, bound, workers, start)
+        loop.require_same_rows()
         # A summary marks a finished run, so it is renamed. The other results stay as they are until
         # new ones replace them.
         if stored.summary:

@@ -95,7 +95,7 @@ class Search:
 
         self._dealer = Dealer(bound, score)
         self._chosen: tuple[int, ...] = ()  # the latest generation's games, if it has chosen them
-        self._latest_extra = 0  # what that generation has asked for beyond the usual
+        self._latest_extra = 0  # what that generation has asked for beyond the usual, per entry
 
         operators = bound.operators(watch)
         self.lineage = LineageRecorder(config, problem) if config.lineage else None
@@ -137,7 +137,7 @@ class Search:
     def cases(self, generation: int) -> int:
         """Return the cases that a proposal is sure to have, under all the entries in force."""
         config, games = self._config, self._dealer.usual_games(generation)
-        entries = max(1, len(games.entries))
+        entries = self._entries(generation)
         if config.algorithm.chooses_games:
             return entries
         if config.has_case_for_each_game or config.has_rows:
@@ -175,7 +175,10 @@ class Search:
         """
         kept = self.kept(generation) if self._needs_new_algorithm(generation) else None
         usual = (self._config.population + len(kept or ())) * self.cases(generation)
-        return usual + self._latest_extra
+        return usual + self._latest_extra * self._entries(generation)
+
+    def _entries(self, generation: int) -> int:
+        return max(1, len(self._config.entries_in_force(generation)))
 
     def _needs_new_algorithm(self, generation: int) -> bool:
         return self.has_memory and (self.has_stale_scores or generation in self._changes)
@@ -217,7 +220,8 @@ class Search:
         Raises:
             BudgetSpent: Nothing has been played, as the chosen games would cost over `budget`.
         """
-        population, dealer, earlier_games = self._config.population, self._dealer, self._chosen
+        population, dealer = self._config.population, self._dealer
+        earlier = self._algorithm, self._chosen
         is_renewed = self._needs_new_algorithm(generation)
         kept = self._renew_algorithm(generation) if is_renewed else ()
         rng, algorithm = generator(self._seed, "ask", generation), self._algorithm
@@ -225,9 +229,11 @@ class Search:
         dealer.cost = Cost()
         if self._config.algorithm.chooses_games:
             self._choose_games(rng, generation)
-            cost = population * len(self._chosen) * self.cases(generation)
-            if budget is not None and cost > budget and not (dealer.cost.games or is_renewed):
-                self._chosen, dealer.generation = earlier_games, generation - 1
+            cost = (population + len(kept)) * len(self._chosen) * self.cases(generation)
+            # If the choice has played games itself, they must reach the log with their generation.
+            if budget is not None and cost > budget and not dealer.cost.games:
+                self._algorithm, self._chosen = earlier
+                dealer.generation = generation - 1
                 raise BudgetSpent(cost)
         games = self.games(generation)
         if kept:
@@ -249,7 +255,8 @@ class Search:
             proposed += len(genes)
             yield scored
         cases = self.cases(generation) if self._chosen else scored.scores.cases.shape[1]
-        self._latest_extra = dealer.cost.games - (population + len(kept)) * cases
+        extra = dealer.cost.games - (population + len(kept)) * cases
+        self._latest_extra = extra // self._entries(generation)
 
     def _mark_as_scored(self, first_id: int, genes: Sequence[Tree], scored: Scored) -> None:
         """Give a round's trees their ids and any pedigrees, and add them to `_last_rounds`."""
@@ -302,6 +309,12 @@ class Search:
         self.has_stale_scores = state.has_stale_scores
         self._latest_extra = state.extra_games
 
+    def restore_games(self, generation: int, state: SearchState) -> Games:
+        """Return the games of a checkpoint's generation."""
+        self._chosen = tuple(state.chosen_games)
+        self._dealer.generation = generation
+        return self.games(generation)
+
     def restore(
         self,
         generation: int,
@@ -313,8 +326,7 @@ class Search:
 
         The caller needs the scores to write the generation's row of the log again.
         """
-        self._chosen, self._dealer.generation = tuple(state.chosen_games), generation
-        scored = self._score(programs, self.games(generation))
+        scored = self._score(programs, self.restore_games(generation, state))
         first_id, genes = generation * len(programs), self._encoding.genes(programs)
         if self.has_memory:
             self._mark_as_scored(first_id, genes, scored)

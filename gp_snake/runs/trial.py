@@ -145,11 +145,12 @@ class _Pass:
         search = Search(bound, self._score, self._watch)
         for number in range(min(_GENERATIONS, config.last_generation + 1)):
             asked = [_texts(each.trees) for each in islice(search.rounds(number), _MOST_ROUNDS)]
-            logged, state = search.log(number, example), search.state()
+            logged = search.log(number, example)
             self.columns = self.columns if number else list(logged)
             refuse_new_columns(number, logged, self.columns)
             search.kept(number)
             search.best(number)
+            state = search.state()
             members = _texts([member.tree for member in search.members() or ()])
             self.calls.append(_Call("algorithm", config.algorithm.name, (asked, logged, members)))
             if (rounds := rounds + len(asked)) >= _ENOUGH_ROUNDS:
@@ -162,10 +163,10 @@ class _Pass:
         first, self._scored_so_far = self._scored_so_far, self._scored_so_far + len(trees)
         rows = np.arange(first, self._scored_so_far) % len(self._example.trees)
         scores = self._example.scores.take(rows)
-        if games.chosen:
-            self.has_chosen_games = True
-            columns = np.tile(games.chosen, max(1, len(games.entries))) % scores.cases.shape[1]
-            scores = dataclasses.replace(scores, cases=scores.cases[:, columns])
+        self.has_chosen_games |= bool(games.chosen)
+        columns = np.array(games.chosen or range(scores.cases.shape[1])) % scores.cases.shape[1]
+        for_entries = np.tile(columns, max(1, len(games.entries)))
+        scores = dataclasses.replace(scores, cases=scores.cases[:, for_entries])
         return self._example._replace(trees=trees, scores=scores)
 
     def _watch(self, section: Operator, function: Function) -> Function:

@@ -13,7 +13,7 @@ from gp_snake.parts.collection import Parts
 
 _KEYS_OF_SEARCH = (
     *("selection", "crossover", "mutation", "initialisation"),
-    *("distinct", "islands", "elitism"),
+    *("distinct", "islands", "elitism", "fitness.games"),
 )
 
 log = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ def keys_for_algorithm(
     """
     places, chosen = {}, [*draft.given("algorithm")]
     for key in _set_by_user(spec, parts, draft, _KEYS_OF_SEARCH) if chosen else ():
-        *_, given = draft.given(key)
+        *_, given = draft.given(key.partition(".")[0])
         is_shared = chosen[-1] in varied and given not in varied
         if not is_shared and not draft.inherits(given, chosen[-1]):
             places[key] = draft.place_of((key,))
@@ -62,10 +62,13 @@ def _ineffective_settings(
     spec: Spec, parts: Parts, draft: Draft, varied: Sequence[Setting]
 ) -> Iterator[str]:
     config = spec.config
+    ignored = list(config.algorithm.ignores)
+    if config.algorithm.chooses_games and not config.fitness.is_plugin:
+        ignored.append("fitness.games")
     reasons = {
         key: f"has no effect with the algorithm {config.algorithm.name!r}"
         for key in keys_for_algorithm(spec, parts, draft, varied)
-        if key in config.algorithm.ignores
+        if key in ignored
     }
     for key, reason in config.ineffective_settings(spec.names_of("sensor")):
         reasons.setdefault(key, reason)

@@ -71,7 +71,7 @@ class SearchState(NamedTuple):
     inherited: str | None = None  # the trees that `Tools.initial` has still to hand out, if any
     has_stale_scores: bool = False
     chosen_games: Sequence[int] = ()  # those of the generation, if the algorithm has chosen them
-    extra_games: int = 0  # how many the generation has asked for beyond those that it was sure to
+    extra_games: int = 0  # what it has asked for beyond what it was sure to, for each entry
 
 
 class Checkpoint(NamedTuple):
@@ -91,6 +91,7 @@ class Checkpoint(NamedTuple):
     best: Best | None = None
     log: Mapping[str, float | None] = {}  # the algorithm's own columns in the generation's row
     sample: Sample | None = None  # some of the population's scores, if a user's code gave them
+    training_rows: int | None = None  # of a problem with rows
     versions: Mapping[str, str] = {}  # of the software that wrote the checkpoint
 
 

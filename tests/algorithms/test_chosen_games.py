@@ -235,3 +235,40 @@ def test_the_examples_fit_in_40_lines_and_work_on_every_problem(name, settings):
     assert len(Path(example).read_text().splitlines()) <= 40
     run = finished({}, **settings | {"plugins": ["mine.py", example], "algorithm": name})
     assert run.summary["generations"] == 3
+
+
+def test_a_budget_holds_when_a_stage_brings_more_entries():
+    write_plugin(RACE)
+    stages = [{"rules": {}}, *({"rules": {"width": side}, "from": 3} for side in (8, 9, 10))]
+    settings = SMALL | FEW | {"generations": None, "plugins": "mine.py", "algorithm": "race"}
+    assert finished({}, **settings, train=stages, stop={"games": 270}).summary["games"] == 120
+
+
+def test_the_trial_gives_as_many_cases_as_the_run(caplog):
+    class Adding:
+        def ask(self, rng, count, tools):
+            return tools.initial(rng, count)
+
+        def tell(self, trees, scores, tools):
+            assert scores.cases.shape == tools.play(trees, range(10)).cases.shape == (30, 20)
+
+    finished(SHORT_RUN, algorithm=Adding, train=[{}, {"rules": {"width": 9}}], generations=1)
+
+
+def test_best_is_asked_once_for_each_generation_however_the_run_is_resumed():
+    write_plugin(
+        RACE.replace("return self.parents[0]", "return self.parents.pop(0)").replace(
+            "integers(3", "integers(2"
+        )
+    )
+    settings = SMALL | FEW | {"plugins": "mine.py", "algorithm": "race"}
+    finished({}, **settings, out="whole")
+    finished({}, **settings | {"generations": 1})
+    list(resume("run", generations=3, plugins="mine.py"))
+    assert results("run") == results("whole")
+
+
+def test_games_of_the_config_beside_the_method_games_are_warned_of(caplog):
+    write_plugin(RACE)
+    evolve(plugins="mine.py", algorithm="race", fitness={"games": 5}, **SMALL).close()
+    assert "fitness.games has no effect with the algorithm 'race'" in caplog.text

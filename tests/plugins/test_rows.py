@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import finished, fit, output, results, write_plugin
+from support import finished, fit, output, results, snapshot, write_plugin
 
 from gp_snake import InputError, evolve, resume, run_study
 
@@ -154,3 +154,24 @@ def test_settings_that_do_not_apply_are_not_ignored_in_silence(caplog):
     assert "only 30 training rows" in caplog.text and "champion has no effect" in caplog.text
     with pytest.raises(InputError, match="split: only a problem with rows"):
         evolve(**fit(), split="none")
+
+
+@pytest.mark.parametrize(
+    "change", ["np.arange(count)[::-1] + shift, count", "np.arange(count), 49"]
+)
+def test_a_run_is_not_resumed_on_other_rows(change):
+    finished(**SMALL)
+    before = snapshot("run")
+    write_plugin(ROWS.replace("np.arange(count) + shift, count", change))
+    with pytest.raises(InputError, match="could then be called held-out"):
+        resume("run", generations=5, plugins="mine.py")
+    assert snapshot("run") == before
+
+
+def test_noise_in_the_scores_does_not_make_rows_held_out():
+    write_plugin(ROWS.replace("- 1)", "- np.random.random())"))
+    summary = finished(**SMALL, split="none", tests={"same": {}}).summary
+    assert (summary["champion"]["basis"], summary["tests"]["same"]["basis"]) == (
+        "training",
+        "fixed",
+    )

@@ -175,7 +175,7 @@ def test_a_run_that_differs_from_the_plan_is_named_and_not_counted_by_any_reader
             in caplog.text
         )
         assert "s/02-ranked/seed-3 is not counted" in caplog.text
-    assert "Not counted: s/01-plain/seed-1" in Path("s/report.html").read_text()
+    assert "s/01-plain/seed-1 is not counted" in Path("s/report.html").read_text()
     again = tiny(variants=TWO, seeds=3)
     assert (again.results["seed"], len(again.left_out)) == ([2, 3, 1], 3)
 

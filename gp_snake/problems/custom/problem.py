@@ -256,8 +256,6 @@ class UserProblem(Problem):
         """
         if games.chosen or any(cases.draws_from_rng for cases in results):
             return False
-        if self._config.has_rows and games.part == "held-out" and self._config.split.held_out:
-            return False  # they are fixed, but they are new to the run, as drawn cases are
         drawing = [n for n, cases in enumerate(results) if cases.draws_globally][:_TREES_TO_REDRAW]
         if not drawing:
             return True
@@ -272,12 +270,16 @@ class UserProblem(Problem):
         keys = self._main._instance.vocabulary.keys_of(tree)
         (cases,), (scores,), means = self._score_and_check([keys], games, workers)
         mean, log_fitness = float(means["score"][0]), float(self._log_fitness(means["score"])[0])
+        if self._config.has_rows:  # only the rows that the split has held out are new to the run
+            is_fixed = games.part != "held-out" or not self._config.split.held_out
+        else:
+            is_fixed = self._are_cases_fixed([keys], [cases], games, workers)
         return {
             "program": str(tree),
             "simplified": str(tree),
             "rules": self._rules,
             "games": len(scores),
-            "fixed_cases": self._are_cases_fixed([keys], [cases], games, workers),
+            "fixed_cases": is_fixed,
             "mean_score": finite_or_none(mean),
             "min_score": finite_or_none(float(scores.min())),
             "max_score": finite_or_none(float(scores.max())),
