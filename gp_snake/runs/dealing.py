@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from gp_snake.algorithms.tools import MAX_RESULTS
@@ -56,12 +57,47 @@ class Dealer:
         return games._replace(chosen=tuple(sorted(sample.tolist())))
 
     def numbered_games(self, numbers: tuple[int, ...]) -> Games:
-        key, entries = stream_key(self._seed, "training", 0), self._entries
+        key = stream_key(self._seed, "training", 0)
+        entries = self._config.entries_in_force(self.generation)
         return Games(key, len(numbers), entries, chosen=numbers)
 
-    @property
-    def _entries(self) -> tuple[int, ...]:
-        return self._config.entries_in_force(self.generation)
+    def entries(self, generation: int) -> int:
+        """Return under how many sets of rules each of a generation's games is played."""
+        return max(1, len(self._config.entries_in_force(generation)))
+
+    def cases(self, generation: int) -> int:
+        """Return the cases that a proposal is sure to have, under all the entries in force."""
+        config, games = self._config, self.usual_games(generation)
+        entries = self.entries(generation)
+        if config.algorithm.chooses_games:
+            return entries
+        if config.has_case_for_each_game or config.has_rows:
+            return games.number * entries
+        return int(self._score(self._any_program, games).scores.cases.size)
+
+    @functools.cached_property
+    def _any_program(self) -> Sequence[Tree]:
+        return self._bound.some_programs(1)
+
+    @functools.cached_property
+    def last_generation(self) -> int:
+        """The generation at which `generations` or a budget ends the run.
+
+        Raises:
+            InputError: The run would reach a generation for which `train` has no entry.
+        """
+        config, left = self._config, self._config.stop.games
+        if left is None:
+            return config.last_generation
+        for start, end in pairwise([0, *config.changes_of_entries, config.last_generation + 1]):
+            cost = config.population * self.cases(start)
+            if left >= cost and config.train and not config.entries_in_force(start):
+                advice = "Extend an entry, or set generations"
+                raise InputError(f"train: no entry is in force in generation {start:,}. {advice}.")
+            if left < cost * (end - start):
+                return start + left // cost - 1
+            left -= cost * (end - start)
+        return config.last_generation
 
     @functools.cached_property
     def count(self) -> int:
@@ -74,7 +110,7 @@ class Dealer:
 
     @property
     def most_results(self) -> int:
-        return MAX_RESULTS // max(1, len(self._entries))
+        return MAX_RESULTS // self.entries(self.generation)
 
     def charged(self, genes: Sequence[Tree], games: Games) -> Scored:
         """Score the trees' programs, and add that to `cost`."""

@@ -61,7 +61,7 @@ class OpenRun(NamedTuple):
 @contextlib.contextmanager
 def _opened(folder: Path, loop: Loop, rows: Generator[Generation, None, None]) -> Iterator[OpenRun]:
     with contextlib.closing(rows):
-        yield OpenRun(folder, loop.bound, loop.search.last_generation, rows)
+        yield OpenRun(folder, loop.bound, loop.search.dealer.last_generation, rows)
 
 
 def _refuse_if_used(folder: Path) -> None:

@@ -5,7 +5,6 @@ import dataclasses
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from itertools import pairwise
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -68,6 +67,7 @@ class Search:
         watch: As `Bound.operators` takes it.
 
     Attributes:
+        dealer: The source of the search's games, which also knows what they cost.
         has_memory: Whether the algorithm remembers more than its last generation. If it does not,
             no state is stored, and a resumed run tells it that generation again.
         has_stale_scores: Set this if the problem's scores have changed. The algorithm is then made
@@ -93,7 +93,7 @@ class Search:
         self._last_rounds: list[Sequence[Tree]] = []  # the latest generation, as it was told
         self._inherited: list[Tree] = []  # the trees of an earlier instance of the algorithm
 
-        self._dealer = Dealer(bound, score)
+        self.dealer = Dealer(bound, score)
         self._chosen: tuple[int, ...] = ()  # the latest generation's games, if it has chosen them
         self._latest_extra = 0  # what that generation has asked for beyond the usual, per entry
 
@@ -103,9 +103,7 @@ class Search:
             operators = self.lineage.tracing(operators)
         self._new_trees = operators.initialise
         operators = operators._replace(initialise=self._first_trees)
-        self._tools = Tools(
-            operators, Language(problem, bound.grower), bound.exchange, self._dealer
-        )
+        self._tools = Tools(operators, Language(problem, bound.grower), bound.exchange, self.dealer)
 
     @functools.cached_property
     def _algorithm(self) -> Algorithm:
@@ -127,46 +125,12 @@ class Search:
     def games(self, generation: int) -> Games:
         """Return the games of a generation's proposals, or the latest that have been chosen."""
         if self._chosen:
-            return self._dealer.numbered_games(self._chosen)
-        return self._dealer.usual_games(generation)
+            return self.dealer.numbered_games(self._chosen)
+        return self.dealer.usual_games(generation)
 
     def games_of_member(self, born: int, now: int) -> Games:
         """Return the games on which a member from generation `born` was last scored."""
         return self.games(max([born, *(change for change in self._changes if change <= now)]))
-
-    def cases(self, generation: int) -> int:
-        """Return the cases that a proposal is sure to have, under all the entries in force."""
-        config, games = self._config, self._dealer.usual_games(generation)
-        entries = self._entries(generation)
-        if config.algorithm.chooses_games:
-            return entries
-        if config.has_case_for_each_game or config.has_rows:
-            return games.number * entries
-        return int(self._score(self._any_program, games).scores.cases.size)
-
-    @functools.cached_property
-    def _any_program(self) -> Sequence[Tree]:
-        return self._bound.some_programs(1)
-
-    @functools.cached_property
-    def last_generation(self) -> int:
-        """The generation at which `generations` or a budget ends the run.
-
-        Raises:
-            InputError: The run would reach a generation for which `train` has no entry.
-        """
-        config, left = self._config, self._config.stop.games
-        if left is None:
-            return config.last_generation
-        for start, end in pairwise([0, *self._changes, config.last_generation + 1]):
-            cost = config.population * self.cases(start)
-            if left >= cost and config.train and not config.entries_in_force(start):
-                advice = "Extend an entry, or set generations"
-                raise InputError(f"train: no entry is in force in generation {start:,}. {advice}.")
-            if left < cost * (end - start):
-                return start + left // cost - 1
-            left -= cost * (end - start)
-        return config.last_generation
 
     def cost(self, generation: int) -> int:
         """Return the games that the next generation, which has this number, will ask for.
@@ -174,11 +138,8 @@ class Search:
         An algorithm that chooses games is taken to ask for as many as it did last time.
         """
         kept = self.kept(generation) if self._needs_new_algorithm(generation) else None
-        usual = (self._config.population + len(kept or ())) * self.cases(generation)
-        return usual + self._latest_extra * self._entries(generation)
-
-    def _entries(self, generation: int) -> int:
-        return max(1, len(self._config.entries_in_force(generation)))
+        usual = (self._config.population + len(kept or ())) * self.dealer.cases(generation)
+        return usual + self._latest_extra * self.dealer.entries(generation)
 
     def _needs_new_algorithm(self, generation: int) -> bool:
         return self.has_memory and (self.has_stale_scores or generation in self._changes)
@@ -205,7 +166,7 @@ class Search:
         return kept or ()
 
     def _choose_games(self, rng: Generator, generation: int) -> None:
-        algorithm, dealer = self._algorithm, self._dealer
+        algorithm, dealer = self._algorithm, self.dealer
         try:
             count = dealer.count
         except InputError as error:
@@ -220,7 +181,7 @@ class Search:
         Raises:
             BudgetSpent: Nothing has been played, as the chosen games would cost over `budget`.
         """
-        population, dealer = self._config.population, self._dealer
+        population, dealer = self._config.population, self.dealer
         earlier = self._algorithm, self._chosen
         is_renewed = self._needs_new_algorithm(generation)
         kept = self._renew_algorithm(generation) if is_renewed else ()
@@ -229,7 +190,7 @@ class Search:
         dealer.cost = Cost()
         if self._config.algorithm.chooses_games:
             self._choose_games(rng, generation)
-            cost = (population + len(kept)) * len(self._chosen) * self.cases(generation)
+            cost = (population + len(kept)) * len(self._chosen) * self.dealer.cases(generation)
             # If the choice has played games itself, they must reach the log with their generation.
             if budget is not None and cost > budget and not dealer.cost.games:
                 self._algorithm, self._chosen = earlier
@@ -254,9 +215,9 @@ class Search:
             self._tell(generation * population + proposed, genes, scored)
             proposed += len(genes)
             yield scored
-        cases = self.cases(generation) if self._chosen else scored.scores.cases.shape[1]
+        cases = self.dealer.cases(generation) if self._chosen else scored.scores.cases.shape[1]
         extra = dealer.cost.games - (population + len(kept)) * cases
-        self._latest_extra = extra // self._entries(generation)
+        self._latest_extra = extra // self.dealer.entries(generation)
 
     def _mark_as_scored(self, first_id: int, genes: Sequence[Tree], scored: Scored) -> None:
         """Give a round's trees their ids and any pedigrees, and add them to `_last_rounds`."""
@@ -273,7 +234,7 @@ class Search:
 
     def generation(self, number: int, budget: int | None) -> tuple[Scored, Cost]:
         """Make a generation, as `rounds` does. Return it, and all that it has cost."""
-        return _join_rounds(list(self.rounds(number, budget))), self._dealer.cost
+        return _join_rounds(list(self.rounds(number, budget))), self.dealer.cost
 
     def best(self, generation: int) -> Scored | None:
         """Return the program that the algorithm names as its best, if any, scored at no cost."""
@@ -312,7 +273,7 @@ class Search:
     def restore_games(self, generation: int, state: SearchState) -> Games:
         """Return the games of a checkpoint's generation."""
         self._chosen = tuple(state.chosen_games)
-        self._dealer.generation = generation
+        self.dealer.generation = generation
         return self.games(generation)
 
     def restore(

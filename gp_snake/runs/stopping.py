@@ -24,7 +24,9 @@ class Stopping:
         self._config = bound.config
         self._search = search
         self._workers = workers
-        self._changes = [n for n in bound.config.changes_of_entries if n <= search.last_generation]
+        self._changes = [
+            n for n in bound.config.changes_of_entries if n <= search.dealer.last_generation
+        ]
         self._measures_of_members: dict[tuple[Games, str], Measures] = {}
 
     def _figures_of_members(self, generation: int) -> Mapping[str, float]:

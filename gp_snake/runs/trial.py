@@ -24,6 +24,7 @@ from gp_snake.gp.streams import stream_key
 from gp_snake.parts.neighbours import imported_but_not_kept
 from gp_snake.parts.part import Part
 from gp_snake.runs.bind import Bound, Function
+from gp_snake.runs.dealing import Dealer
 from gp_snake.runs.history import refuse_new_columns
 from gp_snake.runs.search import Search
 from gp_snake.runs.warnings import warn
@@ -102,11 +103,11 @@ def _check_budget(bound: Bound) -> None:
     """Check `stop.games` against the real number of cases, which the config does not tell."""
     config = bound.config
     with open_workers(1) as workers:
-        search = Search(
+        dealer = Dealer(
             bound.with_search(seed=0), functools.partial(bound.training.score, workers=workers)
         )
-        if (last := search.last_generation) < 0:
-            cases = search.cases(0)
+        if (last := dealer.last_generation) < 0:
+            cases = dealer.cases(0)
             raise InputError(
                 f"stop.games: {config.stop.games:,} games do not pay for one generation of "
                 f"{config.population * cases:,}, in which {config.population:,} programs have "
