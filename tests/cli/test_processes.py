@@ -65,11 +65,13 @@ def test_a_run_killed_at_22_random_points_ends_as_an_unbroken_one(unbroken):
         with process:
             assert process.stderr.readline().startswith(b"Seed 5")  # config.yaml exists
             wait_until(lambda rows=rows: logged_rows(folder) >= rows)
-            time.sleep(rng.random() * (0.15 if rows > 1500 else 0.004))
+            time.sleep(rng.random() * (0.05 if rows > 1500 else 0.004))
             process.kill()
+        if rows > 1500 and (folder / "summary.json").exists():  # at most the picture is missing
+            break
         assert process.returncode == -signal.SIGKILL
     assert cli("resume", "run").returncode == 0
-    assert results(folder) == unbroken
+    assert results(folder) == unbroken and (folder / "fitness.png").exists()
 
 
 @pytest.mark.full
