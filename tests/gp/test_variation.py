@@ -11,8 +11,9 @@ from gp_snake import Tree, parse
 from gp_snake.algorithms.generational import Generational
 from gp_snake.algorithms.tools import Exchange, Operators, Tools
 from gp_snake.config.schema import Islands
-from gp_snake.gp.breeding import Chances, Variation
+from gp_snake.gp.breeding import Chances, Matings, Variation, roles_of_neighbours
 from gp_snake.gp.growth import INITIALISATIONS, Grower, ramped
+from gp_snake.gp.packed import PackedTrees
 from gp_snake.gp.packed_variation import MUTATIONS as PACKED_MUTATIONS
 from gp_snake.gp.packed_variation import PackedVariation
 from gp_snake.gp.ragged import Ragged
@@ -238,14 +239,14 @@ def test_the_kernel_breeds_the_same_children_as_python(
     for number in range(3):
         one, other = (
             Breeder(at_random, vary, (crossing, mutating), elites=elites, islands=2).breed(
-                seed, number, each, scores_for(expected)
+                seed, number, PackedTrees.of(each, maker.nodes), scores_for(expected)
             )
             for vary, each in [(plain, expected), (packed, found)]
         )
         expected, found = one.trees, other.trees
         assert list(found) == expected
         assert (found[-1], found[2:4]) == (expected[-1], expected[2:4])
-        assert np.array_equal([one.mates < 0, one.mutations], [other.mates < 0, other.mutations])
+        assert np.array_equal([one.mates, one.mutations], [other.mates, other.mutations])
 
 
 @given(st.lists(st.binary(max_size=3) | st.sampled_from([b"ab" * 40, b"ab" * 39 + b"ba"])))
@@ -254,3 +255,16 @@ def test_repeated_rows_are_dropped_in_the_order_first_met(rows):
     kept = [distinct[index].tobytes() for index in range(len(distinct))]
     assert kept == list(dict.fromkeys(rows))
     assert [kept[place] for place in places] == rows
+
+
+def test_the_kernel_starts_again_if_its_numbers_run_out_and_uses_only_those_it_needs(monkeypatch):
+    monkeypatch.setattr("gp_snake.gp.packed_variation._DRAWS_FOR_A_CHILD", 0)
+    maker = grower()
+    parents = ramped(np.random.default_rng(0), maker, 20)
+    matings, outcomes = Matings(np.arange(20), roles_of_neighbours(20)), []
+    plain = Variation(maker, swap_subtrees, [MUTATIONS["subtree"]])
+    for vary in (plain, PackedVariation(maker.nodes, maker, [("subtree", None)])):
+        rng = np.random.default_rng(1)
+        bred = vary(rng, parents, matings, Chances(0.5, 0.5))
+        outcomes.append((list(bred.trees), list(bred.mates), list(bred.mutations), rng.random()))
+    assert outcomes[0] == outcomes[1]
