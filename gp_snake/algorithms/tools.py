@@ -16,7 +16,7 @@ from gp_snake.gp.breeding import Chances, Matings, Offspring, roles_of_neighbour
 from gp_snake.gp.checking import Language, describe_value
 from gp_snake.gp.language import Tree
 from gp_snake.gp.packed import PackedTrees
-from gp_snake.gp.scores import Indices, Scores, is_number
+from gp_snake.gp.scores import Indices, Scores, is_number, is_whole_number
 from gp_snake.gp.selection import SelectionFunction
 
 MAX_RESULTS = 10_000_000  # of one call of `play`
@@ -77,8 +77,7 @@ def checked_numbers(given: Any, count: int, most: int) -> tuple[int, ...]:
         raise InputError(f"{len(given):,} games, which pass the limit of {MAX_RESULTS:,} results")
     numbers = given.tolist() if is_array else list(given)
     for number in numbers:
-        is_whole = isinstance(number, int | np.integer) and not isinstance(number, bool)
-        if not is_whole or not 0 <= number < count:
+        if not is_whole_number(number) or not 0 <= number < count:
             raise InputError(
                 f"the game {describe_value(number)}, but games are whole numbers from 0 to "
                 f"{count - 1:,}"

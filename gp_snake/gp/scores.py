@@ -197,6 +197,11 @@ def from_log(log_fitness: float) -> float | None:
         return None
 
 
+def is_whole_number(value: object) -> bool:
+    """Return whether the value is an integer, and not a boolean."""
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
 def is_number(value: object) -> TypeGuard[float]:
     """Return whether a value from a user's code is one real number. A boolean counts as one."""
     if isinstance(value, np.ndarray | np.generic):

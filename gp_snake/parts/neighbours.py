@@ -62,7 +62,7 @@ def _remove_imported(packages: set[str]) -> dict[str, Any]:
 
 
 def _kept_modules(files: Sequence[NeededFile]) -> set[str]:
-    scripts = (file.name for file in files if file.name.endswith(".py"))
+    scripts = (file.name for file in files if file.is_module)
     return {name.partition("/")[0].removesuffix(".py") for name in scripts} - _NEVER_NEIGHBOURS
 
 

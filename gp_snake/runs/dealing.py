@@ -45,11 +45,15 @@ class Dealer:
         self.generation = 0
         self.cost = Cost()
 
+    @property
+    def _usual_number(self) -> int:
+        return min(self._config.fitness.most_games, self._bound.problem.game_count)
+
     def usual_games(self, generation: int) -> Games:
         """Return a generation's games as `fitness.games` and `resample` decide them."""
         config, rows = self._config, self._bound.problem.game_count
         key = stream_key(self._seed, "training", generation if config.resample else 0)
-        number = min(config.fitness.most_games, rows)
+        number = self._usual_number
         games = Games(key, number, config.entries_in_force(generation))
         if not config.has_rows or number == rows:
             return games
@@ -67,13 +71,12 @@ class Dealer:
 
     def cases(self, generation: int) -> int:
         """Return the cases that a proposal is sure to have, under all the entries in force."""
-        config, games = self._config, self.usual_games(generation)
-        entries = self.entries(generation)
+        config, entries = self._config, self.entries(generation)
         if config.algorithm.chooses_games:
             return entries
         if config.has_case_for_each_game or config.has_rows:
-            return games.number * entries
-        return int(self._score(self._any_program, games).scores.cases.size)
+            return self._usual_number * entries
+        return int(self._score(self._any_program, self.usual_games(generation)).scores.cases.size)
 
     @functools.cached_property
     def _any_program(self) -> Sequence[Tree]:

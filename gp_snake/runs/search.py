@@ -183,14 +183,13 @@ class Search:
         """
         population, dealer = self._config.population, self.dealer
         earlier = self._algorithm, self._chosen
-        is_renewed = self._needs_new_algorithm(generation)
-        kept = self._renew_algorithm(generation) if is_renewed else ()
+        kept = self._renew_algorithm(generation) if self._needs_new_algorithm(generation) else ()
         rng, algorithm = generator(self._seed, "ask", generation), self._algorithm
         self._tools.generation = dealer.generation = generation
         dealer.cost = Cost()
         if self._config.algorithm.chooses_games:
             self._choose_games(rng, generation)
-            cost = (population + len(kept)) * len(self._chosen) * self.dealer.cases(generation)
+            cost = (population + len(kept)) * len(self._chosen) * dealer.entries(generation)
             # If the choice has played games itself, they must reach the log with their generation.
             if budget is not None and cost > budget and not dealer.cost.games:
                 self._algorithm, self._chosen = earlier
@@ -215,9 +214,9 @@ class Search:
             self._tell(generation * population + proposed, genes, scored)
             proposed += len(genes)
             yield scored
-        cases = self.dealer.cases(generation) if self._chosen else scored.scores.cases.shape[1]
-        extra = dealer.cost.games - (population + len(kept)) * cases
-        self._latest_extra = extra // self.dealer.entries(generation)
+        entries = dealer.entries(generation)
+        sure_cases = entries if self._chosen else scored.scores.cases.shape[1]
+        self._latest_extra = (dealer.cost.games - (population + len(kept)) * sure_cases) // entries
 
     def _mark_as_scored(self, first_id: int, genes: Sequence[Tree], scored: Scored) -> None:
         """Give a round's trees their ids and any pedigrees, and add them to `_last_rounds`."""

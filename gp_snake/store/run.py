@@ -154,7 +154,7 @@ class Run:
         """What the champion was measured on, such as "held-out". None until the run finishes."""
         return str(self.summary["champion"]["basis"]) if self.summary else None
 
-    @property
+    @functools.cached_property
     def has_miscounted_games(self) -> bool:
         return migrate.has_miscounted_games(self.folder, self.spec.config, self.cases)
 

@@ -1,6 +1,6 @@
 """The figures that a study collects from each run, and the metric: the figure that it compares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gp_snake.base.errors import InputError, quoted, suggestion
@@ -181,6 +181,12 @@ def _conditions(metric: Metric, spec: Spec) -> dict[str, object]:
             *zip(names, front.signs, front.reference, strict=True)
         }
     return conditions
+
+
+def share_training_rules(configs: Iterable[Config]) -> bool:
+    """Return whether all these train under the same rules, so that their curves compare."""
+    first, *others = (config.training_rules for config in configs)
+    return all(first == other for other in others)
 
 
 def why_incomparable(metric: Metric, one: Spec, other: Spec) -> str | None:

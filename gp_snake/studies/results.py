@@ -308,12 +308,6 @@ class Results:
             found.setdefault(obstacle.reason, f"{first!r} and {second!r} {obstacle.reason}.")
         return list(found.values())
 
-    @property
-    def share_training_rules(self) -> bool:
-        """Whether all variants train under the same rules, so that their curves compare."""
-        first, *others = (group.variant.spec.config.training_rules for group in self.groups)
-        return all(first == other for other in others)
-
     @functools.cached_property
     def target(self) -> float | None:
         """The score that counts as a success.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gp_snake.base.words import Rows, counted
+from gp_snake.studies.metric import share_training_rules
 from gp_snake.studies.results import Results
 
 
@@ -76,7 +77,8 @@ def _successes_table(results: Results) -> Explained:
             ]
         rows.append([each.variant, f"{each.successes} of {each.seeds}", *figures])
     beyond = "more" if results.config.sign > 0 else "less"
-    own_rules = "" if results.share_training_rules else ", under each variant's own training rules"
+    is_shared = share_training_rules(group.variant.spec.config for group in results.groups)
+    own_rules = "" if is_shared else ", under each variant's own training rules"
     return Explained(
         rows,
         f"Success is a {results.validation_title} of {results.target:g} or {beyond}{own_rules}. "

@@ -8,6 +8,7 @@ import numpy as np
 from gp_snake.base.errors import InputError
 from gp_snake.gp.scores import PENALTY, Floats, title_of
 from gp_snake.store.wording import validation_title, wording_of
+from gp_snake.studies.metric import share_training_rules
 from gp_snake.studies.results import Results
 from gp_snake.views.curves import Curve, RunCurves
 
@@ -157,7 +158,7 @@ def study_panel(name: str, sources: Sequence[Source], against: str) -> Panel:
     configs = [run.spec.config for source in sources for run in source.runs[:1] if run.spec]
     if name == configs[0].measure:
         panel = panel._replace(title=f"Training {name}")
-    if any(config.training_rules != configs[0].training_rules for config in configs):
+    if not share_training_rules(configs):
         return panel._replace(remark="under its own training rules")
     is_of_fittest = any(line.role != "column" for line in panel.series)
     return panel._replace(remark="of the fittest" if is_of_fittest else "")

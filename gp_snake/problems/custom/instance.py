@@ -13,7 +13,7 @@ from gp_snake.gp import sexpr
 from gp_snake.gp.checking import describe_value
 from gp_snake.gp.constants import constant, is_constant, is_kind_of_constant
 from gp_snake.gp.language import Tree, depth_of, word_of
-from gp_snake.gp.scores import Floats, Indices, is_finite_number, is_number
+from gp_snake.gp.scores import Floats, Indices, is_finite_number, is_number, is_whole_number
 from gp_snake.gp.vocabulary import Key, Vocabulary
 from gp_snake.parts.columns import TAKEN_BY_MEASURES, column_name_error
 from gp_snake.parts.loading import silence_pickling_warning
@@ -125,8 +125,7 @@ class Instance:
         self.rows = self._checked_rows(getattr(made, "rows", None)) if part.has_rows else None
 
     def _checked_rows(self, given: Any) -> int:
-        is_whole = isinstance(given, int | np.integer) and not isinstance(given, bool)
-        if not is_whole or not 1 <= given <= MAX_ROWS:
+        if not is_whole_number(given) or not 1 <= given <= MAX_ROWS:
             raise self.part.fault(
                 f"its `rows` is {describe_value(given)}. Set self.rows to the number of rows, a "
                 f"whole number from 1 to {MAX_ROWS:,}."

@@ -38,9 +38,6 @@ class Performance:
     size: int
 
 
-FitnessFunction = Callable[[Performance], float]
-
-
 def _log_of_value(part: Part, value: Any, tree: Callable[[], object], given: Performance) -> float:
     """Return the logarithm of a user's fitness. Raise InputError unless it is a number >= 0.
 
