@@ -4,6 +4,7 @@ from gp_snake.algorithms.generational import Generational
 from gp_snake.algorithms.map_elites import MapElites
 from gp_snake.algorithms.nsga2 import Nsga2
 from gp_snake.algorithms.plus import Plus
+from gp_snake.algorithms.random_search import RandomSearch
 
 # The first algorithm is the default. The keyword-only parameters of a class's `__init__` are its
 # options in a config, and its other parameters are filled with the config's keys of those names.
@@ -13,4 +14,5 @@ ALGORITHMS: dict[str, type] = {
     "plus": Plus,
     "nsga2": Nsga2,
     "map-elites": MapElites,
+    "random": RandomSearch,
 }

@@ -52,6 +52,8 @@ class AlgorithmSection(Operator):
         """The config's keys that are known to have no effect on this algorithm."""
         if self.is_generational:
             return ()
+        if self.is_built_in("random"):
+            return ("selection", "crossover", "mutation", *_GENERATIONAL_KEYS)
         return _GENERATIONAL_KEYS if self.is_plugin else ("selection", *_GENERATIONAL_KEYS)
 
     @property

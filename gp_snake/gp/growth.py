@@ -5,7 +5,7 @@ DEAP's generators use the global `random`, and fail on a type that has terminals
 
 from bisect import bisect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Annotated, TypeVar
 
 from deap import gp
@@ -146,6 +146,8 @@ class Grower:
             return f"{len(tree)} nodes, and max_size is {self.max_size}"
         if self.max_depth is None or len(tree) <= self.max_depth + 1:
             return None
+        if sum(map(isinstance, tree, repeat(gp.Primitive))) <= self.max_depth:
+            return None  # a path has one function for each level, and counting them is quick
         depth = depth_of(tree)
         return (
             f"depth {depth}, and max_depth is {self.max_depth}" if depth > self.max_depth else None

@@ -5,8 +5,8 @@ appears in `mapping` only once, so its other nodes must be fetched from the set'
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
-from itertools import chain
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain, islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -131,17 +131,24 @@ class Vocabulary:
         ]
         self.kinds_of_constant = [*filter(is_kind_of_constant, self.nodes), *self.literals]
         self.by_key = NodesByKey([*self.nodes, *self.literals])
-        self._keys = {id(node): key_of(node) for node in self.nodes}
 
     @property
     def has_named_nodes_only(self) -> bool:
         """Whether its name alone identifies every node: no shared names, and no constants."""
         return not self.is_overloaded and not self.kinds_of_constant
 
-    def keys_of(self, tree: Iterable[Node]) -> tuple[Key, ...]:
-        """Return the tree's keys, which can be hashed and sent to another instance of the set."""
-        known = self._keys.get
-        return tuple([known(id(node)) or _quick_key_of(node) for node in tree])
+    def keys_of(self, trees: Sequence[Sequence[Node]]) -> list[tuple[Key, ...]]:
+        """Return each tree's keys, which can be hashed and sent to another instance of the set.
+
+        Relatives share their constants, so each node's key is made once, and found by its `id`.
+        """
+        nodes = list(chain.from_iterable(trees))
+        ids = list(map(id, nodes))
+        key_by_id = {
+            own: _quick_key_of(node) for own, node in dict(zip(ids, nodes, strict=True)).items()
+        }
+        keys = map(key_by_id.__getitem__, ids)
+        return [tuple(islice(keys, len(tree))) for tree in trees]
 
 
 _cache: WeakKeyDictionary[gp.PrimitiveSetTyped, tuple[Any, Vocabulary]] = WeakKeyDictionary()

@@ -14,20 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from gp_snake.base.jit.inspection import closure_variables, names_in
+
 _PLAIN = bool | int | float | complex | str | bytes | None | np.generic | np.dtype | Enum | range
-
-
-def names_in(code: CodeType) -> list[str]:
-    """Return the names of the globals and attributes that `code` or its nested functions use."""
-    inner = (names_in(c) for c in code.co_consts if isinstance(c, CodeType))
-    return list(dict.fromkeys([*code.co_names, *(name for names in inner for name in names)]))
-
-
-def closure_variables(function: FunctionType) -> Iterator[tuple[str, Any]]:
-    """Yield the name and value of each variable in the function's closure."""
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with contextlib.suppress(ValueError):  # the variable has no value yet
-            yield name, cell.cell_contents
 
 
 class _Describer:

@@ -15,12 +15,13 @@ from typing import Any
 
 from gp_snake.base.errors import InputError
 from gp_snake.base.files import decode, read_bytes
+from gp_snake.base.jit.users_code import share_functions_of
 from gp_snake.base.parallel.workers import ThreadCache
 from gp_snake.base.paths import user_path
 from gp_snake.gp.scores import Goal
 from gp_snake.parts.marks import KINDS, kind_of
 from gp_snake.parts.needed_files import folder_holding, read_needed_files
-from gp_snake.parts.neighbours import importing_from, modules_of_last_load
+from gp_snake.parts.neighbours import imported_neighbours, importing_from, modules_of_last_load
 from gp_snake.parts.part import (
     Part,
     PluginFile,
@@ -93,7 +94,10 @@ def _run_file(file: PluginFile, text: str, digest: str) -> tuple[ModuleType, lis
         # With a fixed seed, any random data that the file makes is the same on every worker.
         with global_generators_seeded(0), importing_from(folder, file.needs):
             _Loader(path, text).exec_module(module)
-            return module, modules_of_last_load(text)
+            neighbours = modules_of_last_load(text)
+            for each in [module, *imported_neighbours()]:
+                share_functions_of(each)
+            return module, neighbours
     except (Exception, SystemExit) as error:
         place = place_of_error(error, path) or f"{path}, line {getattr(error, 'lineno', 1)}"
         advice = advice_on_missing_file(error) or "Correct that line."

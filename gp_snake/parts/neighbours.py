@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from importlib.abc import MetaPathFinder
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from gp_snake.parts.needed_files import NeededFile
@@ -149,6 +150,12 @@ def modules_of_last_load(text: str) -> list[Path]:
     return [path for paths in files.values() for path in paths] + sorted(
         _imported_from_subfolders()
     )
+
+
+def imported_neighbours() -> list[ModuleType]:
+    """Return the modules that the last load has imported from the plug-in's folder."""
+    packages, modules = _FINDER.found | _FINDER.below, list(sys.modules.items())
+    return [module for name, module in modules if name.partition(".")[0] in packages]
 
 
 def imported_but_not_kept(files: Sequence[NeededFile]) -> list[str]:

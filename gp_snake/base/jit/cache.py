@@ -6,13 +6,16 @@ import logging
 import os
 import sys
 import tempfile
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
 from llvmlite.binding import get_host_cpu_name
+from numba.core import serialize
 from numba.core.codegen import get_host_cpu_features
 
 _PACKAGE = Path(__file__).parents[2]
@@ -154,3 +157,74 @@ def keep_on_disk(compiled: Any, function: Callable[..., Any]) -> None:
             log.debug("cannot cache kernels with this numba", exc_info=True)
         finally:
             numba.config.CACHE_DIR = previous
+
+
+class DigestCache:
+    """Stands in for numba's cache of a user's function, and files code by what it was made of.
+
+    numba calls these methods under its compiler's lock.
+
+    Attributes:
+        digests: Those that the function has had, each time that it was given machine code.
+    """
+
+    cache_path = None
+
+    def __init__(
+        self, jitted: Any, digest_of: Callable[[Any], str | None], can_share: Callable[[Any], bool]
+    ) -> None:
+        self._jitted = weakref.ref(jitted)
+        self._digest_of, self._can_share = digest_of, can_share
+        self._name = jitted.py_func.__qualname__
+        self._files: dict[object, Path] = {}  # by signature
+        self.digests: set[str | None] = set()
+
+    def load_overload(self, signature: Any, context: Any) -> object:
+        from numba.core.compiler import CompileResult
+        from numba.core.runtime import rtsys
+
+        jitted: Any = self._jitted()
+        self.digests.add(digest := self._digest_of(jitted))
+        if not digest:
+            return None
+        # numba names the machine code after the function, and links by that name.
+        jitted.py_func.__qualname__ = f"{self._name}_{digest}"
+        folder = cache_folder("gp_snake.problems.custom")
+        if not (folder and all(map(self._can_share, getattr(signature, "args", signature)))):
+            return None
+        key = jitted.py_func.__module__, self._name, signature, np.__version__
+        self._files[signature] = file = folder / f"{digest}-{_short_digest(key)}.code"
+        try:
+            checksum, _, data = file.read_bytes().partition(b"\n")
+            if checksum != hashlib.sha256(data).hexdigest().encode():
+                return None
+            rtsys.initialize(context)
+            return CompileResult._rebuild(context, *serialize.loads(data))
+        except Exception:
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        file = self._files.pop(signature, None)
+        try:
+            # Code with "dynamic globals" holds addresses, such as that of a large array.
+            if file and not (compiled.library.has_dynamic_globals or compiled.objectmode):
+                data = serialize.dumps(compiled._reduce())
+                with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
+                    draft.write(hashlib.sha256(data).hexdigest().encode() + b"\n" + data)
+                os.replace(draft.name, file)
+        except Exception:
+            log.debug("could not cache a user's function", exc_info=True)
+
+    def flush(self) -> None:
+        """Do nothing, since code that is filed by its digest cannot be stale."""
+
+
+def cache_of(jitted: Any) -> object:
+    return getattr(jitted, "_cache", None)
+
+
+def keep_by_digest(
+    jitted: Any, digest_of: Callable[[Any], str | None], can_share: Callable[[Any], bool]
+) -> None:
+    """Give a jitted function a `DigestCache`. `can_share` must hold for each argument's type."""
+    jitted._cache = DigestCache(jitted, digest_of, can_share)

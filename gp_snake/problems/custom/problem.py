@@ -229,7 +229,7 @@ class UserProblem(Problem):
 
     def score(self, trees: Sequence[Tree], games: Games, workers: Workers) -> Scored:
         trees, places = list(trees), dict[Keys, int]()  # equal trees are scored once
-        keys = map(self._main._instance.vocabulary.keys_of, trees)
+        keys = self._main._instance.vocabulary.keys_of(trees)
         rows = np.array([places.setdefault(each, len(places)) for each in keys])
         results, table, means = self._score_and_check(list(places), games, workers)
         is_fixed = self._are_cases_fixed(list(places), results, games, workers)
@@ -267,7 +267,7 @@ class UserProblem(Problem):
         )
 
     def judge(self, tree: Tree, games: Games, workers: Workers) -> dict[str, Any]:
-        keys = self._main._instance.vocabulary.keys_of(tree)
+        (keys,) = self._main._instance.vocabulary.keys_of([tree])
         (cases,), (scores,), means = self._score_and_check([keys], games, workers)
         mean, log_fitness = float(means["score"][0]), float(self._log_fitness(means["score"])[0])
         if self._config.has_rows:  # only the rows that the split has held out are new to the run

@@ -15,12 +15,12 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from gp_snake.base.errors import InputError
-from gp_snake.base.jit.inspection import NO_TRY, has_try
-from gp_snake.parts.digest import closure_variables, names_in
+from gp_snake.base.jit.inspection import NO_TRY, closure_variables, has_try, names_in
+from gp_snake.base.jit.users_code import digest_of, digest_of_data, shared_jit
 from gp_snake.parts.randomness import is_random_function
 from gp_snake.problems.custom.compiling import library
 
@@ -133,7 +133,7 @@ def _reaches_a_try(code: Any) -> bool:
 
 
 class InstructionSet:
-    """The primitives and leaves of a primitive set. Each instance has its own numba type.
+    """The primitives and leaves of a primitive set. Its `name` is that of its numba type.
 
     Args:
         functions: The primitives, in the order of their opcodes.
@@ -150,11 +150,28 @@ class InstructionSet:
         root: type,
     ) -> None:
         self.functions, self.inputs, self._leaves, self._root = functions, inputs, leaves, root
-        # The disk cache of numba cannot detect a change to a primitive. A unique name ensures that
-        # no cached entry ever matches.
-        self.name = f"tree-{uuid.uuid4().hex}"
         # The jitted primitives are kept here, because numba's types do not keep them alive.
-        self._jitted: dict[tuple[int, bool], Any] = {}
+        self._jitted: dict[tuple[int, bool], Any] = {
+            (id(code), False): shared_jit(code)
+            for code in (function.code for function in functions)
+            if inspect.isfunction(code) and not library.is_from_a_library(code)
+        }
+        self.digest = self._digest()
+        self.name = f"tree-{self.digest or uuid.uuid4().hex}"
+
+    def _digest(self) -> str | None:
+        """Return a digest of all that the interpreter is made of, if each primitive has one."""
+        wanted = [self._root, *(kind for function in self.functions for kind in function.takes)]
+
+        def fits(set_type: type) -> list[bool]:
+            """Describe a set type by where it may stand, since its name could be another's too."""
+            return [issubclass(set_type, place) for place in wanted]
+
+        codes = [digest_of(self._jitted.get((id(f.code), False), f.code)) for f in self.functions]
+        calls = [(f.name, len(f.takes), fits(f.returns)) for f in self.functions]
+        leaves = sorted((fits(own), repr(kind)) for own, kind in self._leaves)
+        description = codes, calls, list(map(fits, self.inputs)), leaves
+        return digest_of_data(description) if all(codes) else None
 
     def _callee_type(self, context: Any, code: Callable[..., Any]) -> Any:
         # The functions of `operator` and `math`, and jitted ones, already have a type in numba.
@@ -162,7 +179,9 @@ class InstructionSet:
             return context.resolve_value_type(code)
         if not inspect.isfunction(code):
             raise NumbaError(f"it is of type {type(code).__name__}, and no plain function")
-        return context.resolve_value_type(self._jitted.setdefault((id(code), False), njit(code)))
+        if (key := (id(code), False)) not in self._jitted:
+            self._jitted[key] = shared_jit(code)
+        return context.resolve_value_type(self._jitted[key])
 
     def _compile(self, context: Any, function: Function, takes: tuple[Any, ...]) -> tuple[Any, Any]:
         """Return a primitive's numba type, and its signature for these machine types."""
@@ -272,4 +291,4 @@ def _taking_one_tuple(callee: Any) -> Any:
     Defaults and `*args` are filled in only in calls that numba compiles itself, like this one.
     """
     function = callee.dispatcher if isinstance(callee, types.Dispatcher) else callee.typing_key
-    return njit(lambda arguments: function(*arguments))
+    return shared_jit(lambda arguments: function(*arguments))

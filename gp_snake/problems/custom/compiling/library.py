@@ -14,8 +14,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from gp_snake.base.jit.users_code import shared_jit
 from gp_snake.parts.randomness import is_random_function
 
 Code = Callable[..., Any]
@@ -178,7 +178,7 @@ def _for_integers(code: Code, name: str) -> Code | None:
         case "neg" | "abs" | "gcd" | "floor_divide" | "remainder":
             return _of_magnitudes(code)
         case "fmod":  # numba's takes the arguments as unsigned
-            return _of_magnitudes(njit(lambda a, b: np.sign(a) * np.remainder(abs(a), abs(b))))
+            return _of_magnitudes(shared_jit(lambda a, b: np.sign(a) * np.remainder(abs(a), abs(b))))
         case "pow" | "power":
             return _whole_power
         case "lshift" | "left_shift":
@@ -213,4 +213,4 @@ def with_checks(code: Code, kind: type) -> Code:
         return with_checks(getattr(operator, name[1:]), kind)
     choose = {int: _for_integers, float: _for_floats}.get(kind)
     checked = choose and choose(code, name)
-    return njit(checked) if checked else code
+    return shared_jit(checked) if checked else code

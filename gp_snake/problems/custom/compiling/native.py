@@ -51,7 +51,12 @@ class TreeType(types.Callable):  # type: ignore[misc]
 
     def __init__(self, instructions: InstructionSet) -> None:
         self.instructions = instructions
+        self.has_digest = bool(instructions.digest)  # whether code that takes it can be shared
         super().__init__(instructions.name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the primitives out of shared code. numba finds the live type by its name."""
+        return {key: value for key, value in vars(self).items() if key != "instructions"}
 
     def get_call_type(self, context: Any, args: Sequence[Any], kws: Any) -> Any:
         args = tuple(map(types.unliteral, args))
@@ -274,11 +279,13 @@ def _type_of_leaf(value: Any, node: Node) -> type:
 def _tree_type(digests: tuple[str, ...], *description: Any) -> TreeType:
     """Return the numba type for a primitive set, from the arguments of `InstructionSet`.
 
-    The cache lets sets with the same functions share a type, such as the sets for `train` and for
-    `tests`. numba freezes the globals that a function reads, so the functions' `digests` are part
+    The cache lets sets with the same functions share a type, even if it has no digest. numba freezes the globals that a function reads, so the functions' `digests` are part
     of the cache key.
     """
-    return TreeType(InstructionSet(*description))
+    instructions = InstructionSet(*description)
+    numba_type = TreeType(instructions)
+    numba_type.instructions = instructions  # numba may have returned an earlier run's equal type
+    return numba_type
 
 
 class _Encoder:

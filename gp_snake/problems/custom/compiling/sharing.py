@@ -1,7 +1,8 @@
 """Caches the values of subtrees, since a child shares most of its subtrees with its parents."""
 
+import copy
 import threading
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import count
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -14,7 +15,8 @@ from gp_snake.base.files import MEGABYTE
 from gp_snake.problems.custom.compiling.steps import INPUT, VALUE, Step
 
 MAX_BYTES = 64 * MEGABYTE  # for one primitive set, on one thread
-_BYTES_PER_ENTRY = 300  # not counting the entry's array
+# More entries would save little, and each would need new memory, which costs as much as a call.
+_ENTRIES_OF_A_PERIOD = 1_000
 _SCALARS = (float, int, complex, str, np.generic, type(None))
 
 Entry = tuple[int, Any]  # a number that is never used for another entry, and the cached value
@@ -40,29 +42,32 @@ class SharedResults(threading.local):
     """The cache of subtree values for one primitive set. Each thread has its own content.
 
     A leaf's key is its value. A function's key is the function and its arguments' entry numbers.
+    An entry is dropped once a whole period has passed without a use of it.
     """
 
     def __init__(self) -> None:
-        self._entries: dict[Hashable, Entry] = {}
+        self._current: dict[Hashable, Entry] = {}
+        self._previous: dict[Hashable, Entry] = {}
         self._last_inputs: dict[int, tuple[Hashable, Entry]] = {}  # by the input's position
         self._numbers, self._bytes = count(), 0
 
-    def _add(self, key: Hashable, value: Any) -> Entry:
-        if self._bytes > MAX_BYTES:  # the next generation's subtrees soon refill the cache
-            self._entries.clear()
-            self._bytes = 0
-        self._bytes += _BYTES_PER_ENTRY
-        if isinstance(value, np.ndarray):
+    def _entry(self, key: Hashable, function: Callable[..., Any], *arguments: Any) -> Entry:
+        """Return an entry that the current period lacks. The function is called if need be."""
+        entry = self._previous.pop(key, None) or (next(self._numbers), function(*arguments))
+        current = self._current
+        if len(current) >= _ENTRIES_OF_A_PERIOD or self._bytes > MAX_BYTES // 2:
+            self._previous, self._bytes = current.copy(), 0
+            current.clear()
+        if isinstance(value := entry[1], np.ndarray):
             self._bytes += value.nbytes
-            value = value.view()
-            value.setflags(False)  # read-only, so a primitive that changes its argument fails
-        entry = self._entries[key] = next(self._numbers), value
+            if value.flags.writeable:
+                entry = entry[0], value.view()
+                entry[1].setflags(False)  # so a primitive that changes its argument fails
+        current[key] = entry
         return entry
 
     def _leaf(self, key: Hashable, value: Any) -> Entry:
-        if entry := self._entries.get(key):
-            return entry
-        return self._add(key, value.copy() if isinstance(value, np.ndarray) else value)
+        return self._current.get(key) or self._entry(key, copy.copy, value)
 
     def _input(self, place: int, value: Any) -> Entry:
         """Return the cache entry for the value of the input at position `place`.
@@ -76,7 +81,7 @@ class SharedResults(threading.local):
         return last[1]
 
     def evaluate(self, steps: Sequence[Step], inputs: Sequence[Any]) -> Any:
-        known, add = self._entries.get, self._add
+        known, compute = self._current.get, self._entry
         used_inputs: dict[int, Entry] = {}
         stack: list[Entry] = []
         key: Hashable
@@ -84,21 +89,23 @@ class SharedResults(threading.local):
             if arity == 2:
                 second, first = stack.pop(), stack[-1]
                 key = content, first[0], second[0]
-                stack[-1] = known(key) or add(key, content(first[1], second[1]))
+                stack[-1] = known(key) or compute(key, content, first[1], second[1])
             elif arity == 1:
                 key = content, stack[-1][0]
-                stack[-1] = known(key) or add(key, content(stack[-1][1]))
+                stack[-1] = known(key) or compute(key, content, stack[-1][1])
             elif arity == INPUT:
                 if content not in used_inputs:
                     used_inputs[content] = self._input(content, inputs[content])
                 stack.append(used_inputs[content])
             elif arity == VALUE:
-                stack.append(self._leaf(_key_of_value(content), content))
+                # The commonest leaf, a float other than zero, can be its own key.
+                key = content if type(content) is float and content else _key_of_value(content)
+                stack.append(known(key) or self._leaf(key, content))
             else:
                 arguments = stack[len(stack) - arity :]
                 del stack[len(stack) - arity :]
                 key = (content, *[number for number, _ in arguments])
-                stack.append(known(key) or add(key, content(*[value for _, value in arguments])))
+                stack.append(known(key) or compute(key, content, *[each for _, each in arguments]))
         result = stack[0][1]
         return result.copy() if isinstance(result, np.ndarray) else result
 

@@ -17,8 +17,8 @@ from numba.core.compiler import Compiler
 from numba.core.errors import TypingError
 from numba.core.registry import CPUDispatcher
 
-from gp_snake.base.jit.inspection import NO_TRY, has_try
-from gp_snake.parts.digest import code_digest, names_in
+from gp_snake.base.jit.inspection import NO_TRY, has_try, names_in
+from gp_snake.parts.digest import code_digest
 from gp_snake.parts.randomness import is_random_function
 
 OURS = "gp-snake: "  # marks our own messages within numba's error text
