@@ -1,4 +1,4 @@
-"""Symbolic regressions that White and others (2013) recommend in "Better GP benchmarks".
+"""Symbolic regressions for the suite. White and others (2013) recommend the first three.
 
 Each has the target and the range of inputs of its source. The number of rows and the primitives
 are this file's own, and the run splits the rows.
@@ -41,7 +41,7 @@ class Formula:
         self.primitives.renameArguments(**{f"ARG{n}": f"x{n + 1}" for n in range(len(inputs))})
         for binary in (np.add, np.subtract, np.multiply, divide):
             self.primitives.addPrimitive(binary, 2)
-        for unary in (np.sin, np.cos, np.exp, log):
+        for unary in (np.sin, np.cos, np.exp, log, np.square):
             self.primitives.addPrimitive(unary, 1)
         self.primitives.addEphemeralConstant("number", partial(random.uniform, -1, 1))
 
@@ -78,9 +78,9 @@ class Pagie1(Formula):
 
 
 @plugin.problem
-class Vladislavleva4(Formula):
-    """10 / (5 + the squared distance from 3), in five dimensions (Vladislavleva and others, 2009)."""
+class Kotanchek(Formula):
+    """exp(-(x - 1)^2) / (1.2 + (y - 2.5)^2), from 0.3 to 4 (Vladislavleva and others, 2009)."""
 
     def __init__(self) -> None:
-        inputs = sample(0.05, 6.05, 5, 500)
-        super().__init__(inputs, 10 / (5 + np.square(inputs - 3).sum(axis=0)))
+        x, y = inputs = sample(0.3, 4, 2, 200)
+        super().__init__(inputs, np.exp(-np.square(x - 1)) / (1.2 + np.square(y - 2.5)))

@@ -66,19 +66,24 @@ def divide(top: float, bottom: float) -> float:
 
 @plugin.problem
 class Pole:
-    """Keep the pole up for 500 steps, from each of several random starts."""
+    """Keep the pole up for 500 steps, from each of several random starts.
+
+    Each of the four starting values lies within `spread` of 0. The two speeds are then multiplied
+    by `shove`.
+    """
 
     goal = "max"
 
-    def __init__(self, *, spread: float = 0.05) -> None:
-        self.spread, self.primitives = spread, gp.PrimitiveSet("pole", 4)
+    def __init__(self, *, spread: float = 0.05, shove: float = 1.0) -> None:
+        self.spreads = spread * np.array([1, shove, 1, shove])
+        self.primitives = gp.PrimitiveSet("pole", 4)
         self.primitives.renameArguments(ARG0="position", ARG1="speed", ARG2="angle", ARG3="spin")
         for function in (operator.add, operator.sub, operator.mul, divide):
             self.primitives.addPrimitive(function, 2)
         self.primitives.addEphemeralConstant("number", partial(random.uniform, -1, 1))
 
     def starts(self, rng: np.random.Generator, games: int) -> NDArray[np.float64]:
-        return rng.uniform(-self.spread, self.spread, (games, 4))
+        return rng.uniform(-1, 1, (games, 4)) * self.spreads
 
     def score(self, tree: gp.PrimitiveTree, rng: np.random.Generator, games: int) -> Any:
         steps = np.empty(games)

@@ -184,11 +184,11 @@ def run_study(
     """
     own_shard = Shard.read(shard)
     wanted = None if out is None else user_path(out, "out")
-    request, folder = requested_study(config, [], settings, load_given_parts(plugins), wanted)
+    requests, folder = requested_study(config, [], settings, load_given_parts(plugins), wanted)
     unfinished = {}
     resources = Resources(optional_whole(jobs, "jobs"), dask)
     with (
-        open_study(request, folder, own_shard, resources) as work,
+        open_study(requests, folder, own_shard, resources) as work,
         progress("Run", work.missing) as advance,
     ):
         for done, outcome in enumerate(work.outcomes, 1):

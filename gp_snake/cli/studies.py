@@ -12,7 +12,7 @@ from gp_snake.cli.progress import progress_bar
 from gp_snake.parts.passed import load_given_parts
 from gp_snake.runs.run import Resources
 from gp_snake.studies.execution import Shard, open_study, requested_study, tables_written
-from gp_snake.studies.tables import study_tables
+from gp_snake.studies.tables import tables_across_benchmarks, tables_within_benchmarks
 from gp_snake.views import save_study_picture
 
 
@@ -26,9 +26,9 @@ def study(
     out: Path | None,
 ) -> None:
     shard = Shard.read(shard_given)
-    request, folder = requested_study(source, assignments, {}, load_given_parts(plugins), out)
+    requests, folder = requested_study(source, assignments, {}, load_given_parts(plugins), out)
     unfinished = 0
-    with open_study(request, folder, shard, Resources(jobs, dask)) as work:
+    with open_study(requests, folder, shard, Resources(jobs, dask)) as work:
         ending.advice = f"To continue: gp-snake {shell_line(*sys.argv[1:])}"
         whose = "" if shard.total == 1 else f" in shard {shard.number}/{shard.total}"
         print(
@@ -47,9 +47,11 @@ def study(
     if shard.total > 1 and results.finished + len(results.left_out) < results.planned:
         so_far = f"{results.finished} of the study's {results.planned} runs have finished."
         print(f"{so_far} The last shard to end prints the tables.", file=sys.stderr)
-    elif results.groups:
-        blocks = (f"{aligned(rows)}\n\n{note}".strip() for rows, note in study_tables(results))
-        print("\n\n".join(blocks), flush=True)
+    elif results.finished:
+        # The summary comes last, where it is still in sight.
+        tables = [*tables_within_benchmarks(results), *tables_across_benchmarks(results)]
+        blocks = (block for rows, note, title in tables for block in (title, aligned(rows), note))
+        print("\n\n".join(filter(None, blocks)), flush=True)
         print(f"\nNext: gp-snake report {shell_argument(folder)}", file=sys.stderr)
     if unfinished:
         advice = "Give the same command again to finish them."

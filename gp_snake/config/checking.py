@@ -39,7 +39,7 @@ def _describe(error: Mapping[str, Any], draft: Draft) -> str:
         inner = []  # the user wrote the short form, which has no inner keys
     key = ".".join([first, *(part for part in inner if isinstance(part, str) and part != "name")])
     if error["type"] == "extra_forbidden":
-        if key in ("seeds", "sweep", "variants", "baseline", "target", "metric"):
+        if key in ("seeds", "sweep", "variants", "benchmarks", "baseline", "target", "metric"):
             other_way = " To end a run on a score, write stop.target." if key == "target" else ""
             return f"{key!r} makes this a study. Run it with `gp-snake study`.{other_way}"
         if key == "rules.rules":

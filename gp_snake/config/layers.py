@@ -122,13 +122,18 @@ class Draft:
         A file's name becomes the default name of the run.
         """
         if not isinstance(source, Mapping):
-            if not isinstance(source, str | bytes | os.PathLike):
-                raise InputError(f"A config is a path, a name or a mapping, not {quoted(source)}.")
-            path = _find_config(os.fsdecode(source), Path())
-            return cls(str(path))._with_file(path, [])
+            return cls.of_file(source, Path())
         values = dict(source)
         base = cls.of(values.pop("extends")) if values.get("extends") else cls()
         return base.with_values(values, "The settings")
+
+    @classmethod
+    def of_file(cls, name: object, beside: Path) -> "Draft":
+        """Read a shipped config, or a file whose path is relative to the folder `beside`."""
+        if not isinstance(name, str | bytes | os.PathLike):
+            raise InputError(f"A config is a path, a name or a mapping, not {quoted(name)}.")
+        path = _find_config(os.fsdecode(name), beside)
+        return cls(str(path))._with_file(path, [])
 
     def _with_file(self, path: Path, extended_by: list[Path]) -> "Draft":
         if path.resolve() in extended_by or len(extended_by) > MAX_EXTENDS:
@@ -194,8 +199,10 @@ class Draft:
 
     def inherits(self, earlier: Setting, later: Setting) -> bool:
         """Return whether `earlier` is from a file that `later` extends or overrides."""
+        # A study's entry comes last, but may be from a file that the study's own file extends.
+        start = next(s for s in self.settings if s is later or later.file and s.file == later.file)
         places = [id(setting) for setting in self.settings]
-        is_before = places.index(id(earlier)) < places.index(id(later))
+        is_before = places.index(id(earlier)) < places.index(id(start))
         return is_before and earlier.file not in (None, later.file)
 
     def with_generations_lifted(self) -> "Draft":

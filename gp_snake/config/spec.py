@@ -79,9 +79,14 @@ class Spec:
         The key `plugins` means that the settings agree but the code of their parts differs.
         """
         mine, theirs = self.settings, other.settings
-        keys = [key for key in mine | theirs if key not in ("name", "plugins")]
+        keys = [key for key in mine | theirs if key not in ("name", "plugins", "files")]
         changed = [key for key in keys if mine.get(key) != theirs.get(key)]
-        if self.files != other.files and "files" not in changed:
+        # A module that only one of them has is imported by a plug-in that only one has. If that
+        # plug-in is used, its parts differ.
+        only_one = self.files.keys() ^ other.files.keys()
+        shared = self.files.keys() & other.files.keys()
+        has_other_data = any(not name.endswith(".py") for name in only_one)
+        if has_other_data or any(self.files[name] != other.files[name] for name in shared):
             changed.append("files")
         code = [{(p.kind, p.name, p.sha256) for p in each.used_parts} for each in (self, other)]
         return changed or (["plugins"] if code[0] != code[1] else [])

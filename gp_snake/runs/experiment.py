@@ -123,11 +123,14 @@ def _without_settings_of_other_problem(draft: Draft) -> Draft:
 
     Its search settings are kept, since they suit any problem.
     """
-    shipped = Draft(settings=tuple(each for each in draft.settings if each.is_shipped))
-    if problem_named(shipped) == problem_named(draft):
-        return draft
+    shipped = [each for each in draft.settings if each.is_shipped]
+    problem_of_file = {
+        each.file: problem_named(Draft(settings=tuple(shipped[: place + 1])))
+        for place, each in enumerate(shipped)
+    }
+    others = {file for file, problem in problem_of_file.items() if problem != problem_named(draft)}
     own_keys = (*KEYS_WITH_RULES, "functions", "node_weights", "fitness", "stride")
-    kept = [each for each in draft.settings if not (each.is_shipped and each.path[0] in own_keys)]
+    kept = [s for s in draft.settings if not (s.file in others and s.path[0] in own_keys)]
     return dataclasses.replace(draft, settings=tuple(kept))
 
 

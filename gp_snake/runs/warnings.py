@@ -1,7 +1,9 @@
 """Warnings about settings that are allowed, but are probably not what the user meant."""
 
+import contextlib
 import functools
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -22,6 +24,22 @@ log = logging.getLogger(__name__)
 def warn(warnings: Iterable[str]) -> None:
     for warning in dict.fromkeys(warnings):
         log.warning("Warning: %s.", warning)
+
+
+@contextlib.contextmanager
+def each_warning_once() -> Iterator[None]:
+    """Drop repeated warnings inside this context, such as one for each of a study's benchmarks."""
+    counts = Counter[str]()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        counts[record.getMessage()] += 1
+        return counts[record.getMessage()] == 1
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)
 
 
 def _set_by_user(spec: Spec, parts: Parts, draft: Draft, keys: Iterable[str]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """`study.json`, the plan that a study's runs follow, and `failure.json` in a run that failed."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,8 @@ from gp_snake.store.checkpoint import Sample
 from gp_snake.store.specs import code_from_json, code_to_json
 from gp_snake.version import __version__
 
+_SHARED_KEYS = ("name", "seeds", "source", "version")
+
 
 class Probe(NamedTuple):
     """A few trees, with the scores that a user's code gave them when the study began."""
@@ -22,7 +25,7 @@ class Probe(NamedTuple):
 
 class Variant(NamedTuple):
     label: str
-    folder: str
+    folder: str  # its path in the study's folder, which is empty until the study begins
     values: dict[str, str]  # the value of each swept key, in words
     spec: Spec  # without a seed
     baseline: str | None = None  # the label of the variant that it is tested against
@@ -34,6 +37,8 @@ class Variant(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """What a study runs on one benchmark. Its plans share their name, seeds, source and version."""
+
     name: str
     variants: list[Variant]
     seeds: list[int]
@@ -42,6 +47,11 @@ class Plan(NamedTuple):
     metric: str | None = None  # by default, the champion's mean score
     better: str | None = None  # "higher", "lower" or "not lower", as far as the config says
     version: str = __version__  # the release that began the study
+    benchmark: str | None = None  # None for the one plan of a study without benchmarks
+
+    @property
+    def planned(self) -> int:
+        return len(self.variants) * len(self.seeds)
 
     @property
     def unit(self) -> str:
@@ -60,13 +70,17 @@ def _variant_to_json(variant: Variant) -> dict[str, Any]:
     return stored | {"config": variant.spec.settings} | code_to_json(variant.spec)
 
 
-def save_plan(folder: Path, plan: Plan) -> None:
-    variants = list(map(_variant_to_json, plan.variants))
-    layout.write_json(folder / layout.STUDY, plan._asdict() | {"variants": variants})
+def save_plans(folder: Path, plans: Sequence[Plan]) -> None:
+    stored = [p._asdict() | {"variants": list(map(_variant_to_json, p.variants))} for p in plans]
+    shared = {key: stored[0][key] for key in _SHARED_KEYS}
+    own = [{key: each[key] for key in each if key not in shared} for each in stored]
+    content = own[0] if plans[0].benchmark is None else {"benchmarks": own}
+    layout.write_json(folder / layout.STUDY, shared | content)
 
 
 def _variant_from_json(stored: dict[str, Any]) -> Variant:
-    if Path(folder := str(stored["folder"])).name != folder:
+    steps = (folder := str(stored["folder"])).split("/")
+    if len(steps) > 2 or any(step in ("", "..") or Path(step).name != step for step in steps):
         raise ValueError("a variant's folder lies inside the study's")
     config = {key: value for key, value in stored["config"].items() if key != "extends"}
     if probe := stored["probe"]:
@@ -83,25 +97,34 @@ def _variant_from_json(stored: dict[str, Any]) -> Variant:
     )
 
 
-def read_plan(folder: Path) -> Plan:
+def _plan_from_json(content: dict[str, Any]) -> Plan:
+    first, *others = map(_variant_from_json, content["variants"])
+    if content["better"] not in ("higher", "lower", "not lower", None):
+        raise ValueError("a metric is better higher or lower")
+    return Plan(
+        name=str(content["name"]),
+        variants=[first, *others],
+        seeds=[int(seed) for seed in content["seeds"]],
+        target=None if content.get("target") is None else float(content["target"]),
+        source=content.get("source"),
+        metric=content["metric"] and printable(str(content["metric"])),
+        better=content["better"],
+        version=str(content["version"]),
+        benchmark=printable(str(content["benchmark"])) if "benchmarks" in content else None,
+    )
+
+
+def read_plans(folder: Path) -> list[Plan]:
+    """Return a study's plan for each of its benchmarks."""
     if not is_study(folder):
         raise InputError(f"{folder} is not a study's folder: it has no {layout.STUDY}.")
     content = layout.read_json(folder / layout.STUDY)
     try:
         content = migrate.plan(content)
-        first, *others = map(_variant_from_json, content["variants"])
-        if content["better"] not in ("higher", "lower", "not lower", None):
-            raise ValueError("a metric is better higher or lower")
-        return Plan(
-            name=str(content["name"]),
-            variants=[first, *others],
-            seeds=[int(seed) for seed in content["seeds"]],
-            target=None if content.get("target") is None else float(content["target"]),
-            source=content.get("source"),
-            metric=content["metric"] and printable(str(content["metric"])),
-            better=content["better"],
-            version=str(content["version"]),
-        )
+        plans = [_plan_from_json(content | own) for own in content.get("benchmarks", [{}])]
+        if len({tuple(variant.label for variant in plan.variants) for plan in plans}) != 1:
+            raise ValueError("all benchmarks have the same variants")
+        return plans
     except (AttributeError, KeyError, TypeError, ValueError):
         raise layout.damaged(folder / layout.STUDY, "does not hold a study's plan") from None
 

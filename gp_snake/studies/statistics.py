@@ -14,6 +14,7 @@ from gp_snake.base.errors import missing_extra
 from gp_snake.gp.scores import Floats, Indices
 
 ALPHA = 0.05
+RESAMPLES = 1999  # of a bootstrap
 # With fewer seeds, even the range of all the values covers the median less than 95% of the time.
 MIN_SEEDS = 6
 # A p-value is exact for up to `_ALWAYS_EXACT_RUNS` runs in all, and for more if counting takes at
@@ -40,6 +41,22 @@ class Comparison(NamedTuple):
     p: float | None  # Mann-Whitney, two-sided
     p_holm: float | None
     verdict: str
+
+
+class Samples(NamedTuple):
+    """Two variants' scores, of which the higher ones are called `praise`."""
+
+    first: str
+    second: str
+    first_scores: Sequence[float]
+    second_scores: Sequence[float]
+    praise: str = "better"
+
+
+class Evidence(NamedTuple):
+    p: float
+    least_p: float  # what the test would give if the samples did not overlap at all
+    claim: str  # the verdict if the difference is shown
 
 
 def require_scipy() -> None:
@@ -132,24 +149,29 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return corrected
 
 
-def comparisons(
-    scores: Mapping[str, Sequence[float]], pairs: Sequence[tuple[str, str]], praise: str = "better"
-) -> list[Comparison]:
-    """Test each pair. The higher one is called `praise` exactly when `p_holm` is below 5%."""
-    require_scipy()
-    tests = [mann_whitney(scores[first], scores[second]) for first, second in pairs]
-    corrected, rows = holm([p for _, p in tests]), []
-    steps = sorted(zip((p for _, p in tests), corrected, strict=True))
-    for (first, second), (a12, p), p_holm in zip(pairs, tests, corrected, strict=True):
-        # What this pair's Holm p would be if its samples did not overlap at all.
-        least = 2 / math.comb(len(scores[first]) + len(scores[second]), len(scores[first]))
+def verdicts(tests: Sequence[Evidence], too_few: str) -> list[tuple[float, str]]:
+    """Return each test's Holm p and verdict. A claim is made exactly when Holm p is below 5%."""
+    corrected, rows = holm([test.p for test in tests]), []
+    steps = sorted(zip((test.p for test in tests), corrected, strict=True))
+    for (p, least, claim), p_holm in zip(tests, corrected, strict=True):
         ahead = bisect_left(steps, (min(least, p), 0))
-        at_best = max((len(pairs) - ahead) * least, steps[ahead - 1][1] if ahead else 0)
-        if p_holm < ALPHA:
-            verdict = f"{first if a12 > 0.5 else second} is {praise}"
-        elif at_best >= ALPHA:
-            verdict = "too few seeds to tell"
-        else:
-            verdict = "no difference shown"
-        rows.append(Comparison(first, second, a12, p, p_holm, verdict))
+        at_best = max((len(tests) - ahead) * least, steps[ahead - 1][1] if ahead else 0)
+        failure = too_few if at_best >= ALPHA else "no difference shown"
+        rows.append((p_holm, claim if p_holm < ALPHA else failure))
     return rows
+
+
+def comparisons(pairs: Sequence[Samples]) -> list[Comparison]:
+    """Test each pair, with one correction for them all."""
+    require_scipy()
+    a12s, tests = [], []
+    for first, second, mine, theirs, praise in pairs:
+        a12, p = mann_whitney(mine, theirs)
+        least = 2 / math.comb(len(mine) + len(theirs), len(mine))
+        a12s.append(a12)
+        tests.append(Evidence(p, least, f"{first if a12 > 0.5 else second} is {praise}"))
+    corrected = verdicts(tests, "too few seeds to tell")
+    return [
+        Comparison(pair.first, pair.second, a12, test.p, *verdict)
+        for pair, a12, test, verdict in zip(pairs, a12s, tests, corrected, strict=True)
+    ]

@@ -14,7 +14,8 @@ class Study:
     """A study's tables, as `run_study` and `load_study` return them.
 
     Each table is a dict from a column's name to a list with one value for each row, which
-    `pandas.DataFrame` accepts. A `Study` can be given wherever the path of its folder can.
+    `pandas.DataFrame` accepts. A `Study` can be given wherever the path of its folder can. In a
+    study with benchmarks, the first four tables begin with a column `benchmark`.
 
     Attributes:
         results: A row for each run that has finished or failed, as in `results.csv`: its `variant`,
@@ -31,6 +32,13 @@ class Study:
             interval from `low` to `high`, `expected_evaluations`, `expected_games`, and Koza's
             `effort` in that unit, with its interval from `effort_low` to `effort_high`. A cost or
             bound that is not finite is None, and so is each figure while runs are missing.
+        ranks: A row for each variant, or no rows without benchmarks: `variant`, and `mean_rank`,
+            the mean over the benchmarks of the rank of its median, with 1 as the best. It is None
+            unless all variants can be compared on all benchmarks.
+        overall: A row for each pair across the benchmarks: `first`, `second`, the first's `wins`,
+            `ties` and `losses` by medians, the mean `a12` with its 95% interval from `a12_low` to
+            `a12_high`, Wilcoxon's `p`, `p_holm` and the `verdict`. The numbers are None if the
+            pair cannot be tested.
         left_out: A dict from the folder of each run that failed, is damaged or differs from the
             plan, to the reason.
     """
@@ -40,13 +48,14 @@ class Study:
         tables = results.tables()
         self._place = StablePath(results.folders[0])
         self.left_out = {folder: str(reason) for folder, reason in results.left_out.items()}
-        self._in_words = list(study_tables(results)) if results.groups else []
+        self._in_words = study_tables(results) if results.finished else []
         self.results = {
             name: list(map(read_scalar, column)) if name.startswith("sweep.") else column
             for name, column in tables["results"].items()
         }
         self.medians = tables["medians"]
         self.comparisons, self.success = tables["comparisons"], tables["success"]
+        self.ranks, self.overall = tables["ranks"], tables["overall"]
 
     @property
     def folder(self) -> Path:
@@ -62,7 +71,10 @@ class Study:
 
     def _repr_html_(self) -> str:
         """Return the tables as HTML, for a notebook."""
-        parts = [html_table(rows, True) + _paragraph(note) for rows, note in self._in_words]
+        parts = [
+            _paragraph(title) + html_table(rows, True) + _paragraph(note)
+            for rows, note, title in self._in_words
+        ]
         if self.left_out:
             parts.append(
                 _paragraph(

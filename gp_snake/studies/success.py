@@ -8,10 +8,9 @@ import numpy as np
 
 from gp_snake.gp.scores import Floats, finite_or_none
 from gp_snake.gp.streams import generator
-from gp_snake.studies.statistics import ALPHA, MIN_SEEDS, require_scipy
+from gp_snake.studies.statistics import ALPHA, MIN_SEEDS, RESAMPLES, require_scipy
 
 _RISK = 0.01  # Koza's effort is the cost of a 99% chance of at least one success
-_RESAMPLES = 1999
 
 
 class Attempt(NamedTuple):
@@ -65,9 +64,9 @@ def summarise_attempts(
     successes = sum(attempt.succeeded for attempt in attempts)
     low, high = stats.binomtest(successes, len(attempts)).proportion_ci(1 - ALPHA)
     costs = np.array([a.cost(unit) if a.succeeded else math.inf for a in attempts])
-    draws = generator(0, "bootstrap").random((_RESAMPLES, len(costs))) * len(costs)
+    draws = generator(0, "bootstrap").random((RESAMPLES, len(costs))) * len(costs)
     efforts = sorted(map(effort, costs[draws.astype(np.intp)]))
-    tail = round((_RESAMPLES + 1) * ALPHA / 2)
+    tail = round((RESAMPLES + 1) * ALPHA / 2)
     bounds = [efforts[tail - 1], efforts[-tail]] if len(costs) >= MIN_SEEDS else [math.inf] * 2
     return Success(
         variant,

@@ -19,7 +19,7 @@ from gp_snake.runs.check import change_in_words, has_changed
 from gp_snake.runs.run import start_or_resume_run
 from gp_snake.store import folder as layout
 from gp_snake.store.plan import Variant, save_failure
-from gp_snake.studies.results import planned_run
+from gp_snake.studies.counting import planned_run
 
 _WAIT_SECONDS = 0.5  # on Windows, Ctrl-C cannot interrupt a wait that has no time limit
 # Of the system's errors, only these can mean that the code is wrong. Others, such as a full disk or

@@ -40,7 +40,7 @@ def save_run_picture(folder: Path) -> None:
 
 def save_study_picture(results: "Results") -> None:
     """Draw a study's `study.png`, if any of its runs has finished."""
-    if results.groups:
+    if results.finished:
         with _only_warning_if_it_fails(path := results.folders[0] / layout.STUDY_PLOT):
             from gp_snake.views.charts.choices import Choices
             from gp_snake.views.charts.figures import save_figure

@@ -18,7 +18,7 @@ _PAGE_WIDTH, _PAGE_HEIGHT = 35.5, 36
 _COLUMN_GAP, _ROW_GAP = 0.8, 0.3
 _LONGEST_WORD, _LONGEST_NUMBER = 7, 10  # a longer one may be broken anywhere
 _FLOATS_AT_ONCE = 12  # LaTeX fails if too many floats wait for a page
-_TEXT_COLUMNS = ("variant", "first", "second", "verdict")
+_TEXT_COLUMNS = ("benchmark", "variant", "first", "second", "verdict")
 # At least the widths in Computer Modern.
 _WIDTHS = {
     **dict.fromkeys(" !',.:;[]`|fijl", 0.34),
@@ -208,11 +208,15 @@ def _floats(table: Explained, caption: str) -> Iterator[str]:
 
 def latex_tables(results: Results) -> str:
     """Return `table` environments with all of the study's tables, for LaTeX's `\\input`."""
-    names = " and ".join(plan.name for plan in results.plans)
-    caption = f"{names}, by {results.metric_title}"
+    extent = ""
     if results.finished < results.planned:
-        caption += f", from {results.finished} of {results.planned} runs"
-    floats = [each for table in study_tables(results) for each in _floats(table, caption)]
+        extent = f", from {results.finished} of {results.planned} runs"
+
+    def caption(table: Explained) -> str:
+        subject = f": {table.title}" if table.title else f", by {results.benchmarks[0].metric_title}"
+        return results.name + subject + extent
+
+    floats = [each for table in study_tables(results) for each in _floats(table, caption(table))]
     groups = (floats[at : at + _FLOATS_AT_ONCE] for at in range(0, len(floats), _FLOATS_AT_ONCE))
     text = "\\clearpage\n".join(map("\n".join, groups))
     return _PREAMBLE * (r"\gpsnakechar" in text) + text

@@ -8,8 +8,8 @@ import numpy as np
 from gp_snake.base.errors import InputError
 from gp_snake.gp.scores import PENALTY, Floats, title_of
 from gp_snake.store.wording import validation_title, wording_of
+from gp_snake.studies.benchmark_results import BenchmarkResults
 from gp_snake.studies.metric import share_training_rules
-from gp_snake.studies.results import Results
 from gp_snake.views.curves import Curve, RunCurves
 
 # What curves can be drawn against, with the title of the x axis.
@@ -140,7 +140,7 @@ def run_panel(name: str, sources: Sequence[Source], against: str) -> Panel:
     return _panel(name, sources, against, series)
 
 
-def study_sources(results: Results) -> list[Source]:
+def study_sources(results: BenchmarkResults) -> list[Source]:
     return [
         Source(
             [RunCurves.of_run(run.folder, run.spec) for run in group.runs],

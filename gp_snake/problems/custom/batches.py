@@ -108,7 +108,8 @@ class Scorer:
         has_files = instance.part.file and instance.part.file.needs
         part = None if has_files else instance.part
         common = part, instance.rules, self._token, instance.draws_globally, self._sample
-        size = math.ceil(len(trees) / (_BATCHES_PER_WORKER * workers.count))
+        batches = _BATCHES_PER_WORKER * workers.count if workers.count > 1 else 1
+        size = math.ceil(len(trees) / batches)
         sent = [
             _SentBatch(*common, trees[at : at + size], calls)
             for at in range(len(first), len(trees), size)

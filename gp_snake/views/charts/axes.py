@@ -20,7 +20,7 @@ from gp_snake.views.panels import Panel, Series
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # In inches. The margins are set by hand, as matplotlib's own layout would draw every figure twice.
 _PANEL_WIDTH, _LEAST_PANEL_WIDTH, _LEAST_AXES = 3.6, 2.2, 0.5
-_LEFT, _RIGHT, _BELOW, _LEGEND_ROW = 0.72, 0.2, 0.5, 0.2
+_LEFT, _RIGHT, _BELOW, _TITLE, _LEGEND_ROW = 0.72, 0.2, 0.5, 0.2, 0.2
 _PHONE_WIDTH = 3.8
 _CHARACTERS_PER_INCH = 17
 
@@ -30,6 +30,7 @@ def figure_of_panels(
     panel_height: float,
     choices: Choices,
     legend: Mapping[str, Style],
+    has_titles: bool = False,
 ) -> tuple[Figure, list[Axes]]:
     """Make a figure with a legend above a grid of panels, and return it with the panels' axes.
 
@@ -38,6 +39,7 @@ def figure_of_panels(
         panel_height: A panel's height in inches. It is ignored if the user chose a size.
         choices: The user's choices, which may give the size of the whole figure.
         legend: The style of each entry's line, by its label.
+        has_titles: Whether each panel needs room for a title above it.
     """
     count, size = len(name_widths), choices.inches()
     columns = 1 if choices.one_column else 2 if count == 4 else min(count, 3)
@@ -52,9 +54,10 @@ def figure_of_panels(
     legend_height = _LEGEND_ROW * (math.ceil(len(labels) / across) + 1)
     height = size[1] if size else rows * panel_height + legend_height
     axes_width = (width - sum(lefts)) / columns - _RIGHT
-    axes_height = (height - legend_height) / rows - _BELOW
+    between = _BELOW + _TITLE * has_titles
+    axes_height = (height - legend_height) / rows - between
     if min(axes_width, axes_height) < _LEAST_AXES:
-        least = legend_height + rows * (_LEAST_AXES + _BELOW)
+        least = legend_height + rows * (_LEAST_AXES + between)
         raise InputError(
             f"That size leaves no room to draw in. At this width, {count} panels need a height of "
             f"{least:.1f} inches or more. Choose a larger size, or fewer --panels."
@@ -66,7 +69,7 @@ def figure_of_panels(
         figure.legend(samples, labels, loc="upper center", ncols=across)
     for row, column in (divmod(place, columns) for place in range(count)):
         x = sum(lefts[: column + 1]) + column * (axes_width + _RIGHT)
-        y = (rows - 1 - row) * (axes_height + _BELOW) + _BELOW
+        y = (rows - 1 - row) * (axes_height + between) + _BELOW
         box = x / width, y / height, axes_width / width, axes_height / height
         panels.append(figure.add_axes(box))
     return figure, panels

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from threading import RLock
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -41,6 +41,13 @@ _DRAWING = RLock()  # matplotlib's settings are global, and a Dask worker has se
 _DASHES = ["-", "--", "-."]
 
 Style = dict[str, Any]  # matplotlib's keyword arguments for a line
+
+
+class Look(NamedTuple):
+    """How a study's figure shows one variant."""
+
+    name: str
+    style: Style
 
 
 def colour(index: int) -> str:

@@ -3,7 +3,7 @@
 import base64
 import functools
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby, starmap
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,9 @@ from gp_snake.store import folder as layout
 from gp_snake.store.lineage import read_ancestry
 from gp_snake.store.plan import is_study
 from gp_snake.store.run import Run
-from gp_snake.studies.results import Results, describe_left_out, read_results
+from gp_snake.studies.benchmark_results import BenchmarkResults
+from gp_snake.studies.counting import describe_left_out
+from gp_snake.studies.results import Results, read_results
 from gp_snake.studies.tables import study_tables
 from gp_snake.version import __version__
 from gp_snake.views import viewer
@@ -176,34 +178,66 @@ def _run(run: Run, given: Sequence[Part], folders: Sequence[Path]) -> dict[str, 
     }
 
 
-def _plan_as_yaml(results: Results) -> str:
-    """Return the settings in which the variants differ, and the seeds."""
-    settings = {g.label: g.variant.spec.settings for g in results.groups}
+def _differing(settings: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Return each variant's settings in which the variants differ."""
     keys = dict.fromkeys(key for each in settings.values() for key in each if key != "name")
     varied = [key for key in keys if len({repr(each.get(key)) for each in settings.values()}) > 1]
-    variants = {label: {key: each.get(key) for key in varied} for label, each in settings.items()}
-    seeds = {str(f): plan.seeds for f, plan in zip(results.folders, results.plans, strict=True)}
-    return _as_yaml(
-        {"variants": variants, "seeds": seeds if len(seeds) > 1 else results.plans[0].seeds}
-    )
+    return {label: {key: each.get(key) for key in varied} for label, each in settings.items()}
+
+
+def _plan_as_yaml(results: Results) -> str:
+    """Return the seeds, and the settings in which the variants differ, and the benchmarks."""
+    settings = {
+        str(each.name): {group.label: group.variant.spec.settings for group in each.groups}
+        for each in results.benchmarks
+        if each.groups
+    }
+    variants = {name: _differing(own) for name, own in settings.items()}
+    seeds = dict(zip(map(str, results.folders), results.seeds, strict=True))
+    plan: dict[str, Any] = {"seeds": seeds if len(seeds) > 1 else results.seeds[0]}
+    if not results.has_benchmarks:
+        return _as_yaml({"variants": next(iter(variants.values()))} | plan)
+    shared = _differing({name: next(iter(own.values())) for name, own in settings.items()})
+    plan["benchmarks"] = {
+        name: {k: v for k, v in shared[name].items() if v and k not in next(iter(own.values()))}
+        | {"variants": own}
+        for name, own in variants.items()
+    }
+    return _as_yaml(plan)
+
+
+def _best_run(benchmark: BenchmarkResults) -> tuple[Run, str]:
+    runs = [(run, group.label) for group in benchmark.groups for run in group.runs]
+    return max(runs, key=lambda pair: benchmark.metric.sign * benchmark.score_of(pair[0]))
+
+
+def _best_champions(results: Results) -> list[list[str]]:
+    rows = [["benchmark", "variant", "seed", "metric", "program"]]
+    for benchmark in (each for each in results.benchmarks if each.runs):
+        run, label = _best_run(benchmark)
+        score = f"{benchmark.score_of(run):.4g}"
+        rows.append([str(benchmark.name), label, str(run.seed), score, str(run.program())])
+    return rows
 
 
 def _study(results: Results, given: Sequence[Part]) -> dict[str, Any]:
-    runs = [(run, group.label) for group in results.groups for run in group.runs]
-    best, label = max(runs, key=lambda pair: results.metric.sign * results.score_of(pair[0]))
-    return {
-        "title": f"Study: {' and '.join(plan.name for plan in results.plans)}",
-        "study": {
-            "finished": results.finished,
-            "planned": results.planned,
-            "left_out": list(starmap(describe_left_out, results.left_out.items())),
-            "figure": _picture(functools.partial(study_figure, results), Choices()),
-            "tables": list(study_tables(results)),
-            "plan": _plan_as_yaml(results),
-            "best": {"metric": results.metric_title, "label": label, "seed": best.seed},
-        },
-        "run": _run(best, given, results.folders),
+    study = {
+        "finished": results.finished,
+        "planned": results.planned,
+        "left_out": list(starmap(describe_left_out, results.left_out.items())),
+        "figure": _picture(functools.partial(study_figure, results), Choices()),
+        "tables": study_tables(results),
+        "plan": _plan_as_yaml(results),
     }
+    content = {"title": f"Study: {results.name}", "study": study, "run": None}
+    if results.has_benchmarks:
+        if given:
+            log.warning("Warning: a plug-in has no effect here, as this report plays no program.")
+        study["champions"] = _best_champions(results)
+        return content
+    best, label = _best_run(benchmark := results.benchmarks[0])
+    study["best"] = {"metric": benchmark.metric_title, "label": label, "seed": best.seed}
+    return content | {"run": _run(best, given, results.folders)}
 
 
 def report_page(*folders: Path, given: Sequence[Part] = ()) -> str:

@@ -24,7 +24,7 @@ from gp_snake.runs.run import Resources, start_run
 from gp_snake.store import folder as layout
 from gp_snake.store.folder import REQUEST
 from gp_snake.store.run import Run
-from gp_snake.studies.plan import is_plan
+from gp_snake.studies.keys import is_plan
 from gp_snake.web.workbench.index import RunIndex
 from gp_snake.web.workbench.trust import trusted_code
 
