@@ -28,7 +28,7 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-benchmark: .venv/has-gym
+benchmark: .venv/has-benchmark
 	$(BIN)/python experiments/benchmark.py
 
 # Stops with one line, and the advice $(2), unless the Python $(1) is new enough.

@@ -23,7 +23,7 @@ PARTS = [
     *(searches.large, searches.archives),
     *(problems.pagie, problems.pole),
     *(choosing.play, choosing.rows),
-    *(release.warm, release.cold),
+    *(release.warm, release.cold, release.studies),
 ]
 
 

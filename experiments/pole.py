@@ -83,7 +83,7 @@ class Pole:
         self.primitives.addEphemeralConstant("number", partial(random.uniform, -1, 1))
 
     def starts(self, rng: np.random.Generator, games: int) -> NDArray[np.float64]:
-        return rng.uniform(-1, 1, (games, 4)) * self.spreads
+        return np.asarray(rng.uniform(-1, 1, (games, 4)) * self.spreads)
 
     def score(self, tree: gp.PrimitiveTree, rng: np.random.Generator, games: int) -> Any:
         steps = np.empty(games)

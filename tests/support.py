@@ -26,6 +26,7 @@ from gp_snake.problems.snake.language import BUILT_IN, FUNCTION_SETS, Action
 from gp_snake.problems.snake.rules import PRESETS, STARTS, Rules
 from gp_snake.runs import bind
 from gp_snake.runs.experiment import load_experiment
+from gp_snake.studies.plan import load_study_config
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = Path(__file__).with_name("samples")
@@ -298,3 +299,8 @@ def fit(data="sum(self.x**n for n in range(1, power + 1))", noise="0"):
 def finished(*config, out="run", **settings):
     list(evolve(*config, out=out, **settings))
     return load_run(out)
+
+
+def load_plan(*arguments):
+    """Return the plan of a study's first benchmark."""
+    return load_study_config(*arguments)[0].plan

@@ -8,7 +8,7 @@ import typing
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli, output
+from support import ROOT, cli, load_plan, output
 
 import gp_snake
 from gp_snake.algorithms import ALGORITHMS
@@ -21,7 +21,7 @@ from gp_snake.problems.boards.gomoku.config import GomokuConfig
 from gp_snake.problems.custom.config import UserConfig
 from gp_snake.problems.snake.config import SnakeConfig
 from gp_snake.problems.snake.sensors import SENSORS
-from gp_snake.studies.plan import _StudyKeys, load_plan
+from gp_snake.studies.keys import StudyKeys
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]
 PAGES += [*sorted(ROOT.glob("docs/*.md"))]
@@ -120,7 +120,7 @@ def test_the_example_configs_run(block, rows):
 
 def test_the_example_study_is_planned_without_a_warning(caplog):
     Path("example.yaml").write_text(blocks("studies.md", "yaml")[0])
-    assert load_plan("example.yaml").plan.variants[3].baseline == "plain, mutation.probability=0.5"
+    assert load_plan("example.yaml").variants[3].baseline == "plain, mutation.probability=0.5"
     assert not caplog.text
 
 
@@ -183,7 +183,7 @@ def test_every_key_operator_sensor_and_public_name_is_documented():
     assert not undocumented(options, "algorithms.md")
     assert not undocumented(set(keys_of(GomokuConfig)) - snake, "boards.md")
     assert not undocumented(set(keys_of(UserConfig)) - snake, "plugins.md", "deap.md")
-    assert not undocumented(keys_of(_StudyKeys), "studies.md")
+    assert not undocumented(keys_of(StudyKeys), "studies.md")
     for word in [*ALGORITHMS, *SELECTIONS, *CROSSOVERS, *MUTATIONS, *INITIALISATIONS]:
         assert re.search(rf"[`.]{word}[`.]", page("configs.md")), word
     for name in (sensor.name for sensor in SENSORS):

@@ -32,7 +32,12 @@ def test_a_wheel_runs_from_any_folder_without_the_extras():
         "problems/boards/chess/small/model.safetensors",
     ):
         assert (package / name).exists()
+    for name in re.findall(
+        r"\.\./(experiments/\w+\.py)", (ROOT / "configs/suite.yaml").read_text()
+    ):
+        assert (package / name).exists()
     for command, extra in {
+        "study suite": "study",
         "study selection": "study",
         "run --dask inproc://unused": "dask",
         "board serve": "web",

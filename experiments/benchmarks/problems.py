@@ -1,4 +1,4 @@
-"""Benchmarks of a user's problem against plain DEAP.
+"""Benchmarks of a user's problem against plain DEAP, and against Operon from `pyoperon`.
 
 Each run is a whole run on one core, in a new process. Its time is from its first call to its last
 result, and includes any compilation but no imports. Only work that is really done is counted, so a
@@ -76,7 +76,6 @@ class Pagie:
     """Pagie and Hogeweg (1997): 1 / (1 + x^-4) + 1 / (1 + y^-4), on a grid of 26 x 26."""
 
     goal = "min"
-    nodes = 0
 
     def __init__(self, *, way: str) -> None:
         self.x, self.y = np.mgrid[-5:5:26j, -5:5:26j].reshape(2, -1)
@@ -91,40 +90,63 @@ class Pagie:
         self.compile = gp.compile if way in ("deap", "unchanged") else ours
 
     def score(self, tree: gp.PrimitiveTree, rng: Any, games: int) -> Any:
-        Pagie.nodes += len(tree)
         return (self.compile(tree, self.primitives)(self.x, self.y) - self.wanted) ** 2
 
 
-def _nodes_a_second(way: str, seed: int) -> float:
-    evolve = gp_snake.evolve
+def _operon_run(problem: Pagie, seed: int) -> Callable[[], object]:
+    """Return a run of Operon with the same search, as near as its options allow."""
+    from pyoperon.sklearn import SymbolicRegressor
+
+    regressor = SymbolicRegressor(
+        allowed_symbols="add,sub,mul,div,sin,cos,exp,logabs,constant,variable",
+        population_size=POPULATION,
+        generations=GENERATIONS,
+        crossover_probability=CROSSOVER,
+        mutation_probability=MUTATION,
+        tournament_size=TOURNAMENT,
+        max_depth=MAX_DEPTH,
+        objectives=["mse"],
+        epsilon=1e-12,
+        random_state=seed,
+    )
+    return functools.partial(regressor.fit, np.column_stack([problem.x, problem.y]), problem.wanted)
+
+
+def _seconds_of_pagie(way: str, seed: int) -> float:
+    evolve, problem = gp_snake.evolve, Pagie(way=way)
     np.seterr(all="ignore")
+
+    def fitness(tree: gp.PrimitiveTree) -> float:
+        error = problem.score(tree, None, 0).mean()
+        return -error if error < np.inf else -np.inf
+
+    with_operon = _operon_run(problem, seed) if way == "operon" else None
     began = time.perf_counter()
-    if way == "deap":
-        problem = Pagie(way=way)
-
-        def fitness(tree: gp.PrimitiveTree) -> float:
-            error = problem.score(tree, None, 0).mean()
-            return -error if error < np.inf else -np.inf
-
+    if with_operon:
+        with_operon()
+    elif way == "deap":
         _deap_run(problem.primitives, fitness, seed, GENERATIONS)
     else:
         list(evolve(problem=Pagie, rules={"way": way}, seed=seed, **SEARCH))
-    return Pagie.nodes / (time.perf_counter() - began)
+    return time.perf_counter() - began
 
 
 def pagie() -> None:
-    """Pagie-1 with NumPy primitives: nodes a second, against plain DEAP."""
+    """Pagie-1 with NumPy primitives: a whole run's time, as a share of plain DEAP's."""
     titles = {
+        "deap": "plain DEAP",
         "unchanged": "with deap.gp.compile",
         "compile": "with gp_snake.compile",
         "reuse": "with gp_snake.compile and reuse",
+        "operon": "Operon",
     }
-    speeds: dict[str, list[float]] = {way: [] for way in ("deap", *titles)}
-    for seed in SEEDS:
-        for way, own in speeds.items():
-            own.append(_in_new_process(_nodes_a_second, way, seed))
+    seconds: dict[str, list[float]] = {way: [] for way in titles}
+    for seed in range(1, 10):
+        for way, own in seconds.items():
+            own.append(_in_new_process(_seconds_of_pagie, way, seed))
     for way, title in titles.items():
-        _print_ratios(title, speeds[way], speeds["deap"])
+        middle = median(seconds[way])
+        print(f"  {title}: {middle / median(seconds['deap']):.2f}; {middle:.2f} s", flush=True)
 
 
 class CountedPole(cart.Pole):

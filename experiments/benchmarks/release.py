@@ -123,3 +123,26 @@ def cold() -> None:
     for name, command in _COLD.items():
         pairs = [tuple(seconds(source, command) for source in _sources()) for _ in range(3)]
         _print_share(name, pairs)
+
+
+def studies() -> None:
+    """A study of 12 short runs, on all cores: this checkout's time as a share of the release's."""
+
+    def seconds(source: Path, problem: str) -> float:
+        with tempfile.TemporaryDirectory() as scratch:
+            # A new comment in the plug-in ensures that none of its code is compiled yet.
+            code = (source / f"experiments/{problem}.py").read_text()
+            Path(scratch, f"{problem}.py").write_text(f"{code}# {scratch}\n")
+            config = (source / f"experiments/{problem}.yaml").read_text()
+            Path(scratch, "study.yaml").write_text(config + "seeds: 12\n")
+            short = ["--set", "population=200", "--set", "generations=10"]
+            line = [sys.executable, "-m", "gp_snake", "study", "study.yaml", *short]
+            began = time.perf_counter()
+            subprocess.run(
+                line, env=_environment(source), cwd=scratch, check=True, capture_output=True
+            )
+            return time.perf_counter() - began
+
+    for problem in ("ant", "pole"):
+        pairs = [tuple(seconds(source, problem) for source in _sources()) for _ in range(3)]
+        _print_share(problem, pairs)

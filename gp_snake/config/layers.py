@@ -200,7 +200,9 @@ class Draft:
     def inherits(self, earlier: Setting, later: Setting) -> bool:
         """Return whether `earlier` is from a file that `later` extends or overrides."""
         # A study's entry comes last, but may be from a file that the study's own file extends.
-        start = next(s for s in self.settings if s is later or later.file and s.file == later.file)
+        start = next(
+            s for s in self.settings if s is later or (later.file and s.file == later.file)
+        )
         places = [id(setting) for setting in self.settings]
         is_before = places.index(id(earlier)) < places.index(id(start))
         return is_before and earlier.file not in (None, later.file)

@@ -3,7 +3,6 @@
 A part in a plug-in is identified by the hash of its file, but a passed part has no file to hash.
 """
 
-import contextlib
 import functools
 import hashlib
 import inspect

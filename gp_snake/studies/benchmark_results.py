@@ -64,7 +64,9 @@ class BenchmarkResults:
         """Warn of figures that are missing."""
         where = "" if self.name is None else f" on {self.name!r}"
         if len(self._metrics) > 1:
-            warn([f"these studies have different metrics{where}, so they go by {self.metric_title}"])
+            warn(
+                [f"these studies have different metrics{where}, so they go by {self.metric_title}"]
+            )
         if lacking := sum(math.isinf(self.score_of(run)) for run in self.runs):
             name = self.metric.name
             warn([f"{lacking} of the runs{where} have no number for {name}, and count as worst"])

@@ -1,4 +1,4 @@
-"""Which of a study's runs count: those that have finished as planned, or failed by their own error."""
+"""Which of a study's runs count: those that finished as planned, or failed by their own error."""
 
 from pathlib import Path
 from typing import NamedTuple

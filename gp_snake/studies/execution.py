@@ -158,7 +158,7 @@ def _checked_plan(
 
 
 def _checked_plans(requests: Sequence[Request], folder: Path) -> list[Plan]:
-    """Return the plans to store, after comparing them with any stored ones and trying their code."""
+    """Return the plans to store, after comparing them with stored ones and trying their code."""
     stored = read_plans(folder) if is_study(folder) else []
     plans = grown_plans([settled_plan(request, stored) for request in requests], stored, folder)
     faults = Remarks([plan.benchmark for plan in plans], list(requests[0].experiments))

@@ -42,7 +42,8 @@ class Remarks:
 
     def refuse_if_any(self) -> None:
         """Raise `InputError` with the messages, and say how to drop the benchmarks that fail."""
-        lines, failing = [], {}
+        lines: list[str] = []
+        failing: dict[str, None] = {}
         for message, places in self._places.items():
             names, labels = zip(*places, strict=True)
             if len(set(names)) < len(self._benchmarks):

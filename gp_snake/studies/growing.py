@@ -1,4 +1,4 @@
-"""Going on with a stored study. It may gain seeds, variants and benchmarks, but must keep its runs."""
+"""Going on with a stored study. It may gain runs, but must keep those that it has."""
 
 import contextlib
 import dataclasses
@@ -20,7 +20,7 @@ from gp_snake.runs.experiment import Experiment
 from gp_snake.runs.kept_code import with_code
 from gp_snake.runs.seeding import with_seed_programs
 from gp_snake.store import folder as layout
-from gp_snake.store.plan import Plan, Probe, Variant, read_plans
+from gp_snake.store.plan import Plan, Variant, read_plans
 from gp_snake.studies.plan import Request
 
 log = logging.getLogger(__name__)
@@ -185,7 +185,9 @@ def stored_requests(folder: Path, given: Sequence[Part]) -> list[Request]:
 
     def request_for(plan: Plan) -> Request:
         experiments = {variant.label: experiment_of(variant.spec) for variant in plan.variants}
-        checked = [variant._replace(spec=experiments[variant.label].spec) for variant in plan.variants]
+        checked = [
+            variant._replace(spec=experiments[variant.label].spec) for variant in plan.variants
+        ]
         return Request(plan._replace(variants=checked), experiments)
 
     return list(map(request_for, plans))

@@ -110,7 +110,9 @@ def named_entries(draft: Draft, key: str) -> Iterator[tuple[str, Setting]]:
             label = earlier.get(canonical_name(name), as_written(name))
             spellings[canonical_name(name)] = label
             outer = (key, *str(name).split("."))
-            places = {p[len(outer) :]: at for p, at in setting.places.items() if p[: len(outer)] == outer}
+            places = {
+                p[len(outer) :]: at for p, at in setting.places.items() if p[: len(outer)] == outer
+            }
             places.setdefault((), setting.place)
             yield label, Setting(setting.dotted_key, value, places, setting.file)
 

@@ -91,8 +91,11 @@ def _overridden_settings(
     """
     own_files = {s.file for key in ("sweep", "variants", "benchmarks") for s in files.given(key)}
     own = list(dropwhile(lambda setting: setting.file not in own_files, files.settings))
-    for noun, layers in [("variant", cells), ("benchmark", benchmarks)]:
-        everywhere = set.intersection(*(_leaves(layer.settings, model) for layer in layers))
+    for noun, leaves in [
+        ("variant", [_leaves(cell.settings, model) for cell in cells]),
+        ("benchmark", [_leaves(benchmark.settings, model) for benchmark in benchmarks]),
+    ]:
+        everywhere = set.intersection(*leaves)
         for setting in own:
             hidden = setting.leaves(model) & everywhere - {"name"}
             if hidden and not setting.is_shipped:
@@ -201,7 +204,8 @@ def load_study_config(
             warnings.add(place, config_warnings(spec, code, draft, cell.settings))
             warnings.add(place, _dropped_rules(layers.base, draft, type(spec.config)))
             warnings.add(
-                place, (f"{s.place}: the benchmark's own {s.dotted_key} holds" for s in layers.hidden)
+                place,
+                (f"{s.place}: the benchmark's own {s.dotted_key} holds" for s in layers.hidden),
             )
             gives_files = any(draft.given("files"))
             variants.append(Variant(cell.label, "", cell.values, spec, baseline, None, gives_files))

@@ -115,9 +115,12 @@ def _tested(first: str, second: str, scores: Scores) -> tuple[Overall, Evidence]
     leads = [Fraction(int(table.sum()), 2 * table.size) for table in outcomes]  # A12 - 1/2
     total, p = signed_rank_test(leads)
     mine, theirs = _medians(scores[first]), _medians(scores[second])
-    wins, ties, losses = (int(each.sum()) for each in (mine > theirs, mine == theirs, mine < theirs))
+    wins, ties, losses = (
+        int(each.sum()) for each in (mine > theirs, mine == theirs, mine < theirs)
+    )
     a12 = float(Fraction(1, 2) + sum(leads) / len(leads))
-    row = Overall(first, second, wins, ties, losses, a12, *_interval_of_a12(outcomes), p)
+    low, high = _interval_of_a12(outcomes)
+    row = Overall(first, second, wins, ties, losses, a12, low, high, p)
     return row, Evidence(p, 2 / 2 ** len(leads), f"{first if total > 0 else second} is better")
 
 

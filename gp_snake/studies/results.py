@@ -127,7 +127,7 @@ class Results:
         return first | _columns(names, [row for _, row in rows])
 
     def tables(self) -> dict[str, dict[str, list[Any]]]:
-        """Return each table by its name, as a mapping of columns. Without a result, all are empty."""
+        """Return each table by its name, as a mapping of columns. They may have no rows."""
         benchmarks = self.benchmarks if self.finished else []
         runs = [(each.name, row) for each in benchmarks for row in each.run_rows()]
         figures = dict.fromkeys(key for _, row in runs for key in row if key not in _LAST_COLUMNS)
@@ -145,8 +145,12 @@ class Results:
             "medians": self._table([*statistics.Median._fields, "evaluations", "games"], medians),
             "comparisons": self._table(statistics.Comparison._fields, comparisons),
             "success": self._table(success.Success._fields, successes),
-            "ranks": _columns(ranking.Rank._fields, self.verdicts.ranking.ranks if is_ranked else []),
-            "overall": _columns(ranking.Overall._fields, self.verdicts.overall if is_ranked else []),
+            "ranks": _columns(
+                ranking.Rank._fields, self.verdicts.ranking.ranks if is_ranked else []
+            ),
+            "overall": _columns(
+                ranking.Overall._fields, self.verdicts.overall if is_ranked else []
+            ),
         }
 
 

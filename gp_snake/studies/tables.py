@@ -61,7 +61,8 @@ def _medians_table(results: Results) -> Explained:
     for benchmark in benchmarks:
         where = "" if benchmark.name is None else f" on {benchmark.name!r}"
         notes += [
-            f"In {g.label!r}{where}, {counted(len(g.failures), 'run')} failed, counted as the worst."
+            f"In {g.label!r}{where}, {counted(len(g.failures), 'run')} failed, "
+            "counted as the worst."
             for g in benchmark.groups
             if g.failures
         ]

@@ -1,4 +1,4 @@
-"""A study's verdicts, within each benchmark and across them. Each is true, or says why it is absent."""
+"""A study's verdicts, within each benchmark and across them, or the reason why one is absent."""
 
 import functools
 import math
@@ -95,7 +95,8 @@ class Verdicts:
         samples = [
             statistics.Samples(
                 *pair,
-                *(_merits(benchmark, label) for label in pair),
+                _merits(benchmark, pair[0]),
+                _merits(benchmark, pair[1]),
                 "better" if benchmark.metric.better else "higher",
             )
             for benchmark, pair, obstacle in self._with_runs
@@ -119,7 +120,7 @@ class Verdicts:
     def _obstacles_across(self, pair: Labels) -> list[tuple[BenchmarkResults, Labels, Obstacle]]:
         """Return what keeps a pair from being compared across the benchmarks.
 
-        One benchmark's obstacle is enough, since leaving that benchmark out could change the result.
+        One benchmark's obstacle is enough, as leaving that benchmark out could change the result.
         """
         found = []
         for benchmark in self._benchmarks:

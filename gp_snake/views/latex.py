@@ -213,7 +213,9 @@ def latex_tables(results: Results) -> str:
         extent = f", from {results.finished} of {results.planned} runs"
 
     def caption(table: Explained) -> str:
-        subject = f": {table.title}" if table.title else f", by {results.benchmarks[0].metric_title}"
+        subject = (
+            f": {table.title}" if table.title else f", by {results.benchmarks[0].metric_title}"
+        )
         return results.name + subject + extent
 
     floats = [each for table in study_tables(results) for each in _floats(table, caption(table))]

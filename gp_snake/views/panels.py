@@ -22,6 +22,7 @@ ROLES: dict[Role, str] = {
     "validation": "Fittest, on validation games",
     "column": "Population",
 }
+_LOWER_IS_BETTER = " (lower is better)"
 _COLUMN_TITLES = {
     "scored": "Programs played",
     "coverage": "Coverage, as trained",
@@ -66,12 +67,12 @@ def panel_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
     for run in sorted(runs, key=lambda run: run.spec is None):
         measures |= {name: title for name, title in run.measures.items() if name not in measures}
     titles = {"fitness": "Fitness (log scale)", **measures, "size": "Tree size (nodes)"}
-    if any(run.goal == "min" for run in runs):
-        titles["score"] += " (lower is better)"
     titles["diversity"] = "Different behaviours"
     if measures:
         bases = {run.basis for run in runs}
         titles["validation"] = validation_title(bases, next(iter(measures))).capitalize()
+    for name in ("score", "validation") if any(run.goal == "min" for run in runs) else ():
+        titles[name] += _LOWER_IS_BETTER
     return titles
 
 
@@ -157,7 +158,7 @@ def study_panel(name: str, sources: Sequence[Source], against: str) -> Panel:
     panel = _panel(name, sources, against, list(filter(None, firsts)))
     configs = [run.spec.config for source in sources for run in source.runs[:1] if run.spec]
     if name == configs[0].measure:
-        panel = panel._replace(title=f"Training {name}")
+        panel = panel._replace(title=f"Training {name}" + _LOWER_IS_BETTER * (configs[0].sign < 0))
     if not share_training_rules(configs):
         return panel._replace(remark="under its own training rules")
     is_of_fittest = any(line.role != "column" for line in panel.series)

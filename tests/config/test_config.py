@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import load_config
+from support import load_config, load_plan
 
 from gp_snake import InputError
 from gp_snake.config.checking import to_yaml
@@ -12,7 +12,6 @@ from gp_snake.config.layers import shipped_configs
 from gp_snake.config.schema import Config
 from gp_snake.problems.snake.config import parse_rules
 from gp_snake.problems.snake.rules import Rules
-from gp_snake.studies.plan import load_plan
 
 
 def load(text, *assignments, encoding="utf-8"):
@@ -28,7 +27,7 @@ def problems(text, *assignments):
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_shipped_configs_load_by_name_and_survive_being_written(name):
-    config = load_plan(name).plan.variants[0].spec.config
+    config = load_plan(name).variants[0].spec.config
     assert load(to_yaml(config)) == config
 
 

@@ -32,6 +32,7 @@ from support import (
 import gp_snake
 from gp_snake import InputError
 from gp_snake.base.parallel import cluster
+from gp_snake.studies.plan import load_study_config
 
 
 def end_with_its_children(process):
@@ -270,6 +271,19 @@ def test_a_workers_threads_share_no_globals_and_a_new_run_reads_its_data_again(d
 
 
 @pytest.mark.full
+def test_a_study_with_benchmarks_gives_the_same_tables_on_a_cluster(dask):
+    address, add_worker = dask
+    add_worker(threads=2)
+    kept = ("snake-small", "pole", "parity-5")
+    plans = load_study_config("suite")
+    settings = {"seeds": 1, "generations": 2, "variants": {"lexicase": None, "gp-2014": None}}
+    settings["benchmarks"] = {p.benchmark: None for p, _ in plans if p.benchmark not in kept}
+    here = gp_snake.run_study("suite", out="here", jobs=1, **settings)
+    there = gp_snake.run_study("suite", out="there", dask=address, **settings)
+    assert len(here.results["seed"]) == 6
+    assert (there.results, there.ranks) == (here.results, here.ranks)
+
+
 def test_an_algorithm_and_a_measure_give_the_same_run_on_a_cluster(dask):
     address, add_worker = dask
     add_worker(threads=2)

@@ -253,7 +253,7 @@ def test_reuse_computes_a_subtree_once_and_sees_changed_inputs(monkeypatch):
     assert run("(twice (twice (twice ARG0)))").tolist() == [40, 8, 16]
     calls.clear()
     assert run("(twice ARG0)").tolist() == [10, 2, 4]
-    assert len(calls) == 1  # the full cache was emptied
+    assert len(calls) == 1  # the full cache has dropped it
 
 
 def test_the_docstrings_example_runs():

@@ -1,13 +1,11 @@
 """A setting that would have no effect is warned of, and never refused."""
 
-import shutil
 from pathlib import Path
 
 import pytest
-from support import load_config
+from support import ROOT, load_config, load_plan
 
 from gp_snake.config.layers import shipped_configs
-from gp_snake.studies.plan import load_plan
 
 SEEDS = {"name": "seeded", "programs": ["l", "f", "r"]}
 
@@ -128,7 +126,9 @@ def test_a_shipped_config_gives_no_warning(name, caplog):
 
     What the copy inherits through `extends` is still shipped, and so may have no effect.
     """
-    load_plan(shutil.copy(shipped_configs()[name], "copy.yaml"))
+    text = shipped_configs()[name].read_text().replace("../experiments", str(ROOT / "experiments"))
+    Path("copy.yaml").write_text(text)
+    load_plan("copy.yaml")
     assert not caplog.text
 
 

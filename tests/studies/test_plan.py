@@ -4,15 +4,14 @@ from itertools import permutations
 from pathlib import Path
 
 import pytest
-from support import output
+from support import load_plan, output
 
 from gp_snake import InputError
-from gp_snake.studies.plan import load_plan
 
 
 def plan_of(text, *assignments):
     Path("s.yaml").write_text(text)
-    return load_plan("s.yaml", assignments).plan
+    return load_plan("s.yaml", assignments)
 
 
 def study(text):
@@ -66,7 +65,7 @@ def test_a_sweep_is_a_product():
     Path("s.yaml").write_text(
         "seeds: [7]\nsweep: {rules: [original, ehlis], fitness.games: [4, 8]}"
     )
-    plan = load_plan("s.yaml").plan
+    plan = load_plan("s.yaml")
     assert [(v.spec.config.rules.height, v.spec.config.fitness.games) for v in plan.variants] == [
         (20, 4),
         (20, 8),

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from gp_snake.studies.statistics import comparisons, holm, medians
+from gp_snake.studies.statistics import Samples, comparisons, holm, medians
 from gp_snake.studies.success import Attempt, summarise_attempts
 
 
@@ -17,7 +17,7 @@ def wins(first, second):
 
 
 def compared(**scores):
-    return comparisons(scores, list(combinations(scores, 2)))
+    return comparisons([Samples(a, b, scores[a], scores[b]) for a, b in combinations(scores, 2)])
 
 
 @given(

@@ -27,9 +27,9 @@ import gp_snake
 import gp_snake.api
 from gp_snake import InputError, load_study, run_study
 from gp_snake.cli.app import app
-from gp_snake.store.plan import read_plan
+from gp_snake.store.plan import read_plans
 from gp_snake.studies.execution import requested_study
-from gp_snake.studies.growing import grown_plan, settled_plan
+from gp_snake.studies.growing import grown_plans, settled_plan
 
 
 def study(text, *arguments):
@@ -279,8 +279,8 @@ def test_a_shipped_study_says_how_to_make_its_runs_and_that_config_still_fits(fo
         with pytest.raises(InputError, match=r"To make them: gp-snake study \S+ --out s") as error:
             output(command, "s")
     monkeypatch.chdir(ROOT)
-    request, _ = requested_study(str(error.value).split()[-3], [], {}, [], folder)
-    stored = read_plan(folder)
-    assert [
-        v.folder for v in grown_plan(settled_plan(request, stored), stored, folder).variants
-    ] == [v.folder for v in stored.variants]
+    requests, _ = requested_study(str(error.value).split()[-3], [], {}, [], folder)
+    stored = read_plans(folder)
+    grown = grown_plans([settled_plan(request, stored) for request in requests], stored, folder)
+    folders = [[v.folder for plan in plans for v in plan.variants] for plans in (grown, stored)]
+    assert folders[0] == folders[1]

@@ -33,8 +33,8 @@ def typeset(points=10, preamble=""):
 
 
 def write(*tables, note="", name="study"):
-    results = mock.Mock(plans=[mock.Mock()], finished=1, planned=1)
-    results.plans[0].name, results.metric.title = name, "length"
+    results = mock.Mock(benchmarks=[mock.Mock(metric_title="length")], finished=1, planned=1)
+    results.name = name
     explained = [Explained(rows, note) for rows in tables]
     with mock.patch.object(latex, "study_tables", return_value=explained):
         Path("table.tex").write_text(latex.latex_tables(results), encoding="utf-8")

@@ -44,6 +44,7 @@ def test_fitness_beyond_a_float_is_still_plotted():
 def test_a_studys_curves_run_against_games():
     study = read_results(SAMPLES / "study-format-1")
     curves, finals = study_figure(study, Choices("games")).axes
+    (study,) = study.benchmarks
     run = gp_snake.load_run(study.groups[0].runs[0].folder).generations
     assert np.array_equal(curves.lines[0].get_data(), [run["games"], run["best_length"]])
     assert [list(line.get_xdata()) for line in finals.lines] == list(study.scores.values())

@@ -16,6 +16,13 @@ def names_in(code: CodeType) -> list[str]:
     return list(dict.fromkeys([*code.co_names, *(name for names in inner for name in names)]))
 
 
+def globals_in(code: CodeType) -> list[str]:
+    """Return the names of the globals that `code` or its nested functions read."""
+    own = [each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"]
+    inner = (globals_in(c) for c in code.co_consts if isinstance(c, CodeType))
+    return list(dict.fromkeys([*own, *(name for names in inner for name in names)]))
+
+
 def closure_variables(function: FunctionType) -> Iterator[tuple[str, Any]]:
     """Yield the name and value of each variable in the function's closure."""
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):

@@ -17,10 +17,10 @@ from numba import types
 from numba.extending import is_jitted
 
 from gp_snake.base.jit.cache import DigestCache, cache_of, keep_by_digest
-from gp_snake.base.jit.inspection import closure_variables, names_in
+from gp_snake.base.jit.inspection import closure_variables, globals_in, names_in
 
 _SCALARS = (bool, int, float, complex, str, bytes, type(None), type(...), slice)
-# What these libraries' functions and classes compile to depends only on numba's and NumPy's version.
+# What these libraries' functions compile to depends only on the versions of numba and NumPy.
 _LIBRARIES = {"builtins", "math", "cmath", "operator", "_operator", "random", "numpy", "numba"}
 _PLAIN_TYPES = (types.Boolean, types.Number, types.NoneType, types.UnicodeType)
 
@@ -30,7 +30,9 @@ class _NotShareable(Exception):
 
 
 def _is_from_library(value: Any) -> bool:
-    module = getattr(value, "__module__", None) or type(getattr(value, "__self__", value)).__module__
+    module = (
+        getattr(value, "__module__", None) or type(getattr(value, "__self__", value)).__module__
+    )
     return str(module).partition(".")[0] in _LIBRARIES
 
 
@@ -40,7 +42,8 @@ def _digest_of_jitted(jitted: Any, path: tuple[object, ...]) -> str:
     # Python runs an `objmode` block, and numba cannot load a recursive function's code.
     if not isinstance(cache, DigestCache) or "objmode" in names or function in path:
         raise _NotShareable
-    read = (*closure_variables(function), *((name, scope[name]) for name in names if name in scope))
+    used = ((name, scope[name]) for name in globals_in(function.__code__) if name in scope)
+    read = (*closure_variables(function), *used)
     defaults = function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
     options = [sorted(map(repr, each.items())) for each in (jitted.targetoptions, jitted.locals)]
     content = _describe((function.__code__, defaults, read), names, (*path, function))
@@ -88,7 +91,7 @@ def digest_of_data(description: object) -> str:
 
 
 def digest_of(function: Any) -> str | None:
-    """Return a digest of what a jitted or a library's function would now compile to, if it has one."""
+    """Return a digest of what a jitted or a library's function would now compile to, or None."""
     try:
         return "-".join(map(str, _describe(function, [], ())))
     except _NotShareable:

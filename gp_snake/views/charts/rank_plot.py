@@ -1,10 +1,10 @@
 """The panel of mean ranks, after the diagram of Demšar (2006), but by the tests of the pairs."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from gp_snake.base.errors import InputError
 from gp_snake.base.words import counted
@@ -25,7 +25,9 @@ def _groups_alike(labels: Sequence[str], different: set[frozenset[str]]) -> list
         if frozenset(pair) not in different and not any({*pair} <= {*each} for each in groups):
             group = list(pair)
             for label in labels:
-                if label not in group and all(frozenset((label, m)) not in different for m in group):
+                if label not in group and all(
+                    frozenset((label, m)) not in different for m in group
+                ):
                     group.append(label)
             groups.append(group)
     return groups
@@ -48,12 +50,18 @@ def draw_ranks(axes: Axes, results: Results, looks: Mapping[str, Look]) -> None:
             axes.plot(ranks[label], height, "o", color=looks[label].style["color"], markersize=4.5)
     for row, label in enumerate(labels):
         rank, colour = ranks[label], looks[label].style["color"]
-        top = min((h for group, h in zip(groups, heights, strict=True) if label in group), default=row)
+        top = min(
+            (h for group, h in zip(groups, heights, strict=True) if label in group), default=row
+        )
         axes.plot([rank] * 2, [row, top], color=colour, linewidth=0.8, zorder=1)
         axes.plot(rank, row, "o", color=colour, markersize=6)
         mark = "*" * (frozenset((label, baselines.get(label, label))) in different)
-        offset = {"xytext": (6, 0), "textcoords": "offset points", "va": "center"}
-        axes.annotate(f"{rank:.2f}{mark}", (rank, row), **offset)  # type: ignore[arg-type]
+        figure = (
+            f"{rank:.2f}{mark}"  # on the left, since the lines of worse ranks pass on the right
+        )
+        axes.annotate(
+            figure, (rank, row), (-6, 0), "data", "offset points", ha="right", va="center"
+        )
     key = "A bar joins those not told apart" if groups else "All pairs differ" * bool(different)
     if baselines:
         (name, *others) = (looks[label].name for label in dict.fromkeys(baselines.values()))
@@ -63,6 +71,6 @@ def draw_ranks(axes: Axes, results: Results, looks: Mapping[str, Look]) -> None:
     axes.set_title(key, fontsize=9, pad=3)
     axes.set_yticks(range(len(labels)), [looks[label].name for label in labels])
     axes.set_xlabel(f"Mean rank on {counted(len(results.benchmarks), 'benchmark')} (1 is best)")
-    axes.set_xlim(0.8, len(labels) + 0.15 * (len(labels) + 1))
+    axes.set_xlim(1 - 0.2 * len(labels), len(labels) + 0.2)
     axes.set_ylim(len(labels) - 0.5, min(heights, default=0) - 0.5)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_xticks(range(1, len(labels) + 1, math.ceil(len(labels) / 8)))

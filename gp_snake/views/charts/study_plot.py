@@ -20,7 +20,9 @@ from gp_snake.views.charts.rank_plot import RANKS, draw_ranks
 from gp_snake.views.panels import AXES, column_titles, panel_titles, study_panel, study_sources
 
 
-def _draw_finals(axes: Axes, results: BenchmarkResults, names: list[str], styles: list[Style]) -> None:
+def _draw_finals(
+    axes: Axes, results: BenchmarkResults, names: list[str], styles: list[Style]
+) -> None:
     """Draw each variant's final scores as dots, with their median and quartiles.
 
     A run without a score counts as the worst, and its dot lies beyond the edge of the panel.
@@ -85,7 +87,9 @@ class _Shown:
         if name == "final":
             _draw_finals(axes, results, names, styles)
         elif name == "success":
-            _draw_success(axes, results, results.unit if against == "generation" else against, styles)
+            _draw_success(
+                axes, results, results.unit if against == "generation" else against, styles
+            )
         else:
             panel = study_panel(name, self.sources, against)
             draw_panel(axes, panel, lambda line: looks[line.label or ""].style)

@@ -46,7 +46,13 @@ def _find_runs_and_studies(folder: Path, depth: int) -> Iterator[Path]:
 
 
 def runs_of_study(study: Path) -> list[Path]:
-    return [run for variant in _folders_in(study) for run in _folders_in(variant) if _is_run(run)]
+    """Return a study's runs, which lie under their variant, and perhaps under a benchmark."""
+    return [
+        run
+        for each in _folders_in(study)
+        for run in _find_runs_and_studies(each, 2)
+        if _is_run(run)
+    ]
 
 
 def check_self_contained(folder: Path) -> None:

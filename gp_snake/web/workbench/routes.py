@@ -102,11 +102,13 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
     def run_view(key: str) -> Response:
         # Read the state before the run, so that a run whose state is "finished" has its summary.
         state, run = launcher.state(folder := index.run(key)), stored_run(folder)
+        study = key.partition("-")[0] if "-" in key else None
         view = reading.run_entry(run) | {
+            "variant": study and studies.title_in_study(index.study(study), folder),
             "folder": readable(folder),
             "state": state,
             "trouble": launcher.trouble(folder),
-            "study": key.partition("-")[0] if "-" in key else None,
+            "study": study,
             "can_resume": can_resume(run, state),
             "curves": reading.run_curves(run),
             "facts": run_facts(run),
@@ -151,9 +153,13 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
             return AsciiJson(champion_game(name))
 
     @routes.get("/studies/{key}")
-    def study_view(key: str) -> Response:
+    def study_view(key: str, benchmark: str | None = None) -> Response:
         folder = index.study(key)
-        return AsciiJson(studies.study_view(folder) | {"folder": readable(folder)})
+        return AsciiJson(studies.study_view(folder, benchmark) | {"folder": readable(folder)})
+
+    @routes.get("/studies/{key}/ranks")
+    def ranks_picture(key: str) -> Response:
+        return Response(studies.ranks_picture(index.study(key)), media_type="image/svg+xml")
 
     @routes.get("/studies/{key}/picture")
     def study_picture(key: str) -> Response:

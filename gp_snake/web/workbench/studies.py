@@ -8,10 +8,11 @@ from typing import NamedTuple
 from gp_snake.base.errors import InputError
 from gp_snake.base.words import Rows
 from gp_snake.store import folder as layout
-from gp_snake.store.plan import Plan, read_plan
+from gp_snake.store.plan import Plan, Variant, read_plans
 from gp_snake.store.tables import Table
+from gp_snake.studies.counting import counted_run, describe_left_out, planned_run
 from gp_snake.studies.metric import Metric
-from gp_snake.studies.results import Results, counted_run, describe_left_out, planned_run
+from gp_snake.studies.results import Results
 from gp_snake.studies.tables import study_tables
 from gp_snake.views.curves import RunCurves
 from gp_snake.views.panels import Panel, Source, study_panel, study_sources
@@ -25,6 +26,8 @@ from gp_snake.web.workbench.reading import (
 )
 
 _POINTS, _MOST_RUNS_IN_CURVES = 100, 600
+_LABELS = ("benchmark", "variant", "first", "second")
+_STORED_TABLES = ("ranks", "overall", "medians", "comparisons", "success")
 # Headings for the stored CSV tables, which are shown if a study was shared without its runs.
 _COLUMN_TITLES = {
     "a12": "A12",
@@ -32,26 +35,54 @@ _COLUMN_TITLES = {
     "p_holm": "Holm p",
     "low": "95% interval from",
     "high": "to",
+    "a12_low": "95% interval from",
+    "a12_high": "to",
     "effort_low": "95% interval from",
     "effort_high": "to",
 }
 
 
 @functools.lru_cache(maxsize=256)
-def _stored_plan(folder: Path, version: object) -> Plan:
+def _stored_plans(folder: Path, version: object) -> list[Plan]:
     check_self_contained(folder)
-    return read_plan(folder)
+    return read_plans(folder)
 
 
-def _plan(folder: Path) -> Plan:
-    return _stored_plan(folder, version_of(folder, folder / layout.STUDY))
+def _plans(folder: Path) -> list[Plan]:
+    return _stored_plans(folder, version_of(folder, folder / layout.STUDY))
 
 
-def _planned_runs(folder: Path) -> tuple[Plan, dict[Path, tuple[str, int]]]:
-    """Return the plan, and the variant's label and the seed of each run that has begun."""
-    plan, present = _plan(folder), set(runs_of_study(folder))
-    planned = {v.run_folder(folder, s): (v.label, s) for v in plan.variants for s in plan.seeds}
-    return plan, {run: place for run, place in planned.items() if run in present}
+class _Place(NamedTuple):
+    """Where a run stands in its study."""
+
+    plan: int  # an index into the study's plans
+    variant: int
+    seed: int
+
+    def variant_in(self, study: Path) -> Variant:
+        return _plans(study)[self.plan].variants[self.variant]
+
+
+def _planned_runs(folder: Path) -> dict[Path, _Place]:
+    return {
+        variant.run_folder(folder, seed): _Place(plan_index, variant_index, seed)
+        for plan_index, plan in enumerate(_plans(folder))
+        for variant_index, variant in enumerate(plan.variants)
+        for seed in plan.seeds
+    }
+
+
+def _begun_runs(folder: Path) -> dict[Path, _Place]:
+    present = set(runs_of_study(folder))
+    return {run: place for run, place in _planned_runs(folder).items() if run in present}
+
+
+def title_in_study(study: Path, run: Path) -> str | None:
+    """Return the benchmark and the variant of one of a study's runs, if the plan has that run."""
+    if not (place := _planned_runs(study).get(run)):
+        return None
+    benchmark, label = _plans(study)[place.plan].benchmark, place.variant_in(study).label
+    return label if benchmark is None else f"{label} on {benchmark}"
 
 
 def _stored_table(path: Path) -> Rows:
@@ -64,7 +95,7 @@ def _stored_table(path: Path) -> Rows:
     columns = [
         [
             _COLUMN_TITLES.get(name, name.replace("_", " ")),
-            *map(str if name in ("variant", "first", "second") else brief, table.texts(name)),
+            *map(str if name in _LABELS else brief, table.texts(name)),
         ]
         for name in table.names
     ]
@@ -76,66 +107,92 @@ def _run_version(run: Path) -> tuple[int, ...]:
 
 
 @functools.lru_cache(maxsize=20_000)
-def _reason_left_out(
-    study: Path, run: Path, label: str, seed: int, version: object
-) -> InputError | None:
+def _reason_left_out(study: Path, run: Path, place: _Place, version: object) -> InputError | None:
     """Return why the run is left out of the study's results, or None if it counts."""
-    (variant,) = (each for each in _plan(study).variants if each.label == label)
+    variant = place.variant_in(study)
     try:
         check_self_contained(run)
-        counted_run(run, variant, seed) or planned_run(run, variant, seed)
+        counted_run(run, variant, place.seed) or planned_run(run, variant, place.seed)
     except InputError as error:
         return error
     return None
 
 
-def _left_out(study: Path, runs: dict[Path, tuple[str, int]]) -> dict[Path, InputError]:
+def _left_out(study: Path, runs: dict[Path, _Place]) -> dict[Path, InputError]:
     """Return the runs that are left out of the study's results, each with the reason."""
     plan_version = version_of(study / layout.STUDY)
-    faults = {
-        r: _reason_left_out(study, r, *runs[r], (plan_version, _run_version(r))) for r in runs
-    }
+    faults = {r: _reason_left_out(study, r, runs[r], (plan_version, _run_version(r))) for r in runs}
     return {run: fault for run, fault in faults.items() if fault}
 
 
 def study_entry(folder: Path) -> Json:
-    plan, runs = _planned_runs(folder)
+    plans, runs = _plans(folder), _begun_runs(folder)
     counted = runs.keys() - _left_out(folder, runs).keys()
     finished = sum((run / layout.SUMMARY).exists() for run in counted)
     if not runs and (folder / "results.csv").is_file():  # it was shared without its runs
         finished = len(Table(folder / "results.csv"))
-    planned = len(plan.variants) * len(plan.seeds)
-    return {"name": plan.name, "finished": finished, "planned": planned}
+    planned = sum(plan.planned for plan in plans)
+    return {"name": plans[0].name, "finished": finished, "planned": planned}
 
 
-class _Finished(NamedTuple):
-    """What the page shows of a study's finished runs."""
+class _Finished:
+    """What the page shows of a study's finished runs. It changes only when a run ends."""
 
-    tables: list[Json]
-    panels: list[Panel]  # that of the validation curves, if there are any
-    basis: str | None
-
-
-@functools.lru_cache(maxsize=16)
-def _finished(folder: Path, version: object) -> _Finished:
-    """Return the study's tables and validation curves, which change only when a run ends."""
-    # `Results` reads every planned folder, so none of them may be reached through a link.
-    plan, begun = _planned_runs(folder)
-    for variant in plan.variants:
-        for run in (variant.run_folder(folder, seed) for seed in plan.seeds):
-            if run.is_symlink() or run.parent.is_symlink():
+    def __init__(self, folder: Path) -> None:
+        # `Results` reads every planned folder, so none of them may be reached through a link.
+        for run in _planned_runs(folder):
+            steps = [run, *run.parents][: len(run.relative_to(folder).parts)]
+            if any(step.is_symlink() for step in steps):
                 raise InputError(f"{run} is reached by a link, which the page does not follow.")
             if run.is_dir():
                 check_self_contained(run)
-    results = Results(folder)
-    if results.groups:
-        tables, panels = [each._asdict() for each in study_tables(results)], []
-        with contextlib.suppress(InputError):  # a run may lack its validation curve
-            panels.append(study_panel("validation", study_sources(results), results.unit))
-        return _Finished(tables, panels, results.basis)
-    paths = [folder / f"{name}.csv" for name in ("medians", "comparisons", "success")]
-    stored = (_stored_table(path) for path in paths if path.is_file() and not begun)
-    return _Finished([{"rows": rows, "note": ""} for rows in stored if len(rows) > 1], [], None)
+        self._folder, self.results = folder, Results(folder)
+        self.validation = functools.cache(self._validation)
+
+    @functools.cached_property
+    def tables(self) -> list[Json]:
+        if self.results.finished:
+            return [each._asdict() for each in study_tables(self.results)]
+        paths = (
+            [] if _begun_runs(self._folder) else [self._folder / f"{n}.csv" for n in _STORED_TABLES]
+        )
+        stored = (_stored_table(path) for path in paths if path.is_file())
+        return [{"rows": rows, "note": "", "title": ""} for rows in stored if len(rows) > 1]
+
+    @property
+    def is_ranked(self) -> bool:
+        results = self.results
+        return (
+            results.has_benchmarks
+            and bool(results.finished)
+            and not results.verdicts.why_not_ranked
+        )
+
+    def _validation(self, plan: int) -> list[Panel]:
+        """Return the panel of a benchmark's validation curves, unless a run lacks its curve."""
+        benchmark = self.results.benchmarks[plan]
+        with contextlib.suppress(InputError):
+            if benchmark.runs:
+                return [study_panel("validation", study_sources(benchmark), benchmark.unit)]
+        return []
+
+
+@functools.lru_cache(maxsize=16)
+def _stored_finished(folder: Path, version: object) -> _Finished:
+    return _Finished(folder)
+
+
+def _finished(folder: Path) -> _Finished:
+    versions = tuple(map(_run_version, _begun_runs(folder)))
+    return _stored_finished(folder, (version_of(folder, folder / layout.STUDY), versions))
+
+
+def ranks_picture(folder: Path) -> bytes:
+    from gp_snake.views.charts.choices import Choices
+    from gp_snake.views.charts.figures import rendered
+    from gp_snake.views.charts.study_plot import study_figure
+
+    return rendered(study_figure(_finished(folder).results, Choices(panels="ranks")), "svg")
 
 
 def _curves_so_far(run: Path, plan: Plan) -> RunCurves | None:
@@ -146,34 +203,42 @@ def _curves_so_far(run: Path, plan: Plan) -> RunCurves | None:
     return None
 
 
-def study_view(folder: Path) -> Json:
-    plan, runs = _planned_runs(folder)
+def study_view(folder: Path, benchmark: str | None) -> Json:
+    """Return a study's tables, with the curves and runs of one benchmark: by default, the first."""
+    plans, runs, finished = _plans(folder), _begun_runs(folder), _finished(folder)
+    names = [plan.benchmark for plan in plans]
+    plan = plans[index := names.index(benchmark) if benchmark in names else 0]
     left_out, shown = _left_out(folder, runs), max(1, _MOST_RUNS_IN_CURVES // len(plan.variants))
-    by_variant = {v.label: [r for r in runs if runs[r][0] == v.label] for v in plan.variants}
+    by_variant = {
+        variant.label: [run for run, place in runs.items() if place[:2] == (index, number)]
+        for number, variant in enumerate(plan.variants)
+    }
     sources = []
     for label, own in by_variant.items():
         counted = [run for run in own if run not in left_out][:shown]
         if curves := list(filter(None, (_curves_so_far(run, plan) for run in counted))):
             sources.append(Source(curves, label))
-    version = version_of(folder), tuple(map(_run_version, runs))
-    tables, panels, basis = _finished(folder, version)
+    panels = finished.validation(index)
     if sources:
         panels = [*panels, study_panel(plan.variants[0].spec.config.measure, sources, plan.unit)]
     by_title = {panel.title: panel for panel in panels}  # with fixed cases, the two are one
-    metric = Metric.of(plan)
+    metric, basis = Metric.of(plan), finished.results.benchmarks[index].basis
     return study_entry(folder) | {
-        "metric": metric.title(basis) + "; higher is better" * (metric.better == "higher"),
+        "benchmarks": list(filter(None, names)),
+        "benchmark": plan.benchmark,
+        "is_ranked": finished.is_ranked,
+        "metric": metric.title(basis) + " (higher is better)" * (metric.better == "higher"),
         "left_out": [describe_left_out(run, reason) for run, reason in left_out.items()],
         "curves": list(map(panel_as_json, by_title.values())),
         "labels": list(by_variant),
         "seeds_in_curves": shown if shown < len(plan.seeds) else None,
         "has_picture": not runs and (folder / layout.STUDY_PLOT).is_file(),
-        "tables": tables,
+        "tables": finished.tables,
         "variants": [
             {
                 "label": label,
                 "runs": [
-                    {"id": f"{id_of(folder)}-{id_of(r)}", "seed": str(runs[r][1])} for r in own
+                    {"id": f"{id_of(folder)}-{id_of(r)}", "seed": str(runs[r].seed)} for r in own
                 ],
             }
             for label, own in by_variant.items()

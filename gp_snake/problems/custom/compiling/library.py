@@ -178,7 +178,9 @@ def _for_integers(code: Code, name: str) -> Code | None:
         case "neg" | "abs" | "gcd" | "floor_divide" | "remainder":
             return _of_magnitudes(code)
         case "fmod":  # numba's takes the arguments as unsigned
-            return _of_magnitudes(shared_jit(lambda a, b: np.sign(a) * np.remainder(abs(a), abs(b))))
+            return _of_magnitudes(
+                shared_jit(lambda a, b: np.sign(a) * np.remainder(abs(a), abs(b)))
+            )
         case "pow" | "power":
             return _whole_power
         case "lshift" | "left_shift":

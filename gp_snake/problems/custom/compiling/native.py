@@ -279,8 +279,8 @@ def _type_of_leaf(value: Any, node: Node) -> type:
 def _tree_type(digests: tuple[str, ...], *description: Any) -> TreeType:
     """Return the numba type for a primitive set, from the arguments of `InstructionSet`.
 
-    The cache lets sets with the same functions share a type, even if it has no digest. numba freezes the globals that a function reads, so the functions' `digests` are part
-    of the cache key.
+    The cache lets sets with the same functions share a type, even if that type has no digest. numba
+    freezes the globals that a function reads, so the functions' `digests` are part of the key.
     """
     instructions = InstructionSet(*description)
     numba_type = TreeType(instructions)

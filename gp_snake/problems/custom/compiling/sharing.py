@@ -62,7 +62,7 @@ class SharedResults(threading.local):
             self._bytes += value.nbytes
             if value.flags.writeable:
                 entry = entry[0], value.view()
-                entry[1].setflags(False)  # so a primitive that changes its argument fails
+                entry[1].setflags(write=False)  # so a primitive that changes its argument fails
         current[key] = entry
         return entry
 

@@ -1,10 +1,12 @@
-// One study: its variants' median curves as they grow, its statistics, and its runs.
+// One study: its variants' median curves as they grow, its statistics, and its runs. In a study with
+// benchmarks, the curves and the runs are those of the chosen benchmark.
 
-import { keepFresh, patiently } from "../api.js";
-import { html, setText } from "../dom.js";
+import { keepFresh, latestOnly, patiently } from "../api.js";
+import { html, labelled, setText } from "../dom.js";
+import { query, remember } from "../router.js";
 import { count } from "../viewer/viewer.js";
 import { chart } from "./chart.js";
-import { link, table, whenChanged } from "./parts.js";
+import { link, options, table, whenChanged } from "./parts.js";
 
 const REFRESH_MS = 3000;
 
@@ -16,20 +18,26 @@ function aboutCurves(study) {
 }
 
 export async function studyScreen(signal, id) {
-  const path = `snake/studies/${encodeURIComponent(id)}`, first = await patiently(signal, path);
+  const path = `snake/studies/${encodeURIComponent(id)}`, newest = latestOnly(signal);
+  const pathOf = (benchmark) => (benchmark ? `${path}?${new URLSearchParams({ benchmark })}` : path);
+  const first = await patiently(signal, pathOf(query().get("benchmark")));
   const curves = chart(signal, { labels: first.labels }), progress = html("span", { class: "progress" }), about = html("small");
   const [statistics, runs] = [html("section", { class: "card" }), html("section", { class: "card" })];
   const metric = html("p", { class: "metric" }), leftOut = html("p", { class: "trouble" });
   const picture = first.has_picture && html("div", { class: "scrolls", tabindex: 0 },
     html("img", { class: "figure", src: `api/${path}/picture`, alt: "The study's curves and final scores" }));
+  const chooser = html("select", { name: "benchmark", onchange: choose }), ranks = html("img", { class: "figure ranks", alt: "The variants' mean ranks" });
 
-  const showTables = whenChanged((tables) => {
+  const showBenchmarks = whenChanged((names) => chooser.replaceChildren(...options(names)));
+  const showTables = whenChanged(({ tables, isRanked, finished }) => {
     statistics.hidden = !tables.length;
-    statistics.replaceChildren(html("h2", {}, "Statistics"), metric, ...tables.map(({ rows, note }) => html("div", {}, table(rows), html("small", {}, note))));
+    if (isRanked) ranks.src = `api/${path}/ranks?finished=${finished}`;
+    statistics.replaceChildren(html("h2", {}, "Statistics"), isRanked ? ranks : "",
+      ...tables.map(({ rows, note, title }) => html("div", {}, title && html("h3", {}, title), table(rows), html("small", {}, note))));
   });
-  const showRuns = whenChanged((variants) => {
+  const showRuns = whenChanged(({ variants, benchmark }) => {
     runs.hidden = !variants.length;
-    runs.replaceChildren(html("h2", {}, "Runs, by seed"), ...variants.map((variant) =>
+    runs.replaceChildren(html("h2", {}, benchmark ? `Runs on ${benchmark}, by seed` : "Runs, by seed"), ...variants.map((variant) =>
       html("div", { class: "buttons seeds" }, html("b", {}, variant.label), variant.runs.map((run) => link(run.seed, `#run/${run.id}`)))));
   });
 
@@ -39,14 +47,24 @@ export async function studyScreen(signal, id) {
     setText(metric, `The metric: ${study.metric}.`);
     setText(leftOut, study.left_out.join("\n"));
     leftOut.hidden = !study.left_out.length;
+    showBenchmarks(study.benchmarks);
+    chooser.value = study.benchmark;
     curves.show(study.curves);
-    showTables(study.tables);
-    showRuns(study.variants);
+    showTables({ tables: study.tables, isRanked: study.is_ranked, finished: study.finished });
+    showRuns({ variants: study.variants, benchmark: study.benchmark });
+  }
+
+  async function choose() {
+    const own = newest(), chosen = pathOf(chooser.value);
+    remember({ benchmark: chooser.value });
+    show(await patiently(own, chosen));
+    keepFresh(own, chosen, REFRESH_MS, show);
   }
 
   show(first);
-  keepFresh(signal, path, REFRESH_MS, show);
+  keepFresh(newest(), pathOf(first.benchmark), REFRESH_MS, show);
   return html("div", { class: "stack study" },
-    html("section", { class: "card" }, html("div", { class: "title" }, html("h1", {}, first.name), progress), leftOut, curves.element, picture, about),
+    html("section", { class: "card" }, html("div", { class: "title" }, html("h1", {}, first.name), progress), leftOut,
+      first.benchmark && !first.has_picture && labelled("Benchmark", chooser), curves.element, picture, about, metric),
     statistics, runs);
 }
