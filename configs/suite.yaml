@@ -2,12 +2,15 @@
 # docs/suite.md has the sources, and how the budgets and the baselines were chosen.
 seeds: 10
 
-# A variant breeds like this unless it says otherwise.
-population: 200
+# These are the settings of the variant `tournament`. Another variant has them too, unless it sets
+# its own, so it differs from `tournament` only in what it names.
+population: 300
 initialisation: ramped
-selection: tournament
+selection: {name: tournament, size: 10}
+distinct: true
+elitism: 1
 crossover: 0.9
-mutation: {probability: 0.4, name: [{name: subtree, max_depth: 2}, point]}
+mutation: {probability: 0.3, name: [{name: subtree, max_depth: 2}, point]}
 max_size: 100
 champion: {games: 200, held_out: 1000}
 
@@ -49,8 +52,10 @@ variants:
     population: 60
     initialisation: published
     selection: roulette
+    distinct: false
+    elitism: 0
     crossover: 0.5
     mutation: {probability: 0.3, name: subtree}
     max_size: 200
-  tournament: {selection: tournament}
-  lexicase: {selection: lexicase}
+  tournament: {}
+  lexicase: {selection: lexicase, mutation.probability: 0.9}

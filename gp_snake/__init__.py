@@ -29,6 +29,7 @@ __all__ = [
     "compile",
     "evolve",
     "explain",
+    "export",
     "load_run",
     "load_study",
     "parse",

@@ -94,7 +94,7 @@ class SnakeEnv(gymnasium.Env[Observation, Any]):
         snake = SnakeProblem(cast(SnakeConfig, spec.config), parts)
         self._sees_grid = observation == "grid"
         asked = map(snake.dialect.sensor_number, snake.primitive_set.mapping)
-        self._sensor_numbers = sorted({number for number in asked if number is not None})
+        self._sensor_numbers = sorted({n for n in asked if n is not None} - {*BIT_NUMBERS})
         if not self._sensor_numbers:
             raise InputError(
                 "The argument 'functions' has no sensor, so there would be nothing to observe."

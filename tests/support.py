@@ -156,6 +156,7 @@ RESULT_FILES = ["generations.csv", "population.csv", "champion.sexp", "summary.j
 RESULT_FILES += ["validation.csv", "lineage.csv", "archive.csv"]
 ALL_FUNCTIONS = list(FUNCTION_SETS)
 BUSHY = {"l": 0.17, "f": 0.2, "r": 0.17, "if": 0.33, "proc": 0.13, "logic": 0.4, "sensor": 0.6}
+BUSHY["memory"] = 0.4
 
 
 def load_config(*arguments):

@@ -3,6 +3,7 @@
 from gp_snake.algorithms.tools import Tools as Tools
 from gp_snake.api.evolution import Evolution as Evolution
 from gp_snake.api.programs import explain as explain
+from gp_snake.api.programs import export as export
 from gp_snake.api.programs import parse as parse
 from gp_snake.api.programs import primitive_set as primitive_set
 from gp_snake.api.programs import replay as replay

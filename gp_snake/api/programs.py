@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from deap import gp
 
-from gp_snake.api.arguments import GivenProgram, GivenRules, PluginList, optional_whole
+from gp_snake.api.arguments import Folder, GivenProgram, GivenRules, PluginList, optional_whole
 from gp_snake.base.parallel.workers import open_workers
+from gp_snake.base.paths import user_path
 from gp_snake.config.python_values import whole
 from gp_snake.gp.language import Tree
 from gp_snake.gp.sexpr import ProgramText
@@ -18,6 +19,7 @@ from gp_snake.problems.snake.rules import Rules
 from gp_snake.problems.snake.simulation import Simulation
 from gp_snake.runs.bind import Bound
 from gp_snake.runs.experiment import load_experiment
+from gp_snake.views.export import export_program
 from gp_snake.views.notebook import progress
 from gp_snake.views.replay import Replay
 
@@ -150,6 +152,32 @@ def explain(
         '(if-1 l f)'
     """
     return Explanation.of(*_find_tree_rules_and_dialect(program, rules, generation, plugins), prune)
+
+
+def export(
+    program: GivenProgram,
+    path: Folder,
+    *,
+    rules: GivenRules = None,
+    generation: int | None = None,
+) -> None:
+    """Write a program in a form that works without gp-snake, as `gp-snake export` does.
+
+    Args:
+        program: A DEAP tree, an S-expression, a file, a run, or the name of a shipped program.
+        path: The file to write. With `.py` or `.js`, a Snake program becomes a class `Player`. With
+            `.txt` or `.tex`, a program of your own problem becomes a formula, for SymPy or LaTeX.
+        rules: For a Snake program, a preset or a mapping, with the same default as in `simulate`.
+        generation: If `program` is a run, write this generation's best in place of the champion.
+
+    Raises:
+        InputError: The program cannot be found or read, or that form cannot hold it.
+
+    Example:
+        >>> gp_snake.export("best-standard", "player.js")
+    """
+    number = optional_whole(generation, "generation")
+    export_program(program, user_path(path, "path"), number, rules, "rules=")
 
 
 def replay(

@@ -170,7 +170,7 @@ def plot(
         Option(
             metavar="A,B",
             help="The panels to draw: any of fitness, length, time, size, diversity, validation, "
-            "archive and the log's columns; for studies also final and success.",
+            "archive and the log's columns; for studies also final, success and ranks.",
         ),
     ] = None,
     size: Annotated[
@@ -209,6 +209,23 @@ def explain(
     from gp_snake.cli import programs as command
 
     command.explain(program, rules, generation, prune, as_json, out, plugins or [])
+
+
+@app.command()
+def export(
+    program: Annotated[str, Argument(help=_PROGRAM)],
+    out: Annotated[
+        Path,
+        Option(metavar="FILE", help="A .py or .js file for a player; .txt or .tex for a formula."),
+    ],
+    rules: RulesOption = None,
+    generation: GenerationOption = None,
+) -> None:
+    """Write a Snake program as a player for your own game, or your problem's as a formula."""
+    from gp_snake.views.export import export_program
+
+    export_program(program, out, generation, rules, "--rules")
+    print(out)
 
 
 @app.command()

@@ -119,27 +119,30 @@ def require_same_problem(program: ProgramText, bound: Bound) -> None:
     raise OtherProblem(message, stated, program.source)
 
 
-def find_text(
-    given: gp.PrimitiveTree | str | os.PathLike[str],
-    bound: Bound,
-    generation: int | None = None,
+def locate_text(
+    given: gp.PrimitiveTree | str | os.PathLike[str], bound: Bound, generation: int | None = None
 ) -> ProgramText:
-    """Return the text of the program that a user means, for `read_program`.
+    """Return the text of the program that a user means, whichever problem it is for.
 
     A tree becomes text too, so it is checked in the same way, whoever made it.
-
-    Raises:
-        InputError: There is no such program, or it is another problem's.
     """
     given = os.fsdecode(given) if isinstance(given, bytes) else given
     if generation is not None:
         if not is_run(given, bound):
             raise InputError(f"Only a run has generations, and {quoted(given)} is no run folder.")
-        program = text_of_run(Run(user_path(given)), generation)
-    elif isinstance(given, str | os.PathLike):
-        program = _locate(given, bound)
-    else:
-        program = _text_of_tree(given)
+        return text_of_run(Run(user_path(given)), generation)
+    return _locate(given, bound) if isinstance(given, str | os.PathLike) else _text_of_tree(given)
+
+
+def find_text(
+    given: gp.PrimitiveTree | str | os.PathLike[str], bound: Bound, generation: int | None = None
+) -> ProgramText:
+    """Return the text of one of this problem's programs, for `read_program`.
+
+    Raises:
+        InputError: There is no such program, or it is another problem's.
+    """
+    program = locate_text(given, bound, generation)
     require_same_problem(program, bound)
     return program
 

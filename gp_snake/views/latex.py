@@ -5,13 +5,12 @@ are broken here, to fit the standard `article` at 10 to 12 points.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 
-from gp_snake.base.errors import printable
 from gp_snake.base.paths import readable
 from gp_snake.studies.results import Results
 from gp_snake.studies.tables import Explained, study_tables
+from gp_snake.views.latex_text import escaped, spelling, with_preamble
 
 # Widths are in ems of the table's font, and heights in its lines.
 _PAGE_WIDTH, _PAGE_HEIGHT = 35.5, 36
@@ -30,65 +29,8 @@ _WIDTHS = {
 }
 _USUAL_WIDTH, _CODE_WIDTH = 0.84, 4.8
 
-_GREEK = (
-    r"\alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa \lambda \mu \nu \xi o"
-    r" \pi \rho \varsigma \sigma \tau \upsilon \varphi \chi \psi \omega"
-)
-_GREEK_CAPITALS = (
-    r"A B \Gamma \Delta E Z H \Theta I K \Lambda M N \Xi O \Pi P \Sigma T \Upsilon \Phi X \Psi"
-    r" \Omega"
-)
-
-
-def _spelt(characters: str, spellings: str, form: str) -> dict[str, str]:
-    pairs = zip(characters, spellings.split(), strict=True)
-    return {character: form % spelling for character, spelling in pairs}
-
-
-_ESCAPES = {
-    **{chr(code): chr(code) for code in range(32, 127)},
-    **{character: "\\" + character for character in "#$%&_{}"},
-    **_spelt("\\~^<>|", "backslash asciitilde asciicircum less greater bar", r"\text%s{}"),
-    '"': r"\texttt{\char34}",
-    # At the start of a row, these would be read as part of the line break before them.
-    "[": "{[}",
-    "*": "{*}",
-    **_spelt("αβγδεζηθικλμνξοπρςστυφχψω", _GREEK, "$%s$"),
-    **_spelt("ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ", _GREEK_CAPITALS, "$%s$"),
-    **_spelt("µϵϑϕ", "mu epsilon vartheta phi", r"$\%s$"),
-    **_spelt("±·≤≥≠≈→←∞", "pm cdot leq geq neq approx to gets infty", r"$\%s$"),
-    **_spelt("\N{MINUS SIGN}\N{MULTIPLICATION SIGN}°²³", r"- \times ^\circ ^2 ^3", "$%s$"),
-    **_spelt("ßæÆœŒøØłŁ…", "ss ae AE oe OE o O l L dots", r"\%s{}"),
-    **_spelt("\N{EN DASH}—", "endash emdash", r"\text%s{}"),
-}
-_ACCENTS = _spelt(
-    "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327",
-    "` ' ^ ~ = u . \" r H v d c",
-    r"\%s",
-)
-_PREAMBLE = r"\providecommand{\gpsnakechar}[2]{{\scriptsize[U+#1]}\allowbreak}" + "\n"
 _NUMBER = re.compile(r"(-?[\d,]+(?:\.\d+)?)(?:e([-+]\d+))?")
 _BREAK = re.compile(r"(?<= )(?! )|(?<=[=_/])|(?<=[-.,])(?=[A-Za-z])")
-
-
-def _spell(character: str) -> str | None:
-    """Return the character in LaTeX, or None if LaTeX's own fonts lack it."""
-    letter, *marks = list(unicodedata.normalize("NFD", character))
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        loses_dot = letter in "ij" and unicodedata.combining(marks[0]) == 230  # a mark above
-        return _ACCENTS[marks[0]] + "{" + "\\" * loses_dot + letter + "}"
-    return _ESCAPES.get(character)
-
-
-def _escape(text: str) -> str:
-    """Spell the text in LaTeX, so that a user's label is printed as it was written.
-
-    A character that the fonts lack is printed as its code point. A paper with more fonts can
-    define `\\gpsnakechar` to print the second argument.
-    """
-    spelt = (_spell(c) or rf"\gpsnakechar{{{ord(c):04X}}}{{{printable(c)}}}" for c in text)
-    # TeX would merge these pairs, into a dash or one space for example.
-    return re.sub(r"([-' ])(?=\1)|([!?`])(?=`)", r"\g<0>{}", "".join(spelt))
 
 
 def _format_numbers(cell: str) -> str:
@@ -99,13 +41,13 @@ def _format_numbers(cell: str) -> str:
             return rf"${number[1]} \times 10^{{{int(number[2])}}}$"
         return number[0].replace("-", "$-$")
 
-    return _NUMBER.sub(in_maths, _escape(cell))
+    return _NUMBER.sub(in_maths, escaped(cell))
 
 
 def _width(text: str) -> float:
     as_typeset = re.sub(r"(?<=\d)e[-+]0?", " = 10+", text)
     as_typeset = re.sub(r"-(?=\d)", "+", as_typeset)  # a minus is as wide as a plus
-    return sum(_WIDTHS.get(c, _USUAL_WIDTH) if _spell(c) else _CODE_WIDTH for c in as_typeset)
+    return sum(_WIDTHS.get(c, _USUAL_WIDTH) if spelling(c) else _CODE_WIDTH for c in as_typeset)
 
 
 def _wrap(text: str, width: float) -> list[str]:
@@ -152,7 +94,7 @@ def _lines(cells: Sequence[list[str]], are_text: Sequence[bool]) -> list[str]:
     """Return one row of a table, which takes as many lines as its highest cell."""
     return [
         " & ".join(
-            (_escape if is_text else _format_numbers)("".join(cell[at : at + 1]))
+            (escaped if is_text else _format_numbers)("".join(cell[at : at + 1]))
             for cell, is_text in zip(cells, are_text, strict=True)
         )
         + r" \\"
@@ -196,11 +138,11 @@ def _floats(table: Explained, caption: str) -> Iterator[str]:
         if left < 1:
             pages.append([])
             left = height
-        pages[-1].append(_escape(line) + r"\par")
+        pages[-1].append(escaped(line) + r"\par")
         left -= 1
     for number, page in enumerate(pages, 1):
         part = f" (part {number} of {len(pages)})" if len(pages) > 1 else ""
-        title = _escape(readable(f"{caption}{part}."))
+        title = escaped(readable(f"{caption}{part}."))
         setup = rf"\centering\small\setlength{{\tabcolsep}}{{{_COLUMN_GAP / 2}em}}"
         lines = [r"\begin{table}[htbp]", setup, rf"\caption{{{title}}}", *page, r"\end{table}"]
         yield "\n".join(lines) + "\n"
@@ -221,4 +163,4 @@ def latex_tables(results: Results) -> str:
     floats = [each for table in study_tables(results) for each in _floats(table, caption(table))]
     groups = (floats[at : at + _FLOATS_AT_ONCE] for at in range(0, len(floats), _FLOATS_AT_ONCE))
     text = "\\clearpage\n".join(map("\n".join, groups))
-    return _PREAMBLE * (r"\gpsnakechar" in text) + text
+    return with_preamble(text)

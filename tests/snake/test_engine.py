@@ -44,6 +44,16 @@ def test_published_language_agrees_move_for_move(tree, rules, key, number):
     assert_agree(surviving(tree), rules, key, number)
 
 
+@given(trees(["memory"]) | trees(["memory", "conditions", "if-long"]), rule_sets(), keys)
+def test_memory_agrees_move_for_move(tree, rules, key):
+    # Each bit steers the snake, so a wrong bit shows even if the tree never tests it.
+    steered = parse(
+        f"(proc (if-1 l (if-a f (if-0 f l))) (proc {tree} (if-b (if-2 l r) (if-1 r f))))"
+    )
+    for each in (tree, surviving(tree), surviving(steered)):
+        assert_agree(each, rules, key)
+
+
 @given(trees(ALL_FUNCTIONS), rule_sets(), keys)
 def test_every_sensor_and_condition_agrees_move_for_move(tree, rules, key):
     assert_agree(tree, rules, key)

@@ -47,7 +47,7 @@ from gp_snake.problems.snake.rules import (
     TURNS,
     Rules,
 )
-from gp_snake.problems.snake.sensors import SENSORS
+from gp_snake.problems.snake.sensors import BIT_SENSORS, SENSORS
 
 _PUBLISHED = fitness.Constants()
 
@@ -126,6 +126,7 @@ class NodeWeights(Section):
     r: Weight = 0.234
     if_: Weight = Field(default=0.211, alias="if")
     proc: Weight = 0.024
+    memory: Weight = 0.2
     logic: Weight = 0.3
     sensor: Weight = Field(default=0.7, gt=0)
 
@@ -151,7 +152,7 @@ def _dialect(info: ValidationInfo) -> Dialect:
 
 
 class SnakeConfig(Config):
-    sensors = {sensor.name: sensor.meaning for sensor in SENSORS}
+    sensors = {sensor.name: sensor.meaning for sensor in [*SENSORS, *BIT_SENSORS.values()]}
     keywords = KEYWORDS
     default_grid = {"pace": [0, 200, 20], "turns": [0, 1, 20]}
     usual_measures = {"length": "Final length", "time": "Time (moves)"}

@@ -6,10 +6,13 @@ from itertools import groupby
 
 from gp_snake.gp.drawing import Box
 from gp_snake.gp.language import Tree, children
-from gp_snake.problems.snake.language import BUILT_IN, Dialect
+from gp_snake.problems.snake.language import BUILT_IN, CHANGES, Dialect
 from gp_snake.problems.snake.sensors import Sensor
 
 MOVES = {"l": "turn left", "f": "go straight", "r": "turn right"}
+# The words for each move and each change of a bit: in a sentence, and in a box of a picture.
+_DEEDS = MOVES | {name: name.replace("-", " bit ") for name in CHANGES}
+_LABELS = {"l": "left", "f": "straight", "r": "right"} | {n: n.replace("-", " ") for n in CHANGES}
 SKEW_NOTE = (
     "Under the original rules, danger and the food one cell away are sensed in a skewed cell: "
     "diagonally for east and west, and in the head's own cell for north and south, where danger "
@@ -17,16 +20,17 @@ SKEW_NOTE = (
 )
 _MAX_INDENT = 40
 _TIMES = "\N{MULTIPLICATION SIGN}"
-# A stretch is one move, made once or several times in a row. One line or box holds at most this
-# many stretches, as in "left, straight 7 times, right".
+# A stretch is one move or change of a bit, made once or several times in a row. One line or box
+# holds at most this many stretches, as in "left, straight 7 times, right".
 _STRETCHES_PER_STEP = 3
 
-Step = tuple[int, ...]  # the nodes of some moves in a row, or the one node of a test
+Step = tuple[int, ...]  # the nodes of some moves and changes in a row, or the one node of a test
 
 
 # Definitions of the terms in the built-in sensors' meanings. Each key is a regular expression, and
 # its definition is shown for every sensor whose meaning matches.
 _TERMS = {
+    "^bit ": "The bits are the snake's memory. Both are clear when a game begins.",
     "danger": "Danger is a wall or the snake's body, but not its tail, which moves on.",
     "food lies": "Any distance counts: the sensor looks at that whole side of the board.",
     "tail in reach": "The move is safe, and free cells then lead from the head to the tail.",
@@ -89,6 +93,8 @@ class _Outline:
                 pending += reversed(self.arguments[node])
             else:
                 in_order.append(node)
+                if self._name(node) in self._dialect.changes:
+                    pending += self.arguments[node]
         steps: list[Step] = []
         for are_tests, nodes in groupby(in_order, self.tests.__contains__):
             if are_tests:
@@ -104,12 +110,14 @@ class _Outline:
         return str(self.tree[node].name)
 
     def stretches(self, step: Step) -> list[tuple[str, int]]:
-        """Return each stretch of a step as its move in words and its number of repeats."""
-        return [(MOVES[name], len(list(same))) for name, same in groupby(step, self._name)]
+        """Return each stretch of a step as its primitive and its number of repeats."""
+        return [(name, len(list(same))) for name, same in groupby(step, self._name)]
 
     def in_words(self, step: Step) -> str:
         often = {1: "", 2: " twice"}
-        return ", ".join(move + often.get(n, f" {n} times") for move, n in self.stretches(step))
+        return ", ".join(
+            _DEEDS[name] + often.get(n, f" {n} times") for name, n in self.stretches(step)
+        )
 
     def is_simple_choice(self, test: Step) -> bool:
         """Return whether each branch of a test is a single step of moves."""
@@ -167,8 +175,7 @@ def flow_boxes(
         pending += [(rest, column, here, "then")] if rest else []
         if not outline.is_test(first):
             moves = (
-                f"{move.split()[1]}{f' {_TIMES}{n}' * (n > 1)}"
-                for move, n in outline.stretches(first)
+                _LABELS[name] + f" {_TIMES}{n}" * (n > 1) for name, n in outline.stretches(first)
             )
             boxes.append(Box(", ".join(moves), "leaf", *place, nodes=first))
             row += 1

@@ -4,6 +4,7 @@ import functools
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from deap import gp
 
@@ -13,6 +14,9 @@ from gp_snake.gp.language import Signature, StableType, Tree, typed_set
 from gp_snake.parts.part import Part
 from gp_snake.problems.snake.rules import TURNS, Rules
 from gp_snake.problems.snake.sensors import (
+    BIT_NUMBERS,
+    BIT_SENSORS,
+    BITS,
     BUILT_IN_SENSORS,
     SENSORS,
     TABULATED,
@@ -28,6 +32,21 @@ class Action(metaclass=StableType):
 class Condition(metaclass=StableType):
     """The type of an expression that is true or false."""
 
+
+class Change(NamedTuple):
+    """What a primitive such as `set-a` does before it runs its argument."""
+
+    bit: int  # an index into `BITS`
+    value: bool
+
+
+CHANGES = {
+    f"{verb}-{name}": Change(bit, verb == "set")
+    for bit, name in enumerate(BITS)
+    for verb in ("set", "clear")
+}
+# The largest trees that evolution can make have fewer, even with a stride and both bits.
+MAX_STATES = 8_192
 
 _TWO_ACTIONS = Signature(Action, (Action, Action))
 _LOGIC = {
@@ -57,6 +76,7 @@ FUNCTION_SETS = {
     "ehlis": [*TURNS, "proc", "if-0", "if-1", "if-2", *_branches("ehlis")],
     "streets": _STREETS,
     "timed-streets": _STREETS + _branches("timed-streets"),
+    "memory": [*_PUBLISHED, *(f"if-{bit}" for bit in BITS), *CHANGES],
     "conditions": [*TURNS, "proc", "if", *_LOGIC, *(sensor.name for sensor in TABULATED)],
 }
 
@@ -83,6 +103,7 @@ class Dialect:
         sensors: Every sensor, by its number in the engine.
         branches: The sensor's number for each two-way branch, such as `if-1`.
         conditions: The sensor's number for each condition, such as `danger-ahead`.
+        changes: What each primitive that changes a bit does, unless a sensor has taken its name.
         aliases: Other names for the published branches: `if-danger-ahead` stands for `if-1`.
         signatures: Every primitive's signature, in the order in which evolution draws them.
         function_sets: The primitives of each named set, unless a sensor has taken the set's name.
@@ -91,19 +112,21 @@ class Dialect:
     def __init__(self, own: Iterable[Part] = (), names: Iterable[str] = ()) -> None:
         parts = {part.name: part for part in own}
         self._own: dict[int, Part] = {}
-        self.sensors = dict(BUILT_IN_SENSORS)
+        self.sensors = BUILT_IN_SENSORS | BIT_SENSORS
         for number, name in enumerate(sorted({*parts, *names}), USER_NUMBERS.start):
             self.sensors[number] = user_sensor(name, parts.get(name))
             if name in parts:
                 self._own[number] = parts[name]
         self.branches = _last_of_each((_branch_name(n, s.name), n) for n, s in self.sensors.items())
         self.conditions = _last_of_each((sensor.name, n) for n, sensor in self.sensors.items())
+        self.changes = {name: each for name, each in CHANGES.items() if name not in self.conditions}
         named = {f"if-{sensor.name}": f"if-{n}" for n, sensor in enumerate(TABULATED)}
         self.aliases = {alias: name for alias, name in named.items() if alias not in self.branches}
         self.signatures = {
             **dict.fromkeys(TURNS, Signature(Action)),
             "proc": _TWO_ACTIONS,
             **dict.fromkeys(self.branches, _TWO_ACTIONS),
+            **dict.fromkeys(self.changes, Signature(Action, (Action,))),
             "if": Signature(Action, (Condition, Action, Action)),
             **_LOGIC,
             **dict.fromkeys(self.conditions, Signature(Condition)),
@@ -115,8 +138,8 @@ class Dialect:
         return self.branches.get(name, self.conditions.get(name))
 
     def asked_by(self, names: Iterable[str]) -> list[int]:
-        """Return the numbers of the sensors that these primitives test, except published ones."""
-        numbers = {self.sensor_number(name) or 0 for name in names}
+        """Return the numbers of the asked sensors that these primitives test."""
+        numbers = {self.sensor_number(name) or 0 for name in names} - {*BIT_NUMBERS}
         return sorted(number for number in numbers if number >= len(TABULATED))
 
     def user_sensors_among(self, names: Iterable[str]) -> dict[int, Part]:
@@ -162,12 +185,26 @@ class Dialect:
 
     def parse(self, text: str, source: str = "The program") -> Tree:
         """Read a program that may use any primitive."""
-        return sexpr.read(text, self.vocabulary, source)
+        tree = sexpr.read(text, self.vocabulary, source)
+        names = [node.name for node in tree]
+        bits = self.bits_changed_by(names)
+        # A state is a place at which the program resumes, with a value for each bit.
+        if (states := (names.count("proc") + 1) << len(bits)) > MAX_STATES:
+            raise InputError(
+                f"{source} could have {states:,} states, past the limit of {MAX_STATES:,}. Use "
+                "fewer procs, or fewer bits."
+            )
+        return tree
+
+    def bits_changed_by(self, names: Iterable[str]) -> list[int]:
+        return sorted({self.changes[name].bit for name in names if name in self.changes})
 
     def weight_kind(self, name: str) -> str:
         """Return the key of `node_weights` that applies to a primitive."""
         if name in self.conditions:
             return "sensor"
+        if name in self.changes or self.branches.get(name) in BIT_NUMBERS:
+            return "memory"
         return "if" if name in self.branches else "logic" if name in _LOGIC else name
 
     def node_weights(self, names: Iterable[str], by_kind: Mapping[str, float]) -> dict[str, float]:

@@ -18,7 +18,7 @@ from gp_snake.problems.snake.game import Game, Trace
 from gp_snake.problems.snake.language import Dialect
 from gp_snake.problems.snake.reference import Decision, Player
 from gp_snake.problems.snake.rules import Rules
-from gp_snake.problems.snake.sensors import TABULATED, ehlis, published, route, space, streets
+from gp_snake.problems.snake.sensors import BITS, TABULATED, ehlis, published, route, space, streets
 from gp_snake.problems.snake.sensors.board import grid_of, hamiltonian_cycle, index_of
 
 MAX_MOVES = 200_000
@@ -118,7 +118,8 @@ def recording(
     """Return the game as JSON data for the viewer.
 
     `decisions` lists the distinct decisions, and `made` gives each move's index in that list. A
-    decision has its `move`, the `boxes` of the picture that it passes, and the sensors `asked`.
+    decision has its `move`, the `boxes` of the picture that it passes, the sensors `asked`, and
+    the `bits` as it leaves them. The game's `bits` has the names of those that the program changes.
     """
     places: dict[Decision, int] = {}
     paths = _Paths(rules)
@@ -130,8 +131,10 @@ def recording(
     sets = {dialect.sensors[number].function_set for number in asked}
     if not any(dialect.sensors[number].holds is streets.starts_chase for number in asked):
         paths.listed["chase"].clear()
+    bits = dialect.bits_changed_by(node.name for node in tree)
     return {
         **moves_and_foods(game, rules),
+        "bits": [BITS[bit] for bit in bits],
         "tree": as_svg(boxes) if len(boxes) <= MAX_BOXES else None,
         "parents": [box.parent for box in boxes],
         "sensors": {number: _describe_sensor(number, rules, dialect) for number in sorted(asked)},
@@ -143,6 +146,7 @@ def recording(
                 "move": decision.move,
                 "boxes": list(dict.fromkeys(box_of[n] for n in decision.nodes if n in box_of)),
                 "asked": decision.asked,
+                "bits": [decision.bits[bit] for bit in bits],
             }
             for decision in places
         ],

@@ -10,7 +10,7 @@ from gp_snake.gp.language import Tree, children
 from gp_snake.problems.snake.game import UNFINISHED, Game, Trace
 from gp_snake.problems.snake.language import BUILT_IN, Dialect
 from gp_snake.problems.snake.rules import TURNS, Rules
-from gp_snake.problems.snake.sensors import TABULATED, USER_NUMBERS
+from gp_snake.problems.snake.sensors import BIT_NUMBERS, BITS, TABULATED, USER_NUMBERS
 from gp_snake.problems.snake.sensors.board import board_of
 from gp_snake.problems.snake.sensors.user import sensor_board_of
 
@@ -30,6 +30,7 @@ class Decision(NamedTuple):
     move: str
     nodes: tuple[int, ...]  # the action nodes that were visited, ending with the move's node
     asked: tuple[tuple[int, bool], ...]  # each sensor's number and its answer, in order
+    bits: tuple[bool, ...]  # the memory, as the move leaves it
 
 
 class Player:
@@ -53,6 +54,7 @@ class Player:
         self.visits: Counter[int] = Counter()  # how often each node has been reached
         self._senses = senses or functools.partial(sense, dialect=dialect)
         self._asked: list[tuple[int, bool]] = []
+        self._bits = [False] * len(BITS)
 
     def decisions(self, game: Game) -> Iterator[Decision]:
         """Yield the program's decisions without end.
@@ -61,17 +63,21 @@ class Player:
         """
         pending: list[int] = []
         passed: list[int] = []
+        self._bits = [False] * len(BITS)
         while True:
             node = pending.pop() if pending else 0
             self.visits[node] += 1
             passed.append(node)
             name, arguments = self.names[node], self.arguments[node]
             if name in TURNS:
-                decision = Decision(name, tuple(passed), tuple(self._asked))
+                decision = Decision(name, tuple(passed), tuple(self._asked), tuple(self._bits))
                 passed, self._asked = [], []
                 yield decision
             elif name == "proc":
                 pending += reversed(arguments)
+            elif change := self.dialect.changes.get(name):
+                self._bits[change.bit] = change.value
+                pending += arguments
             elif name == "if":
                 pending.append(arguments[1 if self._holds(arguments[0], game) else 2])
             else:
@@ -81,7 +87,8 @@ class Player:
         return (decision.move for decision in self.decisions(game))
 
     def _ask(self, sensor: int, game: Game) -> bool:
-        holds = self._senses(sensor, game)
+        is_bit = sensor in BIT_NUMBERS
+        holds = self._bits[BIT_NUMBERS.index(sensor)] if is_bit else self._senses(sensor, game)
         self._asked.append((sensor, holds))
         return holds
 

@@ -20,6 +20,12 @@ function overlaySwitch({ title, element, isShown }) {
   return html("label", { class: "switch" }, box, title);
 }
 
+// A bit's lamp shows the value that the next move finds. Its text also names any change before that move.
+function bitLamp(name, found, left) {
+  const inWords = (isSet) => (isSet ? "set" : "clear"), change = left === undefined || left === found ? "" : ` → ${inWords(left)}`;
+  return html("span", { class: `bit ${inWords(found)}` }, html("b", {}, name), inWords(found) + change);
+}
+
 // `game` is what `snake/recording.py` makes. `extras` are further controls.
 export function viewer(game, { playing = false, extras = [] } = {}) {
   const last = game.moves.length, positionAt = positionsOf(game);
@@ -35,6 +41,7 @@ export function viewer(game, { playing = false, extras = [] } = {}) {
   const status = html("output", { "aria-live": "off" }), nextMove = html("p", { class: "next-move" });
   // The questions change with every move, so pressing on them pauses the game.
   const thoughts = html("ol", { class: "thoughts", "aria-label": "What the program asked", onpointerdown: () => pause() });
+  const memory = html("div", { class: "memory", role: "group", "aria-label": "The memory", hidden: !game.bits.length });
   let move = 0, frame = null;
 
   function show(wanted) {
@@ -49,6 +56,8 @@ export function viewer(game, { playing = false, extras = [] } = {}) {
     thoughts.replaceChildren(...asked.map(([{ name, question, definition }, holds]) => html("li", { class: holds ? "holds" : "fails" },
       html("button", { type: "button", title: definition, onclick: () => explain(`${name}: ${definition}`) },
         name.startsWith("if-") && html("code", {}, name), ` ${question} `, html("b", {}, holds ? "yes" : "no")))));
+    const found = move ? game.decisions[game.made[move - 1]]?.bits : game.bits.map(() => false);
+    memory.replaceChildren(...(found ? game.bits.map((name, place) => bitLamp(name, found[place], decision?.bits[place])) : []));
     if (asked.length > 2) thoughts.scrollTop = thoughts.scrollHeight; // the last question decides
     const withoutMove = move < last ? "The way through the tree is not followed this far." : "The replay ends here.";
     setText(nextMove, decision ? `${asked.length ? "So" : "Next"}: ${MOVE_NAMES[decision.move]}` : withoutMove);
@@ -83,7 +92,7 @@ export function viewer(game, { playing = false, extras = [] } = {}) {
       button("‹", () => goTo(move - 1), { "aria-label": "Step back", "data-repeats": true }),
       button("›", () => goTo(move + 1), { "aria-label": "Step", "data-repeats": true }), slider, speeds, status),
     board.element,
-    html("div", { class: "mind" }, thoughts,
+    html("div", { class: "mind" }, memory, thoughts,
       html("div", { class: "decision" }, nextMove, html("small", {}, "Tap a question for its meaning")), meaning,
       tree ? tree.element : html("p", {}, "This tree is too large to draw.")),
     html("div", { class: "controls extras" }, overlays.map(overlaySwitch), extras));

@@ -8,6 +8,9 @@ The tree alone fixes which node runs after a move. It is the second argument of 
 whose first argument contains the move, or the root if there is no such `proc`. So a program needs
 no stack, and is a finite state machine. `proc`, `if`, `and`, `or` and `not` only decide where the
 exits lead.
+
+The bits of memory become part of the state. The chart of a program that uses them has a copy of
+each node for each value of the bits, and the exits lead past the nodes that test or change a bit.
 """
 
 import functools
@@ -20,18 +23,22 @@ from gp_snake.base.jit import compilable, inlined
 from gp_snake.gp.language import Node, Tree
 from gp_snake.gp.packed import PackedTrees
 from gp_snake.gp.ragged import Ragged
-from gp_snake.problems.snake.language import BUILT_IN, Dialect
+from gp_snake.problems.snake.language import BUILT_IN, CHANGES, Dialect
 from gp_snake.problems.snake.rules import TURNS
-from gp_snake.problems.snake.sensors import NUMBERS, TABULATED
+from gp_snake.problems.snake.sensors import BIT_NUMBERS, BITS, NUMBERS, TABULATED
 
 # The codes of nodes. A move's code is its turn, which is below PROC.
 PROC, IF, AND, OR, NOT = range(4, 9)
+CHANGE = 12  # plus twice the bit's index, plus its new value
 # A sensor's branch or condition has one of these codes plus the sensor's number.
 BRANCH, CONDITION = 16, 16 + NUMBERS
 # The codes of all nodes except those that test an asked sensor.
-_ASKING_NOTHING = bytes(
-    [*range(BRANCH + len(TABULATED)), *range(CONDITION, CONDITION + len(TABULATED))]
+_ASKING_NOTHING = bytes(range(BRANCH)) + bytes(
+    first + number
+    for first in (BRANCH, CONDITION)
+    for number in [*range(len(TABULATED)), *BIT_NUMBERS]
 )
+_FIRST_BIT, _BITS, _VALUES = BIT_NUMBERS.start, len(BITS), 2 ** len(BITS)
 
 
 @functools.lru_cache(maxsize=8)
@@ -44,6 +51,7 @@ def _codes(dialect: Dialect) -> dict[str, int]:
         "and": AND,
         "or": OR,
         "not": NOT,
+        **{name: CHANGE + 2 * bit + value for name, (bit, value) in CHANGES.items()},
         **{name: BRANCH + number for name, number in dialect.branches.items()},
         **{name: CONDITION + number for name, number in dialect.conditions.items()},
     }
@@ -78,24 +86,20 @@ def may_ask(codes: NDArray[np.uint8]) -> bool:
 def _arity(code: int) -> int:
     if code < PROC or code >= CONDITION:
         return 0
-    return 3 if code == IF else 1 if code == NOT else 2
+    return 3 if code == IF else 1 if NOT <= code < BRANCH else 2
 
 
-@compilable
-def flow_chart(codes: NDArray[np.uint8]) -> tuple[NDArray[np.int64], int]:
-    """Return an encoded program's chart, shaped (nodes, 3), and the node at which it starts.
-
-    A test's exits always lead to later nodes. No exit leads to a `proc`, `if`, `and`, `or` or
-    `not`, so their rows are only used while the chart is built.
-    """
+@inlined
+def _plain_chart(codes: NDArray[np.uint8]) -> tuple[NDArray[np.int64], int]:
+    """Return a chart with one row for each node, and the node at which it starts."""
     size = len(codes)
     end = np.empty(size + 1, np.int64)  # the index just past each node's subtree
-    first = np.empty(size + 1, np.int64)  # the test or move with which each subtree begins
+    first = np.empty(size + 1, np.int64)  # the test, change or move with which each subtree begins
     for node in range(size - 1, -1, -1):
         end[node] = node + 1
         for _ in range(_arity(codes[node])):
             end[node] = end[end[node]]
-        first[node] = first[node + 1] if PROC <= codes[node] < BRANCH else node
+        first[node] = first[node + 1] if PROC <= codes[node] < CHANGE else node
 
     # Each node passes its own exits down to its arguments, and then redirects the exits that lead
     # from one argument to another. An action's two exits are the same.
@@ -121,7 +125,51 @@ def flow_chart(codes: NDArray[np.uint8]) -> tuple[NDArray[np.int64], int]:
             chart[one, NO] = first[two]
         elif code == NOT:
             chart[one, YES], chart[one, NO] = no, yes
+        elif code < BRANCH:
+            chart[node, YES] = chart[node, NO] = first[one]
         else:
             chart[node, SENSOR] = code - BRANCH
             chart[node, YES], chart[node, NO] = first[one], first[two]
     return chart, first[0]
+
+
+@inlined
+def _is_of_memory(code: int, sensor: int) -> bool:
+    return CHANGE <= code < BRANCH or _FIRST_BIT <= sensor < _FIRST_BIT + _BITS
+
+
+@compilable
+def flow_chart(codes: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.int64], int]:
+    """Return each node's code, the chart, shaped (nodes, 3), and the node at which it starts.
+
+    A test's exits always lead to later nodes. Exits lead only to moves and to tests of sensors, so
+    the other rows are only used while the chart is built. With memory, the copy of a node for some
+    `bits` has the index `node * _VALUES + bits`.
+    """
+    chart, start = _plain_chart(codes)
+    has_memory = False
+    for node in range(len(codes)):
+        has_memory |= _is_of_memory(codes[node], chart[node, SENSOR])
+    if not has_memory:
+        return codes, chart, start
+
+    size = len(codes) * _VALUES
+    lands_at = np.empty(size, np.int64)  # the first move or test of a sensor that each copy reaches
+    for copy in range(size - 1, -1, -1):
+        node, bits = copy // _VALUES, copy % _VALUES
+        code, sensor, lands_at[copy] = int(codes[node]), chart[node, SENSOR], copy
+        if _is_of_memory(code, sensor):
+            answer = YES
+            if sensor == NO_SENSOR:
+                bit = 1 << (code - CHANGE) // 2
+                bits = bits | bit if (code - CHANGE) % 2 else bits & ~bit
+            else:
+                answer = bits >> (sensor - _FIRST_BIT) & 1
+            lands_at[copy] = lands_at[chart[node, answer] * _VALUES + bits]
+    copied_codes, copies = np.empty(size, np.uint8), np.empty((size, 3), np.int64)
+    for copy in range(size):
+        node, bits = copy // _VALUES, copy % _VALUES
+        copied_codes[copy], copies[copy, SENSOR] = codes[node], chart[node, SENSOR]
+        for answer in (NO, YES):
+            copies[copy, answer] = lands_at[chart[node, answer] * _VALUES + bits]
+    return copied_codes, copies, lands_at[start * _VALUES]

@@ -157,11 +157,10 @@ def tabulate(
     `low` and `high`. The set splits at each published sensor on which its percepts differ.
     `weights` has a random number for each percept, for `Table.share_weights`.
     """
-    chart, start = flow_chart(codes)
+    codes, chart, start = flow_chart(codes)
     answers, holding = percepts.answers, percepts.holding
-    max_states = (
-        len(codes) // 2 + 2
-    )  # A state begins at the root, or at the second argument of a `proc`.
+    # A state begins at the root, or at the second argument of a `proc`.
+    max_states = len(codes) // 2 + 2
     rows, bounds = (
         np.empty((max_states, len(answers)), np.int32),
         np.zeros(max_states + 1, np.int64),

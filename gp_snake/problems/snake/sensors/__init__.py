@@ -4,6 +4,7 @@ The nine published sensors are *tabulated*: the engine looks their answers up. A
 *asked*: the engine runs their code when a program needs an answer.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -104,6 +105,15 @@ SENSORS = TABULATED + ASKED
 NUMBERS = 120
 BUILT_IN_SENSORS = dict(enumerate(SENSORS))
 USER_NUMBERS = range(NUMBERS - MAX_SENSORS, NUMBERS)
+
+# A program tests its bits of memory as it does sensors, so they have numbers too. Their `holds` is
+# given the bits in place of the game.
+BITS = ("a", "b")
+BIT_NUMBERS = range(USER_NUMBERS.start - len(BITS), USER_NUMBERS.start)
+BIT_SENSORS = {
+    number: Sensor(bit, "memory", operator.getitem, place, f"bit {bit} set", f"bit {bit} is set")
+    for place, (number, bit) in enumerate(zip(BIT_NUMBERS, BITS, strict=True))
+}
 
 
 def user_sensor(name: str, part: Part | None) -> Sensor:
