@@ -18,7 +18,7 @@ from benchmarks.timing import EXPERIMENTS, PROGRAM, command
 import gp_snake
 
 PARTS = [
-    *(engine.moves, engine.overheads, engine.sensors, engine.maps, engine.gym),
+    *(engine.moves, engine.overheads, engine.memory, engine.sensors, engine.maps, engine.gym),
     *(searches.runs, searches.growth, searches.tuned, searches.plugin, searches.deap),
     *(searches.large, searches.archives),
     *(problems.pagie, problems.pole),

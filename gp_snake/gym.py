@@ -17,6 +17,7 @@ from gp_snake.problems.snake.engine.sensing import QuickSenses
 from gp_snake.problems.snake.game import Game
 from gp_snake.problems.snake.problem import SnakeProblem
 from gp_snake.problems.snake.rules import TURNS
+from gp_snake.problems.snake.sensors import BIT_NUMBERS
 from gp_snake.problems.snake.simulation import games_key
 from gp_snake.runs.experiment import load_experiment
 

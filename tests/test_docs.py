@@ -52,7 +52,7 @@ def test_the_commands_run_in_order(name):
         assert done.returncode == 0, (line, done.stderr)
 
 
-def follow(name):
+def follow(name, shortened=None):
     """A block whose first line names a file is added to that file. The others are run."""
     for language, code in re.findall(r"```(\w+)\n(.*?)```", page(name), re.DOTALL):
         if named := re.match(r"# (\w+\.\w+)", code):
@@ -62,16 +62,26 @@ def follow(name):
         if language == "python":
             calls = [subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)]
         else:
-            calls = [cli(*shlex.split(line)[1:]) for line in code.splitlines()]
-        assert [done.stderr for done in calls if done.returncode] == []
+            lines = (line + (shortened or {}).get(line, "") for line in code.splitlines())
+            calls = [cli(*shlex.split(line)[1:]) for line in lines]
+        assert [done.stderr for done in calls if done.returncode or "Warning" in done.stderr] == []
 
 
 @pytest.mark.full
 def test_the_tutorial_works_from_top_to_bottom():
-    follow("tutorial.md")
+    follow(
+        "tutorial.md", {"gp-snake study mine.yaml --out mine": " --set seeds=1 --set generations=2"}
+    )
     assert gp_snake.load_study("restarts").comparisons["verdict"] == ["no difference shown"] * 2
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
-    assert "restarts" in Path("table.tex").read_text()
+    assert "climber" in gp_snake.load_study("mine").ranks["variant"]
+    Path("paper.tex").write_text(
+        r"\documentclass{article}\begin{document}\input{table}\end{document}"
+    )
+    typeset = subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper"], capture_output=True, text=True
+    )
+    assert typeset.returncode == 0 and "Overfull" not in typeset.stdout
 
 
 @pytest.mark.full

@@ -66,6 +66,21 @@ def moves_in(batch: playing.Batch) -> float:
     return float(playing.play(batch)["time"].sum())
 
 
+def memory() -> None:
+    """A move of a program with memory, against a move of one without."""
+    rules = parse_rules({"width": 24, "height": 24, "starvation": 1152}, "The benchmark")
+    script = "(if-a (clear-a (if-1 l (if-6 f (if-7 l r)))) (set-a (if-1 r (if-6 f (if-8 r l)))))"
+    same_moves = "(proc (if-1 r (if-6 f (if-8 r l))) (if-1 l (if-6 f (if-7 l r))))"
+    for title, pair, games in [
+        ("best-memory against best-general", ("best-memory", "best-general"), 64),
+        ("a bit that alternates, against a proc", (script, same_moves), 20_000),
+    ]:
+        machines = (machine_of(find_program(program).tree, rules) for program in pair)
+        batches = [playing.Batch(in_a_row([each]), rules, 1, range(games)) for each in machines]
+        rounds = [[timed(functools.partial(moves_in, b)) for b in batches] for _ in range(ROUNDS)]
+        print(f"  {title}: {median(one / other for one, other in rounds):.2f}")
+
+
 def sensors() -> None:
     """A user's copy of a built-in sensor against the original, on one core."""
     snake = snake_with(load_given_parts(EXPERIMENTS / "sensor_copies.py"))

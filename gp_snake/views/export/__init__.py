@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from deap import gp
 
@@ -24,7 +24,7 @@ _FORMULAS = {".txt": as_text, ".tex": as_latex}
 _COVERED = "An exported player has only the nine sensors of 2014, conditions and memory"
 _SIMPLIFY_SECONDS = 3
 
-Program = gp.PrimitiveTree | str | os.PathLike[str]
+Program: TypeAlias = gp.PrimitiveTree | str | os.PathLike[str]
 GivenRules = str | Mapping[str, Any] | None
 
 

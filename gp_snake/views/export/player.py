@@ -1,4 +1,4 @@
-"""A Snake program as the source of a player, with an `if` for each test and a `yield` for each move.
+"""A Snake program as a player's source, with an `if` for each test and a `yield` for each move.
 
 The templates beside this file hold the rest of the player, which senses the board.
 """
