@@ -4,14 +4,13 @@ OUT := results/first-run-$(shell date +%Y%m%d-%H%M%S)
 
 .PHONY: run test test-all lint benchmark
 
-# The search of 2014 and then ours, under the same rules. `make run CONFIG=NAME` runs one config.
-run: .venv/has-base
+# The search of 2014 against ours, over the same seeds. `make run CONFIG=NAME` runs one config.
+run: .venv/has-study
 ifdef CONFIG
 	$(BIN)/gp-snake run $(CONFIG)
 else
-	$(BIN)/gp-snake run standard --seed 1 --quiet --out $(OUT)/search-of-2014
-	$(BIN)/gp-snake run strides --seed 1 --set generations=200 --quiet --out $(OUT)/our-search
-	$(BIN)/gp-snake plot $(OUT)/search-of-2014 $(OUT)/our-search --panels validation --size 6x3.5 --out $(OUT)/both.png
+	$(BIN)/gp-snake study searches --out $(OUT)
+	$(BIN)/gp-snake plot $(OUT) --panels validation --size 6x3.5 --out $(OUT)/both.png
 endif
 
 # A skipped test counts as a failure.
@@ -41,5 +40,5 @@ $(BIN)/pip:
 
 .venv/has-%: pyproject.toml | $(BIN)/pip
 	$(if $(wildcard $(BIN)/pip),$(call check_python,$(BIN)/python,Delete .venv and try again))
-	$(BIN)/pip install --quiet --editable '.$(if $(filter base,$*),,[$*])'
+	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@

@@ -13,8 +13,10 @@ from gp_snake.cli.ending import INTERRUPTED, ending
 from gp_snake.cli.hints import watch_command
 from gp_snake.cli.progress import progress_bar
 from gp_snake.config.layers import shipped_configs
+from gp_snake.config.problems import PROBLEMS
+from gp_snake.config.schema import Config
 from gp_snake.config.spec import Spec
-from gp_snake.gp.scores import Goal, score_in_words
+from gp_snake.gp.scores import score_in_words
 from gp_snake.runs.experiment import load_experiment
 from gp_snake.runs.history import Generation
 from gp_snake.runs.loop import StopRequested
@@ -24,33 +26,26 @@ from gp_snake.store.run import Run, read_summary
 from gp_snake.views import save_run_picture
 
 _NON_SEARCH_KEYS = ("seed", "generations", "stop", "champion", "lineage", "measures", "tests")
+_PUBLISHED_LEGEND = (
+    "Each line is a generation's best program. 'Max score gene is N' gives its place in its "
+    "population, not a score; then come its mean length (len) and time, and the program."
+)
 
 
-def published_line(
-    row: Generation, index: int | None, measures: Iterable[str], goal: Goal | None = None
-) -> str:
-    """Return a generation's line in the 2014 program's format, "1th" included: scripts read it.
+def published_line(row: Generation, index: int | None) -> str:
+    """Return a generation of Snake in the 2014 program's format, "1th" included: scripts read it.
 
     `index` is the best program's place in the generation that proposed it, if that is known.
     """
-    best = (
-        f"{name.removeprefix('best_').replace('length', 'len')} : {score_in_words(value, goal)}"
-        for name, value in row.measures.items()
-        if name.startswith("best_") and name.removeprefix("best_") in measures
-    )
-    place = "-" if index is None else index
     return (
-        f"{row.generation}th Gen Max score gene is {place} {' '.join(best)} "
-        f"gene : {row.best_program}"
+        f"{row.generation}th Gen Max score gene is {'-' if index is None else index} "
+        f"len : {row.best_length:.2f} time : {row.best_time:.2f} gene : {row.best_program}"
     )
 
 
-def _line_legend(measures: Iterable[str]) -> str:
-    means = " and ".join(name.replace("length", "length (len)") for name in measures)
-    return (
-        "Each line is a generation's best program. 'Max score gene is N' gives its place in its "
-        f"population, not a score; then come its mean {means}, and the program."
-    )
+def plain_line(row: Generation, config: Config) -> str:
+    score = score_in_words(row.measures[f"best_{config.measure}"], config.goal)
+    return f"Generation {row.generation}: best {config.measure} {score}, by {row.best_program}"
 
 
 def _better_search_hint(spec: Spec) -> str | None:
@@ -77,12 +72,12 @@ def run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
     with opened as run:
         folder, spec, wording = run.folder, run.bound.spec, run.bound.wording
         needed = dict.fromkeys(p.original or p.file for p in spec.used_parts if p.file)
-        measures = spec.config.usual_measures
+        is_snake = spec.problem_kind is PROBLEMS["snake"]
         again = _command("resume", folder, needed)
         ending.advice = f"To continue: {again}"
         print(f"Seed {spec.config.seed}; the run is in {folder}", file=sys.stderr)
-        if not quiet:
-            print(_line_legend(measures), file=sys.stderr)
+        if is_snake and not quiet:
+            print(_PUBLISHED_LEGEND, file=sys.stderr)
         index, latest = None, None
         with progress_bar(*run.progress) as advance:
             try:
@@ -93,7 +88,7 @@ def run_and_print(opened: AbstractContextManager[OpenRun], quiet: bool) -> None:
                     if index is None and latest is None:  # the best may be older than a resumed run
                         _, index = Run(folder).birth_of_best(row.generation) or (None, None)
                     latest = row.best_program
-                    line = published_line(row, index, measures, spec.config.goal)
+                    line = published_line(row, index) if is_snake else plain_line(row, spec.config)
                     advance(run.steps_done(row), None if quiet else line)
             except StopRequested as request:
                 raise typer.Exit(ending.explain(INTERRUPTED, str(request))) from None

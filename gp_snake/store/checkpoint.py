@@ -129,10 +129,11 @@ def _saved_state(folder: Path) -> dict[str, Any] | None:
     return migrate.checkpoint(content, folder)
 
 
-def saved_algorithm(folder: Path) -> str | None:
-    """Return the algorithm's state in the checkpoint of a run that may be in progress."""
-    state = _saved_state(folder)
-    return SearchState(**state["search"]).algorithm if state else None
+def saved_algorithm(folder: Path) -> tuple[str | None, int]:
+    """Return the algorithm's state and generation in the checkpoint. The run may be going on."""
+    if not (state := _saved_state(folder)):
+        return None, 0
+    return SearchState(**state["search"]).algorithm, state["progress"]["generation"]
 
 
 def load_checkpoint(folder: Path, spec: Spec) -> Checkpoint | None:

@@ -129,6 +129,15 @@ def read_plans(folder: Path) -> list[Plan]:
         raise layout.damaged(folder / layout.STUDY, "does not hold a study's plan") from None
 
 
+def title_of_run(run: Path, study: Path, plans: Sequence[Plan]) -> str | None:
+    """Return the variant and the benchmark of a run in a study's folder, if a plan has it."""
+    for plan in plans:
+        for variant in plan.variants:
+            if run.parent == study / variant.folder:
+                return variant.label + ("" if plan.benchmark is None else f" on {plan.benchmark}")
+    return None
+
+
 class RunFailed(InputError):
     """A study's run has failed by its own error. `version` is the release that ran it."""
 

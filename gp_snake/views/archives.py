@@ -45,7 +45,9 @@ class Front(NamedTuple):
     titles: tuple[str, str]
     x: Floats
     y: Floats
-    ranks: Indices  # 0 for the members that no other dominates in these two
+    ranks: Indices  # 0 for the members that no other dominates, in all the objectives
+    outline: Indices  # the members that no other dominates in the two that are drawn, by x
+    hidden: list[str]  # the further objectives
     as_trained: tuple[Floats, Floats] | None  # None if that is the same
     is_less_x_better: bool
 
@@ -56,6 +58,7 @@ class Archive(NamedTuple):
     held_out: Measures
     trained: Measures
     label: str  # names the archive in a figure that shows several
+    generation: int = 0  # of the checkpoint that it comes from, if the run has not finished
 
     @classmethod
     def of(cls, run: Run, label: str = "") -> "Archive | None":
@@ -113,8 +116,9 @@ class Archive(NamedTuple):
     @property
     def heading(self) -> str:
         """What `held_out` was measured on, such as "on 200 held-out games"."""
-        summary = self.run.summary
-        return f"on {self.run.wording.archive_heading(summary)}" if summary else "as trained so far"
+        if summary := self.run.summary:
+            return f"on {self.run.wording.archive_heading(summary)}"
+        return f"as trained up to generation {self.generation:,}"
 
     def panel(self, most_bins: int | None = None) -> HeatMap | Front:
         """Describe the archive's panel. A heat map's axis has up to `most_bins` squares."""
@@ -122,9 +126,18 @@ class Archive(NamedTuple):
         if isinstance(shape, Objectives):
             up, across = shape.names[:2]
             trained = (self.trained[across], self.trained[up]) if self.has_new_scores else None
-            ranks = front_numbers(shape.points(measures)[:, :2])
-            titles = self.title(across), self.title(up)
-            return Front(titles, measures[across], measures[up], ranks, trained, shape.signs[1] > 0)
+            points = shape.points(measures)
+            outline = np.flatnonzero(front_numbers(points[:, :2]) == 0)
+            return Front(
+                (self.title(across), self.title(up)),
+                measures[across],
+                measures[up],
+                ranks=front_numbers(points),
+                outline=outline[np.argsort(measures[across][outline])],
+                hidden=list(shape.names[2:]),
+                as_trained=trained,
+                is_less_x_better=shape.signs[1] > 0,
+            )
         first, *others = (a._replace(bins=min(a.bins, most_bins or a.bins)) for a in shape.axes)
         second = others[0] if others else Axis(first.name, 0, 1, 1)
         x, y = first.bins_of(measures[first.name]), second.bins_of(measures[second.name])

@@ -1,6 +1,7 @@
 """What each panel of curves shows. matplotlib and the web page only render these descriptions."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -47,14 +48,21 @@ class Series(NamedTuple):
     band: tuple[Floats, Floats] | None = None  # the quartiles, if `y` is a median
 
 
+class Scale(NamedTuple):
+    """The range of a y axis that is fitted to the fittest programs' scores."""
+
+    low: float
+    high: float
+    # If set, the axis is logarithmic from this value up. It is above `low` only if that is 0.
+    logarithmic_from: float | None = None
+
+
 class Panel(NamedTuple):
     name: str
     title: str
     x_title: str
     series: list[Series]
-    # Whether the means may not set the y axis's range. With a goal, one very bad tree can put the
-    # population's mean at 1e100.
-    fits_best_only: bool = False
+    scale: Scale | None = None  # by default, the axis holds 0 and every line
     remark: str = ""  # follows the title, where there is room
 
 
@@ -121,11 +129,43 @@ def _series(source: Source, name: str, against: str) -> Iterator[Series]:
             yield Series(source.label, role, x, median, (low, high))
 
 
+def _values_of(series: Iterable[Series]) -> Floats:
+    values = np.concatenate([[], *(y for line in series for y in line.band or [line.y])])
+    return values[abs(values) < PENALTY]
+
+
+def _scale_of_bests(series: Sequence[Series]) -> Scale | None:
+    """Fit an axis to the fittest programs, as one very bad tree can put a mean at 1e50.
+
+    Errors that span powers of ten get a logarithmic axis.
+    """
+    every, bests = _values_of(series), _values_of(each for each in series if each.role != "mean")
+    if not len(bests):
+        return None
+    low, high, positive = float(bests.min()), float(bests.max()), bests[bests > 0]
+    if low >= 0 and len(positive) and high > 30 * positive.min():
+        start = low / 2 or 10 ** math.floor(math.log10(positive.min()))
+        return Scale(low / 2, min(float(every.max()), 30 * high) * 2, start)
+    reach = max(high - low, abs(low), abs(high)) or 1
+    bottom, top = max(float(every.min()), low - reach), min(float(every.max()), high + reach)
+    margin = (top - bottom or reach) / 20
+    return Scale(bottom - margin, top + margin)
+
+
 def _panel(name: str, sources: Sequence[Source], against: str, series: list[Series]) -> Panel:
     runs = [run for source in sources for run in source.runs]
-    title = (column_titles(runs) | panel_titles(runs))[name]
-    fits_best_only = bool(runs[0].goal) and name in ("score", "validation")
-    return Panel(name, title, AXES[against], series, fits_best_only)
+    panel = Panel(name, (column_titles(runs) | panel_titles(runs))[name], AXES[against], series)
+    if not (
+        runs[0].goal and name in ("score", "validation") and (scale := _scale_of_bests(series))
+    ):
+        return panel
+    shown = [
+        line
+        for line in series
+        if line.role != "mean" or ((scale.low <= line.y) & (line.y <= scale.high)).any()
+    ]
+    remark = "(the mean is off the scale)" if len(shown) < len(series) else ""
+    return panel._replace(series=shown, scale=_scale_of_bests(shown), remark=remark)
 
 
 def run_panel(name: str, sources: Sequence[Source], against: str) -> Panel:

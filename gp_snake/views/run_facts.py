@@ -1,6 +1,7 @@
 """A run's rules, search and reason for stopping, in words, for the web page and the report."""
 
 import json
+from collections.abc import Mapping
 
 from gp_snake.base.words import Rows, counted
 from gp_snake.store.folder import REQUEST
@@ -16,26 +17,35 @@ def why_it_stopped(run: Run) -> str | None:
         "generations": "It ran all its generations.",
         REQUEST: "It was finished early, on request.",
         "target": f"Its fittest program reached the target {measure} of {stop.target or 0:g}.",
-        "stagnation": f"It made no progress in {stop.stagnation or 0:,} generations.",
-        "games": f"It used up its budget of {stop.games or 0:,} games.",
-        "evaluations": f"It used up its budget of {stop.evaluations or 0:,} evaluations.",
+        "stagnation": f"It made no progress in {counted(stop.stagnation or 0, 'generation')}.",
+        "games": f"It used up its budget of {counted(stop.games or 0, 'game')}.",
+        "evaluations": f"It used up its budget of {counted(stop.evaluations or 0, 'evaluation')}.",
         "seconds": f"It used up its time of {stop.seconds or 0:g} seconds.",
     }
     return reasons.get(str(run.summary.get("stopped_by")))
 
 
-def _describe_rules(run: Run, rules: object, as_written: object) -> str:
-    """Return the rules in the problem's own words, or as JSON if the problem has no such words."""
-    return run.wording.rules_in_words(rules) or json.dumps(as_written, ensure_ascii=False)
+def _describe_rules(run: Run, rules: object, as_written: Mapping[str, object]) -> str:
+    """Return the rules in the problem's own words, or else as a list of their keys and values."""
+    listed = ", ".join(
+        f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for key, value in as_written.items()
+        if value is not None
+    )
+    return run.wording.rules_in_words(rules) or listed or "The problem has no options"
 
 
 def _describe_search(run: Run) -> str:
     config = run.spec.config
-    parts = [f"{config.algorithm.name}, with {config.population:,} programs in each generation"]
+    parts = [
+        f"{config.algorithm.name}, with {counted(config.population, 'program')} in each generation"
+    ]
     if config.algorithm.is_generational and config.islands.count > 1:
         parts[0] += f" on {config.islands.count} islands"
     if "selection" not in config.algorithm.ignores:
         parts.append(f"selection: {config.selection.name}")
+    if "mutation" in config.algorithm.ignores:
+        return parts[0]
     mutations = ", ".join(dict.fromkeys(mutation.name for mutation in config.mutation.name))
     parts.append(f"crossover: {config.crossover.name} ({config.crossover.probability:.0%})")
     parts.append(f"mutation: {mutations} ({config.mutation.probability:.0%})")
@@ -61,7 +71,10 @@ def run_facts(run: Run) -> Rows:
                 **split
             )
         rows.append(["Split", words])
-    imposed = [*wording.imposed_by_config(), f"A program may have {config.max_size:,} nodes."]
+    imposed = [
+        *wording.imposed_by_config(),
+        f"A program may have {counted(config.max_size, 'node')}.",
+    ]
     if config.initialisation.name == "seeded":
         imposed.append("The first generation was seeded with given programs.")
     fitness = config.fitness.name

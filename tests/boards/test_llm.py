@@ -70,6 +70,8 @@ def test_an_answer_is_read_as_models_write_it(answer):
         "MOVE: z99",
         "MOVE: h8 or h9",
         "MOVE: h8, h9",
+        "MOVE: a1 and b1",
+        "MOVE: a1, then b1",
         "MOVE: h8, or maybe h9",
         "MOVE: h8 - h9",
         "MOVE: a1. Actually, b2 is better.",

@@ -93,7 +93,8 @@ def test_a_program_with_too_many_states_is_refused():
 @pytest.mark.full
 def test_a_users_sensor_keeps_a_name_that_memory_has_too():
     write_plugin(
-        "@plugin.sensor\ndef a(board):\n    return True\n@plugin.sensor\ndef set_b(board):\n    return True"
+        "@plugin.sensor\ndef a(board):\n    return True\n"
+        "@plugin.sensor\ndef set_b(board):\n    return True"
     )
     assert set(replay("(if-a (if set-b f l) l)", plugins="mine.py").moves) == {"f"}
 

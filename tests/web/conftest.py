@@ -2,6 +2,7 @@ import shutil
 from urllib.parse import urlencode
 
 import pytest
+from browsing import App
 from web_server import Server, Workbench
 
 
@@ -54,3 +55,8 @@ def visit(watched_page, workbench):
         return page
 
     return open_page
+
+
+@pytest.fixture
+def app(watched_page, server):
+    return App(watched_page(server), server)

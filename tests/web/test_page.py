@@ -5,44 +5,11 @@ from pathlib import Path
 from threading import Event
 
 import pytest
-from browsing import DOUBLE_CLICK_MS, MARKUP, PHONE, click_twice, expect, press
+from browsing import DOUBLE_CLICK_MS, MARKUP, PHONE, App, click_twice, expect, stored
 from llm_server import chat_server, fails, says
 from support import wait_until
 
 pytestmark = pytest.mark.full
-
-
-class App:
-    def __init__(self, page, server):
-        self.page, self.server, self.expect = page, server, expect
-        self.status, self.moves = page.locator(".status"), page.locator(".moves li")
-
-    def press(self, name):
-        press(self.page, name)
-
-    def form(self, game, mode):
-        self.page.goto(f"{self.server.url}/#new")
-        self.page.get_by_label(game).check()
-        self.page.get_by_label(mode).check()
-
-    def seat(self, side, title):
-        self.page.locator(f"[name=player{side}]").select_option(label=title)
-
-    def cell(self, name):
-        return self.page.locator(f"[data-cell={name}]")
-
-    def play(self, moves, replies=0):
-        for move in moves.split():
-            self.expect(self.status).to_contain_text("to move")
-            count = self.moves.count()
-            for name in re.findall(r"[a-z]\d+", move):
-                self.cell(name).click()
-            self.expect(self.moves).to_have_count(count + 1 + replies)
-
-
-@pytest.fixture
-def app(watched_page, server):
-    return App(watched_page(server), server)
 
 
 def test_two_people_play_undo_outlive_the_server_and_replay(app):
@@ -170,13 +137,6 @@ def test_a_person_plays_black_against_the_network(app):
     app.expect(app.moves).to_have_count(1)
     app.expect(app.page.locator("[data-cell]").first).to_have_attribute("data-cell", "h1")
     app.play("g8f6", replies=1)
-
-
-def stored(app, game, players, moves):
-    view = app.server.begin(game, *players)
-    for move in moves.split():
-        view = app.server.act(view, "move", move=move)
-    return view
 
 
 def test_a_replay_changes_nothing(app):

@@ -127,7 +127,7 @@ def test_correcting_an_address_or_a_stray_space_loses_no_key(server):
 def test_a_person_resigns_and_a_chess_export_has_its_date_and_model(server):
     with chat_server(says("MOVE: e4")) as service:
         use(server, service)
-        view = server.act(server.thought(server.begin("chess", "llm", "person")), "resign")
+        view = server.act(server.thought(server.begin("chess", "llm", "person")), "resign", side=1)
     server.kill()
     server.start()
     assert server.view(view)["outcome"]["winner"] == 0
@@ -166,7 +166,7 @@ def test_the_users_runs_are_offered_told_apart_and_play_whatever_their_names(ser
     for title in ("mine", "results/mine", 'my "run", depth=10'):
         player = f"{offered[f'Evolved: {title}']},depth=1"
         view = server.thought(server.begin("gomoku", player, "person"))
-        assert view["candidates"] == [["h8", "centre"]]
+        assert view["candidates"] == [["h8", "centre", "h8"]]
 
 
 @pytest.mark.parametrize(

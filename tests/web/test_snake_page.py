@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from browsing import MARKUP, PHONE, expect, press
+from browsing import MARKUP, PHONE, edit, expect, press, program_on, snake_on
 from support import SAMPLES, SHORT_RUN
 
 import gp_snake
@@ -19,15 +19,6 @@ from gp_snake.problems.snake.simulation import games_key
 pytestmark = pytest.mark.full
 PROGRAM = "(if-6 (if-1 l f) (if-2 l r))"
 KEYS = ["ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown"]
-
-
-def program_on(page):
-    return " ".join(page.text_content(".program").split())
-
-
-def snake_on(board):
-    points = board.locator(".body").get_attribute("points")
-    return [tuple(map(int, point.split(","))) for point in points.split()]
 
 
 def test_a_run_is_started_watched_stopped_and_resumed_across_a_restart(visit, workbench):
@@ -132,12 +123,12 @@ def test_the_playground_marks_errors_scores_edits_and_can_be_shared(visit, watch
     page = visit("playground", program="(if-6 f l)")
     first, second = gp_snake.simulate("(if-6 f l)"), gp_snake.simulate(PROGRAM)
     expect(page.locator(".mean b")).to_have_text(f"{first.mean_length:.2f}")
-    page.get_by_label("Program", exact=True).fill(f"; 🐍\n(if-6 f {MARKUP})")
+    edit(page, f"(; 🐍\n if-6 f {MARKUP})")
     expect(page.locator(".editor mark")).to_have_text("<img")
     expect(page.locator(".trouble")).to_contain_text("line 2, column 9: unknown name '<img'")
 
     workbench.kill()
-    page.get_by_label("Program", exact=True).fill(PROGRAM)
+    edit(page, PROGRAM)
     expect(page.locator("#notice")).to_contain_text("does not answer")
     workbench.start()
     expect(page.locator(".difference b")).to_have_text(

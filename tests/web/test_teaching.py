@@ -1,10 +1,9 @@
 """The Snake page shows what the terminal would, and explains it. In a real browser."""
 
 import csv
-from pathlib import Path
 
 import pytest
-from browsing import PHONE, expect, press
+from browsing import GRID, LAPTOP, PHONE, edit, expect, press, stored_run
 from support import SHORT_RUN, output, start
 
 import gp_snake
@@ -12,16 +11,6 @@ from gp_snake.problems.snake.players import shipped_players
 from gp_snake.problems.snake.published import published_programs
 
 pytestmark = pytest.mark.full
-LAPTOP = {"viewport": {"width": 1280, "height": 800}}
-GRID = {"name": "map-elites", "grid": {"pace": [0, 200, 10], "turns": [0, 1, 10]}}
-
-
-def stored_run(workbench, name, **settings):
-    """Its folder, and its screen."""
-    list(
-        gp_snake.evolve(SHORT_RUN, out=(folder := workbench.folder / "results" / name), **settings)
-    )
-    return folder, f"run/{workbench.entries()[name]['id']}"
 
 
 def test_the_home_page_plays_each_champion_with_the_words_that_explain_has(watched_page, workbench):
@@ -61,15 +50,17 @@ def test_the_streets_are_drawn_and_explained_and_the_move_stays_in_sight(visit):
     expect(page.locator(".snake-board .streets")).to_be_hidden()
 
 
-def test_an_edit_is_compared_with_the_pasted_program_and_not_with_the_sample(visit):
-    page = visit("playground", seed=4)
+def test_an_edit_is_compared_with_the_program_that_was_pasted_last(visit):
+    page, lengths = visit("playground", seed=4), []
     expect(page.locator(".mean")).to_be_visible()
-    lengths = []
-    for program in ("(if-6 f l)", "(if-6 f (if-8 r l))"):
+    for program in ("(if-6 f r)", "(if-6 f l)"):
         page.get_by_label("Program", exact=True).fill(program)
         lengths.append(gp_snake.simulate(program).mean_length)
         expect(page.locator(".mean b")).to_have_text(f"{lengths[-1]:.2f}")
-    expect(page.locator(".difference")).to_contain_text(f"Longer: +{lengths[1] - lengths[0]:.2f}")
+        expect(page.locator(".difference")).to_have_count(0)
+    edit(page, program := "(if-6 f (if-8 r l))")
+    gain = gp_snake.simulate(program).mean_length - lengths[-1]
+    expect(page.locator(".difference")).to_contain_text(f"Longer: +{gain:.2f}")
     press(page, "Begin from this one")
     expect(page.get_by_text("Game seed 4")).to_be_visible()
 
@@ -157,7 +148,8 @@ def test_a_live_map_fills_and_the_replay_follows_the_run(visit, workbench):
         try:
             page = visit("runs")
             page.get_by_role("link", name="results/live").click()
-            expect(page.locator(".archive h2")).to_contain_text("as trained so far")
+            expect(page.locator(".archive h2")).to_contain_text("as trained up to generation")
+            expect(page.locator(".archive .note")).to_contain_text("some may fall into one square")
             cells, heading = page.locator(".archive .member"), page.locator(".best h2")
             expect(cells).not_to_have_count(cells.count())
             expect(heading).not_to_have_text(heading.inner_text())
@@ -193,10 +185,11 @@ def test_the_form_tells_a_configs_own_board_and_its_least_population(visit, work
     page = visit("runs")
     page.get_by_label("Config").select_option("space")
     expect(page.locator(".about")).to_contain_text("10 x 10")
-    status, text = workbench.send("POST", "snake/runs", {"config": "strides", "population": 5})
-    assert (
-        status == 400 and "at least 24" in text and str(Path(gp_snake.__file__).parent) not in text
-    )
+    for config, population, least in [("strides", 5, 24), ("general", 72, 120)]:
+        wanted = {"config": config, "population": population}
+        status, text = workbench.send("POST", "snake/runs", wanted)
+        assert status == 400 and f"at least {least}" in text
+        assert ".yaml" not in text and "elitism" not in text
 
 
 @pytest.mark.parametrize("size", [(320, 640), (667, 375)])

@@ -61,8 +61,7 @@ def _draw_heat_map(axes: Axes, archive: Archive, panel: HeatMap, scale: Normaliz
 
 
 def _draw_front(axes: Axes, archive: Archive, panel: Front) -> None:
-    x, y, on_front = panel.x, panel.y, np.flatnonzero(panel.ranks == 0)
-    on_front = on_front[np.argsort(x[on_front])]
+    x, y, on_front = panel.x, panel.y, panel.outline
     if trained := panel.as_trained:
         axes.plot(
             *trained, "o", markersize=3.5, color="#999999", fillstyle="none", label="As trained"
@@ -74,7 +73,8 @@ def _draw_front(axes: Axes, archive: Archive, panel: Front) -> None:
     if archive.needs_log_scale(y):
         axes.set_yscale("log")
         label_logarithms(axes.yaxis)
-    axes.legend(fontsize=8, handletextpad=0.1)
+    unseen = f"Not drawn: {', '.join(panel.hidden)}" if panel.hidden else None
+    axes.legend(fontsize=8, handletextpad=0.1, title=unseen, title_fontsize=8)
 
 
 def _colour_scale(scores: Floats, archive: Archive) -> Normalize:

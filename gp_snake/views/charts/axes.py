@@ -5,17 +5,15 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from gp_snake.base.errors import InputError
-from gp_snake.gp.scores import PENALTY
 from gp_snake.views.charts.choices import Choices
 from gp_snake.views.charts.figures import Figure, Style, shortened
-from gp_snake.views.panels import Panel, Series
+from gp_snake.views.panels import Panel, Scale, Series
 
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # In inches. The margins are set by hand, as matplotlib's own layout would draw every figure twice.
@@ -135,25 +133,14 @@ def _label_y_axis(axes: Axes, title: str) -> None:
         axes.set_ylabel(title)
 
 
-def _fit_to_best_scores(axes: Axes, panel: Panel) -> None:
-    """Fit the y axis to the fittest programs' scores. Errors that span powers of ten get logs."""
-    bests = (line for line in panel.series if line.role != "mean")
-    values = np.concatenate([y for line in bests for y in line.band or [line.y]])
-    if not len(values := values[abs(values) < PENALTY]):
-        return
-    (low, high), positive = (values.min(), values.max()), values[values > 0]
-    if low >= 0 and len(positive) and high > 30 * positive.min():
-        if low:
+def _set_scale(axes: Axes, scale: Scale) -> None:
+    if scale.logarithmic_from:
+        if scale.low:
             axes.set_yscale("log")
         else:
-            axes.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(positive.min())))
-        axes.set_ylim(low / 2, min(axes.dataLim.y1, 30 * high) * 2)
+            axes.set_yscale("symlog", linthresh=scale.logarithmic_from)
         label_logarithms(axes.yaxis)
-    else:
-        reach = max(high - low, abs(low), abs(high)) or 1
-        bottom, top = max(axes.dataLim.y0, low - reach), min(axes.dataLim.y1, high + reach)
-        margin = (top - bottom or reach) / 20
-        axes.set_ylim(bottom - margin, top + margin)
+    axes.set_ylim(scale.low, scale.high)
 
 
 def draw_panel(axes: Axes, panel: Panel, style_of: Callable[[Series], Mapping[str, Any]]) -> None:
@@ -168,5 +155,5 @@ def draw_panel(axes: Axes, panel: Panel, style_of: Callable[[Series], Mapping[st
         _label_as_powers(axes)
     elif not axes.dataLim.y0 < 0:  # a user's measure or column may be negative
         axes.set_ylim(bottom=0)
-    if panel.fits_best_only:
-        _fit_to_best_scores(axes, panel)
+    if panel.scale:
+        _set_scale(axes, panel.scale)

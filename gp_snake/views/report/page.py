@@ -1,6 +1,7 @@
 """Collects a report's data. The templates beside this file lay it out and escape all text."""
 
 import base64
+import contextlib
 import functools
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -22,7 +23,7 @@ from gp_snake.parts.part import Part
 from gp_snake.runs.kept_code import code_for_showing
 from gp_snake.store import folder as layout
 from gp_snake.store.lineage import read_ancestry
-from gp_snake.store.plan import is_study
+from gp_snake.store.plan import is_study, read_plans, title_of_run
 from gp_snake.store.run import Run
 from gp_snake.studies.benchmark_results import BenchmarkResults
 from gp_snake.studies.counting import describe_left_out
@@ -240,6 +241,16 @@ def _study(results: Results, given: Sequence[Part]) -> dict[str, Any]:
     return content | {"run": _run(best, given, results.folders)}
 
 
+def _name_of(run: Run) -> str:
+    """Return a run's name, with its variant if it lies in a study's folder."""
+    folder = run.folder.resolve()
+    for study in filter(is_study, folder.parents[1:3]):
+        with contextlib.suppress(InputError):  # the run's own report does not need the plan
+            if variant := title_of_run(folder, study, read_plans(study)):
+                return f"{run.spec.config.name}: {variant}"
+    return run.spec.config.name
+
+
 def report_page(*folders: Path, given: Sequence[Part] = ()) -> str:
     """Return the HTML report of one run, or of one or more studies.
 
@@ -249,8 +260,11 @@ def report_page(*folders: Path, given: Sequence[Part] = ()) -> str:
         content = _study(read_results(*folders), given)
     else:
         run = Run(folders[0])
-        title = f"Run: {run.spec.config.name}, seed {run.seed}"
-        content = {"title": title, "study": None, "run": _run(run, given, folders)}
+        content = {
+            "title": f"Run: {_name_of(run)}, seed {run.seed}",
+            "study": None,
+            "run": _run(run, given, folders),
+        }
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,

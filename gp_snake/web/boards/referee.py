@@ -9,6 +9,7 @@ import contextlib
 import logging
 import secrets
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from threading import Event, Lock, Thread
 from typing import Any
@@ -23,6 +24,7 @@ from gp_snake.web.boards.store import Outdated, Store, Stored, Thoughts
 
 MAX_THINKERS = 4
 _RESIGNED = "the other side resigned"
+_BY_PERSON = "[A person made this move for the player.]"  # stored as the move's reasoning
 _SECONDS_TO_LOAD = 1.0  # a player that takes longer to load is shown as compiling
 _REASONING_KEPT = 50_000  # only the last characters of the reasoning are kept, up to this number
 
@@ -100,14 +102,20 @@ class Referee:
         person_may_move = stored.players[game.turn] == PERSON or (thinker and thinker.trouble)
         if not person_may_move:
             raise InputError(f"It is {stored.names[game.turn]}'s turn.")
-        by_proxy = Thoughts(reasoning="[A person made this move for the player.]")
-        self._play(stored, game, move, by_proxy if thinker else Thoughts())
+        self._play(stored, game, move, Thoughts(reasoning=_BY_PERSON) if thinker else Thoughts())
 
     def undo(self, number: int, revision: int) -> None:
         """Go back to a person's last turn. With two computer players, undo one move and pause.
 
-        After a resignation, only the resignation is taken back.
+        After a resignation, only the resignation is taken back. Two computer players move on
+        faster than a person can press a button, so for them any revision will do.
         """
+        while PERSON not in (latest := self._store.get(number)).players:
+            with contextlib.suppress(Outdated):
+                return self._undo(number, latest.revision)
+        return self._undo(number, revision)
+
+    def _undo(self, number: int, revision: int) -> None:
         stored, game = self._load_revision(number, revision)
         if stored.verdict and not game.outcome:
             self._store.set_verdict(stored, None)
@@ -117,14 +125,16 @@ class Referee:
         self._store.rewind(stored, length, paused=PERSON not in stored.players)
         self._cancel_thinker(stored)
 
-    def resign(self, number: int, revision: int) -> None:
-        """Resign for the person. If both sides are people, the side to move resigns."""
-        stored, game = self._load_revision(number, revision)
-        if stored.verdict or PERSON not in stored.players:
-            raise InputError("Only a person can resign, and only while the game goes on.")
-        loser = game.turn if stored.players[game.turn] == PERSON else 1 - game.turn
-        self._store.set_verdict(stored, verdict(game, Outcome(1 - loser, _RESIGNED)))
-        self._cancel_thinker(stored)
+    def resign(self, number: int, side: int) -> None:
+        """Resign for the person on this side, whatever moves have been made in the meantime."""
+        while True:
+            stored = self._store.get(number)
+            if stored.verdict or stored.players[side] != PERSON:
+                raise InputError("Only a person can resign, and only while the game goes on.")
+            with contextlib.suppress(Outdated):
+                outcome = Outcome(1 - side, _RESIGNED)
+                self._store.set_verdict(stored, verdict(replay_game(stored), outcome))
+                return self._cancel_thinker(stored)
 
     def stop(self, number: int) -> None:
         """End the thinking without a move. The person can then try again, or make that move."""
@@ -194,8 +204,11 @@ class Referee:
         game, thinker = replay_game(stored, length), self._current_thinker(stored)
         is_live = len(game.moves) == len(stored.moves)
         thoughts = self._store.thoughts(number, len(game.moves) - 1)
-        if thinker and is_live:
+        if thinker and is_live and stored.players[game.turn].startswith("llm"):
             thoughts = thoughts._replace(reasoning=thinker.reasoning)
+        elif not thoughts.reasoning:  # a model's reasoning stays in view during the reply to it
+            earlier = self._store.thoughts(number, len(game.moves) - 2)
+            thoughts = thoughts._replace(reasoning=earlier.reasoning)
         # Games stored by the first release have the note "only" on the first move, for "centre".
         if len(game.moves) == 1:
             notes = [(move, note.replace("only", "centre")) for move, note in thoughts.candidates]
@@ -204,7 +217,9 @@ class Referee:
         return {
             **stored._asdict(),
             **game.picture()._asdict(),
-            **thoughts._asdict(),
+            "reasoning": thoughts.reasoning,
+            "candidates": _with_notation(thoughts.candidates, stored, len(game.moves) - 1),
+            "made_by_person": self._store.plies_with(number, _BY_PERSON),
             "name": game.name,
             "sides": game.sides,
             "shown": len(game.moves),
@@ -217,6 +232,20 @@ class Referee:
             "is_compiling": bool(since and time.monotonic() - since > _SECONDS_TO_LOAD),
             "trouble": thinker and thinker.trouble,
         }
+
+
+def _with_notation(
+    candidates: Sequence[Sequence[str]], stored: Stored, ply: int
+) -> list[tuple[str, str, str]]:
+    """Return each candidate for a ply as its move, its note, and the move as the list writes it."""
+    if not candidates:
+        return []
+    game, written = replay_game(stored, ply), []
+    for move, note in candidates:
+        game.play(move)
+        written.append((move, note, game.moves[-1]))
+        game.undo()
+    return written
 
 
 def _length_after_undo(stored: Stored, game: Game) -> int | None:

@@ -89,9 +89,14 @@ def _game_routes(store: Store, referee: Referee) -> APIRouter:
         referee.pause(number, paused)
         return referee.view(number)
 
+    @routes.post("/{number}/resign")
+    def resign(number: Number, side: Annotated[int, Body(embed=True, ge=0, le=1)]) -> Json:
+        referee.resign(number, side)
+        return referee.view(number)
+
     # This comes after the other actions, whose paths it would match too.
     @routes.post("/{number}/{action}")
-    def act(number: Number, action: Literal["undo", "think", "resign"], revision: Revision) -> Json:
+    def act(number: Number, action: Literal["undo", "think"], revision: Revision) -> Json:
         getattr(referee, action)(number, revision)
         return referee.view(number)
 

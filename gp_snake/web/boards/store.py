@@ -130,6 +130,11 @@ class Store:
             row = db.execute(query, (number, ply)).fetchone()
         return Thoughts(json.loads(row[0]), row[1]) if row else Thoughts()
 
+    def plies_with(self, number: int, reasoning: str) -> list[int]:
+        with self._transaction() as db:
+            query = "SELECT ply FROM moves WHERE game = ? AND reasoning = ?"
+            return [ply for (ply,) in db.execute(query, (number, reasoning))]
+
     def add_move(self, game: Stored, move: str, thoughts: Thoughts, verdict: str | None) -> None:
         row = game.id, len(game.moves), move, json.dumps(thoughts.candidates), thoughts.reasoning
         with self._revising(game, verdict) as db:

@@ -5,7 +5,7 @@ import { notify } from "./dom.js";
 
 export const UNREACHABLE = 0;
 const BUSY = 429, AGAIN_MS = 1000;
-const WAITING = "The server does not answer. This page goes on once it is back.";
+export const WAITING = "The server does not answer. This page goes on once it is back.";
 const NOT_DONE = "The server does not answer, so that was not done. Try again once it is back.";
 
 export async function api(path, method = "GET", body = undefined) {
@@ -15,7 +15,7 @@ export async function api(path, method = "GET", body = undefined) {
     response = await fetch(`api/${path}`, { method, headers, body: JSON.stringify(body) });
     answer = response.status === 500 ? { error: "The server failed. Its terminal says more." } : await response.json();
   } catch {
-    throw Object.assign(new Error(method === "GET" ? WAITING : NOT_DONE), { status: UNREACHABLE });
+    throw Object.assign(new Error(NOT_DONE), { status: UNREACHABLE });
   }
   if (response.ok) return answer;
   throw Object.assign(new Error(answer.error ?? response.statusText), { status: response.status, fault: answer.fault });

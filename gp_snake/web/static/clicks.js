@@ -3,6 +3,7 @@
 // row, such as a step through a replay, opts out with the attribute `data-repeats`.
 
 const DOUBLE_MS = 500, NEAR_PIXELS = 24;
+const PRESSED_ONCE = ":is(a, button):not([data-repeats], [data-repeats] *)";
 
 export function ignoreSecondClicks() {
   let first = null; // the last click on a link, button or other control
@@ -27,8 +28,15 @@ export function ignoreSecondClicks() {
   }
 
   for (const type of ["pointerdown", "mousedown", "click"]) addEventListener(type, filter, { capture: true });
-  // Holding Enter down would also press a control repeatedly.
+
+  // Enter or Space acts twice in the same way, whether it is pressed twice or held down.
+  let pressedAt = -Infinity;
   addEventListener("keydown", (event) => {
-    if (event.repeat && event.key === "Enter" && event.target.matches("a, button:not([data-repeats])")) event.preventDefault();
+    const { key, target, timeStamp, repeat } = event, isControl = target.matches(PRESSED_ONCE) || (key === "Enter" && target.matches("form input"));
+    if (key !== "Enter" && key !== " ") pressedAt = -Infinity;
+    else if (timeStamp - pressedAt < DOUBLE_MS || (repeat && isControl)) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else if (isControl) pressedAt = timeStamp;
   }, { capture: true });
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gp_snake.algorithms.map_elites import MapElites
+from gp_snake.base.words import counted
 from gp_snake.gp.scores import Measures, measure_key
 from gp_snake.gp.vocabulary import vocabulary_of
 from gp_snake.parts.collection import Parts
@@ -27,8 +28,10 @@ def _elites_so_far(run: Run) -> Archive | None:
     stand in for the held-out scores, and the middle of an elite's cell stands in for its measures.
     """
     config = run.spec.config
-    state = config.algorithm.is_built_in("map-elites") and saved_algorithm(run.folder)
-    if not state or not (grid := config.algorithm.grid):
+    if not config.algorithm.is_built_in("map-elites") or not (grid := config.algorithm.grid):
+        return None
+    state, generation = saved_algorithm(run.folder)
+    if not state:
         return None
     if any(part.kind in ("problem", "sensor") for part in run.spec.used_parts):
         return None  # the nodes of its trees come from a user's code
@@ -44,13 +47,26 @@ def _elites_so_far(run: Run) -> Archive | None:
         middles = axis.low + (bins + 0.5) * (axis.high - axis.low) / axis.bins
         measures.setdefault(measure_key(axis.name), middles)
     programs = list(map(str, problem.encoding.programs(algorithm.elites)))
-    return Archive(run, programs, measures, measures, "")
+    return Archive(run, programs, measures, measures, "", generation)
+
+
+def _note_on_squares(archive: Archive, panel: HeatMap) -> str:
+    """Return why the map stands still while a run goes on, or has fewer squares than members."""
+    placing = "placed again by its new games, so some may fall into one square"
+    if not archive.run.summary:
+        return f"The map grows at each checkpoint. At the end, each member is {placing}."
+    if len(panel.members) == len(archive.programs):
+        return ""
+    counts = f"{len(archive.programs):,} members fill {counted(len(panel.members), 'square')}"
+    why = f"Each member was {placing}. " * archive.has_new_scores
+    return f"{why}{counts}, and a square shows its best."
 
 
 def _heat_map(archive: Archive, panel: HeatMap) -> Json:
     places = zip(panel.members.tolist(), panel.x.tolist(), panel.y.tolist(), strict=True)
     return {
         "kind": "map",
+        "note": _note_on_squares(archive, panel),
         "is_logarithmic": archive.needs_log_scale(archive.held_out.score),
         "axes": [a._asdict() | {"title": t} for a, t in zip(panel.axes, panel.titles, strict=True)],
         "members": [_member(archive, row, x=x, y=y) for row, x, y in places],
@@ -62,6 +78,7 @@ def _front(archive: Archive, panel: Front) -> Json:
     rows = sorted(np.argsort(ranks, kind="stable")[:_MOST_POINTS].tolist(), key=x.__getitem__)
     return {
         "kind": "front",
+        "note": f"The front also goes by {', '.join(panel.hidden)}." if panel.hidden else "",
         "is_logarithmic": archive.needs_log_scale(y),
         "axes": [{"title": title} for title in panel.titles],
         "members": [

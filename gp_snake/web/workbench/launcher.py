@@ -4,6 +4,7 @@ Each run is a `gp-snake resume` process of its own, so it is an ordinary run and
 server.
 """
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -59,9 +60,10 @@ def _describe_config(name: str, path: Path) -> dict[str, Any] | None:
         return None
     config = load_experiment(path).spec.config
     islands = config.islands
+    least_on_an_island = islands.migrants + 1 if islands.count > 1 else 1
     return {
         "name": name,
-        "least_population": islands.count * (islands.migrants + 1) if islands.count > 1 else 1,
+        "least_population": islands.count * max(config.elitism, least_on_an_island),
         "islands": islands.count,
         "about": path.read_text("utf-8").partition("\n")[0].lstrip("# "),
         "population": config.population,
@@ -160,7 +162,14 @@ class Launcher:
             # options.
             if value != usual.get(key):
                 values["fitness.games" if key == "games" else key] = value
-        experiment = load_experiment(shipped_configs()[wanted.config], values=values)
+        try:
+            experiment = load_experiment(shipped_configs()[wanted.config], values=values)
+        except InputError as error:
+            # A fault begins with a line of the shipped file and a key, and the form has neither.
+            reason = re.sub(
+                r"^.*?(, line \d+|The arguments): [\w.]+: ", "", str(error).split("\n")[0]
+            )
+            raise InputError(f"{wanted.config} cannot run with these settings: {reason}") from None
         with self._lock:
             self._check_running_limit()
             with start_run(experiment, None, Resources(jobs=1)) as run:

@@ -5,6 +5,8 @@ import dataclasses
 from collections.abc import Sequence
 
 from gp_snake.base.errors import InputError, quoted
+from gp_snake.config.values import canonical_name
+from gp_snake.config.yamltext import read_yaml
 from gp_snake.gp import sexpr
 from gp_snake.gp.language import Tree, to_indented_text
 from gp_snake.gp.sexpr import ProgramText
@@ -12,11 +14,11 @@ from gp_snake.parts.part import Part
 from gp_snake.problems.snake import simulation
 from gp_snake.problems.snake.config import parse_rules
 from gp_snake.problems.snake.english import definition
-from gp_snake.problems.snake.maps import shipped_maps
+from gp_snake.problems.snake.maps import says_no_map, shipped_maps
 from gp_snake.problems.snake.players import player_with, shipped_players
 from gp_snake.problems.snake.programs import snake_with
 from gp_snake.problems.snake.published import published_generation
-from gp_snake.problems.snake.rules import Rules
+from gp_snake.problems.snake.rules import PRESETS, Rules
 from gp_snake.runs.program_sources import read_program, require_same_problem
 from gp_snake.web.workbench.playing import EDITOR_WIDTH, check_size, game_view
 from gp_snake.web.workbench.reading import Json
@@ -78,6 +80,23 @@ class Playground:
             )
         return rules
 
+    def rule_fields(self, program: str, given: str) -> Json:
+        """Return the values for the fields of the rules, even if the rules cannot be played.
+
+        Only rules that can be played have a title.
+        """
+        own = sexpr.comment("rules", program)
+        try:
+            rules = self._rules(program, given)
+            title, sizes = rules.in_words, rules.as_dict()
+        except InputError:
+            written = read_yaml(own or given, "The playground", has_lines=False).data
+            written = written if isinstance(written, dict) else {"preset": written}
+            preset = PRESETS.get(canonical_name(written.get("preset")), PRESETS["standard"])
+            title, sizes = None, preset.as_dict() | written | {"preset": preset.preset}
+            sizes["map"] = None if says_no_map(sizes.get("map") or "none") else sizes["map"]
+        return {"sizes": sizes, "rules_title": title, "brings_rules": bool(own)}
+
     def game(self, program: str, given_rules: str, seed: int) -> Json:
         tree, rules = self._tree(program, "The program"), self._rules(program, given_rules)
         player, is_published = player_with(tree), published_generation(tree) is not None
@@ -87,9 +106,7 @@ class Playground:
             "indented": to_indented_text(tree, EDITOR_WIDTH),
             "nodes": len(tree),
             "rules": str(rules),
-            "rules_title": rules.in_words,
-            "sizes": rules.as_dict(),
-            "brings_rules": bool(sexpr.comment("rules", program)),
+            **self.rule_fields(program, given_rules),
         }
 
     def score(self, program: str, given_rules: str, began: str | None) -> Json:
@@ -106,6 +123,7 @@ class Playground:
                 trees.append(first)
         summary = simulation.within(SECONDS, trees, rules, GAMES, 1, self._snake.dialect)
         return {
+            "games_wanted": GAMES,
             "results": [result.as_dict() for result in summary.programs],
             "difference": next(map(dataclasses.asdict, summary.comparisons), None),
         }

@@ -2,13 +2,14 @@
 
 import contextlib
 import functools
+import hashlib
 import math
 import os
 from pathlib import Path
 from typing import Any
 
 from gp_snake.base.errors import InputError
-from gp_snake.gp.scores import PENALTY, finite_or_none
+from gp_snake.gp.scores import PENALTY, Floats, finite_or_none
 from gp_snake.store import folder as layout
 from gp_snake.store.logs import LogReader
 from gp_snake.store.run import Run
@@ -51,24 +52,39 @@ def stored_run(folder: Path) -> Run:
     return _stored_run(folder, version_of(folder, folder / layout.CONFIG, folder / layout.SUMMARY))
 
 
+def identity_of(run: Run) -> str:
+    """Return a text that changes if another run takes this one's folder, and not if it goes on."""
+    return hashlib.sha256(
+        ascii((run.spec.settings | {"generations": None}, run.spec.parts)).encode()
+    ).hexdigest()
+
+
 def start_time(folder: Path) -> int:
     """Return when the run's config or the study's plan was last written, in nanoseconds."""
     return max(version_of(folder / layout.CONFIG, folder / layout.STUDY))
 
 
+def _heights(values: Floats) -> list[float | None]:
+    shown = (value if abs(value) < PENALTY else math.nan for value in values.tolist())
+    return [finite_or_none(round(y, 4) if abs(y) >= 1 else float(f"{y:.4g}")) for y in shown]
+
+
 def _series_as_json(series: Series) -> Json:
-    values = (value if abs(value) < PENALTY else math.nan for value in series.y.tolist())
-    heights = [finite_or_none(round(y, 4) if abs(y) >= 1 else float(f"{y:.4g}")) for y in values]
-    return {"name": series.label or ROLES[series.role], "x": series.x.tolist(), "y": heights}
+    return {
+        "name": series.label or ROLES[series.role],
+        "x": series.x.tolist(),
+        "y": _heights(series.y),
+        "band": series.band and list(map(_heights, series.band)),
+    }
 
 
 def panel_as_json(panel: Panel) -> Json:
-    """The page fits its axis to every line, so a mean that must not set the range is left out."""
-    shown = [line for line in panel.series if line.role != "mean" or not panel.fits_best_only]
     return {
         "title": panel.title,
+        "remark": panel.remark,
         "x_title": panel.x_title,
-        "series": list(map(_series_as_json, shown)),
+        "scale": panel.scale and panel.scale._asdict(),
+        "series": list(map(_series_as_json, panel.series)),
     }
 
 

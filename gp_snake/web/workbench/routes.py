@@ -113,7 +113,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
             "curves": reading.run_curves(run),
             "facts": run_facts(run),
             "why_it_stopped": why_it_stopped(run),
-            "has_archive": not run.spec.config.algorithm.is_generational,
+            "identity": reading.identity_of(run),
             "champion": reading.champion_facts(run),
         }
         return AsciiJson(view)
@@ -170,6 +170,10 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
     def game(request: PlayRequest) -> Response:
         with engine_slot():
             return AsciiJson(playground.game(request.program, request.rules, request.seed))
+
+    @routes.post("/rules")
+    def rule_fields(request: PlayRequest) -> Response:
+        return AsciiJson(playground.rule_fields(request.program, request.rules))
 
     @routes.post("/score")
     def score(request: PlayRequest) -> Response:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gp_snake.base.errors import InputError
 from gp_snake.base.words import Rows
 from gp_snake.store import folder as layout
-from gp_snake.store.plan import Plan, Variant, read_plans
+from gp_snake.store.plan import Plan, Variant, read_plans, title_of_run
 from gp_snake.store.tables import Table
 from gp_snake.studies.counting import counted_run, describe_left_out, planned_run
 from gp_snake.studies.metric import Metric
@@ -78,11 +78,7 @@ def _begun_runs(folder: Path) -> dict[Path, _Place]:
 
 
 def title_in_study(study: Path, run: Path) -> str | None:
-    """Return the benchmark and the variant of one of a study's runs, if the plan has that run."""
-    if not (place := _planned_runs(study).get(run)):
-        return None
-    benchmark, label = _plans(study)[place.plan].benchmark, place.variant_in(study).label
-    return label if benchmark is None else f"{label} on {benchmark}"
+    return title_of_run(run, study, _plans(study))
 
 
 def _stored_table(path: Path) -> Rows:

@@ -4,8 +4,8 @@ import re
 
 from gp_snake.base.errors import printable
 
-# A shorter key is not masked: it is a placeholder for a local server, and may occur in a move.
-_SHORTEST_KEY = 8
+# A shorter key is masked only as a whole word, since its letters may be part of any other.
+_SHORT_KEY = 8
 _MASKED_PREFIX_LENGTH = 10
 _MASKED_FRAGMENT_LENGTH = 4  # services often quote a key's first or last four characters
 
@@ -30,8 +30,10 @@ class Censor:
 
     def mask(self, text: str) -> str:
         text = text.encode(errors="replace").decode()
-        if len(self.key) < _SHORTEST_KEY:
+        if len(self.key) < _MASKED_FRAGMENT_LENGTH:  # a placeholder, which may equal a move
             return text
+        if len(self.key) < _SHORT_KEY:
+            return re.sub(rf"(?<!\w){re.escape(self.key)}(?!\w)", "[key]", text)
         text = text.replace(self.key, "[key]")
         # A long prefix of the key is masked too, once the word that it starts has ended.
         start = re.escape(self.key[:_MASKED_PREFIX_LENGTH])
@@ -40,15 +42,17 @@ class Censor:
     def mask_error(self, said: object) -> str:
         """Shorten a service's error message, and mask each word that has a fragment of the key."""
         key, text = self.key, printable(self.mask(str(said)[:5000]))
-        if len(key) >= _SHORTEST_KEY:
-            parts = {
-                key[n : n + _MASKED_FRAGMENT_LENGTH]
-                for n in range(len(key) - _MASKED_FRAGMENT_LENGTH + 1)
-            }
+        if key:
+            length = min(len(key), _MASKED_FRAGMENT_LENGTH)
+            parts = {key[n : n + length] for n in range(len(key) - length + 1)}
 
             def masked(word: re.Match[str]) -> str:
                 is_english = word[0].isalpha() and word[0].islower() and word[0] not in key
-                return "[key]" if not is_english and any(p in word[0] for p in parts) else word[0]
+                is_short = length < _MASKED_FRAGMENT_LENGTH
+                has_part = (
+                    word[0].strip(".") == key if is_short else any(p in word[0] for p in parts)
+                )
+                return "[key]" if has_part and not is_english else word[0]
 
             text = re.sub(r"[^\s\"',:;()\[\]]+", masked, text)
         return text[:250]

@@ -1,4 +1,4 @@
-; about: Its config makes it do every move twice, and it has evolved to turn right only at every other step and left only at the steps between, which keeps it to one-way lanes. Where two lanes meet, two lead on, and its body can have entered only one of them by the other lane, so on its own board it does not crash and ends by starving.
+; about: It makes every move twice, and takes turns between where it may turn left and where it may turn right. That keeps it to one-way lanes, on which a way out always stays open, so on its own board it never crashes and ends by starving.
 ; record: Mean length 218.0 of 400.
 ; From configs/records/strides-5.yaml.
 ; format: 1

@@ -4,7 +4,8 @@
 import { svg } from "../dom.js";
 
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const FINGER_PIXELS = 36;
+const FINGER_PIXELS = 36, LEAST_LABEL_PIXELS = 11;
+const LABEL_FONT = 0.26; // in cells
 
 // `onPick` is called with a cell, and with whether a finger may have missed the cell that was
 // meant. `onDrop` is called with a dragged piece's cell, and with the cell that the piece is
@@ -97,15 +98,24 @@ export function makeBoard(look, size, isFlipped, { onPick, mayDrag, onDrop }) {
       range.map((y) => svg("g", { role: "row" }, range.map((x) => makeCell(x, y))))),
     overlay, carried);
 
-  // Draws a candidate move as a label. A move from one cell to another also gets a line.
-  function candidate([move, note], rank) {
-    const [to, from] = look.cellsOf(move).map((name) => cells.get(name)).reverse();
-    const scale = Math.min(1.15, size / 8);
-    return svg("g", { class: `candidate ${rank ? "" : "best"}` },
-      from && svg("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y }),
-      svg("g", { transform: `translate(${to.x} ${to.y + 0.32}) scale(${scale})` },
-        svg("rect", { x: -0.08 * note.length - 0.1, y: -0.18, width: 0.16 * note.length + 0.2, height: 0.36, rx: 0.12 }),
-        svg("text", { dy: ".36em" }, note)));
+  // Draws each candidate move as a label. A move from one cell to another also gets a line. A label
+  // that would cover a better move's moves aside, and keeps a thin line to its cell.
+  function candidateMarks(candidates) {
+    const scale = Math.max(Math.min(1.15, size / 8), LEAST_LABEL_PIXELS / (LABEL_FONT * (cellPixels() || Infinity))), placed = [];
+    return candidates.map(([move, note, written], rank) => {
+      const [to, from] = look.cellsOf(move).map((name) => cells.get(name)).reverse();
+      const text = from ? `${written} ${note}` : note, [width, height] = [0.16 * text.length + 0.2, 0.36];
+      const half = (scale * width) / 2, x = Math.max(half - margin, Math.min(size + margin - half, to.x));
+      const isFree = (y) => placed.every((other) => Math.abs(other.x - x) >= other.half + half || Math.abs(other.y - y) >= scale * height);
+      let y = to.y + 0.32;
+      while (!isFree(y)) y += Math.sign(size / 2 - to.y || 1) * 0.05;
+      placed.push({ x, y, half });
+      return svg("g", { class: `candidate ${rank ? "" : "best"}` },
+        from && svg("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y }),
+        Math.abs(y - to.y) > 0.5 && svg("path", { class: "leader", d: `M${x} ${y}L${to.x} ${to.y}m-.1 0a.1 .1 0 1 0 .2 0a.1 .1 0 1 0 -.2 0` }),
+        svg("g", { transform: `translate(${x} ${y}) scale(${scale})` },
+          svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: 0.12 }), svg("text", { dy: ".36em", "font-size": LABEL_FONT }, text)));
+    });
   }
 
   // `marks` maps each CSS class to the cells that have it.
@@ -125,7 +135,7 @@ export function makeBoard(look, size, isFlipped, { onPick, mayDrag, onDrop }) {
     const ends = [marks.winning[0], marks.winning.at(-1)].map((name) => cells.get(name));
     const line = marks.winning.length > 1 &&
       svg("line", { class: "winning-line", x1: ends[0].x, y1: ends[0].y, x2: ends[1].x, y2: ends[1].y });
-    overlay.replaceChildren(...[line, ...candidates.map(candidate).reverse()].filter(Boolean));
+    overlay.replaceChildren(...[line, ...candidateMarks(candidates).reverse()].filter(Boolean));
   }
 
   return { element, draw };

@@ -9,7 +9,7 @@ const WORDS = {
 
 export function labelsInWords(view, look) {
   if (!view.candidates.length) return "";
-  const side = 1 - view.turn, [move, note] = view.candidates[0];
+  const side = 1 - view.turn, [, note, move] = view.candidates[0];
   const share = view.players[side].startsWith("network")
     ? "how likely it thinks a person is to play each move"
     : "its score in simulated games after each move, with a draw counting as half a win";

@@ -1,6 +1,6 @@
 // Keeps one game's view up to date. Except in a replay, it also asks the AI players to move.
 
-import { UNREACHABLE, api, patiently } from "../api.js";
+import { UNREACHABLE, WAITING, api, patiently } from "../api.js";
 import { notify } from "../dom.js";
 
 const BUSY_MS = 150, IDLE_MS = 1000;
@@ -45,9 +45,13 @@ export async function linkTo(id, { isReplay, paceMs, signal, onView }) {
     } catch (error) {
       if (error.status === undefined) throw error;
       if (signal.aborted) return;
-      if (error.status === OUTDATED) return exchange(fetchView);
+      if (error.status === OUTDATED) {
+        if (ifLost) notify(`${ifLost} The game had changed in the meantime.`);
+        return exchange(fetchView);
+      }
       if (error.status === UNREACHABLE && ifLost) lost = { words: ifLost, revision: view.revision };
-      notify(error.status === UNREACHABLE && lost ? `${lost.words} The server does not answer.` : error.message);
+      const unanswered = lost ? `${lost.words} The server does not answer.` : WAITING;
+      notify(error.status === UNREACHABLE ? unanswered : error.message);
       if (error.status === GONE) return;
       failure = error;
     }
@@ -57,16 +61,16 @@ export async function linkTo(id, { isReplay, paceMs, signal, onView }) {
   schedule();
   return {
     first: view,
-    // Actions are queued. A move is dropped if another action is waiting, since that action is
+    // Actions are queued. A move is refused if another action is waiting, since that action is
     // about to change the position.
     act(action, body = {}) {
-      if (isReplay || (actionsWaiting && ["move", "think"].includes(action))) return;
+      const ifLost = action === "move" ? "Your move was not made." : "That was not done.";
+      if (actionsWaiting && ["move", "think"].includes(action)) return notify(`${ifLost} Your last action was still under way.`);
       actionsWaiting += 1;
       shown = lost = null;
       notify(null);
-      const ifLost = action === "move" ? "Your move was not made." : "That was not done.";
       actions = actions.then(async () => {
-        if (action !== "undo" || view.can_undo) await exchange(() => post(action, body), ifLost);
+        await exchange(() => post(action, body), ifLost);
         actionsWaiting -= 1;
         schedule();
       });

@@ -8,7 +8,7 @@ import { GAMES } from "./games/index.js";
 import { labelsInWords } from "./labels.js";
 import { isMachineTurn, linkTo } from "./link.js";
 
-// The pause between two AI players' moves, without and with the labels of candidate moves.
+// The pause between two AI players' moves, without and with candidate moves or reasoning to read.
 const FOLLOWING_MS = 350, READING_MS = 2000;
 
 function statusOf(view, look, isReplay) {
@@ -29,7 +29,8 @@ function statusOf(view, look, isReplay) {
 export async function playScreen(signal, id, replay) {
   const settings = await patiently(signal, "settings"), isReplay = Boolean(replay);
   const candidates = html("input", { type: "checkbox", checked: settings.candidates, onchange: toggle });
-  const paceMs = (latest) => (latest.players.includes("person") ? 0 : candidates.checked && latest.candidates.length ? READING_MS : FOLLOWING_MS);
+  const hasMuchToRead = (latest) => (candidates.checked && latest.candidates.length) || latest.reasoning;
+  const paceMs = (latest) => (latest.players.includes("person") ? 0 : hasMuchToRead(latest) ? READING_MS : FOLLOWING_MS);
   const link = await linkTo(id, { isReplay, paceMs, signal, onView: draw });
   let view = link.first;
   let picked = []; // the cells of a move that is under way
@@ -50,13 +51,20 @@ export async function playScreen(signal, id, replay) {
   const scrub = html("input", { type: "range", min: 0, "aria-label": "Move shown", oninput: () => link.show(Number(scrub.value)) });
   const go = (sign, label, to) => button(sign, () => link.show((scrub.value = to(Number(scrub.value)))), { "aria-label": label, "data-repeats": true });
   const stop = button("Stop", () => link.act("stop"));
-  const resign = button("Resign", () => confirm("Resign this game?") && link.act("resign"), { hidden: !hasPerson });
+  const resign = button("Resign", askToResign, { hidden: !hasPerson });
   const goOn = html("a", { class: "button", href: `#game/${view.id}` }, "Continue this game");
   const hasReasoning = view.players.some((player) => player.startsWith("llm"));
+  const byPerson = html("small", {}, "* A person made this move for the player.");
   const labels = html("small", { class: "labels" });
   const moves = html("ol", { class: look.numbersPairs ? "moves paired" : "moves", "aria-label": "Moves" });
   const reasoning = html("pre", { class: "reasoning", tabindex: 0, "aria-label": "Reasoning", hidden: !hasReasoning });
   const dialog = html("dialog", { "aria-label": "Choose a piece", onclick: (event) => event.target === dialog && dialog.close() });
+
+  // The person resigns. Of two people, it is the one who is to move in the latest position.
+  function askToResign() {
+    const toMove = (view.turn + view.moves.length - view.shown) % 2, side = view.players[toMove] === "person" ? toMove : 1 - toMove;
+    if (confirm(`Resign for ${view.names[side]} (${look.sides[side]})?`)) link.act("resign", { side });
+  }
 
   function toggle() {
     draw(view);
@@ -97,15 +105,16 @@ export async function playScreen(signal, id, replay) {
   }
 
   function drawMoves() {
-    const state = `${view.moves} ${view.shown}`;
+    const state = `${view.moves} ${view.shown} ${view.made_by_person}`;
     if (moves.dataset.state === state) return;
     moves.dataset.state = state;
     moves.replaceChildren(...view.moves.map((move, index) =>
       html("li", {
-        class: index + 1 === view.shown && "current",
+        class: [index + 1 === view.shown && "current", view.made_by_person.includes(index) && "by-person"].filter(Boolean).join(" "),
         value: 1 + (look.numbersPairs ? index >> 1 : index),
         onclick: () => link.show(index + 1),
       }, move)));
+    byPerson.hidden = !view.made_by_person.length;
     showCurrentMove();
     [scrub.max, scrub.value] = [view.moves.length, view.shown];
   }
@@ -155,6 +164,6 @@ export async function playScreen(signal, id, replay) {
         go("«", "First position", () => 0), go("‹", "Previous move", (n) => n - 1), scrub,
         go("›", "Next move", (n) => n + 1), go("»", "Latest position", () => view.moves.length)),
       view.players.some((player) => player !== "person") && html("label", { class: "check" }, candidates, "Show the AI's candidate moves"),
-      labels, moves),
+      labels, moves, byPerson),
     dialog);
 }

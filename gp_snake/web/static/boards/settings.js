@@ -12,7 +12,10 @@ function serviceForm(name, service, showAll) {
   const regions = html("select", { onchange: () => (url.value = regions.value) },
     Object.entries(service.regions).map(([region, address]) => html("option", { value: address }, region)));
   const said = html("span", { role: "status" });
-  const forget = button("Forget key", () => save({ ...service, key: "" }));
+  const forget = button("Forget key", async () => {
+    showAll(await api("keys/forget", "POST", { url: service.url }));
+    said.textContent = "The key is forgotten.";
+  });
   let isEdited = false; // whether a field was edited since the last save was sent
 
   function oninput() {
@@ -36,7 +39,7 @@ function serviceForm(name, service, showAll) {
   function show(latest) {
     service = latest;
     key.placeholder = KEY_STATES[service.key] ?? "None";
-    regions.value = service.url;
+    regions.value = url.value;
     forget.hidden = service.key !== "stored";
   }
 

@@ -4,7 +4,7 @@ import { html, setText, svg } from "../dom.js";
 import { tickLabel, ticks } from "./chart.js";
 import { table, whenChanged } from "./parts.js";
 
-const LEFT = 62, RIGHT = 16, TOP = 10, BOTTOM = 44;
+const LEFT = 62, RIGHT = 16, TOP = 10, BOTTOM = 44, REACH_PIXELS = 24;
 const VIRIDIS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"];
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
@@ -42,32 +42,50 @@ function neighbour({ kind, members }, from, [dx, dy]) {
 export function archivePanel(signal, onPick) {
   const picture = svg("svg", { class: "archive-plot", role: "application", tabindex: 0,
     "aria-label": "The archive. Arrow keys move between its programs, and Enter watches one.",
-    onclick: (event) => pick(nearestTo(event)), onpointermove: (event) => tell(nearestTo(event)), onkeydown });
-  const [heading, key, figures] = [html("h2"), html("div", { class: "key" }), html("div")];
-  const caption = html("p", { class: "caption", role: "status" }), cursor = svg("circle", { class: "cursor", r: 9 });
-  const element = html("section", { class: "card archive", hidden: true }, heading, picture, key, caption, figures);
-  let archive = null, current = null, middleOf = () => [0, 0];
+    onclick: (event) => pick(memberAt(event)), onpointermove: (event) => tell(memberAt(event)), onpointerleave: () => tell(null), onkeydown });
+  const [heading, key, figures, note] = [html("h2"), html("div", { class: "key" }), html("div"), html("small", { class: "note" })];
+  const caption = html("p", { class: "caption", role: "status" });
+  const [cursor, ring] = ["cursor", "picked"].map((name) => svg("circle", { class: name, r: 9 }));
+  const element = html("section", { class: "card archive", hidden: true }, heading, picture, key, html("div", {}, caption, note), figures);
+  // `current` is the member under the pointer or the arrow keys. `pickedProgram` is being watched.
+  let archive = null, current = null, pickedProgram = null, middleOf = () => [0, 0], reach = [0, 0];
 
-  function nearestTo({ clientX, clientY }) {
+  const memberWith = (program) => archive?.members.find((member) => member.program === program);
+
+  // Returns the member whose square or point is under the pointer, or undefined.
+  function memberAt({ clientX, clientY }) {
     const { left, top } = picture.getBoundingClientRect();
-    const distance = (member) => Math.hypot(middleOf(member)[0] - clientX + left, middleOf(member)[1] - clientY + top);
-    return archive.members.reduce((nearest, member) => (distance(member) < distance(nearest) ? member : nearest));
+    const offset = (member) => [middleOf(member)[0] - clientX + left, middleOf(member)[1] - clientY + top];
+    const within = archive.members.filter((member) => offset(member).every((pixels, axis) => Math.abs(pixels) <= reach[axis]));
+    return within.sort((one, other) => Math.hypot(...offset(one)) - Math.hypot(...offset(other)))[0];
   }
 
   function tell(member) {
     current = member;
-    cursor.setAttribute("visibility", member ? "visible" : "hidden");
-    if (member) cursor.setAttribute("transform", `translate(${middleOf(member)})`);
-    setText(caption, member ? describe(archive, member) : `Pick a ${archive.kind === "map" ? "cell" : "point"} to watch its program.`);
+    const picked = memberWith(pickedProgram), described = member ?? picked;
+    for (const [mark, at] of [[cursor, member], [ring, picked]]) {
+      mark.setAttribute("visibility", at ? "visible" : "hidden");
+      if (at) mark.setAttribute("transform", `translate(${middleOf(at)})`);
+    }
+    setText(caption, described ? describe(archive, described) : `Pick a ${archive.kind === "map" ? "cell" : "point"} to watch its program.`);
   }
 
   function pick(member) {
-    tell(member);
-    onPick(member.program, `${archive.measure} ${brief(member.score)}, ${archive.basis}`);
+    if (!member) return setText(caption, `No program is there. Pick a ${archive.kind === "map" ? "coloured cell" : "point"}.`);
+    current = member;
+    onPick(member.program);
+  }
+
+  // Marks the member that is being watched, if any. Returns a heading for it.
+  function mark(program) {
+    const member = memberWith((pickedProgram = program));
+    if (archive) tell(current);
+    return member ? `From the archive: ${archive.measure} ${brief(member.score)}, ${archive.basis}` : "No longer shown in the archive";
   }
 
   function onkeydown(event) {
-    if (event.key in ARROWS) tell((current && neighbour(archive, current, ARROWS[event.key])) ?? current ?? archive.members[0]);
+    const from = current ?? memberWith(pickedProgram);
+    if (event.key in ARROWS) tell((from && neighbour(archive, from, ARROWS[event.key])) ?? from ?? archive.members[0]);
     else if (event.key === "Enter" && current) pick(current);
     else return;
     event.preventDefault();
@@ -83,6 +101,7 @@ export function archivePanel(signal, onPick) {
     const xOf = (value) => LEFT + ((value - xs[0]) / (xs[1] - xs[0])) * plotWidth;
     const yOf = (value) => TOP + plotHeight - ((value - ys[0]) / (ys[1] - ys[0])) * plotHeight;
     const [cellWidth, cellHeight] = [plotWidth / axes[0].bins, plotHeight / axes[1].bins];
+    reach = kind === "map" ? [cellWidth / 2, cellHeight / 2] : [REACH_PIXELS, REACH_PIXELS];
     middleOf = ({ x, y }) => (kind === "map" ? [LEFT + (x + 0.5) * cellWidth, TOP + plotHeight - (y + 0.5) * cellHeight] : [xOf(x), yOf(scaled(y))]);
 
     const merits = members.map(({ score }) => sign * score), [worst, best] = [sign * Math.min(...merits), sign * Math.max(...merits)];
@@ -100,12 +119,12 @@ export function archivePanel(signal, onPick) {
 
     const middle = { "text-anchor": "middle" };
     picture.replaceChildren(
-      svg("rect", { class: "ground", x: LEFT, y: TOP, width: plotWidth, height: plotHeight }),
+      svg("rect", { class: `ground ${kind}`, x: LEFT, y: TOP, width: plotWidth, height: plotHeight }),
       ...ticks(...xs, plotWidth / 40).map((value) => svg("text", { x: xOf(value), y: height - BOTTOM + 16, ...middle }, tickLabel(value))),
       ...(axes[1].title ? ticks(...ys, plotHeight / 36, Number(hasLogAxis)) : []).map((value) => svg("text", { x: LEFT - 6, y: yOf(value) + 4, "text-anchor": "end" }, hasLogAxis ? `1e${value}` : tickLabel(value))),
       svg("text", { x: LEFT + plotWidth / 2, y: height - 6, ...middle }, axes[0].title),
       svg("text", { transform: `translate(14 ${TOP + plotHeight / 2}) rotate(-90)`, ...middle }, axes[1].title),
-      ...marks, cursor);
+      ...marks, ring, cursor);
     tell(members.find(({ x, y }) => x === current?.x && y === current.y) ?? null);
   }
 
@@ -116,8 +135,9 @@ export function archivePanel(signal, onPick) {
     element.hidden = !(archive = given);
     if (!archive) return;
     setText(heading, `The ${archive.kind === "map" ? "archive" : "front"}, ${archive.basis}`);
+    setText(note, archive.note);
     figures.replaceChildren(...(archive.figures.length ? [table(archive.figures, false)] : []));
     draw();
   });
-  return { element, show };
+  return { element, show, mark };
 }

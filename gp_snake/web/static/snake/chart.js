@@ -17,6 +17,21 @@ export function ticks(start, end, most, leastStep = 0) {
 
 export const tickLabel = (value) => value.toLocaleString("en", { maximumSignificantDigits: 6 });
 
+// Returns the y axis: its `ticks`, their `label`, and `shareOf`, which takes a value to its height from 0 to 1.
+function yAxis({ scale, series }, mostTicks) {
+  if (scale?.logarithmic_from) {
+    // If the axis begins at 0, that stands one power of ten below the least other value.
+    const [bottom, top] = [Math.log10(scale.logarithmic_from) - !scale.low, Math.log10(scale.high)];
+    const powers = ticks(Math.log10(scale.logarithmic_from), top, mostTicks, 1).map((power) => 10 ** power);
+    return { ticks: scale.low ? powers : [0, ...powers], shareOf: (value) => (value ? (Math.log10(value) - bottom) / (top - bottom) : 0),
+      label: (value) => (value && Math.abs(Math.log10(value)) > 3 ? value.toExponential(0) : tickLabel(value)) };
+  }
+  const lines = series.flatMap(({ y, band }) => band ?? [y]);
+  const bottom = scale?.low ?? 1.06 * Math.min(0, ...lines.map((y) => Math.min(...y)));
+  const top = scale?.high ?? (1.06 * Math.max(0, ...lines.map((y) => Math.max(...y))) || Number(!bottom));
+  return { ticks: ticks(bottom, top, mostTicks), shareOf: (value) => (value - bottom) / (top - bottom), label: tickLabel };
+}
+
 const styleOf = (place) => ({ class: `curve colour-${place % COLOURS}`, "stroke-dasharray": DASHES[Math.floor(place / COLOURS) % 3] });
 
 // `onPick` is called with the generation at which the user releases the pointer. If `labels` is
@@ -36,7 +51,7 @@ export function chart(signal, { onPick = null, labels = null } = {}) {
 
   const mark = (generation) => moveMarker((marked = generation));
 
-  const showFrame = whenChanged(({ titles, names }) => {
+  const showFrame = whenChanged(({ titles, names, remark }) => {
     const choose = (place) => {
       chosen = place;
       draw();
@@ -44,29 +59,33 @@ export function chart(signal, { onPick = null, labels = null } = {}) {
     };
     tabs.replaceChildren(...titles.map((title, place) => button(title, () => choose(place), { "aria-pressed": String(place === chosen) })));
     legend.replaceChildren(...names.map((name, place) =>
-      html("li", {}, svg("svg", { width: 22, height: 8 }, svg("path", { d: "M0 4h22", ...styleFor(name, place) })), name)));
+      html("li", {}, svg("svg", { width: 22, height: 8 }, svg("path", { d: "M0 4h22", ...styleFor(name, place) })), name)), remark && html("li", { class: "key" }, remark));
   });
 
   function draw() {
+    if (chosen >= panels.length) chosen = 0;
     const { width, height } = picture.getBoundingClientRect(), series = panels[chosen]?.series;
     if (!series || !width) return;
-    showFrame({ titles: panels.map(({ title }) => title), names: series.map(({ name }) => name), chosen });
+    showFrame({ titles: panels.map(({ title }) => title), names: series.map(({ name }) => name), remark: panels[chosen].remark, chosen });
     end = Math.max(1, ...series.map(({ x }) => x.at(-1)));
-    const bottom = 1.06 * Math.min(0, ...series.map(({ y }) => Math.min(...y))), base = height - BOTTOM;
-    const top = 1.06 * Math.max(0, ...series.map(({ y }) => Math.max(...y))) || Number(!bottom);
-    const yOf = (value) => base - ((value - bottom) / (top - bottom)) * (base - TOP);
+    const axis = yAxis(panels[chosen], height / 28), base = height - BOTTOM;
+    const yOf = (value) => base - axis.shareOf(value) * (base - TOP);
     xOf = (generation) => LEFT + (generation / end) * (width - LEFT - RIGHT);
-    const path = ({ x, y }) => x.flatMap((at, place) => (y[place] === null ? [] : `${xOf(at).toFixed(1)} ${yOf(y[place]).toFixed(1)}`));
+    // A value far off the scale is drawn just outside the picture, where it is cut off.
+    const path = (x, y) => x.flatMap((at, place) => (y[place] === null ? [] : `${xOf(at).toFixed(1)} ${Math.max(-height, Math.min(2 * height, yOf(y[place]))).toFixed(1)}`));
+    const bands = series.map(({ name, x, band }, place) => band &&
+      svg("path", { class: styleFor(name, place).class.replace("curve", "band"), d: `M${[...path(x, band[0]), ...path(x, band[1]).reverse()].join("L") || "0 0"}z` }));
+    const lines = series.map(({ name, x, y }, place) => svg("path", { d: `M${path(x, y).join("L") || "0 0"}h0`, ...styleFor(name, place) }));
     picture.setAttribute("aria-label", `${panels[chosen].title}, against ${panels[chosen].x_title.toLowerCase()}`);
     marker.setAttribute("y1", TOP);
     marker.setAttribute("y2", base);
     picture.replaceChildren(
-      ...ticks(bottom, top, height / 28).flatMap((value) => [
+      ...axis.ticks.flatMap((value) => [
         svg("path", { class: "rule", d: `M${LEFT} ${yOf(value)}H${width - RIGHT}` }),
-        svg("text", { x: LEFT - 6, y: yOf(value) + 4, "text-anchor": "end" }, tickLabel(value))]),
+        svg("text", { x: LEFT - 6, y: yOf(value) + 4, "text-anchor": "end" }, axis.label(value))]),
       ...ticks(0, end, width / 90, 1).map((value) => svg("text", { x: xOf(value), y: base + 18, "text-anchor": "middle" }, tickLabel(value))),
       svg("text", { x: xOf(end / 2), y: height - 5, "text-anchor": "middle" }, panels[chosen].x_title),
-      ...series.map((each, place) => svg("path", { d: `M${path(each).join("L") || "0 0"}h0`, ...styleFor(each.name, place) })),
+      svg("svg", { width, height: base + 1 }, bands, lines),
       marker);
     mark(marked);
   }

@@ -26,7 +26,7 @@ function comparison(mine, theirs, positionAt) {
   ];
 }
 
-function arena(signal, { game: theirs, food_key: foodKey }, controls) {
+function arena(signal, { game: theirs, food_key: foodKey, rules_title: rulesTitle }, controls) {
   const positionAt = positionsOf(theirs), [own, other] = ["Your board", "The program's board"].map((label) => snakeBoard(theirs, label));
   const [ownStatus, otherStatus] = [html("output", { "aria-live": "off" }), html("output", { "aria-live": "off" })];
   const hint = html("p", { class: "hint", role: "status" }), result = html("section", { class: "card result", hidden: true });
@@ -92,6 +92,7 @@ function arena(signal, { game: theirs, food_key: foodKey }, controls) {
     result,
     html("section", { class: "card" },
       html("div", { class: "fields" }, controls.opponent, labelled("Pace", paces)),
+      html("p", { class: "terms" }, `Rules: ${rulesTitle}. Game seed ${controls.seed}.`),
       html("div", { class: "buttons" }, controls.links),
       html("small", {}, "Both games try the same cells for food, in the same order. A cell under a snake is passed over, so they can drift apart.")),
   ];
@@ -100,22 +101,28 @@ function arena(signal, { game: theirs, food_key: foodKey }, controls) {
 export async function duelScreen(signal) {
   const { programs } = await patiently(signal, "snake/offer"), given = query();
   const usual = programs.find(({ name }) => name === "best-standard"), seed = given.get("seed") ?? "1";
-  const program = given.get("program") ?? usual.program, rules = given.get("rules") ?? "standard";
-  const named = programs.find((each) => each.program === program)?.name ?? OWN;
+  const program = given.get("program") ?? usual.program, known = programs.find((each) => each.program === program);
+  let rules = given.get("rules") ?? "standard";
   const opponents = html("select", { onchange() {
-    const chosen = programs.find(({ name }) => name === opponents.value);
-    location.hash = addressOf("play", { program: chosen.program, rules: chosen.rules, seed });
-  } }, options([...new Set([...programs.map(({ name }) => name), named])]));
-  opponents.value = named;
-  const links = [
-    link("Another game", addressOf("play", { program, rules, seed: nextSeed(seed) })),
+    location.hash = addressOf("play", { program: programs.find(({ name }) => name === opponents.value).program, rules, seed });
+  } }, options([...new Set([...programs.map(({ name }) => name), known?.name ?? OWN])]));
+  opponents.value = known?.name ?? OWN;
+  const opponent = labelled("Against", opponents);
+  const links = () => [
+    known && known.rules !== rules && link("Use its own rules", addressOf("play", { program, rules: known.rules, seed })),
     link("Watch the program's game, or change the rules", addressOf("playground", { program, rules, seed })),
   ];
   const screen = html("div", { class: "stack duel-screen" }, html("section", { class: "card" }, waiting()));
-  patiently(signal, "snake/game", "POST", { program, rules, seed }).then(
-    (played) => screen.replaceChildren(...arena(signal, played, { opponent: labelled("Against", opponents), links })),
-    (error) => {
-      if (!signal.aborted) screen.replaceChildren(html("section", { class: "card" }, html("p", { class: "trouble" }, error.message), links.at(-1)));
-    });
+
+  function showGame(played) {
+    rules = played.rules; // which a comment in the program may have set
+    const another = link("Another game", addressOf("play", { program, rules, seed: nextSeed(seed) }));
+    screen.replaceChildren(...arena(signal, played, { opponent, seed, links: [another, ...links()] }));
+  }
+  function showFailure(error) {
+    if (signal.aborted) return;
+    screen.replaceChildren(html("section", { class: "card" }, html("p", { class: "trouble" }, error.message), opponent, html("div", { class: "buttons" }, links())));
+  }
+  patiently(signal, "snake/game", "POST", { program, rules, seed }).then(showGame, showFailure);
   return screen;
 }

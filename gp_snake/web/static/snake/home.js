@@ -9,7 +9,7 @@ import { link } from "./parts.js";
 import { shelfScreen } from "./shelf.js";
 
 const MOVES_A_SECOND = 15;
-const FIRST = ["best-standard", "best-general", "best-streets"];
+const FIRST = ["best-memory", "best-standard", "best-streets"];
 
 function championCard({ name, about, record, program, rules }) {
   const place = html("div", { class: "stage" }, html("p", { class: "waiting" }, "Getting its game…"));

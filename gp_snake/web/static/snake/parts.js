@@ -14,6 +14,11 @@ export const table = (rows, hasHeading = true) => html("div", { class: "scrolls"
   html("table", {}, rows.map((row, place) =>
     html("tr", {}, row.map((cell) => html(hasHeading && !place ? "th" : "td", {}, cell))))));
 
+// A table whose rows, on a phone, become blocks with each value beside its heading.
+export const records = ([heading, ...rows]) => html("div", { class: `scrolls ${heading.length > 2 ? "records" : ""}`, tabindex: 0 },
+  html("table", {}, html("tr", {}, heading.map((cell) => html("th", {}, cell))),
+    rows.map((row) => html("tr", {}, row.map((cell, place) => html("td", { "data-heading": heading[place] }, cell))))));
+
 export const waiting = () => html("p", { class: "waiting" }, "Playing… A long game takes some seconds, and so does compiling the engine the first time.");
 
 // Shows a value and its interval, with as many digits as the terminal prints.

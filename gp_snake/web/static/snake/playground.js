@@ -12,13 +12,15 @@ import { sizesTable } from "./sizes.js";
 const FIRST_PROGRAM = "(if-6 (if-1 l f) (if-2 l r))", TYPING_MS = 350, MOST_CHARACTERS = 15000;
 const SIZES = { width: "Width", height: "Height", start_length: "Start length", starvation: "Starves after" };
 
-function scoreLines({ results: [result, began], difference }) {
+function scoreLines({ results: [result, began], difference, games_wanted: wanted }) {
   const endings = Object.entries(result.endings).filter(([, games]) => games)
     .map(([name, games]) => `${name} ${((100 * games) / result.games).toFixed(1)}%`);
   const lines = [
     html("p", { class: "mean" }, "Mean length ", withInterval(result.mean_length, result.length_interval)),
     html("small", {}, `${count(result.games)} games, of ${count(Math.round(result.mean_time))} moves on average. Endings: ${endings.join(", ")}.`),
   ];
+  const cutShort = `Time cut this score short, at ${count(result.games)} of ${count(wanted)} games. For all of them, use gp-snake simulate.`;
+  if (result.games < wanted) lines.push(html("p", { class: "advice cut-short" }, cutShort));
   if (!difference) return lines;
   const { length_difference: value, interval: [low, high] } = difference;
   const verdict = low > 0 ? "Longer" : high < 0 ? "Shorter" : low === high ? "The same" : "Not told apart";
@@ -33,15 +35,15 @@ const languageHelp = (sensors) => html("details", {}, html("summary", {}, "The l
     ["l  f  r", "turn left, go straight or turn right, and move one cell"],
     ["(proc A B)", "do A, and then B"],
     ["(if C A B)", "with a condition such as danger-ahead, or (and C D), (or C D), (not C)"],
+    ["(set-a A)  (clear-a A)", "change the bit a of the memory, and then do A. So do set-b and clear-b for the bit b"],
     ...sensors.map(([name, meaning]) => [`(${name} A B)`, `A for yes, and B for no. ${meaning}`]),
   ].map(([code, meaning]) => html("li", {}, html("code", {}, code), ` ${meaning}`))));
 
 export async function playgroundScreen(signal) {
   const offer = await patiently(signal, "snake/offer"), given = query(), newSignal = latestOnly(signal);
-  // A program pasted over the sample or over a champion is a fresh start. It is not compared with
-  // the program that it replaced.
+  // A program that replaces the whole text is a new beginning, and is not compared with the old one.
   const text = editor(given.get("program") ?? FIRST_PROGRAM, (isReplaced) => {
-    if (isReplaced && [FIRST_PROGRAM, ...offer.programs.map(({ program }) => program)].includes(began)) began = null;
+    if (isReplaced) began = null;
     indent.hidden = true; // until the server has indented the new text
     refresh(TYPING_MS);
   });
@@ -86,25 +88,29 @@ export async function playgroundScreen(signal) {
   let indented = "";
   const goBack = button("Back to the first", () => open(began, rules)), rebase = button("Begin from this one", () => open(text.program(), rules));
 
-  function showGame(played) {
-    rules = played.rules;
-    setText(ruleSummary, `Rules: ${played.rules_title}`);
-    preset.value = played.sizes.preset;
-    start.value = played.sizes.start ?? "fixed";
-    const map = played.sizes.map ? JSON.stringify(played.sizes.map) : "none";
+  function showRules({ sizes: values, rules_title: title, brings_rules: bringsRules }) {
+    setText(ruleSummary, title ? `Rules: ${title}` : "Rules");
+    preset.value = values.preset;
+    start.value = values.start ?? "fixed";
+    const map = values.map ? JSON.stringify(values.map) : "none";
     if (![...maps.options].some(({ value }) => value === map)) maps.append(Object.assign(ownMap, { value: map }));
     maps.value = map;
     for (const size of sizes) {
-      setValue(size, played.sizes[size.name]);
-      size.disabled = Boolean(played.sizes.map) && ["width", "height"].includes(size.name);
+      setValue(size, values[size.name]);
+      size.disabled = Boolean(values.map) && ["width", "height"].includes(size.name);
     }
+    ruleFields.disabled = bringsRules;
+    ruleNote.hidden = !bringsRules;
+  }
+
+  function showGame(played) {
+    rules = played.rules;
+    showRules(played);
     const known = offer.programs.find(({ name }) => name === played.player);
     player.replaceChildren(...(known ? [html("h1", {}, known.name), html("p", {}, known.about), html("small", {}, `Under its own rules: ${known.record}`)] : []));
     toOriginal.hidden = !played.needs_original_rules || played.brings_rules;
     indented = [...text.program().match(/;.*$/gm) ?? [], played.indented].join("\n");
     indent.hidden = indented === text.program().trim();
-    ruleFields.disabled = played.brings_rules;
-    ruleNote.hidden = !played.brings_rules;
     const another = button("Another game", () => {
       seed = nextSeed(seed);
       refresh().then(() => shown.querySelector(".another")?.focus({ preventScroll: true }));
@@ -138,6 +144,10 @@ export async function playgroundScreen(signal) {
       if (shown.querySelector(".waiting")) shown.replaceChildren();
       for (const part of [score, otherBoards, player]) part.replaceChildren();
       indent.hidden = true;
+      // The rules may be what is wrong, so their fields must show them and let them be changed.
+      const written = await patiently(mine, "snake/rules", "POST", { program, rules });
+      showRules(written);
+      ruleBox.open ||= !written.rules_title;
     }
     score.ariaBusy = otherBoards.ariaBusy = "false";
   }

@@ -33,13 +33,16 @@ export async function runScreen(signal, id) {
   // What the user has picked: a generation, or a member of the archive. If nothing is picked, the
   // page shows the latest best program, or the champion once there is one.
   let picked = /^\d{1,9}$/.test(query().get("generation")) ? { generation: Number(query().get("generation")) } : null;
-  let shown = null, shownAt = 0, isLoading = false;
+  picked ??= query().has("member") ? { member: query().get("member") } : null;
+  let shown = null, shownAt = 0, isLoading = false, wasAhead = false;
 
   const curves = chart(signal, { onPick: (generation) => pick({ generation }) });
-  const archive = archivePanel(signal, async (member, description) => {
-    await pick({ member, description });
+  const archive = archivePanel(signal, async (member) => {
+    await pick({ member });
     program.scrollIntoView({ block: "nearest" });
   });
+  const showArchive = (answer) => archive.show(answer.archive);
+  const rememberPick = () => remember({ generation: picked?.generation, member: picked?.member, seed: seed === "1" ? null : seed });
   const field = html("input", { type: "number", min: 0, required: true, onchange: () => field.reportValidity() && pick({ generation: field.valueAsNumber }) });
   const unpick = button("", () => pick(null)), picker = html("div", { class: "buttons picker" },
     html("label", { title: "Or pick a point on the curve" }, "Generation ", field), unpick);
@@ -47,7 +50,10 @@ export async function runScreen(signal, id) {
   const [result, facts] = [html("section", { class: "card" }), html("section", { class: "card facts" })];
   const progress = html("span", { class: "progress" }), trouble = html("p", { class: "trouble" });
   // A user who touches the replay is studying that program, so a newer one must not replace it.
-  const keepShown = () => shown?.generation !== undefined && !shown.champion && (picked ??= shown);
+  function keepShown() {
+    if (shown?.generation !== undefined && !shown.champion) picked ??= shown;
+    rememberPick();
+  }
   const program = html("section", { class: "card best", onpointerdown: keepShown, onkeydown: keepShown });
 
   const followed = () => (run.champion ? { champion: run.champion.program, generation: run.champion.generation } : { generation: run.generation });
@@ -58,15 +64,16 @@ export async function runScreen(signal, id) {
     return showProgram();
   }
 
-  async function viewOf({ champion, generation, member, description }, mine) {
-    if (member) return [await patiently(mine, `${path}/member`, "POST", { program: member, seed }), `From the archive: ${description}`];
+  async function viewOf({ champion, generation, member }, mine) {
+    const heading = archive.mark(member);
+    if (member) return [await patiently(mine, `${path}/member`, "POST", { program: member, seed }), heading];
     const best = await patiently(mine, `${path}/best?${new URLSearchParams(champion ? { seed } : { generation, seed })}`);
     return [best, champion ? `The champion, from generation ${count(generation)}`
       : `The best of generation ${count(generation)}: ${run.measure} ${best.training_score} in training`];
   }
 
   async function showProgram() {
-    remember({ generation: picked?.generation, seed: seed === "1" ? null : seed });
+    rememberPick();
     const mine = newSignal();
     [shown, isLoading] = [picked ?? followed(), true];
     curves.mark(shown.generation ?? null);
@@ -99,8 +106,8 @@ export async function runScreen(signal, id) {
     show(await api(`${path}/${action}`, "POST", body).finally(() => (target.disabled = false)));
   };
 
-  const showState = whenChanged(({ state, canResume }) => {
-    title.replaceChildren(html("h1", {}, `${run.name}, seed ${run.seed}`), badge(state), progress);
+  const showState = whenChanged(({ name, state, canResume }) => {
+    title.replaceChildren(html("h1", {}, name), badge(state), progress);
     actions.replaceChildren(...(run.study ? [link("Its study", `#study/${run.study}`)] : [
       state === "running" && button("Stop", act("stop")),
       canResume && button("Resume", act("resume"), { class: "primary" }),
@@ -117,8 +124,16 @@ export async function runScreen(signal, id) {
   const showFacts = whenChanged((rows) => facts.replaceChildren(html("h2", {}, "The run"), table(rows, false)));
 
   function show(latest) {
+    if (latest.identity !== run.identity) { // another run has taken this one's folder
+      shown = null;
+      picked = picked?.member ? null : picked;
+      archive.show(null);
+    }
     run = latest;
-    showState({ state: run.state, canResume: run.can_resume });
+    // A generation that the run has yet to reach is asked for again once it is there.
+    if (wasAhead && picked?.generation <= run.generation) shown = null;
+    wasAhead = picked?.generation > (run.generation ?? -1);
+    showState({ name: `${run.name}${run.variant ? `: ${run.variant}` : ""}, seed ${run.seed}`, state: run.state, canResume: run.can_resume });
     showResult(run.champion);
     showFacts(run.facts);
     const hasBegun = run.generation !== null;
@@ -134,13 +149,11 @@ export async function runScreen(signal, id) {
     if (!program.hidden && isOutdated()) showProgram();
   }
 
+  if (picked?.member) showArchive(await patiently(signal, `${path}/archive`)); // for the member's heading
+  else patiently(signal, `${path}/archive`).then(showArchive);
   show(run);
   keepFresh(signal, path, REFRESH_MS, show);
-  if (run.has_archive) {
-    const showArchive = (answer) => archive.show(answer.archive);
-    patiently(signal, `${path}/archive`).then(showArchive);
-    keepFresh(signal, `${path}/archive`, ARCHIVE_MS, showArchive);
-  }
+  keepFresh(signal, `${path}/archive`, ARCHIVE_MS, showArchive);
   return html("div", { class: "stack" },
     html("section", { class: "card" }, html("div", { class: "spread" }, title, html("div", { class: "buttons" }, actions, picker)), trouble, curves.element),
     archive.element, program, html("div", { class: "halves" }, result, facts));

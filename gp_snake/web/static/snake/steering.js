@@ -18,9 +18,9 @@ export function steering(signal, surface, { onHeading, onPause, onRestart }) {
     onHeading(KEYS[event.code]);
   }, { signal });
 
-  let from = null;
+  let from = null, swiped = null; // where the finger was, and the heading that it has last given
   surface.addEventListener("pointerdown", (event) => {
-    from = event;
+    [from, swiped] = [event, null];
     surface.setPointerCapture(event.pointerId);
   });
   surface.addEventListener("pointermove", (event) => {
@@ -28,7 +28,9 @@ export function steering(signal, surface, { onHeading, onPause, onRestart }) {
     const [dx, dy] = [event.clientX - from.clientX, event.clientY - from.clientY];
     if (Math.hypot(dx, dy) < SWIPE_PIXELS) return;
     from = event;
-    onHeading(Math.abs(dx) > Math.abs(dy) ? (dx < 0 ? WEST : EAST) : dy < 0 ? NORTH : SOUTH);
+    const heading = Math.abs(dx) > Math.abs(dy) ? (dx < 0 ? WEST : EAST) : dy < 0 ? NORTH : SOUTH;
+    if (heading !== swiped) onHeading(heading);
+    swiped = heading;
   });
 
   // Steer on pointerdown, since a click comes only when the finger lifts, which is too late. The

@@ -6,7 +6,7 @@ import { html, labelled, setText } from "../dom.js";
 import { query, remember } from "../router.js";
 import { count } from "../viewer/viewer.js";
 import { chart } from "./chart.js";
-import { link, options, table, whenChanged } from "./parts.js";
+import { link, options, records, whenChanged } from "./parts.js";
 
 const REFRESH_MS = 3000;
 
@@ -14,7 +14,7 @@ function aboutCurves(study) {
   if (study.has_picture) return "This study was shared without its run folders. These are its stored results.";
   const whose = study.seeds_in_curves ? `first ${study.seeds_in_curves} runs` : "runs";
   const validation = study.curves.length > 1 ? " Validation is of the finished runs, as in study.png." : "";
-  return `Each curve is the median of a variant's fittest programs.${validation} Training is of the ${whose} that have come that far.`;
+  return `Each curve is the median of a variant's fittest programs, within their quartiles.${validation} Training is of the ${whose} that have come that far.`;
 }
 
 export async function studyScreen(signal, id) {
@@ -33,7 +33,7 @@ export async function studyScreen(signal, id) {
     statistics.hidden = !tables.length;
     if (isRanked) ranks.src = `api/${path}/ranks?finished=${finished}`;
     statistics.replaceChildren(html("h2", {}, "Statistics"), isRanked ? ranks : "",
-      ...tables.map(({ rows, note, title }) => html("div", {}, title && html("h3", {}, title), table(rows), html("small", {}, note))));
+      ...tables.map(({ rows, note, title }) => html("div", {}, title && html("h3", {}, title), records(rows), html("small", {}, note))));
   });
   const showRuns = whenChanged(({ variants, benchmark }) => {
     runs.hidden = !variants.length;
