@@ -121,7 +121,7 @@ def one_liners() -> None:
         found = gp_snake.simulate(program, games=1000, seed=SEED, jobs=None)
         wins = found.endings["won"] / found.games
         rows.append([f"`{program}`", f"{found.mean_length:.1f}", f"{wins:.1%}"])
-    replace_table("records.md", "records.py one_liners", rows)
+    replace_table("../results/streets-study/README.md", "records.py one_liners", rows)
 
 
 def boards() -> None:

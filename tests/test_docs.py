@@ -8,23 +8,20 @@ import typing
 from pathlib import Path
 
 import pytest
+import reference
+from doc_tables import read_table
 from support import ROOT, cli, load_plan, output
 
 import gp_snake
-from gp_snake.algorithms import ALGORITHMS
 from gp_snake.config.operators import Operator
 from gp_snake.config.values import Section
-from gp_snake.gp.growth import INITIALISATIONS
-from gp_snake.gp.selection import SELECTIONS
-from gp_snake.gp.variation import CROSSOVERS, MUTATIONS
 from gp_snake.problems.boards.gomoku.config import GomokuConfig
 from gp_snake.problems.custom.config import UserConfig
 from gp_snake.problems.snake.config import SnakeConfig
-from gp_snake.problems.snake.sensors import SENSORS
-from gp_snake.studies.keys import StudyKeys
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]
-PAGES += [*sorted(ROOT.glob("docs/*.md"))]
+PAGES += [*sorted(ROOT.glob("docs/*.md")), ROOT / "configs/records/README.md"]
+PAGES += sorted([*ROOT.glob("results/*.md"), *ROOT.glob("results/*-study/README.md")])
 
 
 def page(name):
@@ -178,33 +175,25 @@ def undocumented(keys, *pages):
     ]
 
 
-def test_every_key_operator_sensor_and_public_name_is_documented():
+@pytest.mark.parametrize(("name", "table"), reference.TABLES)
+def test_a_reference_table_is_what_the_code_says(name, table):
+    rows = reference.TABLES[name, table]()
+    assert read_table(name, f"reference.py {table}") == rows, "Run experiments/reference.py"
+    assert all(row[-1] for row in rows)
+
+
+def test_the_keys_and_names_outside_those_tables_are_documented():
     snake = set(keys_of(SnakeConfig))
     assert {("max_depth",), ("train", "from"), ("selection", "tournament", "size")} <= snake
     rules = {path for path in snake if path[0] == "rules" and len(path) > 1}
-    options = {path for path in snake if path[0] == "algorithm" and len(path) > 2}
-    # The docs say once, and not for each kind of operator, that its long form has a `name`.
-    names = {("algorithm", "name"), ("initialisation", "name")}
-    assert not undocumented(snake - rules - options - names, "configs.md")
-    # An option may be called like a top-level key, so each such key needs a row of its own.
-    first_cells = "".join(re.findall(r"^\|[^|]*", page("configs.md"), re.MULTILINE))
-    assert {path[0] for path in snake} <= set(re.findall(r"`(\w+)[`.]", first_cells))
     assert not undocumented({path[1:] for path in rules}, "rules.md")
-    assert not undocumented(options, "algorithms.md")
     assert not undocumented(set(keys_of(GomokuConfig)) - snake, "boards.md")
     assert not undocumented(set(keys_of(UserConfig)) - snake, "plugins.md", "deap.md")
-    assert not undocumented(keys_of(StudyKeys), "studies.md")
-    for word in [*ALGORITHMS, *SELECTIONS, *CROSSOVERS, *MUTATIONS, *INITIALISATIONS]:
-        assert re.search(rf"[`.]{word}[`.]", page("configs.md")), word
-    for name in (sensor.name for sensor in SENSORS):
-        family = re.sub("-(left|ahead|right)$", "-*", name)
-        spellings = [name, family, *re.findall("^heading-(.*)", name)]
-        assert any(f"`{spelling}`" in page("rules.md") for spelling in spellings), name
     for name in gp_snake.__all__:
         assert re.search(rf"[`.]{name}\b", page("python.md")), name
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_links_lead_somewhere(path):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text()):
         linked = path.parent / target if target else path

@@ -15,7 +15,7 @@ from gp_snake.config.values import Section, canonical_name
 from gp_snake.config.yamltext import KeyPath, plain_word, read_yaml
 
 MAX_EXTENDS = 16
-_MAX_KEYS = 500
+MAX_KEYS = 500
 
 
 def _shipped_folder() -> Path:
@@ -151,8 +151,8 @@ class Draft:
                 draft = draft._with_file(found, [*extended_by, path.resolve()])
             except InputError as error:
                 draft = draft.with_faults(f"{document.places['extends',]}: extends: {error}")
-        if len(data) > _MAX_KEYS:
-            raise InputError(f"{path} passes the limit of {_MAX_KEYS} keys. Is it a config?")
+        if len(data) > MAX_KEYS:
+            raise InputError(f"{path} passes the limit of {MAX_KEYS} keys. Is it a config?")
         draft = draft.with_values({"name": readable(path.stem)}, str(path))
         for key, value in data.items():
             parts = tuple(key.split("."))

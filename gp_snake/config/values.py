@@ -45,7 +45,8 @@ Real = Annotated[float, BeforeValidator(read_number)]
 Probability = Annotated[Real, Field(ge=0, le=1)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**64)]
 Count = Annotated[Whole, Field(ge=1)]
-GameCount = Annotated[Whole, Field(ge=1, le=1_000_000)]
+MAX_GAMES = 1_000_000
+GameCount = Annotated[Whole, Field(ge=1, le=MAX_GAMES)]
 Weight = Annotated[Real, Field(ge=0, le=1e6)]
 
 
