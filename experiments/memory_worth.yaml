@@ -1,6 +1,6 @@
 # A study: what is memory worth? Every variant has the search and the budget of memory.yaml.
 extends: memory.yaml
-seeds: 5
+seeds: 6
 variants:
   no bits: {initialisation: published, functions: published}
   1 bit: {initialisation: published, functions: [published, if-a, set-a, clear-a]}

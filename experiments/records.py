@@ -8,6 +8,7 @@ that they give the shipped programs. A folder that is already there is resumed, 
 import argparse
 import re
 import sys
+from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
 
@@ -21,11 +22,13 @@ from gp_snake.problems.snake.published import published_programs
 from gp_snake.problems.snake.rules import Rules
 
 GAMES, GAMES_ON_A_BOARD = 10_000, 40
+WINS = ["Boards", "Sizes tried", "Games", "Wins"]
 SEED = 2014  # for these tables alone
 PLAYERS = [
     ("best-original", "published"),
     ("best-standard", "published"),
     ("best-general", "published"),
+    ("best-memory", "`memory`"),
     ("greedy", "published"),
     ("best-ehlis", "`ehlis`"),
     ("best-space", "`space`"),
@@ -72,7 +75,8 @@ def rules_of(found: gp_snake.Simulation) -> str:
     rules = Rules.from_dict(found.rules)
     if rules.title == rules.preset:
         return f"`{rules.preset}`"
-    return f"{rules.width} x {rules.height}, `starvation` {rules.starvation:,}"
+    start = ", random starts" * (rules.start == "random")
+    return f"{rules.width} x {rules.height}, `starvation` {rules.starvation:,}{start}"
 
 
 def row(title: str, sensors: str, found: gp_snake.Simulation) -> list[str]:
@@ -124,8 +128,22 @@ def one_liners() -> None:
     replace_table("../results/streets-study/README.md", "records.py one_liners", rows)
 
 
-def boards() -> None:
-    """`best-general` on kinds of board, with twice the cells as its time to starve."""
+def wins_on(
+    program: str, title: str, sizes: Iterable[tuple[int, int]], start: str, games: int
+) -> list[str]:
+    """A table's row: the wins on these boards, with twice the cells as the time to starve."""
+    boards, won = list(sizes), 0
+    for width, height in boards:
+        rules = {"width": width, "height": height, "starvation": 2 * width * height, "start": start}
+        found = gp_snake.simulate(
+            program, rules={"preset": "standard", **rules}, games=games, seed=SEED, jobs=None
+        )
+        won += found.endings["won"]
+    played = games * len(boards)
+    return [title, str(len(boards)), f"{played:,}", f"{won:,} ({won / played:.1%})"]
+
+
+def general() -> None:
     fours, other_even, odd = range(8, 65, 4), range(10, 63, 4), range(9, 64, 6)
     kinds = [
         ("Both sides multiples of 4, from 8 to 64", fours, fours, "fixed"),
@@ -135,27 +153,22 @@ def boards() -> None:
         ("The width a multiple of 4, and an odd height", fours, odd, "fixed"),
         ("Both sides even, with `start: random`", range(8, 65, 6), range(8, 65, 6), "random"),
     ]
-    rows = [["Boards", "Sizes tried", "Games", "Wins"]]
-    for title, widths, heights, start in kinds:
-        sizes, won = list(product(widths, heights)), 0
-        for width, height in sizes:
-            rules = {
-                "width": width,
-                "height": height,
-                "starvation": 2 * width * height,
-                "start": start,
-            }
-            found = gp_snake.simulate(
-                "best-general",
-                rules={"preset": "standard", **rules},
-                games=GAMES_ON_A_BOARD,
-                seed=SEED,
-                jobs=None,
-            )
-            won += found.endings["won"]
-        games = GAMES_ON_A_BOARD * len(sizes)
-        rows.append([title, str(len(sizes)), f"{games:,}", f"{won:,} ({won / games:.1%})"])
-    replace_table("records.md", "records.py boards", rows)
+    rows = [
+        wins_on("best-general", title, product(widths, heights), start, GAMES_ON_A_BOARD)
+        for title, widths, heights, start in kinds
+    ]
+    replace_table("../configs/records/README.md", "records.py general", [WINS, *rows])
+
+
+def memory() -> None:
+    even, odd = list(product(range(6, 65, 2), repeat=2)), product(range(7, 24, 2), range(6, 25))
+    kinds = [
+        ("Even sides from 6 to 24", [size for size in even if max(size) <= 24], 1000),
+        ("Even sides up to 64, with one over 24", [size for size in even if max(size) > 24], 40),
+        ("An odd width, and sides up to 24", list(odd), 40),
+    ]
+    rows = [wins_on("best-memory", title, sizes, "random", games) for title, sizes, games in kinds]
+    replace_table("records.md", "records.py memory", [WINS, *rows])
 
 
 def descriptions() -> None:
@@ -165,7 +178,9 @@ def descriptions() -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (players, one_liners, boards, descriptions)}
+    tables = {
+        table.__name__: table for table in (players, one_liners, general, memory, descriptions)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"evolve, or some of: {', '.join(tables)}")
     parts = parser.parse_args().parts

@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 from PIL import Image
-from support import output
+from support import ROOT, load_config, load_plan, output
 from typer.testing import CliRunner
 
 from gp_snake import InputError
@@ -40,6 +40,22 @@ def test_run_prints_the_published_lines_and_fills_a_folder():
     played = [json.loads(output("simulate", source, "--json")) for source in sources]
     assert len({each["mean_time"] for each in played}) == 1
     assert {each["rules"]["preset"] for each in played} == {"original"}
+
+
+def test_outside_snake_a_generation_has_a_plain_line():
+    lines = output("run", ROOT / "experiments/ant.yaml", *SMALL[:4]).split("\n")
+    assert all(
+        re.fullmatch(rf"Generation {n}: best score [\d.]+, by \S.*", lines[n]) for n in range(4)
+    )
+
+
+def test_the_first_picture_has_the_settings_and_the_budget_of_2014():
+    old, new = (variant.spec.config for variant in load_plan("searches").variants)
+    standard = load_config("standard")
+    differing = {key for key, value in standard.as_dict().items() if old.as_dict()[key] != value}
+    assert differing <= {"name", "stop", "generations", "champion", "islands"}
+    assert (old.islands.count, old.last_generation) == (1, standard.generations)
+    assert old.stop == new.stop and old.rules == new.rules
 
 
 def test_simulate_json_and_trace():

@@ -19,6 +19,7 @@ from gp_snake.problems.snake.programs import find_program
         ("best-ehlis", 200, 219, 0.9),
         ("best-space", 50, 193, 0),
         ("best-general", 100, 576, 1),
+        ("best-memory", 200, 484, 1),
         ("best-streets", 150, 395, 0.975),
         ("best-planner", 200, 390, 0.97),
     ],
@@ -38,10 +39,12 @@ def test_a_champion_keeps_its_record_in_its_own_language(name, games, length, wi
 @pytest.mark.parametrize(
     "path", sorted(ROOT.glob("configs/records/*.yaml")), ids=lambda path: path.stem
 )
-def test_a_record_is_seeded_from_other_records_alone(path):
+def test_a_record_is_seeded_from_other_records_alone_or_says_so(path):
     config = load_config(path)
     assert config.seed is not None
-    if config.initialisation.name == "seeded":
+    if path.stem == "best-memory":
+        assert "begins from a scripted program" in path.with_name("README.md").read_text()
+    elif config.initialisation.name == "seeded":
         earlier = yaml.safe_load(path.read_text())["initialisation"]["run"]
         assert path.with_name(f"{earlier.removeprefix('results/')}.yaml").exists()
         assert not config.initialisation.options["programs"]
@@ -56,6 +59,13 @@ def test_the_generalist_fills_boards_whose_sides_are_multiples_of_four(width, he
         "starvation": 2 * width * height,
     }
     assert gp_snake.simulate("best-general", rules=rules, games=8).endings["won"] == 8
+
+
+@pytest.mark.parametrize(("width", "height"), [(6, 6), (10, 14), (6, 64), (62, 6), (50, 46)])
+def test_the_snake_with_memory_fills_even_boards_from_any_start(width, height):
+    rules = {"width": width, "height": height, "starvation": 2 * width * height, "start": "random"}
+    assert gp_snake.simulate("best-memory", rules=rules, games=20).endings["won"] == 20
+    assert len(find_program("best-memory").tree) <= 40
 
 
 @pytest.mark.parametrize("name", [name for name in shipped_players() if name.startswith("best-")])

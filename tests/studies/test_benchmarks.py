@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import stats
-from support import CLIMBER, CLOSE, ROOT, csv_rows, output, results, snapshot, write_plugin
+from support import CLIMBER, CLOSE, ROOT, SAMPLES, csv_rows, output, results, snapshot, write_plugin
 
 import gp_snake
 from gp_snake import InputError, load_study, run_study
@@ -127,11 +127,18 @@ def test_it_grows_and_shards_without_repeating_a_run(finished):
         study(benchmarks={"small": {"rules": {"width": 9}}}, **grown)
 
 
-def test_a_second_idea_with_a_module_of_its_own_joins_the_folder():
+@pytest.mark.parametrize("in_config", [False, True])
+def test_a_second_idea_with_a_module_of_its_own_joins_the_folder(in_config):
     study()
-    Path("helper.py").write_text("SIZE = 1")
-    write_plugin("import helper\n" + CLIMBER)
-    done = study(plugins="mine.py", variants={"mine": {"algorithm": "climber"}})
+    Path("helper.py").write_text("FIRST = 0")
+    write_plugin("""
+@plugin.selection
+def mine(rng, scores, count):
+    import helper  # by now, the benchmark's plug-in has been loaded from another folder
+    return rng.integers(helper.FIRST, len(scores), count)
+""")
+    given = {"config": STUDY | {"plugins": ["mine.py"]}} if in_config else {"plugins": "mine.py"}
+    done = study(variants={"mine": {"selection": "mine"}}, **given)
     assert not done.left_out and None not in done.ranks["mean_rank"]
 
 
@@ -206,6 +213,18 @@ def test_variants_under_different_rules_get_no_rank():
     variants = {"a": {}, "b": {"rules.starvation": 9}}
     done = study(config=BASE, benchmarks={"small": SMALL}, variants=variants)
     assert (done.ranks["mean_rank"], done.overall["verdict"]) == ([None] * 2, ["not comparable"])
+
+
+def test_a_stored_study_with_benchmarks_opens_whole_and_grows():
+    folder = shutil.copytree(SAMPLES / "benchmarks-format-3", Path("stored"))
+    opened = load_study(folder)
+    assert not opened.left_out
+    assert opened.results["program"] == [row["program"] for row in csv_rows(folder / "results.csv")]
+    assert opened.ranks["mean_rank"] == [
+        float(r["mean_rank"]) for r in csv_rows(folder / "ranks.csv")
+    ]
+    shutil.rmtree(folder / "02-memory/02-rank")
+    assert len(run_study(folder, jobs=1).results["program"]) == 4
 
 
 def test_two_studies_of_the_same_benchmarks_are_ranked_together(finished):
