@@ -161,7 +161,8 @@ def general() -> None:
 
 
 def memory() -> None:
-    even, odd = list(product(range(6, 65, 2), repeat=2)), product(range(7, 24, 2), range(6, 25))
+    sides = range(6, 65, 2)
+    even, odd = list(product(sides, sides)), product(range(7, 24, 2), range(6, 25))
     kinds = [
         ("Even sides from 6 to 24", [size for size in even if max(size) <= 24], 1000),
         ("Even sides up to 64, with one over 24", [size for size in even if max(size) > 24], 40),

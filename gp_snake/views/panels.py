@@ -20,7 +20,7 @@ Role = Literal["best", "mean", "validation", "column"]
 ROLES: dict[Role, str] = {
     "best": "Fittest program",
     "mean": "Population mean",
-    "validation": "Fittest, on validation games",
+    "validation": "Fittest, in validation",
     "column": "Population",
 }
 _LOWER_IS_BETTER = " (lower is better)"

@@ -136,7 +136,7 @@ def test_a_member_that_was_never_a_generations_best_can_be_the_champion():
     assert [row.best_program for row in run] == ["f"]
     assert (str(run.champion), run.summary["champion"]["id"]) == ("(if-6 f l)", 1)
     page = Path(output("report", "run").strip()).read_text()
-    assert "<td>algorithm:mine</td>" in page.partition("line of descent")[2].partition("(if-6")[0]
+    assert ">algorithm:mine</td>" in page.partition("line of descent")[2].partition("(if-6")[0]
 
 
 def test_options_may_be_lists_and_mappings():

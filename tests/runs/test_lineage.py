@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import statistics
 import tracemalloc
 from itertools import islice, pairwise
@@ -110,7 +111,7 @@ def test_the_report_follows_the_champion_back_and_counts_children_like_a_parent(
     ]
     share = sum(row["like_parent"] == "1" for row in lineage("run")) / 360
     page = Path(output("report", "run").strip()).read_text()
-    assert f"<td>mutation:point</td><td>360</td><td>{share:.1%}</td>" in page
+    assert re.search(f">mutation:point</td><td[^>]*>360</td><td[^>]*>{share:.1%}</td>", page)
     assert "play exactly like a parent" in page
 
 

@@ -129,7 +129,8 @@ def test_a_shipped_config_gives_no_warning(name, caplog):
     text = shipped_configs()[name].read_text().replace("../experiments", str(ROOT / "experiments"))
     Path("copy.yaml").write_text(text)
     load_plan("copy.yaml")
-    assert not caplog.text
+    # The suite's `champion` is for those of its benchmarks that play games.
+    assert [said for said in caplog.messages if "(on 'parity-5'" not in said] == []
 
 
 def test_a_short_form_is_not_blamed_for_what_a_shipped_config_has_set(caplog):

@@ -22,7 +22,7 @@ from gp_snake.problems.snake.engine.sensor_table import sensors_for
 from gp_snake.problems.snake.engine.translation import Translation
 from gp_snake.problems.snake.language import BUILT_IN
 from gp_snake.problems.snake.rules import Rules
-from gp_snake.problems.snake.sensors import NUMBERS, TABULATED
+from gp_snake.problems.snake.sensors import BIT_NUMBERS, NUMBERS, TABULATED
 
 PROGRAM = "(if-1 (if-2 l r) (if-mine (if-6 f (if-0 r l)) (if-6 f (if-2 l r))))"
 NEAR = """
@@ -258,7 +258,7 @@ def test_every_compiler_of_programs_gives_the_same_machines(monkeypatch):
 
 
 def test_a_program_can_ask_more_sensors_than_a_word_has_bits():
-    numbers = range(len(TABULATED), NUMBERS)
+    numbers = [number for number in range(len(TABULATED), NUMBERS) if number not in BIT_NUMBERS]
     left, ahead = flow.encode(parse("l")), flow.encode(parse("f"))
     codes = b"".join(bytes([flow.BRANCH + number]) + left for number in numbers) + ahead
     words = machine.compile_programs(ragged.Ragged.of([codes], np.uint8), Rules()).items

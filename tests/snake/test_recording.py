@@ -26,11 +26,12 @@ def assert_follows_the_reference(tree, rules):
     for place, expected in zip(shown["made"], Player(tree).decisions(game), strict=False):
         decision = shown["decisions"][place]
         assert (decision["move"], decision["asked"]) == (expected.move, expected.asked)
-        *tests, leaf = (boxes[box] for box in decision["boxes"])
+        *earlier, leaf = (boxes[box] for box in decision["boxes"])
         assert expected.nodes[-1] in leaf.nodes
         assert MOVES[expected.move].split()[1] in leaf.text
         passed = [node for node in expected.nodes if tree[node].name.startswith("if")]
-        assert [box.nodes[0] for box in tests] == passed
+        assert [box.nodes[0] for box in earlier if box.role == "test"] == passed
+        assert all(box.nodes[-1] in expected.nodes for box in earlier)  # such as a bit's change
         game.move(TURNS[expected.move])
         moves += expected.move
     assert (shown["moves"], shown["ending"]) == (moves[: game.time], game.ending)

@@ -2,6 +2,7 @@ import contextlib
 import csv
 import json
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -212,7 +213,7 @@ def test_several_studies_are_plotted_and_reported_together():
     tiny("two", selection="random", name="second")
     assert output("plot", "one", "two").strip() == "comparison.png"
     page = Path(output("report", "one", "two").strip()).read_text()
-    assert "<td>first: ranked</td><td>second: default</td>" in page
+    assert re.search(">first: ranked</td><td[^>]*>second: default</td>", page)
     with pytest.raises(InputError, match="either studies or runs"):
         output("plot", "one", "one/01-plain/seed-1")
 

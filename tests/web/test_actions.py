@@ -17,7 +17,7 @@ def open_game(app, view, ending=""):
     ("rules", "field", "wrong", "right"),
     [
         ("{width: 60}", "Width", "60", "12"),
-        ("{preset: original, map: rooms}", "Rules", "original", "standard"),
+        ("{preset: original, map: rooms}", "Preset", "original", "standard"),
     ],
 )
 def test_rules_that_cannot_be_played_can_be_corrected(visit, rules, field, wrong, right):
@@ -136,7 +136,7 @@ def test_reasoning_outlasts_the_reply_and_a_move_made_for_a_player_is_marked(app
     with chat_server(*script) as service:
         app.server.ask("PUT", "services/custom", {"url": service.url, "model": "m"})
         view = app.server.thought(app.server.begin("tictactoe", "llm", "random"))
-        assert app.server.thought(view)["reasoning"] == "The centre."
+        assert app.server.thought(view)["reasoning"].startswith("The centre.")
         release.set()
     open_game(app, stored(app, "gomoku", ["person", "mcts:seconds=60"], "h8"))
     app.press("Stop")

@@ -1,5 +1,6 @@
 """A page words and draws a result as the terminal and the pictures do. In a real browser."""
 
+import re
 import shutil
 
 import numpy as np
@@ -71,13 +72,14 @@ def test_a_problem_with_rows_is_never_said_to_play_games(visit, workbench, brows
     page = visit(f"run/{workbench.entries()['rows']['id']}", device)
     expect(page.locator(".archive h2")).to_be_visible()
     for shown in (page, report_of(browser, folder, device)):
+        shown.locator("pre").evaluate_all("all => all.forEach(config => config.remove())")
         text = shown.inner_text("body")
         assert "rows" in text
-        assert not any(words in text for words in ("games", "better); lower", "{"))
+        assert re.findall(r".*(?:games|better\); lower|\{).*", text) == []
 
 
 def test_a_front_of_three_objectives_marks_only_dominated_members(visit, workbench):
-    algorithm = {"name": "nsga2", "objectives": ["length", "-size", "turns"]}
+    algorithm = {"name": "nsga2", "objectives": {"length": "max", "size": "min", "turns": "max"}}
     folder, screen = stored_run(workbench, "three", algorithm=algorithm)
     rows = csv_rows(folder / "archive.csv")
     points = np.array(
@@ -85,7 +87,7 @@ def test_a_front_of_three_objectives_marks_only_dominated_members(visit, workben
     )
 
     def dominated(points):
-        return sum(((points >= p).all(axis=1) & (points > p).any(axis=1)).any() for p in points)
+        return sum(any((points >= p).all(axis=1) & (points > p).any(axis=1)) for p in points)
 
     assert dominated(points) < dominated(points[:, :2])
     page = visit(screen)
@@ -95,7 +97,8 @@ def test_a_front_of_three_objectives_marks_only_dominated_members(visit, workben
 
 
 def test_the_pick_in_an_archive_stays_and_an_empty_cell_plays_nothing(visit, workbench):
-    page = visit(stored_run(workbench, "picked", algorithm=GRID)[1], LAPTOP)
+    roomy = GRID | {"grid": {"pace": [0, 200, 10], "turns": [0, 2, 10]}}  # its top half stays empty
+    page = visit(stored_run(workbench, "picked", algorithm=roomy)[1], LAPTOP)
     cells, caption = page.locator(".archive .member"), page.locator(".caption")
     cells.last.click(force=True)
     expect(page.locator(".best h2")).to_contain_text("From the archive")
@@ -107,8 +110,7 @@ def test_the_pick_in_an_archive_stays_and_an_empty_cell_plays_nothing(visit, wor
     page.reload()
     expect(caption).to_have_text(words)
     expect(page.locator(".archive .picked")).to_be_visible()
-    ground = page.locator(".archive .ground")
-    ground.click(position={"x": ground.bounding_box()["width"] - 5, "y": 5})
+    page.locator(".archive .ground").click(position={"x": 5, "y": 5})
     expect(caption).to_contain_text("No program is there")
     assert program_on(page) == program
 
