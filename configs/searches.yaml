@@ -1,10 +1,12 @@
 # A study: the search of 2014 against ours, on the same seeds and the same budget. `make run` draws it.
-extends: strides
-seeds: 5
+# Both play under the rules of 2014, which that search was made for.
+extends: tuned
+rules: original
+seeds: 8
 stop: {games: 1806000} # what the 2014 experiment plays
 champion: {games: 500, held_out: 2000}
 variants:
-  search of 2014: # the settings of `standard`
+  search of 2014: # the settings of `published`
     population: 60
     stride: 1
     fitness: {formula: published, games: 100}

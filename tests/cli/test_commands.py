@@ -51,10 +51,10 @@ def test_outside_snake_a_generation_has_a_plain_line():
 
 def test_the_first_picture_has_the_settings_and_the_budget_of_2014():
     old, new = (variant.spec.config for variant in load_plan("searches").variants)
-    standard = load_config("standard")
-    differing = {key for key, value in standard.as_dict().items() if old.as_dict()[key] != value}
+    published = load_config("published")
+    differing = {key for key, value in published.as_dict().items() if old.as_dict()[key] != value}
     assert differing <= {"name", "stop", "generations", "champion", "islands"}
-    assert (old.islands.count, old.last_generation) == (1, standard.generations)
+    assert (old.islands.count, old.last_generation) == (1, published.generations)
     assert old.stop == new.stop and old.rules == new.rules
 
 
