@@ -131,10 +131,12 @@ def _floats(table: Explained, caption: str) -> Iterator[str]:
     # A caption's font is larger, and the part's number is added to it.
     height = max(_PAGE_HEIGHT - len(_wrap(caption, _PAGE_WIDTH * 0.75)) - 1, 2)
     columns = list(zip(*table.rows, strict=True))
-    parts = [part for fitted in _fit(columns) for part in _tabulars(fitted, height)]
-    pages, left = [lines for lines, _ in parts], parts[-1][1] - 1
+    note = list(filter(None, _wrap(table.note, _PAGE_WIDTH)))
+    for_note = min(len(note) + 1, height // 4)  # so that a short note stays with its table
+    parts = [part for fitted in _fit(columns) for part in _tabulars(fitted, height - for_note)]
+    pages, left = [lines for lines, _ in parts], parts[-1][1] + for_note - 1
     pages[-1].append(r"\par\smallskip")
-    for line in filter(None, _wrap(table.note, _PAGE_WIDTH)):
+    for line in note:
         if left < 1:
             pages.append([])
             left = height
@@ -144,7 +146,13 @@ def _floats(table: Explained, caption: str) -> Iterator[str]:
         part = f" (part {number} of {len(pages)})" if len(pages) > 1 else ""
         title = escaped(readable(f"{caption}{part}."))
         setup = rf"\centering\small\setlength{{\tabcolsep}}{{{_COLUMN_GAP / 2}em}}"
-        lines = [r"\begin{table}[htbp]", setup, rf"\caption{{{title}}}", *page, r"\end{table}"]
+        lines = [
+            r"\begin{table}[htbp]",
+            setup,
+            rf"\caption{{{title}}}\smallskip",
+            *page,
+            r"\end{table}",
+        ]
         yield "\n".join(lines) + "\n"
 
 
