@@ -13,21 +13,19 @@ crossover: 0.9
 mutation: {probability: 0.3, name: [{name: subtree, max_depth: 2}, point]}
 max_size: 100
 champion: {games: 200, held_out: 1000}
+stop: {games: 240000} # for Snake, and for any benchmark that is added without a budget
 
 benchmarks:
-  snake: {fitness: {formula: published, games: 8}, stop: {games: 240000}}
+  snake: {fitness: {formula: published, games: 8}}
   snake-small:
     rules: {width: 10, height: 10, starvation: 100, start: random}
     fitness: {formula: length, games: 8}
-    stop: {games: 240000}
   snake-rooms:
     rules: {map: rooms, start: random}
     fitness: {formula: length, games: 8}
-    stop: {games: 240000}
   snake-pillars:
     rules: {map: pillars, start: random}
     fitness: {formula: length, games: 8}
-    stop: {games: 240000}
   ant: {plugins: [../experiments/ant.py], problem: ant, stop: {games: 10000}}
   pole:
     plugins: [../experiments/pole.py]
@@ -46,9 +44,11 @@ benchmarks:
   pagie-1: {plugins: [../experiments/formulas.py], problem: pagie1, stop: {games: 2436000}}
   kotanchek: {plugins: [../experiments/formulas.py], problem: kotanchek, stop: {games: 720000}}
 
+# Each baseline names its method, so that another one in an extending file does not replace it.
 variants:
   random: {algorithm: random}
   gp-2014:
+    algorithm: generational
     population: 60
     initialisation: published
     selection: roulette
@@ -57,5 +57,5 @@ variants:
     crossover: 0.5
     mutation: {probability: 0.3, name: subtree}
     max_size: 200
-  tournament: {}
-  lexicase: {selection: lexicase, mutation.probability: 0.9}
+  tournament: {algorithm: generational, selection: {name: tournament, size: 10}}
+  lexicase: {algorithm: generational, selection: lexicase, mutation.probability: 0.9}

@@ -1,7 +1,7 @@
 # One program for every even board, from any start: the search of `best-memory`. It begins from a
 # script that keeps to one-way streets with one bit, but fills fewer than half of its boards.
 # Lexicase on many small games finds the rare starts that go wrong. It was tuned on seeds from 101.
-plugins: [memory.py]
+plugins: [memory.py] # its three mirrored parts work only together, and only with the set `memory`
 functions: [published, memory]
 rules: {width: 22, height: 22, starvation: 968, start: random} # twice the cells, as on every board below
 population: 1200

@@ -50,17 +50,28 @@ class Cell(NamedTuple):
 def _named_variants(whole: Draft) -> dict[str, list[Setting]]:
     """Return each named variant's settings.
 
-    A later entry replaces an earlier one, unless it is a dotted key such as `variants.a.elitism`.
-    An entry without a value drops an earlier one.
+    An entry lies over an earlier one of its name, and `null` drops it. In the first file that has
+    variants, a name without a value is a variant without settings.
     """
     named: dict[str, list[Setting]] = {}
-    for name, entry in named_entries(whole, "variants"):
+    entries = list(named_entries(whole, "variants"))
+    for name, entry in entries:
         if entry.value is None and name in named:
             del named[name]
-            continue
-        own = settings_in(entry) if isinstance(entry.value, dict) else []
-        earlier = named.get(name, []) if len(entry.path) > 2 else []
-        named[name] = [*(old for old in earlier if old.dotted_key != own[0].dotted_key), *own]
+        elif entry.value is None and entry.file != entries[0][1].file:
+            raise InputError(
+                f"{entry.places[()]}: variants: there is no {quoted(name)} to drop. "
+                f"{suggestion(name, named)} For a variant without settings, write {{}}."
+            )
+        else:
+            own = settings_in(entry) if isinstance(entry.value, dict) else []
+            paths = [each.path for each in own]
+            kept = (
+                old
+                for old in named.get(name, [])
+                if not any(old.path[: len(p)] == p for p in paths)
+            )
+            named[name] = [*kept, *own]
     return named
 
 

@@ -67,8 +67,9 @@ def _what_changed(lost: Variant, plan: Plan) -> str:
     changes = {v.label: lost.spec.differences(v.spec) for v in plan.variants}
     if lost.label in changes:
         return ", ".join(changes[lost.label])
-    nearest = min(changes.values(), key=len)
-    return f"{', '.join(nearest)}; the variants and the sweep no longer include {lost.label!r}"
+    fewest = min(changes.values(), key=len)
+    nearest = ", ".join(fewest)
+    return f"the variants no longer include {lost.label!r}; the nearest differs in {nearest}"
 
 
 class _Changed(Exception):
@@ -144,8 +145,8 @@ def grown_plans(plans: Sequence[Plan], stored: Sequence[Plan], folder: Path) -> 
         except _Changed as change:
             raise InputError(
                 f"The study in {folder} was started with a different config (changed: {change}). "
-                "A study can only gain seeds, variants and benchmarks. Restore the config, or "
-                "choose another --out."
+                "A study can only gain seeds, variants and benchmarks. Restore the config and the "
+                "files that it names, or choose another --out."
             ) from None
         grown[new.benchmark] = _with_folders(new, "")
     for plan in plans:
@@ -166,12 +167,17 @@ def stored_requests(folder: Path, given: Sequence[Part]) -> list[Request]:
 
     known = {origin for variant in variants for origin in origins_in(variant.spec)}
 
+    def home_of(spec: Spec) -> Path:
+        """Return a run that keeps all of the spec's code. A run lacks what was added after it."""
+        alike = [v for v in variants if (v.spec.parts, v.spec.files) == (spec.parts, spec.files)]
+        runs = (variant.run_folder(folder, seed) for variant in alike for seed in plans[0].seeds)
+        kept = [layout.CONFIG, *spec.config.plugins, *spec.config.files]
+        return next((run for run in runs if all((run / name).exists() for name in kept)), folder)
+
     def experiment_of(spec: Spec) -> Experiment:
         if not spec.parts:
             return Experiment(spec, Parts())
-        alike = [v for v in variants if (v.spec.parts, v.spec.files) == (spec.parts, spec.files)]
-        runs = (variant.run_folder(folder, seed) for variant in alike for seed in plans[0].seeds)
-        home = next((run for run in runs if (run / layout.CONFIG).exists()), folder)
+        home = home_of(spec)
         if home == folder and not given:
             raise InputError(f"{folder} has no run that keeps its plug-ins. Give its config.")
         paths = dict.fromkeys(path_to_load(part, home) for part in spec.parts if part.file)

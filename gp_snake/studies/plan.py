@@ -44,7 +44,7 @@ class _Layers(NamedTuple):
 
     base: Draft
     overrides: list[Setting]  # those that the benchmark does not set too
-    hidden: list[Setting]  # the others, which are part of `base`
+    hidden: list[Setting]  # the user's settings that the benchmark replaces from another file
 
     @classmethod
     def of(cls, files: Draft, overrides: Sequence[Setting], benchmark: Benchmark) -> "_Layers":
@@ -52,7 +52,12 @@ class _Layers(NamedTuple):
         own = _leaves(benchmark.settings, model)
         hidden = [setting for setting in overrides if setting.leaves(model) & own]
         base = files.with_settings(*hidden, *benchmark.settings).without(*STUDY_KEYS, "seed")
-        return cls(base, [setting for setting in overrides if setting not in hidden], hidden)
+        shown = [setting for setting in overrides if setting not in hidden]
+        for setting in files.settings:
+            others = (each for each in benchmark.settings if each.file != setting.file)
+            if not setting.is_shipped and setting.leaves(model) & _leaves(others, model):
+                hidden.append(setting)
+        return cls(base, shown, hidden)
 
     def draft_of(self, cell: Cell) -> Draft:
         """Return a cell's draft: `base`, and then the overrides and the cell's own settings.
@@ -79,6 +84,10 @@ def _clashes(cell: Cell, overrides: Sequence[Setting], model: type[Section]) -> 
     for one, other in combinations([*overrides, *cell.settings], 2):
         if other not in overrides and (shared := one.leaves(model) & other.leaves(model)):
             advice = "Change the study's own list instead" if one in overrides else "Keep one"
+            if other.is_shipped and one in overrides:
+                advice = (
+                    "To change only the other variants, set it in a file that extends the study"
+                )
             yield f"{one.place}: {min(shared)} is also set at {other.place}. {advice}."
 
 
@@ -125,23 +134,23 @@ def _keys_not_to_vary(overrides: Sequence[Setting], cells: Sequence[Cell]) -> It
             yield f"{setting.place}: {key}: {reason}."
 
 
-def _repeated(names: Sequence[str], specs: Sequence[Sequence[Spec]]) -> Iterator[str]:
-    """Yield each name that an earlier one equals, by itself or in all its specs."""
-    for place, (name, own) in enumerate(zip(names, specs, strict=True)):
-        if name in names[:place] or any(
-            not any(map(Spec.differences, earlier, own)) for earlier in specs[:place]
-        ):
-            yield name
+def _repeated(names: Sequence[str], specs: Sequence[Sequence[Spec]]) -> Iterator[tuple[str, str]]:
+    """Yield each name that an earlier one equals, by itself or in all its specs, with that one."""
+    for (earlier, theirs), (name, own) in combinations(zip(names, specs, strict=True), 2):
+        if name == earlier or not any(map(Spec.differences, theirs, own)):
+            yield name, earlier
 
 
 def _repetitions(whole: Draft, cells: Sequence[Cell], plans: Sequence[Plan]) -> Iterator[str]:
     """Yield a fault for each repeated variant, and each benchmark that would count twice."""
     by_benchmark = [[variant.spec for variant in plan.variants] for plan in plans]
     place = whole.place_of(("variants",) if cells[0].name else ("sweep",))
-    for label in _repeated([cell.label for cell in cells], list(zip(*by_benchmark, strict=True))):
-        yield f"{place}: {label} repeats another variant."
-    for name in _repeated([str(plan.benchmark) for plan in plans], by_benchmark):
-        yield f"{whole.place_of(('benchmarks',))}: {name} repeats another benchmark."
+    for label, twin in _repeated(
+        [cell.label for cell in cells], list(zip(*by_benchmark, strict=True))
+    ):
+        yield f"{place}: {label} repeats another variant, {twin}."
+    for name, twin in _repeated([str(plan.benchmark) for plan in plans], by_benchmark):
+        yield f"{whole.place_of(('benchmarks',))}: {name} repeats another benchmark, {twin}."
 
 
 def _refuse(faults: Iterable[str]) -> None:

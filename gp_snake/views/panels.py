@@ -64,6 +64,7 @@ class Panel(NamedTuple):
     series: list[Series]
     scale: Scale | None = None  # by default, the axis holds 0 and every line
     remark: str = ""  # follows the title, where there is room
+    note: str = ""  # says what is not drawn
 
 
 def panel_titles(runs: Sequence[RunCurves]) -> dict[str, str]:
@@ -164,8 +165,8 @@ def _panel(name: str, sources: Sequence[Source], against: str, series: list[Seri
         for line in series
         if line.role != "mean" or ((scale.low <= line.y) & (line.y <= scale.high)).any()
     ]
-    remark = "(the mean is off the scale)" if len(shown) < len(series) else ""
-    return panel._replace(series=shown, scale=_scale_of_bests(shown), remark=remark)
+    note = "The mean is off the scale" if len(shown) < len(series) else ""
+    return panel._replace(series=shown, scale=_scale_of_bests(shown), note=note)
 
 
 def run_panel(name: str, sources: Sequence[Source], against: str) -> Panel:

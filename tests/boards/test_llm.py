@@ -39,6 +39,7 @@ def ask(url, options="", heard=None, **terms):
         "I considered MOVE: a1, but no.\n**Move:** `I9`.",
         '```json\n{"move": "i9"}\n```',
         "<think>MOVE: a1</think> i9.",
+        "MOVE: i9 and it blocks b1",
         "MOVE\uff1a<i9>",
         "MOVE: i9 - blocks the line",
         "**MOVE: i9** \u2014 it blocks h8",

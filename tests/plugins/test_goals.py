@@ -78,7 +78,7 @@ def test_the_log_and_the_target_have_the_users_own_numbers():
     assert last["invalid"][0] == 40 - len(means) > 0
     assert last["mean_score"][0] == pytest.approx(np.mean(means))
     assert last["best_fitness"][-1] == pytest.approx(1 / (1 + scores[-1]))
-    assert gp_snake.plot("run").axes[0].get_ylabel().startswith("Score (lower is better)")
+    assert gp_snake.plot("run").axes[0].get_ylabel() == "Score (lower is better)"
     with pytest.raises(InputError, match="began with the goal 'min'"):
         resume("run", generations=100, problem=Highest)
 

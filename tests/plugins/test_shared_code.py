@@ -10,7 +10,9 @@ from support import cli, write_plugin
 import gp_snake
 
 PROBLEM = """
-import gp_snake, numba, helper
+import gp_snake, numba
+from helper import near
+from helper.inner import FAR
 from deap import gp
 
 OFFSET = 0
@@ -18,7 +20,7 @@ TABLE = np.zeros(2)
 
 @numba.njit
 def inner():
-    return OFFSET + TABLE[0] + helper.inner.FAR + helper.near()
+    return OFFSET + TABLE[0] + FAR + near()
 
 @numba.njit
 def outer(tree):
@@ -81,6 +83,15 @@ def test_code_whose_constants_have_changed_is_never_shared():
     helper = Path("helper/__init__.py")
     helper.write_text(helper.read_text().replace("return 0", "return 32"))
     assert score() == 48
+
+
+@pytest.mark.full
+def test_code_that_reads_a_users_module_is_never_stale():
+    code = PROBLEM.replace("+ FAR", '+ getattr(helper.inner, "FAR")')
+    write_plugin(f"import helper\n{code}")
+    assert score() == 0
+    Path("helper/inner.py").write_text("FAR = 16")
+    assert score() == 16
 
 
 @pytest.mark.full

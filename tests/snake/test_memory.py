@@ -5,7 +5,7 @@ from pathlib import Path
 import gymnasium
 import pytest
 from hypothesis import given
-from support import SHORT_RUN, breeding, results, trees, write_plugin
+from support import SHORT_RUN, breeding, load_config, results, trees, write_plugin
 
 import gp_snake
 from gp_snake import InputError, explain, replay, simulate
@@ -101,3 +101,11 @@ def test_a_users_sensor_keeps_a_name_that_memory_has_too():
 
 def test_an_agent_observes_no_bits():
     assert gymnasium.make("gp_snake.gym:Snake-v0", functions="memory").observation_space.n == 9
+
+
+@pytest.mark.parametrize(
+    ("bits", "is_idle"), [("if-a", True), ("set-a if-b", True), ("set-b if-b", False)]
+)
+def test_memory_that_is_not_both_set_and_tested_gets_a_warning(bits, is_idle, caplog):
+    load_config({"functions": ["published", *bits.split()]})
+    assert ("no bit is both set and tested" in caplog.text) == is_idle

@@ -140,6 +140,9 @@ def mine(rng, scores, count):
     given = {"config": STUDY | {"plugins": ["mine.py"]}} if in_config else {"plugins": "mine.py"}
     done = study(variants={"mine": {"selection": "mine"}}, **given)
     assert not done.left_out and None not in done.ranks["mean_rank"]
+    for name in ("mine.py", "helper.py"):  # the folder alone repeats the study
+        Path(name).unlink()
+    assert run_study("s", out="again", jobs=1).results == done.results
 
 
 def test_a_variant_that_fails_on_one_benchmark_ranks_last_there():
@@ -243,9 +246,27 @@ def test_the_suite_is_extended_without_a_warning_and_keeps_a_users_generations(c
     found = specs("s.yaml")
     assert len(found) == 13 * 5 and not caplog.text
     assert {each.generations for each in found.values()} == {None}
-    Path("t.yaml").write_text("extends: suite\ngenerations: 3\nstop: {games: 99}")
+    Path("t.yaml").write_text("extends: suite\ngenerations: 3\nstop: {games: 9000}")
     assert {each.generations for each in specs("t.yaml").values()} == {3}
-    assert "stop.games has no effect, as every benchmark sets its own" in caplog.text
+    assert "the benchmark's own stop holds (on 'ant', 'pole'" in caplog.text
+
+
+def test_a_baseline_of_the_suite_stays_what_its_label_says():
+    write_plugin(CLIMBER)
+    Path("s.yaml").write_text(
+        "extends: suite\nplugins: [mine.py]\nalgorithm: climber\nselection: rank\n"
+        "variants: {ours: {}, lexicase: {population: 500}}\nbenchmarks: {added: {rules.width: 9}}"
+    )
+    found = {label: config for (name, label), config in specs("s.yaml").items() if name == "added"}
+    assert [(c.algorithm.name, c.selection.name, c.population) for c in found.values()][1:] == [
+        ("generational", "roulette", 60),
+        ("generational", "tournament", 300),
+        ("generational", "lexicase", 500),
+        ("climber", "rank", 300),
+    ]
+    assert {config.stop.games for config in found.values()} == {240_000}
+    with pytest.raises(InputError, match=r"no 'gp2014' to drop\. Did you mean 'gp-2014'"):
+        specs({"extends": "suite", "variants": {"gp2014": None}})
 
 
 @pytest.mark.full

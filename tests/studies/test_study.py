@@ -116,7 +116,7 @@ def test_a_study_grows_by_seeds_and_variants_and_does_only_what_is_new():
         ({"generations": 5}, "generations"),
         ({"variants": more | {"ranked": {"selection": "tournament"}}}, "selection"),
         ({"variants": more | {"base": {"elitism": 1}, "b": {}}}, "elitism"),
-        ({"variants": TWO}, "selection; .* no longer include 'drifting'"),
+        ({"variants": TWO}, "the variants no longer include 'drifting'; .* in selection"),
     ]:
         with pytest.raises(InputError, match=f"changed: {key}"):
             tiny(**{"variants": more, "seeds": 3} | change)

@@ -28,7 +28,7 @@ def test_the_heat_map_has_the_best_held_out_length_of_each_cell():
     assert np.nansum(expected) == pytest.approx(run.summary["archive"]["qd_score"])
     page = Path(output("report", run.folder).strip()).read_text().partition("<h2>Archive")[2]
     assert f"<td>{run.summary['archive']['coverage']:.1%}</td>" in page
-    assert f"<td>{np.nanmax(expected):.4g}</td>" in page
+    assert f">{np.nanmax(expected):.4g}</td>" in page
 
 
 def test_the_front_goes_by_held_out_scores():

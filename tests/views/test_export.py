@@ -128,6 +128,8 @@ def test_a_run_is_exported_by_its_champion_or_a_generation(finished_run):
         ("best-standard", "p.txt", "end the file in .py or .js"),
         ("(if-1 l f)", "p.tex", "end the file in .py or .js"),
         ("; problem: mine (a plug-in)\n(+ x 1)", "p.py", "end the file in .txt or .tex"),
+        ("(if-1 l ff)", "p.txt", "end the file in .py or .js"),
+        (gp_snake.Tree(gp_snake.parse("(if-1 l f)")[:2]), "p.txt", None),
         ("f", "p.c", "Cannot tell a form"),
     ],
 )
@@ -145,10 +147,26 @@ def test_a_users_sensor_is_refused_by_name():
         export(run, "p.py")
 
 
-def test_the_programs_own_file_is_not_overwritten():
+def test_neither_the_programs_own_file_nor_a_users_code_is_overwritten(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
     Path("f.txt").write_text("(+ x 1)")
     with pytest.raises(InputError, match="holds the program itself"):
-        export("f.txt", "./f.txt")
+        export("~/f.txt", "./f.txt")
+    Path("snake.js").write_text("// my game")
+    with pytest.raises(InputError, match="is not an exported player"):
+        export("f", "snake.js")
+    assert Path("snake.js").read_text() == "// my game"
+
+
+@pytest.mark.parametrize(
+    ("body", "food"),
+    [([[2, 2]], [0, 0]), ([[2, 2], [2, 2]], [0, 0]), ([[2, 2], [2, 3]], [40, 60])],
+)
+def test_a_player_says_what_it_needs_and_refuses_what_is_no_position(body, food):
+    export("best-memory", "player.py")
+    assert all(words in Path("player.py").read_text() for words in ("best-memory: ", "starvation"))
+    with pytest.raises(ValueError, match="must be"):
+        in_python(6, 6, [(body, food)])
 
 
 def formula(program, file="f.txt"):
@@ -162,6 +180,8 @@ def formula(program, file="f.txt"):
         ("(sub (sub x y) (sub y 1))", "x - y - (y - 1)"),
         ("(mul (+ x 0) (div 1 (* x x)))", "(x + 0) * (1 / (x * x))"),
         ("(pow (power -2 x) (** x 1e-07))", "((-2) ** x) ** (x ** 1e-07)"),
+        ("(mul (neg (square (neg x))) True)", "(-((-x) ** 2)) * 1"),
+        ("(add (log pi) (sqrt x))", "log(Symbol('pi')) + sqrt(x)"),
         ("(protectedDiv (sin x) (add x y z))", "protectedDiv(sin(x), add(x, y, z))"),
         (
             "(if-then E (gamma lambda))",
@@ -171,6 +191,12 @@ def formula(program, file="f.txt"):
 )
 def test_a_formula_keeps_its_tree(program, text):
     assert formula(program) == text
+
+
+def test_functions_that_may_have_lost_a_protection_are_named(caplog):
+    caplog.set_level("INFO")
+    formula("(div (log x) (protectedSqrt (sin x)))")
+    assert "the usual div, log, without" in caplog.text
 
 
 @pytest.mark.full
@@ -184,7 +210,8 @@ def test_sympy_reads_a_champion_with_its_values():
     values = dict(zip(map(sympy.Symbol, problem.primitives.arguments), inputs, strict=True))
     wanted = gp_snake.compile(run.champion, problem.primitives)(*inputs)
     for given_as in (run.champion, "run", "run/champion.sexp"):
-        assert float(sympy.sympify(formula(given_as)).subs(values)) == pytest.approx(wanted)
+        read = sympy.sympify(formula(given_as))
+        assert float(read.subs(values)) == pytest.approx(wanted)
     assert np.isfinite(wanted)
 
 
@@ -192,7 +219,7 @@ def test_sympy_reads_a_champion_with_its_values():
 def test_sympy_reads_any_name_as_the_users_own():
     sympy = pytest.importorskip("sympy")
     odd = ["humidity_%", "lambda", "x'", 'a"b', "a\\b", "θ", "__import__", "1x", "print"]
-    for name in [*odd, *(each for each in sympy.__all__ if each != "pi")]:
+    for name in [*odd, *sympy.__all__]:
         assert sympy.sympify(formula(f"(+ {name} 1)")) == sympy.Symbol(name) + 1
     for name in [*odd, "and", "test"]:
         assert sympy.sympify(formula(f"({name} x)")) == sympy.Function(name)(sympy.Symbol("x"))

@@ -62,6 +62,20 @@ def test_a_study_with_benchmarks_has_the_terminals_verdicts_in_sight(
         verdicts = shown.locator("td[data-heading=verdict]")
         assert verdicts.all_inner_texts()[: len(wanted)] == wanted
         assert device is LAPTOP or is_within_the_width(shown, verdicts)
+    page.get_by_role("combobox", name="Benchmark").select_option("side 8")
+    expect(page.get_by_role("heading", name="Medians on side 8")).to_be_visible()
+    page.locator(".seeds .button").first.click()
+    page.get_by_role("link", name="Its study").click()
+    expect(page.get_by_role("combobox", name="Benchmark")).to_have_value("side 8")
+
+
+def test_a_study_without_its_runs_names_each_test_and_each_benchmarks_metric(visit, workbench):
+    shutil.copytree(ROOT / "results/suite-study", workbench.folder / "results/shared")
+    page = visit(f"study/{workbench.entries()['shared']['id']}", benchmark="pagie-1")
+    expect(page.locator(".metric")).to_contain_text("lower is better")
+    expect(page.locator("th", has_text=re.compile("Wilcoxon|Whitney"))).to_have_text(
+        ["Wilcoxon p", "Mann-Whitney p"]
+    )
 
 
 @DEVICES
@@ -154,6 +168,15 @@ def test_the_lamps_show_the_bits_that_each_move_finds(visit, device):
         expect(page.locator(".memory .set")).to_have_count(int(is_set))
         press(page, "Step")
     assert is_within_the_width(page, page.locator(".memory > *"))
+
+
+@DEVICES
+def test_every_question_of_the_snake_with_memory_is_in_sight(visit, device):
+    page = visit("playground", device, program=shipped_players()["best-memory"].tree)
+    page.get_by_role("slider").fill("20")
+    for _ in range(20):
+        press(page, "Step")
+        assert page.locator(".thoughts").evaluate("list => list.scrollTop") == 0
 
 
 def test_the_tree_keeps_its_height_beside_a_flat_board(visit):

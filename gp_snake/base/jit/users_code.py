@@ -46,36 +46,33 @@ def _digest_of_jitted(jitted: Any, path: tuple[object, ...]) -> str:
     read = (*closure_variables(function), *used)
     defaults = function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
     options = [sorted(map(repr, each.items())) for each in (jitted.targetoptions, jitted.locals)]
-    content = _describe((function.__code__, defaults, read), names, (*path, function))
+    content = _describe((function.__code__, defaults, read), (*path, function))
     digest = digest_of_data([options, *content])
     if cache.digests - {digest}:  # it has code from before a global changed, which callers will get
         raise _NotShareable
     return digest
 
 
-def _describe(value: Any, names: list[str], path: tuple[object, ...]) -> Iterator[object]:
+def _describe(value: Any, path: tuple[object, ...]) -> Iterator[object]:
     """Yield plain data that shows all that numba could take from a value.
 
-    `names` are those that the surrounding code uses, and `path` has what has led to the value.
+    `path` has the functions that have led to the value.
     """
     if type(value) in _SCALARS:
         yield value
     elif type(value) is tuple:
-        yield [list(_describe(item, names, path)) for item in value]
+        yield [list(_describe(item, path)) for item in value]
     elif type(value) is frozenset:
-        yield sorted(repr(list(_describe(item, names, path))) for item in value)
+        yield sorted(repr(list(_describe(item, path))) for item in value)
     elif type(value) is np.ndarray or isinstance(value, np.generic):
         content = hashlib.sha256(value.tobytes()).digest()
         yield type(value), value.dtype, value.shape, value.strides, content
     elif isinstance(value, CodeType):
         yield value.co_code, value.co_exceptiontable, value.co_names, value.co_varnames
         yield value.co_argcount, value.co_kwonlyargcount, value.co_flags, value.co_freevars
-        yield from _describe(value.co_consts, names, path)
-    elif isinstance(value, ModuleType):
-        yield value.__name__
-        if value.__name__.partition(".")[0] not in _LIBRARIES and value not in path:
-            read = tuple((name, vars(value)[name]) for name in names if name in vars(value))
-            yield from _describe(read, names, (*path, value))
+        yield from _describe(value.co_consts, path)
+    elif isinstance(value, ModuleType) and value.__name__.partition(".")[0] in _LIBRARIES:
+        yield value.__name__  # of any other module, the code could read anything
     elif is_jitted(value):
         yield _digest_of_jitted(value, path)
     elif isinstance(value, np.dtype | types.Number | types.Boolean):
@@ -93,7 +90,7 @@ def digest_of_data(description: object) -> str:
 def digest_of(function: Any) -> str | None:
     """Return a digest of what a jitted or a library's function would now compile to, or None."""
     try:
-        return "-".join(map(str, _describe(function, [], ())))
+        return "-".join(map(str, _describe(function, ())))
     except _NotShareable:
         return None
 

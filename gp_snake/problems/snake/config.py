@@ -47,7 +47,7 @@ from gp_snake.problems.snake.rules import (
     TURNS,
     Rules,
 )
-from gp_snake.problems.snake.sensors import BIT_SENSORS, SENSORS
+from gp_snake.problems.snake.sensors import BIT_SENSORS, BITS, SENSORS
 
 _PUBLISHED = fitness.Constants()
 
@@ -206,7 +206,13 @@ class SnakeConfig(Config):
     def ineffective_settings(self, own_sensors: Sequence[str]) -> Iterator[tuple[str, str]]:
         yield from super().ineffective_settings(own_sensors)
         dialect = Dialect(names=own_sensors) if own_sensors else BUILT_IN
-        yield from self.idle_weights(set(map(dialect.weight_kind, dialect.expand(self.functions))))
+        names = dialect.expand(self.functions)
+        kinds = set(map(dialect.weight_kind, names))
+        yield from self.idle_weights(kinds)
+        if "memory" in kinds and not any(
+            f"set-{bit}" in names and {bit, f"if-{bit}"} & {*names} for bit in BITS
+        ):
+            yield "functions", "has memory without effect, as no bit is both set and tested"
         section, (selector, use) = self.fitness, self.parent_selector
         constants = [f"fitness.{name}" for name in fitness.Constants._fields]
         if not section.is_built_in("published"):

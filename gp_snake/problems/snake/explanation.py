@@ -127,7 +127,9 @@ class Explanation:
     def _notes(self) -> list[str]:
         notes = [self.about] if self.about else []
         notes += [english.SKEW_NOTE] if Rules.from_dict(self.rules).has_quirks else []
-        if cut := self.pruned:
+        if (cut := self.pruned) and cut["nodes"] == self.nodes:
+            notes.append("Pruning found no test to cut.")
+        elif cut:
             difference = with_interval(cut["length_difference"], cut["interval"])
             notes.append(
                 f"Approximate: pruned from {self.nodes} nodes to {cut['nodes']}, by cutting the "

@@ -1,6 +1,7 @@
 """An archive's panel, drawn from its final scores: a heat map of a grid, or a Pareto front."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -63,10 +64,14 @@ def _draw_heat_map(axes: Axes, archive: Archive, panel: HeatMap, scale: Normaliz
 def _draw_front(axes: Axes, archive: Archive, panel: Front) -> None:
     x, y, on_front = panel.x, panel.y, panel.outline
     if trained := panel.as_trained:
+        axes.plot(*trained, "x", markersize=3.5, color="#999999", label="As trained")
+    style: dict[str, Any] = {"markersize": 3.5, "color": colour(0)}
+    is_behind = panel.ranks > 0
+    axes.plot(x[~is_behind], y[~is_behind], "o", **style, label=archive.heading.capitalize())
+    if is_behind.any():
         axes.plot(
-            *trained, "o", markersize=3.5, color="#999999", fillstyle="none", label="As trained"
+            x[is_behind], y[is_behind], "o", **style, fillstyle="none", label="Behind the front"
         )
-    axes.plot(x, y, "o", markersize=3.5, color=colour(0), label=archive.heading.capitalize())
     stairs = "steps-post" if panel.is_less_x_better else "steps-pre"
     axes.plot(x[on_front], y[on_front], drawstyle=stairs, color=colour(0), linewidth=1)
     axes.set(xlabel=panel.titles[0], ylabel=panel.titles[1])

@@ -157,3 +157,5 @@ def draw_panel(axes: Axes, panel: Panel, style_of: Callable[[Series], Mapping[st
         axes.set_ylim(bottom=0)
     if panel.scale:
         _set_scale(axes, panel.scale)
+    if panel.note:
+        axes.text(0.98, 0.97, panel.note, transform=axes.transAxes, ha="right", va="top", size=7.5)

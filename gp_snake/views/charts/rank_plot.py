@@ -62,12 +62,15 @@ def draw_ranks(axes: Axes, results: Results, looks: Mapping[str, Look]) -> None:
         axes.annotate(
             figure, (rank, row), (-6, 0), "data", "offset points", ha="right", va="center"
         )
-    key = "A bar joins those not told apart" if groups else "All pairs differ" * bool(different)
-    if baselines:
-        (name, *others) = (looks[label].name for label in dict.fromkeys(baselines.values()))
-        key = f"* differs from {'its baseline' if others else name}"
     if verdicts.overall and all(each.verdict == TOO_FEW for each in verdicts.overall):
         key = TOO_FEW.capitalize()
+    elif baselines:
+        (name, *others) = (looks[label].name for label in dict.fromkeys(baselines.values()))
+        key = f"* differs from {'its baseline' if others else name}"
+    elif groups:
+        key = "A bar joins those not told apart"
+    else:
+        key = "All pairs differ" if different else ""
     axes.set_title(key, fontsize=9, pad=3)
     axes.set_yticks(range(len(labels)), [looks[label].name for label in labels])
     axes.set_xlabel(f"Mean rank on {counted(len(results.benchmarks), 'benchmark')} (1 is best)")

@@ -29,12 +29,12 @@ _OPERATORS = {
 # How tightly a term holds together.
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _TIGHTNESS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "**": _POWER}
-# The names that mean to SymPy what they mean in a primitive set, by their number of arguments.
+# The functions that mean to SymPy what they mean in a primitive set, by their number of arguments.
 _SAME_IN_SYMPY = {
-    0: "pi",
     1: "sin cos tan asin acos atan sinh cosh tanh exp log ln sqrt cbrt abs sign floor erf",
     2: "min max atan2",
 }
+_NOT_DEFINED_EVERYWHERE = ("/", "**", "log", "ln", "sqrt", "asin", "acos")
 
 
 class _Term(NamedTuple):
@@ -62,11 +62,21 @@ def _operands(
 ) -> list[str]:
     """Return an operator's two arguments, with the brackets that keep the tree's own order."""
     own = _TIGHTNESS[operator]
+    # An equal operator needs brackets on the right, as in a - (b - c). A power needs both.
     least = (own + (own == _POWER), own + 1)
     pairs = zip(arguments, least, strict=True)
     return [
         term.text if term.tightness >= needed else bracketed(term.text) for term, needed in pairs
     ]
+
+
+def _sign_or_square(
+    word: str, arguments: Sequence[_Term], bracketed: Callable[[str], str], squared: str
+) -> _Term | None:
+    if len(arguments) != 1 or word not in ("neg", "negative", "square"):
+        return None
+    inner = arguments[0].text if arguments[0].tightness == _ATOM else bracketed(arguments[0].text)
+    return _Term(inner + squared, _POWER) if word == "square" else _Term(f"-{inner}", _SUM)
 
 
 @functools.cache
@@ -76,15 +86,23 @@ def _taken_in_sympy() -> set[str]:
 
 
 def _for_sympy(word: str, arguments: Sequence[_Term]) -> _Term:
+    if term := _sign_or_square(word, arguments, "({})".format, " ** 2"):
+        return term
     if operator := _operator_of(word, arguments):
         operands = _operands(operator, arguments, "({})".format)
         return _Term(f" {operator} ".join(operands), _TIGHTNESS[operator])
     if not arguments and (number := read_number(word)) is not None:
-        return _Term(repr(number), _SUM if word.startswith("-") else _ATOM)
+        return _Term(repr(+number), _SUM if word.startswith("-") else _ATOM)
     is_plain = re.fullmatch(r"[A-Za-z]\w*", word, re.ASCII) and word not in _taken_in_sympy()
     if not is_plain and word not in _SAME_IN_SYMPY.get(len(arguments), "").split():
         word = f"{'Function' if arguments else 'Symbol'}({word!r})"
     return _Term(f"{word}({', '.join(each.text for each in arguments)})" if arguments else word)
+
+
+def often_protected(tree: gp.PrimitiveTree) -> list[str]:
+    """Return the functions that get their usual meaning, though a set may protect them."""
+    words = dict.fromkeys(word_of(node) for node in tree if node.arity)
+    return [word for word in words if _OPERATORS.get(word.lower(), word) in _NOT_DEFINED_EVERYWHERE]
 
 
 def as_text(tree: gp.PrimitiveTree) -> str:
@@ -112,6 +130,8 @@ def _for_latex(word: str, arguments: Sequence[_Term]) -> _Term:
         return _leaf_in_latex(word)
     if word == "sqrt" and len(texts) == 1:
         return _Term(rf"\sqrt{{{texts[0]}}}", _POWER)
+    if term := _sign_or_square(word, arguments, _in_brackets, "^{2}"):
+        return term
     if not (operator := _operator_of(word, arguments)):
         return _Term(rf"\textrm{{{escaped(word)}}}{_in_brackets(', '.join(texts))}")
     if operator == "/":

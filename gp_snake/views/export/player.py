@@ -4,7 +4,7 @@ The templates beside this file hold the rest of the player, which senses the boa
 """
 
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
@@ -90,9 +90,8 @@ class _Writer:
         self._names = [node.name for node in tree]
         self._arguments = children(tree)
         self._syntax = syntax
-        self._parts: list[
-            tuple[int, bool]
-        ] = []  # each method's node, and whether it is a condition
+        # Each method's node, and whether it is a condition.
+        self._parts: list[tuple[int, bool]] = []
 
     def _indented(self, lines: Iterator[str] | list[str]) -> list[str]:
         return [self._syntax.indent + line for line in lines]
@@ -165,16 +164,16 @@ class _Writer:
             yield from ["", method.format(f"part{number}"), *self._indented(body), *syntax.end]
 
 
-def player_source(tree: Tree, syntax: Syntax) -> str:
+def player_source(tree: Tree, notes: Sequence[str], syntax: Syntax) -> str:
     """Return the source of a player that makes the program's moves, under the standard sensing."""
 
     def block(lines: Iterator[str], depth: int) -> str:
         return textwrap.indent("".join(f"{line}\n" for line in lines), syntax.indent * depth)
 
     writer = _Writer(tree, syntax)
-    program = textwrap.wrap(str(tree), 96, break_on_hyphens=False)
+    comments = (textwrap.wrap(text, 96, break_on_hyphens=False) for text in [*notes, str(tree)])
     return Template(read_text(Path(__file__).with_name(syntax.template))).substitute(
-        program="\n".join(syntax.comment + line for line in program),
+        program="\n".join(syntax.comment + line for lines in comments for line in lines),
         actions=block(writer.actions(0, 0), 3).rstrip(),
         parts=block(writer.parts(), 1),
     )

@@ -58,6 +58,7 @@ export function viewer(game, { playing = false, extras = [] } = {}) {
         name.startsWith("if-") && html("code", {}, name), ` ${question} `, html("b", {}, holds ? "yes" : "no")))));
     const found = move ? game.decisions[game.made[move - 1]]?.bits : game.bits.map(() => false);
     memory.replaceChildren(...(found ? game.bits.map((name, place) => bitLamp(name, found[place], decision?.bits[place])) : []));
+    if (thoughts.offsetHeight) thoughts.style.minHeight = `${thoughts.offsetHeight}px`; // it never shrinks, so that the tree stays still
     if (asked.length > 2) thoughts.scrollTop = thoughts.scrollHeight; // the last question decides
     const withoutMove = move < last ? "The way through the tree is not followed this far." : "The replay ends here.";
     setText(nextMove, decision ? `${asked.length ? "So" : "Next"}: ${MOVE_NAMES[decision.move]}` : withoutMove);

@@ -29,7 +29,7 @@ export function startRouter(screens) {
     }
     notify(null);
     const main = document.querySelector("main");
-    main.replaceChildren();
+    main.replaceChildren(html("p", { class: "loading", role: "status" }, "Loading…"));
     const screen = await screens[name](signal, ...rest).catch((error) => {
       if (error.status === undefined) throw error;
       return html("section", { class: "card narrow" }, html("p", { class: "trouble", role: "alert" }, error.message), button("Try again", route));

@@ -76,9 +76,11 @@ def _heat_map(archive: Archive, panel: HeatMap) -> Json:
 def _front(archive: Archive, panel: Front) -> Json:
     x, y, ranks = panel.x, panel.y, panel.ranks
     rows = sorted(np.argsort(ranks, kind="stable")[:_MOST_POINTS].tolist(), key=x.__getitem__)
+    notes = [f"The front also goes by {', '.join(panel.hidden)}."] if panel.hidden else []
+    notes += [f"{len(rows):,} of {len(x):,} members are drawn."] if len(rows) < len(x) else []
     return {
         "kind": "front",
-        "note": f"The front also goes by {', '.join(panel.hidden)}." if panel.hidden else "",
+        "note": " ".join(notes),
         "is_logarithmic": archive.needs_log_scale(y),
         "axes": [{"title": title} for title in panel.titles],
         "members": [

@@ -72,6 +72,7 @@ def _heights(values: Floats) -> list[float | None]:
 def _series_as_json(series: Series) -> Json:
     return {
         "name": series.label or ROLES[series.role],
+        "role": series.role,
         "x": series.x.tolist(),
         "y": _heights(series.y),
         "band": series.band and list(map(_heights, series.band)),
@@ -80,8 +81,8 @@ def _series_as_json(series: Series) -> Json:
 
 def panel_as_json(panel: Panel) -> Json:
     return {
-        "title": panel.title,
-        "remark": panel.remark,
+        "title": f"{panel.title} {panel.remark}".strip(),
+        "note": panel.note,
         "x_title": panel.x_title,
         "scale": panel.scale and panel.scale._asdict(),
         "series": list(map(_series_as_json, panel.series)),

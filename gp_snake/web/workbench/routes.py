@@ -105,6 +105,7 @@ def workbench_routes(places: Sequence[Path], trusted: Sequence[Part]) -> APIRout
         study = key.partition("-")[0] if "-" in key else None
         view = reading.run_entry(run) | {
             "variant": study and studies.title_in_study(index.study(study), folder),
+            "benchmark": study and studies.benchmark_in_study(index.study(study), folder),
             "folder": readable(folder),
             "state": state,
             "trouble": launcher.trouble(folder),

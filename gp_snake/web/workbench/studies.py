@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +15,7 @@ from gp_snake.store.tables import Table
 from gp_snake.studies.counting import counted_run, describe_left_out, planned_run
 from gp_snake.studies.metric import Metric
 from gp_snake.studies.results import Results
-from gp_snake.studies.tables import study_tables
+from gp_snake.studies.tables import Explained, study_tables
 from gp_snake.views.curves import RunCurves
 from gp_snake.views.panels import Panel, Source, study_panel, study_sources
 from gp_snake.web.workbench.index import check_self_contained, id_of, runs_of_study
@@ -27,11 +29,17 @@ from gp_snake.web.workbench.reading import (
 
 _POINTS, _MOST_RUNS_IN_CURVES = 100, 600
 _LABELS = ("benchmark", "variant", "first", "second")
-_STORED_TABLES = ("ranks", "overall", "medians", "comparisons", "success")
+_STORED_TABLES = {
+    "ranks": "Ranks",
+    "overall": "Pairs over the benchmarks",
+    "medians": "Medians",
+    "comparisons": "Pairs",
+    "success": "Success",
+}
+_READING_SHARE = 0.1  # of the time, that may go to reading a study again as its runs finish
 # Headings for the stored CSV tables, which are shown if a study was shared without its runs.
 _COLUMN_TITLES = {
     "a12": "A12",
-    "p": "Mann-Whitney p",
     "p_holm": "Holm p",
     "low": "95% interval from",
     "high": "to",
@@ -81,6 +89,11 @@ def title_in_study(study: Path, run: Path) -> str | None:
     return title_of_run(run, study, _plans(study))
 
 
+def benchmark_in_study(study: Path, run: Path) -> str | None:
+    place = _planned_runs(study).get(run)
+    return _plans(study)[place.plan].benchmark if place else None
+
+
 def _stored_table(path: Path) -> Rows:
     def brief(cell: str) -> str:
         with contextlib.suppress(ValueError):
@@ -88,9 +101,10 @@ def _stored_table(path: Path) -> Rows:
         return cell
 
     table = Table(path)
+    titles = _COLUMN_TITLES | {"p": "Wilcoxon p" if path.stem == "overall" else "Mann-Whitney p"}
     columns = [
         [
-            _COLUMN_TITLES.get(name, name.replace("_", " ")),
+            titles.get(name, name.replace("_", " ")),
             *map(str if name in _LABELS else brief, table.texts(name)),
         ]
         for name in table.names
@@ -146,14 +160,24 @@ class _Finished:
         self.validation = functools.cache(self._validation)
 
     @functools.cached_property
-    def tables(self) -> list[Json]:
+    def _tables(self) -> list[Explained]:
         if self.results.finished:
-            return [each._asdict() for each in study_tables(self.results)]
-        paths = (
-            [] if _begun_runs(self._folder) else [self._folder / f"{n}.csv" for n in _STORED_TABLES]
-        )
-        stored = (_stored_table(path) for path in paths if path.is_file())
-        return [{"rows": rows, "note": "", "title": ""} for rows in stored if len(rows) > 1]
+            return study_tables(self.results)
+        if _begun_runs(self._folder):
+            return []
+        paths = {self._folder / f"{name}.csv": title for name, title in _STORED_TABLES.items()}
+        return [Explained(_stored_table(path), "", paths[path]) for path in paths if path.is_file()]
+
+    def tables(self, benchmark: str | None) -> Iterator[Explained]:
+        """Yield the tables across the benchmarks, and this benchmark's rows of the others."""
+        for table in self._tables:
+            heading, *rows = table.rows
+            if heading[0] == "benchmark":
+                rows = [row[1:] for row in rows if row[0] == benchmark]
+                title = f"{table.title.removesuffix(' on each benchmark')} on {benchmark}"
+                table = Explained([heading[1:], *rows], table.note, title)
+            if rows:
+                yield table
 
     @property
     def is_ranked(self) -> bool:
@@ -173,14 +197,28 @@ class _Finished:
         return []
 
 
+class _Reading(NamedTuple):
+    finished: _Finished
+    run_versions: object
+    good_until: float  # by `time.monotonic`, even if more runs have finished
+
+
 @functools.lru_cache(maxsize=16)
-def _stored_finished(folder: Path, version: object) -> _Finished:
-    return _Finished(folder)
+def _readings(folder: Path, plan_version: object) -> list[_Reading]:
+    """Return a list that holds the latest reading of this plan's runs, once there is one."""
+    return []
 
 
 def _finished(folder: Path) -> _Finished:
-    versions = tuple(map(_run_version, _begun_runs(folder)))
-    return _stored_finished(folder, (version_of(folder, folder / layout.STUDY), versions))
+    """Return the finished runs. A large study is not read for each, as that would slow it down."""
+    kept = _readings(folder, version_of(folder, folder / layout.STUDY))
+    versions, began = tuple(map(_run_version, _begun_runs(folder))), time.monotonic()
+    if not kept or (kept[0].run_versions != versions and began > kept[0].good_until):
+        finished = _Finished(folder)
+        kept[:] = [
+            _Reading(finished, versions, began + (time.monotonic() - began) / _READING_SHARE)
+        ]
+    return kept[0].finished
 
 
 def ranks_picture(folder: Path) -> bytes:
@@ -229,7 +267,8 @@ def study_view(folder: Path, benchmark: str | None) -> Json:
         "labels": list(by_variant),
         "seeds_in_curves": shown if shown < len(plan.seeds) else None,
         "has_picture": not runs and (folder / layout.STUDY_PLOT).is_file(),
-        "tables": finished.tables,
+        "tables": [table._asdict() for table in finished.tables(plan.benchmark)],
+        "runs_in_tables": finished.results.finished,
         "variants": [
             {
                 "label": label,

@@ -24,7 +24,7 @@ _REMARK = re.compile(
 _MOVE_LIKE = re.compile(r"\b[KQRBN]?x?[a-z]\d{1,2}\b")
 _SECOND_THOUGHT = re.compile(r"\b(wait|sorry|oops|actually|correction|i mean)\b", re.IGNORECASE)
 _ALTERNATIVE = re.compile(
-    r"^\W*(\w+\d|(and|then|also|plus|as well|followed)\b)"
+    r"^\W*((and|then|also|plus|as well as|followed by)\W+)*\w+\d"
     r"|\b(or|no|maybe|perhaps|instead|rather|better)\b",
     re.IGNORECASE,
 )

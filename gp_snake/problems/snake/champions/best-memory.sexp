@@ -1,4 +1,4 @@
-; about: One bit says whether its next turn may be left or right, which keeps it to one-way lanes on which a way out always stays open. At the start it runs to a corner to line those lanes up with the walls, and the other bit remembers that it has.
+; about: Bit a says whether its next turn may be left or right, which keeps it to one-way lanes on which a way out always stays open. Bit b notes that it has run to a corner to line those lanes up, so it fills empty boards with even sides, given twice the cells as its time to starve.
 ; record: Mean length 484.0 of 484; fills the board in 100% of games.
 ; From configs/records/best-memory.yaml.
 ; format: 1

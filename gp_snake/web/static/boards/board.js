@@ -107,7 +107,7 @@ export function makeBoard(look, size, isFlipped, { onPick, mayDrag, onDrop }) {
       const text = from ? `${written} ${note}` : note, [width, height] = [0.16 * text.length + 0.2, 0.36];
       const half = (scale * width) / 2, x = Math.max(half - margin, Math.min(size + margin - half, to.x));
       const isFree = (y) => placed.every((other) => Math.abs(other.x - x) >= other.half + half || Math.abs(other.y - y) >= scale * height);
-      let y = to.y + 0.32;
+      let y = to.y + 0.12 + (scale * height) / 2; // under the middle of the stone, at any size
       while (!isFree(y)) y += Math.sign(size / 2 - to.y || 1) * 0.05;
       placed.push({ x, y, half });
       return svg("g", { class: `candidate ${rank ? "" : "best"}` },

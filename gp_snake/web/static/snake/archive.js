@@ -114,13 +114,13 @@ export function archivePanel(signal, onPick) {
     });
     const ramp = html("span", { class: "ramp" });
     ramp.style.background = `linear-gradient(to right, ${VIRIDIS})`;
-    const hollow = members.some((member) => !member.is_on_front) ? ["A hollow point is behind the front on these games."] : [];
+    const hollow = members.some((member) => !member.is_on_front) ? ["A hollow point is behind the front."] : [];
     key.replaceChildren(...(kind === "map" ? [`${archive.measure} ${brief(worst)}`, ramp, brief(best), archive.is_logarithmic ? " (log scale)" : ""] : hollow));
 
     const middle = { "text-anchor": "middle" };
     picture.replaceChildren(
       svg("rect", { class: `ground ${kind}`, x: LEFT, y: TOP, width: plotWidth, height: plotHeight }),
-      ...ticks(...xs, plotWidth / 40).map((value) => svg("text", { x: xOf(value), y: height - BOTTOM + 16, ...middle }, tickLabel(value))),
+      ...ticks(...xs, plotWidth / 40, Number(kind === "front" && members.every(({ x }) => Number.isInteger(x)))).map((value) => svg("text", { x: xOf(value), y: height - BOTTOM + 16, ...middle }, tickLabel(value))),
       ...(axes[1].title ? ticks(...ys, plotHeight / 36, Number(hasLogAxis)) : []).map((value) => svg("text", { x: LEFT - 6, y: yOf(value) + 4, "text-anchor": "end" }, hasLogAxis ? `1e${value}` : tickLabel(value))),
       svg("text", { x: LEFT + plotWidth / 2, y: height - 6, ...middle }, axes[0].title),
       svg("text", { transform: `translate(14 ${TOP + plotHeight / 2}) rotate(-90)`, ...middle }, axes[1].title),

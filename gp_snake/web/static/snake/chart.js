@@ -4,8 +4,9 @@
 import { button, html, svg } from "../dom.js";
 import { whenChanged } from "./parts.js";
 
-const LEFT = 46, RIGHT = 22, TOP = 8, BOTTOM = 40;
+const LEFT = 46, RIGHT = 30, TOP = 8, BOTTOM = 40;
 const COLOURS = 8, DASHES = ["none", "7 4", "2 3"];
+const COLOUR_OF_ROLE = { best: 0, mean: 1, validation: 2, column: 6 }; // as in fitness.png
 
 // Returns round numbers from `start` to `end`, with at most `most` steps between them.
 export function ticks(start, end, most, leastStep = 0) {
@@ -36,9 +37,9 @@ const styleOf = (place) => ({ class: `curve colour-${place % COLOURS}`, "stroke-
 
 // `onPick` is called with the generation at which the user releases the pointer. If `labels` is
 // given, a curve's colour comes from its name's index in `labels`, and so is the same in every
-// panel.
+// panel. Otherwise it comes from the curve's role.
 export function chart(signal, { onPick = null, labels = null } = {}) {
-  const styleFor = (name, place) => styleOf(labels?.includes(name) ? labels.indexOf(name) : place);
+  const styleFor = ({ name, role }) => styleOf(labels?.includes(name) ? labels.indexOf(name) : COLOUR_OF_ROLE[role]);
   const tabs = html("div", { class: "tabs" }), legend = html("ul", { class: "legend" });
   const picture = svg("svg", { class: onPick ? "chart picks" : "chart", role: "img" });
   const marker = svg("line", { class: "marker" });
@@ -51,31 +52,31 @@ export function chart(signal, { onPick = null, labels = null } = {}) {
 
   const mark = (generation) => moveMarker((marked = generation));
 
-  const showFrame = whenChanged(({ titles, names, remark }) => {
+  const showFrame = whenChanged(({ titles, entries, note }) => {
     const choose = (place) => {
       chosen = place;
       draw();
       tabs.children[place].focus();
     };
     tabs.replaceChildren(...titles.map((title, place) => button(title, () => choose(place), { "aria-pressed": String(place === chosen) })));
-    legend.replaceChildren(...names.map((name, place) =>
-      html("li", {}, svg("svg", { width: 22, height: 8 }, svg("path", { d: "M0 4h22", ...styleFor(name, place) })), name)), remark && html("li", { class: "key" }, remark));
+    legend.replaceChildren(...entries.map((entry) =>
+      html("li", {}, svg("svg", { width: 22, height: 8 }, svg("path", { d: "M0 4h22", ...styleFor(entry) })), entry.name)), note && html("li", { class: "key" }, note));
   });
 
   function draw() {
     if (chosen >= panels.length) chosen = 0;
     const { width, height } = picture.getBoundingClientRect(), series = panels[chosen]?.series;
     if (!series || !width) return;
-    showFrame({ titles: panels.map(({ title }) => title), names: series.map(({ name }) => name), remark: panels[chosen].remark, chosen });
+    showFrame({ titles: panels.map(({ title }) => title), entries: series.map(({ name, role }) => ({ name, role })), note: panels[chosen].note, chosen });
     end = Math.max(1, ...series.map(({ x }) => x.at(-1)));
     const axis = yAxis(panels[chosen], height / 28), base = height - BOTTOM;
     const yOf = (value) => base - axis.shareOf(value) * (base - TOP);
     xOf = (generation) => LEFT + (generation / end) * (width - LEFT - RIGHT);
     // A value far off the scale is drawn just outside the picture, where it is cut off.
     const path = (x, y) => x.flatMap((at, place) => (y[place] === null ? [] : `${xOf(at).toFixed(1)} ${Math.max(-height, Math.min(2 * height, yOf(y[place]))).toFixed(1)}`));
-    const bands = series.map(({ name, x, band }, place) => band &&
-      svg("path", { class: styleFor(name, place).class.replace("curve", "band"), d: `M${[...path(x, band[0]), ...path(x, band[1]).reverse()].join("L") || "0 0"}z` }));
-    const lines = series.map(({ name, x, y }, place) => svg("path", { d: `M${path(x, y).join("L") || "0 0"}h0`, ...styleFor(name, place) }));
+    const bands = series.map(({ x, band, ...entry }) => band &&
+      svg("path", { class: styleFor(entry).class.replace("curve", "band"), d: `M${[...path(x, band[0]), ...path(x, band[1]).reverse()].join("L") || "0 0"}z` }));
+    const lines = series.map(({ x, y, ...entry }) => svg("path", { d: `M${path(x, y).join("L") || "0 0"}h0`, ...styleFor(entry) }));
     picture.setAttribute("aria-label", `${panels[chosen].title}, against ${panels[chosen].x_title.toLowerCase()}`);
     marker.setAttribute("y1", TOP);
     marker.setAttribute("y2", base);

@@ -108,7 +108,7 @@ export async function runScreen(signal, id) {
 
   const showState = whenChanged(({ name, state, canResume }) => {
     title.replaceChildren(html("h1", {}, name), badge(state), progress);
-    actions.replaceChildren(...(run.study ? [link("Its study", `#study/${run.study}`)] : [
+    actions.replaceChildren(...(run.study ? [link("Its study", addressOf(`study/${run.study}`, { benchmark: run.benchmark }))] : [
       state === "running" && button("Stop", act("stop")),
       canResume && button("Resume", act("resume"), { class: "primary" }),
       state === "stopped" && button("Choose its champion now", act("resume", { finish: true })),

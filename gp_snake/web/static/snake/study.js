@@ -14,7 +14,7 @@ function aboutCurves(study) {
   if (study.has_picture) return "This study was shared without its run folders. These are its stored results.";
   const whose = study.seeds_in_curves ? `first ${study.seeds_in_curves} runs` : "runs";
   const validation = study.curves.length > 1 ? " Validation is of the finished runs, as in study.png." : "";
-  return `Each curve is the median of a variant's fittest programs, within their quartiles.${validation} Training is of the ${whose} that have come that far.`;
+  return `Each curve is the median of a variant's fittest programs, and its band holds the middle half of the runs.${validation} Training is of the ${whose} that have come that far.`;
 }
 
 export async function studyScreen(signal, id) {
@@ -44,13 +44,13 @@ export async function studyScreen(signal, id) {
   function show(study) {
     setText(progress, `${count(study.finished)} of ${count(study.planned)} runs have finished · ${study.folder}`);
     setText(about, aboutCurves(study));
-    setText(metric, `The metric: ${study.metric}.`);
+    setText(metric, `The metric${study.benchmark ? ` on ${study.benchmark}` : ""}: ${study.metric}.`);
     setText(leftOut, study.left_out.join("\n"));
     leftOut.hidden = !study.left_out.length;
     showBenchmarks(study.benchmarks);
     chooser.value = study.benchmark;
     curves.show(study.curves);
-    showTables({ tables: study.tables, isRanked: study.is_ranked, finished: study.finished });
+    showTables({ tables: study.tables, isRanked: study.is_ranked, finished: study.runs_in_tables });
     showRuns({ variants: study.variants, benchmark: study.benchmark });
   }
 
@@ -65,6 +65,6 @@ export async function studyScreen(signal, id) {
   keepFresh(newest(), pathOf(first.benchmark), REFRESH_MS, show);
   return html("div", { class: "stack study" },
     html("section", { class: "card" }, html("div", { class: "title" }, html("h1", {}, first.name), progress), leftOut,
-      first.benchmark && !first.has_picture && labelled("Benchmark", chooser), curves.element, picture, about, metric),
-    statistics, runs);
+      first.benchmark && labelled("Benchmark", chooser), curves.element, picture, about, metric),
+    runs, statistics);
 }
