@@ -71,6 +71,7 @@ def memory() -> None:
     rules = parse_rules({"width": 24, "height": 24, "starvation": 1152}, "The benchmark")
     script = "(if-a (clear-a (if-1 l (if-6 f (if-7 l r)))) (set-a (if-1 r (if-6 f (if-8 r l)))))"
     same_moves = "(proc (if-1 r (if-6 f (if-8 r l))) (if-1 l (if-6 f (if-7 l r))))"
+    # Only the second pair plays the same games. best-memory eats more often for each move.
     for title, pair, games in [
         ("best-memory against best-general", ("best-memory", "best-general"), 64),
         ("a bit that alternates, against a proc", (script, same_moves), 20_000),

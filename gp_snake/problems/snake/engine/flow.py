@@ -86,7 +86,7 @@ def may_ask(codes: NDArray[np.uint8]) -> bool:
 def _arity(code: int) -> int:
     if code < PROC or code >= CONDITION:
         return 0
-    return 3 if code == IF else 1 if NOT <= code < BRANCH else 2
+    return 3 if code == IF else 1 if code == NOT or CHANGE <= code < BRANCH else 2
 
 
 @inlined
@@ -161,10 +161,10 @@ def flow_chart(codes: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.
         if _is_of_memory(code, sensor):
             answer = YES
             if sensor == NO_SENSOR:
-                bit = 1 << (code - CHANGE) // 2
+                bit = 1 << ((code - CHANGE) // 2)
                 bits = bits | bit if (code - CHANGE) % 2 else bits & ~bit
             else:
-                answer = bits >> (sensor - _FIRST_BIT) & 1
+                answer = (bits >> (sensor - _FIRST_BIT)) & 1
             lands_at[copy] = lands_at[chart[node, answer] * _VALUES + bits]
     copied_codes, copies = np.empty(size, np.uint8), np.empty((size, 3), np.int64)
     for copy in range(size):
