@@ -98,7 +98,7 @@ def test_pruning_is_labelled_and_measured_on_other_games():
     )
     assert pruned["length_difference"] == pytest.approx(cut - whole)
     assert abs(cut - whole) < 0.05
-    assert "Approximate: pruned from 7 nodes to 7" in output(
+    assert "Pruning found no test to cut" in output(
         "explain", "(if-6 (if-1 l f) (if-2 l r))", "--prune"
     )
 
