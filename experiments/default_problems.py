@@ -50,7 +50,7 @@ class Regression:
         self.primitives.addEphemeralConstant("number", partial(random.randint, -1, 1))
 
     def score(self, tree: gp.PrimitiveTree, rng: Any, games: int) -> Any:
-        outputs = gp_snake.compile(tree, self.primitives, reuse=True)(*self.inputs)
+        outputs = gp_snake.compile(tree, self.primitives)(*self.inputs)
         errors = self.scale * (outputs - self.y) ** 2
         return [errors.mean()] if self.has_one_case else errors
 

@@ -46,7 +46,7 @@ class Formula:
         self.primitives.addEphemeralConstant("number", partial(random.uniform, -1, 1))
 
     def score_rows(self, tree: gp.PrimitiveTree, rows: NDArray[np.intp]) -> Any:
-        formula = gp_snake.compile(tree, self.primitives, reuse=True)
+        formula = gp_snake.compile(tree, self.primitives)
         return np.square(formula(*[column[rows] for column in self.inputs]) - self.wanted[rows])
 
 

@@ -42,5 +42,5 @@ class Regression:
         self.primitives.addEphemeralConstant("digit", functools.partial(random.randint, 1, 9))
 
     def score_rows(self, tree: gp.PrimitiveTree, rows: NDArray[np.intp]) -> Any:
-        formula = gp_snake.compile(tree, self.primitives, reuse=True)
+        formula = gp_snake.compile(tree, self.primitives)
         return np.square(formula(*(column[rows] for column in self.columns)) - self.wanted[rows])

@@ -65,8 +65,9 @@ def compile(
         tree: A DEAP tree, a stored champion, or the text of either.
         primitives: The primitive set that the tree is made of.
         reuse: Whether to cache the results of subtrees, so that other trees need not compute them
-            again for equal inputs. This pays off with NumPy arrays. Each primitive's result must
-            then depend on its arguments alone, and the primitive must not change its arguments.
+            again for equal inputs. This pays off for NumPy arrays with thousands of rows, and is
+            slower for small ones. Each primitive's result must then depend on its arguments alone,
+            and the primitive must not change its arguments.
 
     Returns:
         A function of the set's inputs, which it takes by position or by name. If the set has no
