@@ -3,7 +3,6 @@
 A check that involves two keys is a validator of the later key, so one fault never hides another.
 """
 
-import math
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -28,7 +27,6 @@ from gp_snake.config.operators import (
 from gp_snake.config.options import offered_by_plugins
 from gp_snake.config.values import Count, GameCount, Real, Section, Seed, Whole, as_words, read_name
 from gp_snake.config.yamltext import as_written
-from gp_snake.gp.growth import seeded_places
 from gp_snake.gp.scores import Goal, measure_key, sign_of
 from gp_snake.gp.selection import SELECTIONS, FitnessUse, fitness_use
 
@@ -305,7 +303,7 @@ class Config(Section):
         spans = [entry.generations(generation) for entry in self.train] or [range(generation + 1)]
         return sum(map(len, spans)) * self.population * cases
 
-    def _budgets(self, cases: int | None = None) -> dict[str, int]:
+    def budgets(self, cases: int | None = None) -> dict[str, int]:
         """Return, for each budget under `stop`, the last generation that it can pay for.
 
         `cases` is a program's number of cases. If that is not known, each result is an upper bound.
@@ -319,8 +317,8 @@ class Config(Section):
         return last
 
     def last_generation_with(self, cases: int | None) -> int:
-        """Return the last generation that `generations` and the budgets allow: see `_budgets`."""
-        return min([self.most_generations, *self._budgets(cases).values()])
+        """Return the last generation that `generations` and the budgets allow: see `budgets`."""
+        return min([self.most_generations, *self.budgets(cases).values()])
 
     @property
     def most_generations(self) -> int:
@@ -359,60 +357,12 @@ class Config(Section):
         function = None if selection.is_plugin else SELECTIONS[selection.name]
         return f"{selection.name} selection", fitness_use(function)
 
-    def _idle_generational_settings(self) -> Iterator[tuple[str, str]]:
-        islands, last = self.islands, self.last_generation
-        if last and self.elitism * islands.count >= self.population:
-            yield "elitism", "fills the population, so selection and variation have no effect"
-        if islands.count == 1:
-            for key in ("islands.migrants", "islands.interval"):
-                yield key, "has no effect with one island"
-        elif not islands.migrants:
-            yield "islands.interval", "has no effect without migrants"
-        elif islands.interval > last:
-            for key in ("islands.migrants", "islands.interval"):
-                yield key, "has no effect, as the run ends before the first migration"
-        children = math.ceil(self.population / islands.count) - self.elitism
-        if self.crossover.probability and children == 1:
-            yield "crossover", "has no effect, as one child at a time is bred"
-
     def ineffective_settings(self, own_sensors: Sequence[str]) -> Iterator[tuple[str, str]]:
-        """Yield each setting that the other settings leave without effect, with the reason.
+        """Yield the problem's own settings that have no effect, as `idle.py` does the shared ones.
 
-        A setting is given as a dotted path of attributes. The reason is the end of a warning.
         `own_sensors` has the names of the user's sensors.
         """
-        stop, last = self.stop, self.last_generation
-        if last == 0:
-            for key in ("selection", "distinct", "crossover", "mutation", "islands", "elitism"):
-                yield key, "has no effect, as the run ends with generation 0"
-        if self.algorithm.is_generational:
-            yield from self._idle_generational_settings()
-        if self.max_depth is not None and self.max_depth >= self.max_size:
-            yield "max_depth", "has no effect, as no tree within max_size can be that deep"
-        if not self.crossover.probability:
-            for key in ("crossover.name", "crossover.options"):
-                yield key, "has no effect with a probability of 0"
-        if not self.mutation.probability:
-            yield "mutation.name", "has no effect with a probability of 0"
-        if stop.stagnation and stop.stagnation > last:
-            yield "stop.stagnation", f"has no effect in a run of {last:,} generations"
-        for key, paid_for in self._budgets().items():
-            if key == "games" and not self.has_known_cases:
-                continue  # the number of cases is not known yet
-            if paid_for >= self.most_generations:
-                yield f"stop.{key}", "has no effect, as the generations end first"
-            elif paid_for > last:
-                yield f"stop.{key}", "has no effect, as the other budget is spent first"
-        if any(entry.from_ > last for entry in self.train):
-            yield "train", f"has an entry that begins after the last generation, {last:,}"
-        if self.initialisation.is_built_in("seeded"):
-            options = self.initialisation.options
-            places = seeded_places(options["share"], self.population)
-            if places < len(options["programs"]) + ("run" in options):
-                yield (
-                    "initialisation",
-                    f"has more programs than its share has places ({places:,}); some are unused",
-                )
+        yield from ()
 
     def idle_weights(self, kinds: set[str]) -> Iterator[tuple[str, str]]:
         """Yield each key of `node_weights` that is not among the functions' `kinds` of node."""

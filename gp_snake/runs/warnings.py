@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from gp_snake.config.idle import idle_settings
 from gp_snake.config.layers import Draft, Setting
 from gp_snake.config.problems import PROBLEMS
 from gp_snake.config.spec import Spec, offered_options
@@ -88,7 +89,8 @@ def _ineffective_settings(
         for key in keys_for_algorithm(spec, parts, draft, varied)
         if key in ignored
     }
-    for key, reason in config.ineffective_settings(spec.names_of("sensor")):
+    of_problem = config.ineffective_settings(spec.names_of("sensor"))
+    for key, reason in (*idle_settings(config), *of_problem):
         reasons.setdefault(key, reason)
     for key in _set_by_user(spec, parts, draft, reasons):
         written = config.written_path(tuple(key.split(".")))

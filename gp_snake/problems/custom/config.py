@@ -144,7 +144,6 @@ class RowsConfig(UserConfig):
         return super().conditions_of_score | {"splits": self.split}
 
     def ineffective_settings(self, own_sensors: Sequence[str]) -> Iterator[tuple[str, str]]:
-        yield from super().ineffective_settings(own_sensors)
         yield "champion", "has no effect, as split decides on which rows the champion is scored"
 
 

@@ -204,7 +204,6 @@ class SnakeConfig(Config):
         return stride
 
     def ineffective_settings(self, own_sensors: Sequence[str]) -> Iterator[tuple[str, str]]:
-        yield from super().ineffective_settings(own_sensors)
         dialect = Dialect(names=own_sensors) if own_sensors else BUILT_IN
         names = dialect.expand(self.functions)
         kinds = set(map(dialect.weight_kind, names))

@@ -153,7 +153,6 @@ class GomokuConfig(Config):
         return given
 
     def ineffective_settings(self, own_sensors: Sequence[str]) -> Iterator[tuple[str, str]]:
-        yield from super().ineffective_settings(own_sensors)
         yield from self.idle_weights({language.KINDS[n] for n in language.expand(self.functions)})
 
     @property
